@@ -7,7 +7,6 @@ use std::cell::LazyCell;
 use std::time::{Duration, Instant};
 
 use criterion::{Criterion, SamplingMode, Throughput};
-use half::{bf16, f16};
 use lanefold::Isa;
 use suite::{Case, Routine};
 
@@ -15,12 +14,12 @@ use suite::{Case, Routine};
 fn every_op_and_type() -> Vec<Case> {
     let mut cases = Vec::new();
     macro_rules! add_cases {
-        ($op:ident, $function:ident, $type:ident) => {
+        ($op:ident, $function:ident, $name:ident, $type:ty) => {
             let shape = [(4 << 20) / 1000 / size_of::<$type>(), 1000];
             cases.extend([0, 1].map(|axis| case!(None, $op, $type, shape, [axis])));
         };
     }
-    lanefold::__private::for_each_reduction!(add_cases);
+    lanefold::for_each_reduction!(add_cases);
     cases
 }
 
@@ -54,10 +53,10 @@ fn main() {
         .into_iter()
         .partition(|isa| isa.is_available());
     let mut criterion = Criterion::default()
-        .warm_up_time(Duration::from_millis(50))
-        .measurement_time(Duration::from_millis(200))
+        .warm_up_time(Duration::from_millis(15))
+        .measurement_time(Duration::from_millis(50))
         .sample_size(10)
-        .nresamples(2000)
+        .nresamples(1001)
         .configure_from_args();
     for case in suite::cases::with_floors().into_iter().chain(every_op_and_type()) {
         bench(&mut criterion, &case, &isas);

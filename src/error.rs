@@ -102,6 +102,41 @@ pub enum Error {
     #[non_exhaustive]
     NotScalar { shape: Vec<usize> },
 
+    /// A mask does not broadcast to the input's shape.
+    #[error("the mask has shape {mask:?}, which does not broadcast to the input's {input:?}")]
+    #[non_exhaustive]
+    MaskShape { mask: Vec<usize>, input: Vec<usize> },
+
+    /// A bitmap masks an input that is not 1-D.
+    #[error("a bitmap can mask only a 1-D input, but the input has shape {input:?}")]
+    #[non_exhaustive]
+    BitmapRank { input: Vec<usize> },
+
+    /// A bitmap ends before the input does.
+    #[error("the mask's {bytes} bytes do not hold {len} bits from bit {offset} on")]
+    #[non_exhaustive]
+    BitmapLength { bytes: usize, offset: usize, len: usize },
+
+    /// An op's parameter is outside its range.
+    #[error("{op} needs `{condition}`, but was given {given}")]
+    #[non_exhaustive]
+    Parameter { op: &'static str, condition: &'static str, given: String },
+
+    /// A chunk, or another accumulator, has other results than the chunks before it.
+    #[error("the new results have shape {new:?}, but those accumulated have shape {held:?}")]
+    #[non_exhaustive]
+    ChunkShape { new: Vec<usize>, held: Vec<usize> },
+
+    /// Two accumulators have ops with different parameters.
+    #[error("cannot merge an accumulator of {other} into one of {op}")]
+    #[non_exhaustive]
+    DifferentOps { op: String, other: String },
+
+    /// An accumulator would hold more than `usize::MAX` elements for each result.
+    #[error("{new} more elements for each result, after {held}, overflow usize")]
+    #[non_exhaustive]
+    CountOverflow { new: usize, held: usize },
+
     /// The allocator refused the memory for an array.
     #[error("cannot allocate shape {shape:?} with {element_bytes}-byte elements")]
     #[non_exhaustive]

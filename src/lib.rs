@@ -13,7 +13,8 @@
 //! ```
 //!
 //! [`reduce`] takes any set of axes of a [`View`] with any strides, by any op in [`op`]. For a whole
-//! slice, each op also has a function, such as [`sum`].
+//! slice, each op also has a function, such as [`sum`]. An [`Accumulator`] takes data in chunks, and
+//! [`reductions!`] declares ops of your own.
 //!
 //! - **Fast from a default build.** AVX2, AVX-512 (with the feature `avx512`) or NEON is chosen at
 //!   run time; see [`Isa`]. Large work is shared with the caller's rayon pool.
@@ -24,11 +25,9 @@
 //! - **Safe.** A bad argument gives an [`Error`] before anything is written. Nothing outside a view
 //!   is read, and no input is copied.
 
-// Generated code names this crate as its users do.
-extern crate self as lanefold;
-
 mod array;
 mod call;
+pub mod declare;
 mod error;
 mod exec;
 mod kernel;
@@ -36,16 +35,27 @@ pub mod op;
 mod plan;
 mod simd;
 
-pub use array::{Array, Cast, Element, Input, View, ViewMut};
-pub use call::{Reduce, reduce};
+pub use array::{Array, Bitmap, Cast, Element, Input, MaskInput, View, ViewMut};
+pub use call::{Accumulator, Reduce, reduce};
 pub use error::Error;
 pub use op::functions::*;
 pub use op::traits::{Accumulate, Reduction};
 pub use simd::Isa;
+pub use {half, num_complex};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+/// The index that [`ArgMin`](op::ArgMin) and the like give where a mask or `SkipNan` leaves nothing.
+///
+/// ```
+/// use lanefold::{NO_INDEX, op, reduce};
+///
+/// assert_eq!(reduce(op::SkipNan(op::ArgMax), &[f32::NAN]).scalar()?, NO_INDEX);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+pub const NO_INDEX: usize = usize::MAX;
 
 /// The most axes that a view may have.
 const MAX_RANK: usize = 32;
@@ -54,13 +64,22 @@ const MAX_RANK: usize = 32;
 #[doc(hidden)]
 pub mod __private {
     pub use half::{bf16, f16};
+    pub use lanefold_macros::reductions;
+    pub use num_complex::Complex;
 
-    pub use crate::__for_each_reduction as for_each_reduction;
     pub use crate::array::{Convert, Stored};
     pub use crate::call::{reduce_slice, try_reduce_slice};
     pub use crate::kernel::loop_addresses;
-    pub use crate::op::traits::{Fold, Folding, State};
+    pub use crate::op::gate::Counting;
+    pub use crate::op::skipping::Masked;
+    pub use crate::op::traits::{Fold, Folding, Op, Param, Params, State, Total, bad_params};
     pub use crate::simd::{
-        Blocks, Lane, Narrow, Packed, Position, Positions, Scalar, Simd, Values, Vector,
+        Blocks, Lane, Packed, Parts, Position, Positions, Scalar, Simd, Values, Vector,
     };
+    pub use crate::{Error, Reduction};
+
+    /// The ways that elements reach the kernels.
+    pub mod intake {
+        pub use crate::op::intake::*;
+    }
 }

@@ -66,6 +66,7 @@ pub fn with_floors() -> Vec<Case> {
     cases.extend([0, 1].map(|axis| {
         against_ndarray(format!("Sum f32 8x8 axes {axis}"), 4 * 64, move || small_matrix(axis))
     }));
+    cases.extend(super::statistics::with_floors());
     cases
 }
 

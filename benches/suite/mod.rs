@@ -2,14 +2,15 @@
 
 pub mod cases;
 pub mod roof;
+mod statistics;
 
 use std::cell::RefCell;
-use std::fmt::Debug;
 use std::hint::black_box;
 use std::rc::Rc;
 
 use bytemuck::NoUninit;
 use lanefold::__private::Convert;
+use lanefold::num_complex::Complex;
 use lanefold::{Element, Isa, Reduction, View, ViewMut, reduce};
 
 /// Something to time.
@@ -35,88 +36,93 @@ pub struct Contest {
     pub rivals: Vec<Routine>,
 }
 
-/// Numbers from 0 to 100 in no order, or near 1 for floats, whose products must not leave the
-/// normal range: subnormal arithmetic is slow on some CPUs.
-pub fn data<T: Convert>(len: usize) -> Vec<T> {
-    let is_float = 0.5f64.convert::<T>().convert::<f64>() == 0.5;
-    let noise = (0..len as u64)
-        .map(|index| (index.wrapping_mul(index).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) % 101);
-    noise
-        .map(|noise| {
-            if is_float {
-                ((noise as f64 - 50.0) / 2048.0).exp2().convert()
-            } else {
-                noise.convert()
+/// An element type that the benchmarks can make data of.
+pub trait Sample: Element + NoUninit {
+    /// A number from 0 to 100, or near 1 for floats, whose products must not leave the normal range:
+    /// subnormal arithmetic is slow on some CPUs. `noise` is at most 100.
+    fn from_noise(noise: u64) -> Self;
+}
+
+macro_rules! samples {
+    ($($($type:ty)*: |$noise:ident| $value:expr;)*) => {$($(
+        impl Sample for $type {
+            fn from_noise($noise: u64) -> Self {
+                $value
             }
-        })
-        .collect()
+        }
+    )*)*};
+}
+
+samples! {
+    bool u8 u16 u32 u64 i8 i16 i32 i64: |noise| noise.convert();
+    half::f16 half::bf16 f32 f64: |noise| ((noise as f64 - 50.0) / 2048.0).exp2().convert();
+    Complex<f32> Complex<f64>: |noise| Self::cis((noise as f64).convert());
+}
+
+/// Elements in no order.
+pub fn data<T: Sample>(len: usize) -> Vec<T> {
+    let noise =
+        |index: u64| (index.wrapping_mul(index).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) % 101;
+    (0..len as u64).map(noise).map(T::from_noise).collect()
 }
 
 /// How a case sees its row-major data.
 pub type Arrange<T> = for<'a> fn(View<'a, T>) -> Result<View<'a, T>, lanefold::Error>;
 
 impl Case {
-    /// Op `O` over `axes` of an array of `shape`, into a given output, against the roof.
-    pub fn new<O, T>(
+    /// `op` over `axes` of an array of `shape`, into a given output, against the roof.
+    pub fn new<O: Reduction<T>, T: Sample>(
         floor: Option<u32>,
+        op: O,
         shape: &[usize],
         axes: &[isize],
         (label, arrange): (&str, Arrange<T>),
-    ) -> Self
-    where
-        O: Reduction<T, Output: NoUninit> + Default + Debug,
-        T: Element + Convert,
-    {
+    ) -> Self {
         let element = std::any::type_name::<T>().rsplit("::").next().unwrap();
-        let (lengths, numbers): (Vec<_>, Vec<_>) = (
-            shape.iter().map(usize::to_string).collect(),
-            axes.iter().map(isize::to_string).collect(),
-        );
-        let name = format!(
-            "{:?} {element} {}{label} axes {}",
-            O::default(),
-            lengths.join("x"),
-            numbers.join(",")
-        );
-        let one = [0.convert::<T>()];
+        let name = name(&format!("{op:?} {element}"), shape, label, axes);
+        let one = data::<T>(1);
         let outline = arrange(View::new(&one, &[]).unwrap().broadcast_to(shape).unwrap()).unwrap();
         let bytes = outline.shape().iter().product::<usize>() * size_of::<T>();
         let (shape, axes) = (shape.to_vec(), axes.to_vec());
         let prepare =
-            Box::new(move || against_roof::<O, T>(shape.clone(), axes.clone(), arrange, bytes));
+            Box::new(move || against_roof(op, shape.clone(), axes.clone(), arrange, bytes));
         Self { name, bytes, rival: "roof", floor, prepare }
     }
 }
 
-/// [`Case::new`], with the floor, the op and the type first.
+/// Such as `Var f32 4096x256 axes 1`. Only `LpNorm` shows its field, which changes its speed.
+fn name(op_and_type: &str, shape: &[usize], label: &str, axes: &[isize]) -> String {
+    let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
+    let numbers: Vec<_> = axes.iter().map(isize::to_string).collect();
+    let op_and_type = op_and_type.replace(" { ddof: 0 }", "");
+    format!("{op_and_type} {}{label} axes {}", lengths.join("x"), numbers.join(","))
+}
+
+/// [`Case::new`], with the floor, the op and the type first. An op that is only named is lanefold's,
+/// with its default fields.
 #[macro_export]
 macro_rules! case {
-    ($floor:expr, $op:ident, $type:ident, $shape:expr, $axes:expr) => {
+    ($floor:expr, $op:ident, $($rest:tt)*) => {
+        $crate::case!($floor, (<lanefold::op::$op>::default()), $($rest)*)
+    };
+    ($floor:expr, $op:expr, $type:ty, $shape:expr, $axes:expr) => {
         $crate::case!($floor, $op, $type, $shape, $axes, "", |view| Ok(view))
     };
-    ($floor:expr, $op:ident, $type:ident, $shape:expr, $axes:expr, $label:literal, $arrange:expr) => {
-        $crate::suite::Case::new::<lanefold::op::$op, $type>(
-            $floor.into(),
-            &$shape,
-            &$axes[..],
-            ($label, $arrange),
-        )
+    ($floor:expr, $op:expr, $type:ty, $shape:expr, $axes:expr, $label:literal, $arrange:expr) => {
+        $crate::suite::Case::new::<_, $type>($floor.into(), $op, &$shape, &$axes[..], ($label, $arrange))
     };
 }
 
-fn against_roof<O, T>(
+fn against_roof<O: Reduction<T>, T: Sample>(
+    op: O,
     shape: Vec<usize>,
     axes: Vec<isize>,
     arrange: Arrange<T>,
     read: usize,
-) -> Contest
-where
-    O: Reduction<T, Output: NoUninit> + Default,
-    T: Element + Convert,
-{
+) -> Contest {
     let data = Rc::new(data::<T>(shape.iter().product()));
     let view = arrange(View::new(&data, &shape).unwrap()).unwrap();
-    let results = reduce(O::default(), &view).axes(&axes).serial().run().unwrap();
+    let results = reduce(op, &view).axes(&axes).serial().run().unwrap();
     let (result_shape, written) = (results.shape().to_vec(), size_of_val(results.as_slice()));
     let output = RefCell::new(results.into_vec());
 
@@ -125,7 +131,7 @@ where
         let view = arrange(View::new(black_box(&data), &shape).unwrap()).unwrap();
         let output = &mut *output.borrow_mut();
         let mut output = ViewMut::new(output, &result_shape).unwrap();
-        reduce(O::default(), &view).axes(&axes).isa(isa).serial().run_into(&mut output).unwrap();
+        reduce(op, &view).axes(&axes).isa(isa).serial().run_into(&mut output).unwrap();
         black_box(&output);
     });
     Contest { ours, rivals }

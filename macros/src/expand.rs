@@ -1,21 +1,29 @@
 //! Turns checked declarations into op types, trait impls, slice functions and the list. The loops
 //! are not generated: they are ordinary generic code over these impls.
 
-use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ItemFn;
+use syn::spanned::Spanned;
 
-use crate::types::Type;
-use crate::validate::{Fold, Instance, Op};
+use crate::functions;
+use crate::instances::Instance;
+use crate::parse::Field;
+use crate::placeholders::{Placeholders, private, resolve};
+use crate::types::{Class, Type};
+use crate::validate::{Case, Fold, Op, OwnFold};
 
-pub fn family(list: Option<&Ident>, ops: &[Op]) -> TokenStream {
-    let items = ops.iter().map(op);
-    let functions = ops.iter().map(slice_function);
-    let list = list.map(|name| list_macro(name, ops));
+/// A family that has a list keeps its slice functions in a module of their own.
+pub fn family(root: &TokenTree, list: Option<&Ident>, ops: &[Op]) -> TokenStream {
+    let items = ops.iter().map(|it| op(root, it));
+    let functions = ops.iter().map(|it| slice_function(root, it));
+    let Some(list) = list else { return quote!(#(#items)* #(#functions)*) };
+    let list = list_macro(list, ops);
     quote! {
         #(#items)*
 
         pub(crate) mod functions {
+            use super::*;
             #(#functions)*
         }
 
@@ -23,136 +31,235 @@ pub fn family(list: Option<&Ident>, ops: &[Op]) -> TokenStream {
     }
 }
 
-fn op(op: &Op) -> TokenStream {
-    let Op { attributes, name, .. } = op;
-    let fold = fold(op);
-    let instances = op.instances.iter().map(|instance| reduction(op, instance));
-    let accumulate = op.accumulates.then(|| quote!(impl ::lanefold::Accumulate for #name {}));
+fn op(root: &TokenTree, op: &Op) -> TokenStream {
+    let (name, definition, parameters) = (&op.name, definition(op), parameters(op));
+    let accumulate = op.accumulates.then(|| quote!(impl #root::Accumulate for #name {}));
+    let cases = op.cases.iter().map(|case| {
+        let reductions = case.instances.iter().map(|instance| reduction(op, case, instance));
+        let fold = match &case.fold {
+            Fold::Own(own) => fold(op, own, &case.instances),
+            Fold::Shared(_) => quote!(),
+        };
+        quote!(#fold #(#reductions)*)
+    });
     quote! {
-        #(#attributes)*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-        pub struct #name;
-
+        #definition
         #accumulate
 
         // One body serves many types, so a cast in it may do nothing for some of them.
-        #[allow(clippy::unnecessary_cast)]
+        #[allow(clippy::unnecessary_cast, clippy::useless_conversion)]
         const _: () = {
+            use #root::__private as __lanefold;
             #[allow(unused_imports)]
-            use ::lanefold::__private::{Convert as _, Lane as _, Narrow as _};
+            use __lanefold::Lane as _;
 
-            #fold
-            #(#instances)*
+            #parameters
+            #(#cases)*
         };
     }
 }
 
+fn definition(Op { attributes, visibility, name, fields, .. }: &Op) -> TokenStream {
+    if fields.is_empty() {
+        let derive = quote!(#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]);
+        return quote!(#(#attributes)* #derive #visibility struct #name;);
+    }
+    let declared = fields
+        .iter()
+        .map(|Field { attributes, name, ty, .. }| quote!(#(#attributes)* pub #name: #ty));
+    let defaults = fields.iter().map(|Field { name, default, .. }| match default {
+        Some(value) => quote!(#name: #value),
+        None => quote_spanned!(name.span()=> #name: ::core::default::Default::default()),
+    });
+    quote! {
+        #(#attributes)*
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        #visibility struct #name { #(#declared),* }
+
+        impl ::core::default::Default for #name {
+            fn default() -> Self {
+                Self { #(#defaults),* }
+            }
+        }
+    }
+}
+
+/// The impl of `Op`.
+fn parameters(Op { name, fields, requires, .. }: &Op) -> TokenStream {
+    let names: Vec<_> = fields.iter().map(|field| &field.name).collect();
+    let words = (0..4).map(|index| match fields.get(index) {
+        Some(Field { name, ty, .. }) => quote!(<#ty as __lanefold::Param>::to_word(#name)),
+        None => quote!(0),
+    });
+    let check = requires.as_ref().map(|condition| {
+        quote! {
+            #[inline]
+            fn check_params(&self) -> ::core::result::Result<(), __lanefold::Error> {
+                #[allow(unused_variables)]
+                let Self { #(#names),* } = *self;
+                if #condition {
+                    return ::core::result::Result::Ok(());
+                }
+                ::core::result::Result::Err(__lanefold::bad_params(self, ::core::stringify!(#condition)))
+            }
+        }
+    });
+    quote! {
+        impl __lanefold::Op for #name {
+            const NAME: &'static str = ::core::stringify!(#name);
+
+            #[inline]
+            fn params(&self) -> __lanefold::Params {
+                let Self { #(#names),* } = *self;
+                __lanefold::Params([#(#words),*])
+            }
+
+            #check
+        }
+    }
+}
+
+fn has(functions: &[ItemFn], name: &str) -> bool {
+    functions.iter().any(|function| function.sig.ident == name)
+}
+
 /// `Folding`, and `Fold` for each type that a state of this op is held in.
-fn fold(op: &Op) -> TokenStream {
-    let Fold::Own { fields, idempotent, functions } = &op.fold else { return TokenStream::new() };
-    let name = &op.name;
-    let packs = functions.iter().any(|function| function.sig.ident == "step_packed");
+fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
+    let (name, OwnFold { fields, is_one_vector, idempotent, anchored, functions }) =
+        (&op.name, own);
+    let (has_two_parts, packs) = (instances[0].has_two_parts, has(functions, "step_packed"));
+    let (parts, needs_first) =
+        (1 + usize::from(has_two_parts), has(functions, "first") && !idempotent);
+    let symmetric = *idempotent || *is_one_vector && !needs_first;
     let mut lanes: Vec<Type> =
-        op.instances.iter().flat_map(|it| [it.lane, it.row_lane, it.total]).collect();
+        instances.iter().flat_map(|it| [it.lane, it.row_lane, it.total]).collect();
     lanes.sort_by_key(|lane| lane.name);
     lanes.dedup();
 
+    let methods: TokenStream =
+        functions.iter().map(|it| functions::method(it, &op.fields, has_two_parts)).collect();
     let impls = lanes.into_iter().map(|lane| {
-        let names = Placeholders { backend: quote!(__S), fold: quote!(Self), lane, output: None };
-        let functions = functions.iter().map(|function| {
-            let generics = if function.sig.ident == "step_packed" {
-                quote!(<__S: ::lanefold::__private::Blocks, __T: ::lanefold::__private::Stored>)
-            } else {
-                quote!(<__S: ::lanefold::__private::Simd>)
-            };
-            names.function(function, generics)
-        });
-        let lane = lane.tokens(name.span());
-        quote!(impl ::lanefold::__private::Fold<#lane> for #name { #(#functions)* })
+        let methods =
+            Placeholders { fold: quote!(Self), lane, element: None }.substitute(methods.clone());
+        let lane = lane.tokens(&quote!(), name.span());
+        quote!(impl __lanefold::Fold<#lane> for #name { #methods })
     });
     quote! {
-        impl ::lanefold::__private::Folding for #name {
+        impl __lanefold::Folding for #name {
             type Fields = #fields;
+            type Streams = __lanefold::Parts<#parts>;
             const IDEMPOTENT: bool = #idempotent;
+            const SYMMETRIC: bool = #symmetric;
             const PACKS: bool = #packs;
+            const NEEDS_FIRST: bool = #needs_first;
+            const ANCHORED: bool = #anchored;
         }
 
         #(#impls)*
     }
 }
 
-fn reduction(op: &Op, instance: &Instance) -> TokenStream {
-    let Instance { element, lane, row_lane, total, output, rescue } = instance;
-    let name = &op.name;
-    let fold = match &op.fold {
-        Fold::Own { .. } => name.to_token_stream(),
-        Fold::Shared(other) => other.to_token_stream(),
+fn reduction(op: &Op, case: &Case, instance: &Instance) -> TokenStream {
+    let Instance { element, lane, row_lane, total, output, intake, rescue, .. } = instance;
+    let (name, private) = (&op.name, &private(op.name.span()));
+    let fold = match &case.fold {
+        Fold::Own(_) => name.to_token_stream(),
+        Fold::Shared(other) => other.clone(),
     };
-    let backend = quote!(::lanefold::__private::Scalar);
-    let names = Placeholders { backend, fold: fold.clone(), lane: *total, output: Some(output) };
-    let empty = match &op.empty {
-        Some(value) => names.substitute(quote!(::core::option::Option::Some(#value))),
+    let names = Placeholders { fold: fold.clone(), lane: *total, element: Some(*element) };
+    let constant = |value: Option<&TokenStream>| match value {
+        Some(value) => {
+            names.substitute(quote_spanned!(value.span()=> ::core::option::Option::Some(#value)))
+        }
         None => quote!(::core::option::Option::None),
     };
-    let rescues = rescue.is_some();
-    let rescue = rescue.as_ref().unwrap_or(name);
-    let functions = [Some(&op.finish), op.needs_rescue.as_ref().filter(|_| rescues)];
-    let functions = functions.into_iter().flatten().map(|it| names.function(it, quote!()));
-    let [element, lane, row_lane, total] =
-        [element, lane, row_lane, total].map(|it| it.tokens(name.span()));
-    quote! {
-        impl ::lanefold::Reduction<#element> for #name {
-            type Output = #output;
-            type Fold = #fold;
-            type Lane = #lane;
-            type RowLane = #row_lane;
-            type Total = #total;
-            type Rescue = #rescue;
-            const NAME: &'static str = ::core::stringify!(#name);
-            const EMPTY: ::core::option::Option<#output> = #empty;
-            const RESCUES: bool = #rescues;
+    let empty = constant(case.empty.as_ref());
+    let if_all_masked = constant(case.if_all_masked.as_ref().or(case.empty.as_ref()));
+    let if_all_nan = constant(case.if_all_nan.as_ref().filter(|_| element.class == Class::Float));
 
-            #(#functions)*
-        }
+    let (rescues, settles, fused) =
+        (rescue.is_some(), has(&case.endings, "is_settled"), case.fused);
+    let endings =
+        case.endings.iter().filter(|it| rescues || !it.sig.ident.to_string().ends_with("rescue"));
+    let counts = endings.clone().any(|ending| functions::count(ending).is_some());
+    let methods =
+        names.substitute(endings.map(|it| functions::method(it, &op.fields, false)).collect());
+    let rescue = rescue.clone().unwrap_or_else(|| name.to_token_stream());
+    let declared_output = quote_spanned!(output.span()=> type Output = __Output;);
+    let [output, intake] = [output, intake].map(|ty| resolve(ty, *element, private));
+    let [element, lane, row_lane, total] =
+        [element, lane, row_lane, total].map(|it| it.tokens(private, name.span()));
+    quote! {
+        const _: () = {
+            type __Output = #output;
+            type __Rescue = #rescue;
+
+            impl __lanefold::Reduction<#element> for #name {
+                #declared_output
+                type Intake = __lanefold::intake::#intake;
+                type Fold = #fold;
+                type Lane = #lane;
+                type RowLane = #row_lane;
+                type Total = #total;
+                type Tally = __lanefold::Counting<#counts>;
+                type Rescue = __Rescue;
+                const EMPTY: ::core::option::Option<__Output> = #empty;
+                const IF_ALL_MASKED: ::core::option::Option<__Output> = #if_all_masked;
+                const IF_ALL_NAN: ::core::option::Option<__Output> = #if_all_nan;
+                const RESCUES: bool = #rescues;
+                const SETTLES: bool = #settles;
+                const FUSED: bool = #fused;
+
+                #methods
+            }
+        };
     }
 }
 
-fn slice_function(op: &Op) -> Option<TokenStream> {
+fn all_instances(op: &Op) -> impl Iterator<Item = &Instance> {
+    op.cases.iter().flat_map(|case| &case.instances)
+}
+
+fn slice_function(root: &TokenTree, op: &Op) -> Option<TokenStream> {
     let function = op.slice_function.as_ref()?;
-    let (attributes, function, name) = (&function.attributes, &function.name, &op.name);
+    let (attributes, function, Op { name, visibility, .. }) =
+        (&function.attributes, &function.name, op);
     // Naming the result type, where one name fits every element type, lets literals be inferred.
-    let output = &op.instances[0].output;
-    let is_fixed = op.instances.iter().all(|it| it.output.to_string() == output.to_string());
-    let (bound, output) = if is_fixed {
-        (quote!(Reduction<T, Output = #output>), output.clone())
+    let private = &quote!(#root::__private);
+    let mut outputs = all_instances(op).map(|it| resolve(&it.output, it.element, private));
+    let first = outputs.next()?;
+    let (bound, output) = if outputs.all(|output| output.to_string() == first.to_string()) {
+        (quote!(Reduction<T, Output = #first>), first)
     } else {
-        (quote!(Reduction<T>), quote!(<super::#name as ::lanefold::Reduction<T>>::Output))
+        (quote!(Reduction<T>), quote!(<#name as #root::Reduction<T>>::Output))
     };
-    let (result, callee) = match op.empty {
-        Some(_) => (output, quote!(reduce_slice)),
-        None => {
-            (quote!(::core::result::Result<#output, ::lanefold::Error>), quote!(try_reduce_slice))
-        }
+    let (result, callee) = if op.cases[0].empty.is_some() && op.requires.is_none() {
+        (output, quote!(reduce_slice))
+    } else {
+        (quote!(::core::result::Result<#output, #root::Error>), quote!(try_reduce_slice))
     };
+    let (names, types): (Vec<_>, Vec<_>) =
+        op.fields.iter().map(|field| (&field.name, &field.ty)).unzip();
     Some(quote! {
         #(#attributes)*
         #[inline]
-        pub fn #function<T: ::lanefold::Element>(values: &[T]) -> #result
+        #visibility fn #function<T: #root::Element>(values: &[T], #(#names: #types),*) -> #result
         where
-            super::#name: ::lanefold::#bound,
+            #name: #root::#bound,
         {
-            ::lanefold::__private::#callee::<super::#name, T>(values)
+            #private::#callee::<#name, T>(#name { #(#names),* }, values)
         }
     })
 }
 
-/// A macro that calls its argument as `callback!(Op, slice_function, type)` for every pair.
+/// A macro that calls its argument as `callback!(Op, slice_function, name, Type)` for every pair.
 fn list_macro(list: &Ident, ops: &[Op]) -> TokenStream {
     let calls = ops.iter().flat_map(|op| {
         let (name, function) = (&op.name, op.slice_function.as_ref().map(|it| &it.name));
-        op.instances.iter().map(move |instance| {
-            let element = Ident::new(instance.element.name, Span::call_site());
-            quote!($callback!(#name, #function, #element);)
+        all_instances(op).map(move |Instance { element, .. }| {
+            let element_name = Ident::new(element.name, Span::call_site());
+            let element = element.tokens(&quote!($crate::__private), Span::call_site());
+            quote!($callback!(#name, #function, #element_name, #element);)
         })
     });
     quote! {
@@ -161,51 +268,5 @@ fn list_macro(list: &Ident, ops: &[Op]) -> TokenStream {
         macro_rules! #list {
             ($callback:ident) => { #(#calls)* };
         }
-    }
-}
-
-/// What the short type names of a declaration stand for in one impl.
-struct Placeholders<'a> {
-    backend: TokenStream,
-    fold: TokenStream,
-    lane: Type,
-    output: Option<&'a TokenStream>,
-}
-
-impl Placeholders<'_> {
-    fn function(&self, function: &ItemFn, generics: TokenStream) -> TokenStream {
-        let ItemFn { attrs, sig, block, .. } = function;
-        let (name, inputs, output) = (&sig.ident, &sig.inputs, &sig.output);
-        let rest = self.substitute(quote!((#inputs) #output #block));
-        quote_spanned!(name.span()=> #(#attrs)* #[inline(always)] fn #name #generics #rest)
-    }
-
-    /// Replacements take the span of what they replace, so that errors point into the declaration.
-    fn substitute(&self, tokens: TokenStream) -> TokenStream {
-        let replace = |token| match token {
-            TokenTree::Group(group) => {
-                let mut replaced = Group::new(group.delimiter(), self.substitute(group.stream()));
-                replaced.set_span(group.span());
-                replaced.into_token_stream()
-            }
-            TokenTree::Ident(name) => self.meaning(&name).unwrap_or_else(|| quote!(#name)),
-            other => other.into(),
-        };
-        tokens.into_iter().map(replace).collect()
-    }
-
-    fn meaning(&self, name: &Ident) -> Option<TokenStream> {
-        let (span, Self { backend, fold, .. }) = (name.span(), self);
-        let (lane, private) =
-            (self.lane.tokens(span), quote_spanned!(span=> ::lanefold::__private));
-        Some(match name.to_string().as_str() {
-            "Lane" => lane,
-            "V" => quote_spanned!(span=> #private::Vector::<#backend, #lane>),
-            "At" => quote_spanned!(span=> #private::Position::<#backend, #lane>),
-            "State" => quote_spanned!(span=> #private::State::<#fold, #backend, #lane>),
-            "Packed" => quote_spanned!(span=> #private::Packed::<#backend, __T>),
-            "Output" => self.output?.clone(),
-            _ => return None,
-        })
     }
 }

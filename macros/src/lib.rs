@@ -1,21 +1,31 @@
 //! The kernel generator of [lanefold](https://docs.rs/lanefold). Depend on that crate, not this.
 
 mod expand;
+mod functions;
+mod instances;
 mod parse;
+mod placeholders;
 mod types;
 mod validate;
 
-/// Expands a family of reductions, each declared once, for every element type that it lists.
-/// `docs/architecture.md` in the repository describes the declarations.
+/// What `lanefold::reductions!` calls, with the path of the crate and a `;` before the declarations.
 #[proc_macro]
 pub fn reductions(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     generate(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 fn generate(input: proc_macro2::TokenStream) -> syn::Result<proc_macro2::TokenStream> {
-    let family: parse::Family = syn::parse2(input)?;
-    let ops = family.ops.into_iter().map(validate::validate).collect::<syn::Result<Vec<_>>>()?;
-    Ok(expand::family(family.list.as_ref(), &ops))
+    let parse::Family { root, list, ops } = syn::parse2(input)?;
+    let dialect = if root.to_string() == "crate" { Dialect::BuiltIn } else { Dialect::Public };
+    let ops = ops.into_iter().map(|op| validate::validate(op, dialect));
+    Ok(expand::family(&root, list.as_ref(), &ops.collect::<syn::Result<Vec<_>>>()?))
+}
+
+/// lanefold's own ops may use more than users' ops, which then need not stay the same.
+#[derive(Clone, Copy, PartialEq)]
+enum Dialect {
+    Public,
+    BuiltIn,
 }
 
 #[cfg(test)]

@@ -1,28 +1,41 @@
 //! The syntax of declarations. What they mean is checked in `validate`.
 
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Expr, Ident, ItemFn, Result, Token, braced};
+use syn::{Attribute, Expr, Ident, ItemFn, Result, Token, Type, Visibility, braced};
 
 mod keyword {
+    syn::custom_keyword!(also);
     syn::custom_keyword!(list);
     syn::custom_keyword!(op);
     syn::custom_keyword!(types);
 }
 
-/// `list NAME;`, if the ops are to be listed, and then the ops.
+/// `ROOT;`, then `list NAME;` if the ops are built in and public, and then the ops.
 pub struct Family {
+    /// `crate`, or from a user's crate `$crate`.
+    pub root: TokenTree,
     pub list: Option<Ident>,
     pub ops: Vec<Op>,
 }
 
-/// `op Name { .. }`
+/// `pub op Name { .. }`
 pub struct Op {
     pub attributes: Vec<Attribute>,
+    pub visibility: Visibility,
     pub name: Ident,
     pub slice_function: Option<SliceFunction>,
+    pub fields: Vec<Field>,
+    /// The op's own body, and then each `also { .. }`, which is how it reduces more types.
+    pub bodies: Vec<Body>,
+}
+
+pub struct Body {
+    pub span: Span,
     pub arms: Vec<Arm>,
-    pub settings: Vec<(Ident, Expr)>,
+    pub settings: Vec<(Ident, TokenStream)>,
     pub functions: Vec<ItemFn>,
 }
 
@@ -32,16 +45,25 @@ pub struct SliceFunction {
     pub name: Ident,
 }
 
+/// `pub name: Type;`, or with a default `pub name: Type = value;`
+pub struct Field {
+    pub attributes: Vec<Attribute>,
+    pub name: Ident,
+    pub ty: Type,
+    pub default: Option<Expr>,
+}
+
 /// `u8 | u16 => { lane: u32, output: Wide }`
 pub struct Arm {
     pub elements: Punctuated<Ident, Token![|]>,
-    pub choices: Vec<(Ident, Ident)>,
+    pub choices: Vec<(Ident, TokenStream)>,
 }
 
 impl Parse for Family {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let mut list = None;
-        if input.parse::<Option<keyword::list>>()?.is_some() {
+        let (root, mut list): (TokenTree, _) = (input.parse()?, None);
+        input.parse::<Token![;]>()?;
+        if root.to_string() == "crate" && input.parse::<Option<keyword::list>>()?.is_some() {
             list = Some(input.parse()?);
             input.parse::<Token![;]>()?;
         }
@@ -49,59 +71,82 @@ impl Parse for Family {
         while !input.is_empty() {
             ops.push(input.parse()?);
         }
-        Ok(Self { list, ops })
+        Ok(Self { root, list, ops })
     }
 }
 
 impl Parse for Op {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let attributes = input.call(Attribute::parse_outer)?;
+        let (attributes, visibility) = (input.call(Attribute::parse_outer)?, input.parse()?);
         input.parse::<keyword::op>()?;
-        let mut op = Self {
-            attributes,
-            name: input.parse()?,
-            slice_function: None,
-            arms: Vec::new(),
-            settings: Vec::new(),
-            functions: Vec::new(),
-        };
-        let body;
-        braced!(body in input);
-        while !body.is_empty() {
-            op.parse_entry(&body)?;
-        }
+        let name: Ident = input.parse()?;
+        let (span, fields, bodies) = (name.span(), Vec::new(), Vec::new());
+        let mut op = Self { attributes, visibility, name, slice_function: None, fields, bodies };
+        op.parse_body(input, span)?;
         Ok(op)
     }
 }
 
 impl Op {
-    fn parse_entry(&mut self, input: ParseStream<'_>) -> Result<()> {
-        let attributes = input.call(Attribute::parse_outer)?;
+    fn parse_body(&mut self, input: ParseStream<'_>, span: Span) -> Result<()> {
+        let entries;
+        braced!(entries in input);
+        let index = self.bodies.len();
+        self.bodies.push(Body { span, arms: vec![], settings: vec![], functions: vec![] });
+        while !entries.is_empty() {
+            self.parse_entry(&entries, index)?;
+        }
+        Ok(())
+    }
+
+    fn parse_entry(&mut self, input: ParseStream<'_>, body: usize) -> Result<()> {
+        let (attributes, body) = (input.call(Attribute::parse_outer)?, &mut self.bodies[body]);
         if input.peek(Token![fn]) {
             let mut function: ItemFn = input.parse()?;
             function.attrs.splice(..0, attributes);
-            self.functions.push(function);
+            body.functions.push(function);
         } else if input.parse::<Option<Token![pub]>>()?.is_some() {
-            input.parse::<Token![fn]>()?;
-            let name: Ident = input.parse()?;
-            input.parse::<Token![;]>()?;
-            if self.slice_function.is_some() {
-                return Err(syn::Error::new(name.span(), "an op has only one slice function"));
-            }
-            self.slice_function = Some(SliceFunction { attributes, name });
+            self.parse_public(input, attributes)?;
         } else if let Some(attribute) = attributes.first() {
-            return Err(syn::Error::new_spanned(attribute, "only functions take attributes"));
+            return Err(syn::Error::new_spanned(
+                attribute,
+                "only functions and fields take attributes",
+            ));
         } else if input.parse::<Option<keyword::types>>()?.is_some() {
             let arms;
             braced!(arms in input);
-            self.arms.extend(arms.parse_terminated(Arm::parse, Token![,])?);
+            body.arms.extend(arms.parse_terminated(Arm::parse, Token![,])?);
+        } else if let Some(also) = input.parse::<Option<keyword::also>>()? {
+            self.parse_body(input, also.span)?;
         } else {
-            let name = input.parse()?;
+            let name: Ident = input.parse()?;
             input.parse::<Token![=]>()?;
-            self.settings.push((name, input.parse()?));
+            let value = if name == "fold" || name == "state" {
+                input.parse::<Type>()?.into_token_stream()
+            } else {
+                input.parse::<Expr>()?.into_token_stream()
+            };
+            body.settings.push((name, value));
             input.parse::<Token![;]>()?;
         }
         Ok(())
+    }
+
+    /// A slice function or a field, after its `pub`.
+    fn parse_public(&mut self, input: ParseStream<'_>, attributes: Vec<Attribute>) -> Result<()> {
+        let (is_function, name) =
+            (input.parse::<Option<Token![fn]>>()?.is_some(), input.parse::<Ident>()?);
+        if !is_function {
+            input.parse::<Token![:]>()?;
+            let (ty, has_default) = (input.parse()?, input.parse::<Option<Token![=]>>()?.is_some());
+            let default = has_default.then(|| input.parse()).transpose()?;
+            self.fields.push(Field { attributes, name, ty, default });
+        } else if self.slice_function.is_none() {
+            self.slice_function = Some(SliceFunction { attributes, name });
+        } else {
+            return Err(syn::Error::new(name.span(), "an op has only one slice function"));
+        }
+        input.parse::<Token![;]>().map(drop)
     }
 }
 
@@ -114,7 +159,7 @@ impl Parse for Arm {
         let choice = |input: ParseStream<'_>| {
             let name = input.parse()?;
             input.parse::<Token![:]>()?;
-            Ok((name, input.parse()?))
+            Ok((name, input.parse::<Type>()?.into_token_stream()))
         };
         let choices = choices.parse_terminated(choice, Token![,])?.into_iter().collect();
         Ok(Self { elements, choices })

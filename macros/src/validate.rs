@@ -1,46 +1,69 @@
-//! Checks a declaration, and resolves its table of types. Each error points at the tokens at fault.
+//! Checks a declaration. Each error points at the tokens at fault.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::{Attribute, Error, Expr, Ident, ItemFn, Result};
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::{Attribute, Error, Ident, ItemFn, Result, Visibility};
 
-use crate::parse::{self, SliceFunction};
-use crate::types::{self, Type};
+use crate::instances::{Instance, instances};
+use crate::parse::{self, Field, SliceFunction};
+use crate::types::{Class, Type};
+use crate::{Dialect, functions};
+
+/// The most fields of an op, and the most registers of a state before a mask adds to it.
+const MAX_FIELDS: usize = 4;
+const MAX_REGISTERS: usize = 8;
 
 /// A declaration that is complete and consistent.
 pub struct Op {
     pub attributes: Vec<Attribute>,
+    pub visibility: Visibility,
     pub name: Ident,
     pub slice_function: Option<SliceFunction>,
-    pub instances: Vec<Instance>,
-    pub fold: Fold,
-    pub finish: ItemFn,
-    pub needs_rescue: Option<ItemFn>,
-    pub empty: Option<Expr>,
+    pub fields: Vec<Field>,
+    pub requires: Option<TokenStream>,
     pub accumulates: bool,
+    pub cases: Vec<Case>,
 }
 
-/// The op for one element type.
-pub struct Instance {
-    pub element: Type,
-    pub lane: Type,
-    pub row_lane: Type,
-    pub total: Type,
-    pub output: TokenStream,
-    pub rescue: Option<Ident>,
+/// How the op reduces some of its element types.
+pub struct Case {
+    pub instances: Vec<Instance>,
+    pub fold: Fold,
+    /// The functions of a total: `finish`, and the optional ones.
+    pub endings: Vec<ItemFn>,
+    pub empty: Option<TokenStream>,
+    pub if_all_masked: Option<TokenStream>,
+    pub if_all_nan: Option<TokenStream>,
+    pub fused: bool,
 }
 
 /// How the op folds: in its own way, or as another op does.
 pub enum Fold {
-    Own { fields: TokenStream, idempotent: bool, functions: Vec<ItemFn> },
-    Shared(Expr),
+    Own(OwnFold),
+    Shared(TokenStream),
+}
+
+pub struct OwnFold {
+    /// The `Fields` type of its state, and whether that is one vector.
+    pub fields: TokenStream,
+    pub is_one_vector: bool,
+    pub idempotent: bool,
+    pub anchored: bool,
+    pub functions: Vec<ItemFn>,
 }
 
 /// The entries of one kind, each of which has a known name and is given at most once.
-struct Entries<T>(Vec<(Ident, T)>);
+pub struct Entries<T>(Vec<(Ident, T)>);
 
 impl<T> Entries<T> {
-    fn new(kind: &str, known: &[&str], entries: Vec<(Ident, T)>) -> Result<Self> {
+    /// `names` has those that are public, and those that only built-in ops may use.
+    pub fn new(
+        kind: &str,
+        names: [&[&str]; 2],
+        dialect: Dialect,
+        entries: Vec<(Ident, T)>,
+    ) -> Result<Self> {
+        let known = names[..if dialect == Dialect::BuiltIn { 2 } else { 1 }].concat();
         for (index, (name, _)) in entries.iter().enumerate() {
             if !known.iter().any(|known| name == known) {
                 let known = known.join("`, `");
@@ -54,154 +77,197 @@ impl<T> Entries<T> {
         Ok(Self(entries))
     }
 
-    fn take(&mut self, wanted: &str) -> Option<T> {
+    pub fn take(&mut self, wanted: &str) -> Option<T> {
         let index = self.0.iter().position(|(name, _)| name == wanted)?;
         Some(self.0.remove(index).1)
     }
 
-    fn require(&mut self, wanted: &str, owner: &Ident) -> Result<T> {
-        self.take(wanted)
-            .ok_or_else(|| Error::new(owner.span(), format!("`{owner}` needs `{wanted}`")))
+    pub fn require(&mut self, wanted: &str, owner: &Ident, span: Span) -> Result<T> {
+        self.take(wanted).ok_or_else(|| Error::new(span, format!("`{owner}` needs `{wanted}`")))
     }
 }
 
-impl Entries<Expr> {
+impl Entries<TokenStream> {
     fn flag(&mut self, wanted: &str) -> Result<bool> {
-        let value = self.take(wanted).map(|value| syn::parse2(value.into_token_stream()));
-        Ok(value.transpose()?.is_some_and(|flag: syn::LitBool| flag.value))
+        Ok(self
+            .take(wanted)
+            .map(syn::parse2)
+            .transpose()?
+            .is_some_and(|flag: syn::LitBool| flag.value))
     }
 }
 
-const SETTINGS: &[&str] = &["state", "fold", "empty", "idempotent", "accumulates"];
-const FUNCTIONS: &[&str] =
-    &["identity", "first", "step", "step_packed", "merge", "finish", "needs_rescue"];
+const SETTINGS: [&[&str]; 2] = [
+    &["state", "empty", "if_all_masked", "if_all_nan", "idempotent", "requires"],
+    &["fold", "accumulates", "fused", "anchored"],
+];
+const FUNCTIONS: [&[&str]; 2] = [
+    &["identity", "first", "step", "merge", "finish"],
+    &["step_packed", "needs_rescue", "to_rescue", "is_settled"],
+];
 
-pub fn validate(op: parse::Op) -> Result<Op> {
-    let parse::Op { attributes, name, slice_function, arms, settings, functions } = op;
-    let mut settings = Entries::new("setting", SETTINGS, settings)?;
-    let named = functions.into_iter().map(|function| (function.sig.ident.clone(), function));
-    let mut functions = Entries::new("function", FUNCTIONS, named.collect())?;
+pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
+    let parse::Op { attributes, visibility, name, slice_function, fields, bodies } = op;
+    if let Some(field) = fields.get(MAX_FIELDS) {
+        return Err(Error::new(
+            field.name.span(),
+            format!("an op has at most {MAX_FIELDS} fields"),
+        ));
+    }
+    if let (Some(also), Dialect::Public) = (bodies.get(1), dialect) {
+        return Err(Error::new(also.span, "unknown entry `also`"));
+    }
+    let (cases, requires) = (Vec::new(), None);
+    let mut op = Op {
+        attributes,
+        visibility,
+        name,
+        slice_function,
+        fields,
+        requires,
+        accumulates: false,
+        cases,
+    };
+    let mut covered = Vec::new();
+    for body in bodies {
+        op.add_case(body, &mut covered, dialect)?;
+    }
+    Ok(op)
+}
 
-    let finish = functions.require("finish", &name)?;
-    let (empty, accumulates) = (settings.take("empty"), settings.flag("accumulates")?);
-    let instances = instances(&name, arms)?;
-    let needs_rescue = if instances.iter().any(|instance| instance.rescue.is_some()) {
-        Some(functions.require("needs_rescue", &name)?)
+impl Op {
+    /// A later case has the first one's `empty` and `finish`, unless it gives its own.
+    fn add_case(
+        &mut self,
+        body: parse::Body,
+        covered: &mut Vec<Type>,
+        dialect: Dialect,
+    ) -> Result<()> {
+        let (parse::Body { span, arms, settings, functions }, name) = (body, &self.name);
+        let mut settings = Entries::new("setting", SETTINGS, dialect, settings)?;
+        let named = functions.into_iter().map(|function| (function.sig.ident.clone(), function));
+        let mut functions = Entries::new("function", FUNCTIONS, dialect, named.collect())?;
+        functions.0.iter().try_for_each(|(_, function)| functions::check_signature(function))?;
+        let instances = instances(arms, covered, dialect)?;
+        if instances.is_empty() {
+            return Err(Error::new(span, format!("`{name}` needs `types`")));
+        }
+
+        let main = self.cases.first();
+        let finish = functions.require("finish", name, span);
+        let mut endings =
+            vec![finish.or_else(|error| main.map(|it| it.endings[0].clone()).ok_or(error))?];
+        endings.extend(functions.take("is_settled"));
+        if instances.iter().any(|instance| instance.rescue.is_some()) {
+            endings.push(functions.require("needs_rescue", name, span)?);
+            endings.push(functions.require("to_rescue", name, span)?);
+        }
+        check_count(&endings, &instances)?;
+        let fold = match settings.take("fold") {
+            Some(shared) => Fold::Shared(shared),
+            None if main.is_some() => return Err(Error::new(span, "`also` needs `fold`")),
+            None => Fold::Own(own_fold(name, &mut settings, &mut functions, &instances)?),
+        };
+        let case = Case {
+            instances,
+            fold,
+            endings,
+            empty: settings.take("empty").or_else(|| main?.empty.clone()),
+            if_all_masked: settings.take("if_all_masked"),
+            if_all_nan: settings.take("if_all_nan"),
+            fused: settings.flag("fused")?,
+        };
+        self.cases.push(case);
+        self.requires = self.requires.take().or(settings.take("requires"));
+        self.accumulates |= settings.flag("accumulates")?;
+
+        let settings = settings.0.iter().map(|(name, _)| name);
+        match settings.chain(functions.0.iter().map(|(name, _)| name)).next() {
+            Some(unused) => {
+                let is_for_rescue = unused.to_string().ends_with("rescue");
+                let reason = if is_for_rescue { "no type has a `rescue`" } else { "`fold` is set" };
+                Err(Error::new(unused.span(), format!("`{unused}` has no effect: {reason}")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// Under a mask, elements are counted in the op's own lanes and totals.
+fn check_count(endings: &[ItemFn], instances: &[Instance]) -> Result<()> {
+    let is_too_narrow =
+        |it: &&Instance| it.lane.bytes == 1 || it.total.bytes < 8 && it.total.class != Class::Float;
+    match (endings.iter().find_map(functions::count), instances.iter().find(is_too_narrow)) {
+        (Some(count), Some(Instance { element, .. })) => {
+            let needs = "a `lane` of 16 bits or more, and a `total` that is a float or has 64 bits";
+            Err(Error::new_spanned(
+                count,
+                format!("to take a count, `{}` needs {needs}", element.name),
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn own_fold(
+    name: &Ident,
+    settings: &mut Entries<TokenStream>,
+    functions: &mut Entries<ItemFn>,
+    instances: &[Instance],
+) -> Result<OwnFold> {
+    let state: syn::Type = syn::parse2(settings.require("state", name, name.span())?)?;
+    let (mut values, mut positions) = (0, 0);
+    let fields = fields(&state, &mut values, &mut positions)?;
+    let (idempotent, anchored) = (settings.flag("idempotent")?, settings.flag("anchored")?);
+    let has_bytes = instances.iter().any(|instance| instance.lane.bytes == 1);
+    let fault = if positions > 0 && instances.iter().any(|instance| instance.total.bytes < 8) {
+        Some("a position needs a 64-bit `total`, such as `Widest`")
+    } else if positions > 0 && !idempotent {
+        Some("a position needs `idempotent = true`")
+    } else if values + positions * if has_bytes { 2 } else { 1 } > MAX_REGISTERS {
+        Some("a state has at most 8 fields, and in byte lanes a position counts as two")
     } else {
         None
     };
-
-    let fold = match settings.take("fold") {
-        Some(shared) => Fold::Shared(shared),
-        None => {
-            let fields = fields(&settings.require("state", &name)?, &instances)?;
-            let required = ["identity", "step", "merge"].map(|item| functions.require(item, &name));
-            let mut own = required.into_iter().collect::<Result<Vec<_>>>()?;
-            own.extend(["first", "step_packed"].iter().filter_map(|item| functions.take(item)));
-            Fold::Own { fields, idempotent: settings.flag("idempotent")?, functions: own }
-        }
-    };
-
-    let settings = settings.0.iter().map(|(name, _)| name);
-    if let Some(unused) = settings.chain(functions.0.iter().map(|(name, _)| name)).next() {
-        let reason =
-            if unused == "needs_rescue" { "no type has a `rescue`" } else { "`fold` is set" };
-        return Err(Error::new(unused.span(), format!("`{unused}` has no effect: {reason}")));
+    if let Some(message) = fault {
+        return Err(Error::new_spanned(state, message));
     }
-    Ok(Op {
-        attributes,
-        name,
-        slice_function,
-        instances,
-        fold,
-        finish,
-        needs_rescue,
-        empty,
-        accumulates,
+    if instances.iter().any(|instance| instance.has_two_parts != instances[0].has_two_parts) {
+        return Err(Error::new(
+            name.span(),
+            "an op takes either complex elements or others, not both",
+        ));
+    }
+
+    let required =
+        ["identity", "step", "merge"].map(|item| functions.require(item, name, name.span()));
+    let mut own = required.into_iter().collect::<Result<Vec<_>>>()?;
+    own.extend(["first", "step_packed"].iter().filter_map(|item| functions.take(item)));
+    Ok(OwnFold {
+        fields,
+        is_one_vector: values + positions == 1,
+        idempotent,
+        anchored,
+        functions: own,
     })
 }
 
 /// The `Fields` type of a state, which is `V`, `At`, or a tuple of states.
-fn fields(state: &Expr, instances: &[Instance]) -> Result<TokenStream> {
+fn fields(state: &syn::Type, values: &mut usize, positions: &mut usize) -> Result<TokenStream> {
     match state {
-        Expr::Path(path) if path.path.is_ident("V") => Ok(quote!(::lanefold::__private::Values)),
-        Expr::Path(path) if path.path.is_ident("At") => {
-            if instances.iter().any(|instance| instance.total.bytes < 8) {
-                let message = "a position needs a 64-bit `total`, such as `Widest`";
-                return Err(Error::new_spanned(state, message));
-            }
-            Ok(quote!(::lanefold::__private::Positions))
+        syn::Type::Path(path) if path.path.is_ident("V") => {
+            *values += 1;
+            Ok(quote!(__lanefold::Values))
         }
-        Expr::Tuple(tuple) if (2..=4).contains(&tuple.elems.len()) => {
-            let parts = tuple.elems.iter().map(|part| fields(part, instances));
+        syn::Type::Path(path) if path.path.is_ident("At") => {
+            *positions += 1;
+            Ok(quote!(__lanefold::Positions))
+        }
+        syn::Type::Tuple(tuple) if (2..=4).contains(&tuple.elems.len()) => {
+            let parts = tuple.elems.iter().map(|part| fields(part, values, positions));
             let parts = parts.collect::<Result<Vec<_>>>()?;
             Ok(quote!((#(#parts),*)))
         }
         _ => Err(Error::new_spanned(state, "a state is `V`, `At`, or a tuple of 2 to 4 of them")),
     }
-}
-
-/// As in a `match`, each element type takes the first arm that names it.
-fn instances(op: &Ident, arms: Vec<parse::Arm>) -> Result<Vec<Instance>> {
-    let mut instances: Vec<Instance> = Vec::new();
-    for arm in arms {
-        let mut choices = Entries::new(
-            "choice",
-            &["lane", "row_lane", "total", "output", "rescue"],
-            arm.choices,
-        )?;
-        let lane = choices.require("lane", &arm.elements[0])?;
-        let output = choices.require("output", &arm.elements[0])?;
-        let row_lane = choices.take("row_lane").unwrap_or_else(|| lane.clone());
-        let total = choices.take("total").unwrap_or_else(|| row_lane.clone());
-        let rescue = choices.take("rescue");
-        for name in &arm.elements {
-            let mut elements = types::elements(&name.to_string());
-            if elements.is_empty() {
-                let message =
-                    format!("`{name}` is not an element type, `integers`, `floats` or `reals`");
-                return Err(Error::new(name.span(), message));
-            }
-            elements.retain(|&element| instances.iter().all(|earlier| earlier.element != element));
-            if elements.is_empty() {
-                return Err(Error::new(name.span(), format!("an earlier arm covers `{name}`")));
-            }
-            for element in elements {
-                let lane = lane_type(&lane, element, element)?;
-                let row_lane = lane_type(&row_lane, element, lane)?;
-                let total = lane_type(&total, element, row_lane)?;
-                let output = match element.resolve(&output.to_string()) {
-                    Some(resolved) => resolved.tokens(output.span()),
-                    None => output.to_token_stream(),
-                };
-                instances.push(Instance {
-                    element,
-                    lane,
-                    row_lane,
-                    total,
-                    output,
-                    rescue: rescue.clone(),
-                });
-            }
-        }
-    }
-    if instances.is_empty() {
-        return Err(Error::new(op.span(), format!("`{op}` needs `types`")));
-    }
-    Ok(instances)
-}
-
-/// The lane type that `name` stands for, which must have room for what comes from `source`.
-fn lane_type(name: &Ident, element: Type, source: Type) -> Result<Type> {
-    let message = match element.resolve(&name.to_string()) {
-        Some(lane) if lane.is_lane() && lane.bytes >= source.bytes => return Ok(lane),
-        Some(lane) if lane.is_lane() => {
-            format!("`{}` is narrower than `{}`", lane.name, source.name)
-        }
-        _ => format!(
-            "`{name}` is not a lane type for `{}`: use an integer, f32 or f64",
-            element.name
-        ),
-    };
-    Err(Error::new(name.span(), message))
 }

@@ -1,6 +1,7 @@
 //! Conversions between numbers, with the meaning of `as`.
 
 use half::{bf16, f16};
+use num_complex::Complex;
 
 /// Any number, held without loss. Once inlined, a trip through it compiles to a plain `as`.
 #[derive(Clone, Copy)]
@@ -27,7 +28,8 @@ pub trait Convert: Copy + Send + Sync + 'static {
 }
 
 /// A result type that [`Reduce::cast`](crate::Reduce::cast) can convert to `U`: from any number or
-/// `bool`, to any integer or float. It cannot be implemented outside this crate.
+/// `bool` to any integer or float, and part by part between complex numbers and between tuples. It
+/// cannot be implemented outside this crate.
 ///
 /// ```
 /// use lanefold::{op, reduce};
@@ -66,6 +68,30 @@ impl CastTo<bool> for bool {
 }
 
 cast_targets!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64);
+
+impl<T: Cast<U>, U> Cast<Complex<U>> for Complex<T> {}
+
+impl<T: Cast<U>, U> CastTo<Complex<U>> for Complex<T> {
+    #[inline(always)]
+    fn cast_to(self) -> Complex<U> {
+        Complex { re: self.re.cast_to(), im: self.im.cast_to() }
+    }
+}
+
+macro_rules! cast_tuples {
+    ($(($($from:ident $to:ident $index:tt),*))*) => {$(
+        impl<$($from: Cast<$to>, $to),*> Cast<($($to,)*)> for ($($from,)*) {}
+
+        impl<$($from: Cast<$to>, $to),*> CastTo<($($to,)*)> for ($($from,)*) {
+            #[inline(always)]
+            fn cast_to(self) -> ($($to,)*) {
+                ($(self.$index.cast_to(),)*)
+            }
+        }
+    )*};
+}
+
+cast_tuples!((A W 0, B X 1) (A W 0, B X 1, C Y 2) (A W 0, B X 1, C Y 2, D Z 3));
 
 macro_rules! convert_with_as {
     ($variant:ident: $($type:ty)*) => {$(

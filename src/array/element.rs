@@ -2,6 +2,7 @@
 
 use bytemuck::{NoUninit, Pod};
 use half::{bf16, f16};
+use num_complex::Complex;
 
 use super::Convert;
 
@@ -42,12 +43,15 @@ pub trait Stored: Pod + Convert {
 
 /// The part of [`Element`] that only the crate can name, which seals it.
 pub trait Primitive: NoUninit + Send + Sync {
-    /// The type that shares this one's bytes and kernels: `u8` for `bool`, else itself.
-    type Stored: Stored;
+    /// The type with this one's bytes, all of whose values are valid: `u8` for `bool`, else itself.
+    type Raw: Pod;
+    /// The number that the element is, or that it has two of.
+    type Part: Stored;
 }
 
 /// A type that reductions take as input: `bool`, `i8` to `i64`, `u8` to `u64`, [`half::f16`],
-/// [`half::bf16`], `f32` and `f64`. It cannot be implemented outside this crate.
+/// [`half::bf16`], `f32`, `f64`, and [`Complex`] of `f32` or `f64`. It cannot be implemented outside
+/// this crate.
 ///
 /// ```
 /// use lanefold::{Element, Reduction, op};
@@ -62,22 +66,48 @@ pub trait Primitive: NoUninit + Send + Sync {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "lanefold cannot reduce elements of type `{Self}`",
-    note = "the element types are bool, i8 to i64, u8 to u64, half::f16, half::bf16, f32 and f64"
+    note = "the element types are bool, i8 to i64, u8 to u64, half::f16, half::bf16, f32, f64, and Complex of f32 or f64"
 )]
 pub trait Element: Primitive {}
 
 impl Element for bool {}
 
 impl Primitive for bool {
-    type Stored = u8;
+    type Raw = u8;
+    type Part = u8;
 }
+
+/// The element types that have a NaN and are not complex.
+#[diagnostic::on_unimplemented(
+    message = "`SkipNan` takes `f16`, `bf16`, `f32` and `f64`, not `{Self}`"
+)]
+pub trait FloatElement: Element {}
+
+impl FloatElement for f16 {}
+impl FloatElement for bf16 {}
+impl FloatElement for f32 {}
+impl FloatElement for f64 {}
+
+macro_rules! complex_of {
+    ($($type:ident)*) => {$(
+        impl Element for Complex<$type> {}
+
+        impl Primitive for Complex<$type> {
+            type Raw = Self;
+            type Part = $type;
+        }
+    )*};
+}
+
+complex_of!(f32 f64);
 
 macro_rules! stored_as_itself {
     ($($type:ident)*) => {$(
         impl Element for $type {}
 
         impl Primitive for $type {
-            type Stored = Self;
+            type Raw = Self;
+            type Part = Self;
         }
 
         impl Stored for $type {

@@ -24,6 +24,7 @@ pub struct Array<T> {
 impl<T> Array<T> {
     /// `shape` is a checked shape of `data.len()` elements.
     pub(crate) fn new(data: Vec<T>, shape: Shape) -> Self {
+        debug_assert_eq!(data.len(), shape.iter().product());
         Self { shape, data }
     }
 

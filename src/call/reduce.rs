@@ -2,14 +2,14 @@
 
 use std::fmt;
 use std::io::Write;
-use std::marker::PhantomData;
 
-use crate::array::{AxisFault, AxisSet, CastTo, Lent, Shape};
-use crate::exec::{Call, Overwrite};
-use crate::kernel::States;
-use crate::op::traits::Fold;
-use crate::simd::{Scalar, Supported};
-use crate::{Accumulate, Array, Cast, Element, Error, Input, Isa, Reduction, ViewMut};
+use super::setup::{Options, Setup};
+use crate::array::{AxisSet, CastTo};
+use crate::exec::Overwrite;
+use crate::kernel::Table;
+use crate::op::skipping::Masked;
+use crate::simd::Supported;
+use crate::{Accumulate, Array, Cast, Element, Error, Input, Isa, MaskInput, Reduction, ViewMut};
 
 /// Starts a reduction of `input` by one of the ops in [`op`](crate::op). It covers all axes unless
 /// [`axes`](Reduce::axes) says otherwise.
@@ -30,13 +30,7 @@ where
     X: Input<Elem: Element> + ?Sized,
     O: Reduction<X::Elem>,
 {
-    let options = Options {
-        axes: Ok(AxisSet::ALL),
-        keep_dims: false,
-        serial: false,
-        isa: Supported::detect(),
-    };
-    Reduce { op, input: input.lend(), options, if_empty: None }
+    Reduce { op, setup: Setup::new(op, input.lend(), Options::new(), None) }
 }
 
 /// A reduction by op `O` of elements `T` to results `U`, being set up. [`reduce`] makes one.
@@ -44,27 +38,9 @@ where
 /// No step fails by itself: a bad argument is reported by the call that runs the reduction, before
 /// anything is written. As text, it is what [`explain`](Self::explain) prints.
 #[must_use = "a reduction does nothing until it is run"]
-pub struct Reduce<'a, O, T, U> {
+pub struct Reduce<'a, O: Reduction<T>, T: Element, U> {
     op: O,
-    input: Lent<'a, T>,
-    options: Options,
-    if_empty: Option<U>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Options {
-    axes: Result<AxisSet, AxisFault>,
-    keep_dims: bool,
-    serial: bool,
-    isa: Supported,
-}
-
-/// What there is to do, once the arguments are checked.
-enum Work<'a, O, T, U> {
-    Reduce(Call<'a, O, T>),
-    /// The input is empty, and this is every result.
-    Fill(U),
-    NoResults,
+    setup: Setup<'a, O::Output, U>,
 }
 
 impl<'a, O: Reduction<T>, T: Element> Reduce<'a, O, T, O::Output> {
@@ -82,22 +58,22 @@ impl<'a, O: Reduction<T>, T: Element> Reduce<'a, O, T, O::Output> {
     where
         O::Output: Cast<U>,
     {
-        let Self { op, input, options, if_empty } = self;
-        Reduce { op, input, options, if_empty: if_empty.map(CastTo::cast_to) }
+        let if_empty = self.setup.if_empty.map(CastTo::cast_to);
+        Reduce { op: self.op, setup: self.setup.with_results(if_empty) }
     }
 }
 
-impl<O, T, U> Reduce<'_, O, T, U>
+impl<'a, O, T, U> Reduce<'a, O, T, U>
 where
     O: Reduction<T, Output: Cast<U>>,
     T: Element,
-    U: Copy + Send + 'static,
+    U: Copy + Send + Sync + 'static,
 {
     /// The axes to reduce, in any order. Negative axes count from the end, and an empty list reduces
     /// nothing. It replaces any earlier choice.
     #[inline]
     pub fn axes(mut self, axes: &[isize]) -> Self {
-        self.options.axes = AxisSet::new(axes, self.input.dims.shape().len());
+        self.setup.axes = AxisSet::new(axes, self.setup.dims.shape().len());
         self
     }
 
@@ -118,11 +94,35 @@ where
     /// ```
     #[inline]
     pub fn keep_dims(mut self) -> Self {
-        self.options.keep_dims = true;
+        self.setup.options.keep_dims = true;
         self
     }
 
-    /// The result wherever there is nothing to reduce, in place of the op's own or of an error.
+    /// Reduces only the elements where `mask` is true. The others have no effect, even if they are
+    /// NaN: means and variances do not count them, though an index still does.
+    ///
+    /// The mask is an input of `bool` that broadcasts to the input's shape, or for a 1-D input a
+    /// [`Bitmap`](crate::Bitmap). It replaces any earlier mask. Where it leaves nothing, the result is
+    /// that for no elements. For a minimum or a maximum that is ±∞ or the integer's limit, and for an
+    /// index [`NO_INDEX`](crate::NO_INDEX).
+    ///
+    /// ```
+    /// use lanefold::{View, op, reduce};
+    ///
+    /// let tokens = View::new(&[1.0f32, 2.0, 3.0, 6.0, 9.0, 9.0], &[3, 2])?;
+    /// let is_real = View::new(&[true, true, false], &[3, 1])?;
+    /// assert_eq!(reduce(op::Mean, &tokens).axis(0).mask(&is_real).run()?.as_slice(), [2.0, 4.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    #[inline]
+    pub fn mask(mut self, mask: impl MaskInput<'a>) -> Self {
+        (self.setup.mask, self.setup.recipe) =
+            (Some(mask.lend_mask()), Table::<Masked<O>, T>::RECIPE);
+        self
+    }
+
+    /// The result wherever there is nothing to reduce, in place of the op's own or of an error. That
+    /// includes where a mask or `SkipNan` leaves nothing.
     ///
     /// ```
     /// use lanefold::{op, reduce};
@@ -134,7 +134,7 @@ where
     /// ```
     #[inline]
     pub fn if_empty(mut self, value: U) -> Self {
-        self.if_empty = Some(value);
+        self.setup.if_empty = Some(value);
         self
     }
 
@@ -142,7 +142,7 @@ where
     /// The results are the same. Use it where threads cannot be started, since rayon then panics.
     #[inline]
     pub fn serial(mut self) -> Self {
-        self.options.serial = true;
+        self.setup.options.serial = true;
         self
     }
 
@@ -150,41 +150,23 @@ where
     /// [available](Isa::is_available) is ignored. The results are the same.
     #[inline]
     pub fn isa(mut self, isa: Isa) -> Self {
-        self.options.isa = Supported::detect().lowered(isa);
+        self.setup.options.isa = Supported::detect().lowered(isa);
         self
     }
 
     /// The results, as a new row-major array.
     #[inline]
     pub fn run(&self) -> Result<Array<U>, Error> {
-        // The shape is built in place: moving it straight after its writes would stall a small call.
-        let (work, mut shape, mut count) = (self.check()?, Shape::new(), 1);
-        for len in self.result_lengths()? {
-            shape.push(len);
-            count *= len;
-        }
-        let mut results = Vec::new();
-        if results.try_reserve_exact(count).is_err() {
-            return Err(Error::Allocation { shape: shape.to_vec(), element_bytes: size_of::<U>() });
-        }
-        match work {
-            Work::Reduce(call) => call.collect(&mut results),
-            Work::Fill(value) => results.resize(count, value),
-            Work::NoResults => {}
-        }
-        Ok(Array::new(results, shape))
+        self.op.check_params()?;
+        self.setup.run()
     }
 
     /// The result, where there is exactly one. It allocates nothing, except the few small buffers that
     /// sharing large work between threads takes.
     #[inline]
     pub fn scalar(&self) -> Result<U, Error> {
-        let is_single = self.result_lengths()?.all(|len| len == 1);
-        match self.check()? {
-            Work::Reduce(call) if is_single => Ok(call.only()),
-            Work::Fill(value) if is_single => Ok(value),
-            _ => Err(Error::NotScalar { shape: self.result_shape()? }),
-        }
+        self.op.check_params()?;
+        self.setup.scalar()
     }
 
     /// Writes the results to `output`, which has the result's shape and any strides. A small call
@@ -200,7 +182,8 @@ where
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn run_into(&self, output: &mut ViewMut<'_, U>) -> Result<(), Error> {
-        self.write(output, Overwrite::<U>::None)
+        self.op.check_params()?;
+        self.setup.write(output, Overwrite::<U>::None)
     }
 
     /// Combines each result with what `output` holds: adds it for `Sum`, keeps the larger for `Max`,
@@ -219,10 +202,14 @@ where
     /// ```
     pub fn accumulate_into(&self, output: &mut ViewMut<'_, U>) -> Result<(), Error>
     where
-        O: Accumulate + Reduction<U, Output: Cast<U>>,
+        O: Accumulate + Reduction<U>,
+        <O as Reduction<U>>::Output: Cast<U>,
         U: Element,
     {
-        self.write(output, Some(reduce_two::<O, U>))
+        self.setup.write(
+            output,
+            Some(|held, result| <O as Reduction<U>>::combine(held, result).cast_to()),
+        )
     }
 
     /// Prints the plan to standard output: the merged shape, the loop shape, the instruction set and
@@ -242,102 +229,31 @@ where
         let _ = writeln!(std::io::stdout(), "{self}");
         self
     }
-
-    fn write(
-        &self,
-        output: &mut ViewMut<'_, U>,
-        combine: Option<impl Fn(U, U) -> U + Sync>,
-    ) -> Result<(), Error> {
-        let work = self.check()?;
-        if !self.result_lengths()?.eq(output.shape().iter().copied()) {
-            let (output, result) = (output.shape().to_vec(), self.result_shape()?);
-            return Err(Error::OutputShape { output, result });
-        }
-        match work {
-            Work::Reduce(call) => call.write_into(output, combine),
-            Work::Fill(value) => {
-                output.update(|held| {
-                    *held = combine.as_ref().map_or(value, |combine| combine(*held, value))
-                });
-            }
-            Work::NoResults => {}
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn check(&self) -> Result<Work<'_, O, T, U>, Error> {
-        let Options { axes, serial, isa, .. } = self.options;
-        let (axes, shape) = (axes?, self.input.dims.shape());
-        if shape.iter().all(|&len| len > 0) {
-            return Ok(Work::Reduce(Call {
-                input: &self.input,
-                axes,
-                isa,
-                serial,
-                op: PhantomData,
-            }));
-        }
-        match (0..shape.len()).find(|&axis| shape[axis] == 0 && axes.contains(axis)) {
-            Some(axis) => {
-                let value = self.if_empty.or(O::EMPTY.map(CastTo::cast_to));
-                value.map(Work::Fill).ok_or(Error::Empty { op: O::NAME, axis })
-            }
-            None => Ok(Work::NoResults),
-        }
-    }
-
-    #[inline]
-    fn result_lengths(&self) -> Result<impl Iterator<Item = usize>, AxisFault> {
-        let (axes, reduced_len) = (self.options.axes?, self.options.keep_dims.then_some(1));
-        let lengths = self.input.dims.shape().iter().enumerate();
-        Ok(lengths.filter_map(
-            move |(axis, &len)| if axes.contains(axis) { reduced_len } else { Some(len) },
-        ))
-    }
-
-    fn result_shape(&self) -> Result<Vec<usize>, AxisFault> {
-        Ok(self.result_lengths()?.collect())
-    }
-}
-
-/// The op's result for two elements, in their own type.
-#[inline]
-fn reduce_two<O: Reduction<U, Output: Cast<U>>, U: Element>(a: U, b: U) -> U {
-    let [a, b] = [a, b].map(|value| {
-        States::<O::Fold, Scalar, O::Lane>::of::<U::Stored>(&bytemuck::cast(value), 0)
-    });
-    let both = <O::Fold as Fold<O::Lane>>::merge::<Scalar>(a, b);
-    O::finish(States::<O::Fold, Scalar, O::Lane>::promote::<O::Total>(both), 2).cast_to()
 }
 
 impl<O, T, U> fmt::Display for Reduce<'_, O, T, U>
 where
     O: Reduction<T, Output: Cast<U>>,
     T: Element,
-    U: Copy + Send + 'static,
+    U: Copy + Send + Sync + 'static,
 {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let element = std::any::type_name::<T>().rsplit("::").next().unwrap_or_default();
-        write!(f, "{} of {element} {:?}", O::NAME, self.input.dims.shape())?;
-        if let Ok(shape) = self.result_shape() {
-            write!(f, " to {shape:?}")?;
-        }
-        match self.check() {
-            Ok(Work::Reduce(call)) => f.write_str("\n").and_then(|()| call.describe(f)),
-            Ok(_) => f.write_str(": the input is empty, so no loop runs"),
-            Err(error) => write!(f, ": {error}"),
-        }
+        write!(f, "{:?} of {element} ", self.op)?;
+        self.setup.describe(self.op.check_params(), f)
     }
 }
 
-impl<O: fmt::Debug, T, U: fmt::Debug> fmt::Debug for Reduce<'_, O, T, U> {
+impl<O: Reduction<T>, T: Element, U: fmt::Debug> fmt::Debug for Reduce<'_, O, T, U> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Setup { dims, axes, mask, options, if_empty, .. } = &self.setup;
         f.debug_struct("Reduce")
             .field("op", &self.op)
-            .field("input", &self.input.dims)
-            .field("options", &self.options)
-            .field("if_empty", &self.if_empty)
+            .field("input", dims)
+            .field("axes", axes)
+            .field("is_masked", &mask.is_some())
+            .field("options", options)
+            .field("if_empty", if_empty)
             .finish()
     }
 }

@@ -3,38 +3,57 @@
 use std::mem::MaybeUninit;
 
 use super::Call;
-use crate::kernel::{Block, LoopShape, Outlet, RowsInput, Table};
+use crate::kernel::{Block, LoopShape, Operands, Recipe, RowsInput, Totals};
 use crate::plan::Direct;
-use crate::simd::{Span, with_scratch};
-use crate::{Element, Reduction};
+use crate::simd::{MAX_VECTOR_BYTES, with_scratch};
 
-impl<O: Reduction<T>, T: Element> Call<'_, O, T> {
+impl<Out> Call<'_, Out> {
     /// Initialises the start of `results` with all the results, in row-major order, and returns how
     /// many there are. If the reduction needs a plan, it returns `None`.
     #[inline]
-    pub(super) fn run_direct(&self, results: &mut [MaybeUninit<O::Output>]) -> Option<usize> {
-        let (kernels, rescue, isa) = (Table::<O, T>::KERNELS, Table::<O, T>::RESCUE, self.isa);
-        let direct = Direct::new(&self.input.dims, self.axes, kernels.traits)?;
-        let first = self.input.dims.offset();
-        let span = Span::new::<T::Stored>(bytemuck::cast_slice(self.input.data));
-        let tile = span.tile(first, direct.extents, first + direct.results * direct.len);
+    pub(super) fn run_direct(&self, results: &mut [MaybeUninit<Out>]) -> Option<usize> {
+        let (Recipe { kernels, rescue, finish, finish_block, .. }, isa) = (self.recipe, self.isa);
+        if kernels.staging.is_some() || self.flags.is_some() {
+            return None;
+        }
+        let direct = Direct::new(self.dims, self.axes, kernels.traits)?;
+        let (loop_shape, count, first) = (direct.loop_shape, direct.results, self.dims.offset());
+        let tile = self.data.tile(first, direct.extents, first + count * direct.len);
+        let (operands, results) =
+            (Operands { tiles: &[tile], params: self.params }, &mut results[..count]);
+        let planes_bytes =
+            if loop_shape == LoopShape::Columns { kernels.planes_bytes(count) } else { 0 };
 
-        let (loop_shape, results) = (direct.loop_shape, &mut results[..direct.results]);
-        let bytes = match loop_shape {
-            LoopShape::Rows => direct.results * kernels.total_bytes,
-            LoopShape::ShortRows => 0,
-            _ => kernels.planes_bytes(direct.results),
-        };
-        let needs_rescue = with_scratch(bytes, |scratch| {
-            if loop_shape != LoopShape::Rows {
-                let block = Block { loop_shape, isa, tile: &tile, planes: scratch };
-                return Table::<O, T>::fold_block(block, Outlet::Results(results));
+        let needs_rescue = match finish_block {
+            Some(finish_block) if loop_shape != LoopShape::Rows => {
+                with_scratch(planes_bytes, |planes| {
+                    finish_block(Block { loop_shape, isa, operands, planes }, results)
+                })
             }
-            let totals = &mut scratch[..bytes];
-            kernels.rows.call(isa, &RowsInput { tile, reversed: false, position_step: 1 }, totals);
-            Table::<O, T>::FINISH.call(isa, (totals, direct.len), results);
-            rescue.is_some_and(|rescue| rescue.is_needed.call(isa, totals, ()))
-        });
-        (!needs_rescue).then_some(direct.results)
+            _ => with_scratch(
+                planes_bytes + count * kernels.total_bytes + MAX_VECTOR_BYTES,
+                |scratch| {
+                    let (planes, totals) = scratch.split_at_mut(planes_bytes);
+                    if loop_shape == LoopShape::Rows {
+                        kernels.rows.call(
+                            isa,
+                            &RowsInput { operands, reversed: false, position_step: 1 },
+                            totals,
+                        );
+                    } else {
+                        (kernels.fold_block)(
+                            Block { loop_shape, isa, operands, planes },
+                            totals,
+                            1,
+                        );
+                    }
+                    let bytes = &totals[..count * kernels.total_bytes];
+                    let totals = Totals { bytes, count: direct.len, params: self.params };
+                    finish.call(isa, totals, results);
+                    rescue.is_some_and(|rescue| rescue.is_needed.call(isa, totals, ()))
+                },
+            ),
+        };
+        (!needs_rescue).then_some(count)
     }
 }

@@ -3,27 +3,36 @@
 //! The totals are a stack. Folding anything "at" an index leaves its totals there, and may use all
 //! the room after it.
 
+use std::sync::atomic::Ordering;
+
 use super::Job;
+use super::region::Region;
 use super::sizes::{SLOT_ALIGN, Sizes};
 use crate::kernel::order::{MAX_ROW_BLOCKS, narrow_lanes};
-use crate::kernel::{Block, LoopShape, Merge, RowsInput};
-use crate::plan::{Node, ResultTile};
-use crate::simd::{Extent, with_scratch};
+use crate::kernel::{Block, LoopShape, Merge, Operands, RowsInput};
+use crate::plan::{Axis, Node, ResultTile};
+use crate::simd::{Tile, with_scratch};
+
+/// An op that can stop early looks at its totals at least once in this many bytes of input.
+const UNCHECKED_BYTES: usize = 32 << 10;
 
 pub(super) struct Folder<'a> {
     job: &'a Job<'a>,
     sizes: Sizes,
     planes: &'a mut [u8],
     totals: &'a mut [u8],
+    stage: &'a mut [u8],
 }
 
 impl Folder<'_> {
     #[inline]
     pub(super) fn with(job: &Job<'_>, sizes: Sizes, work: impl FnOnce(&mut Folder<'_>)) {
         let planes_bytes = sizes.planes_bytes(job);
-        with_scratch(planes_bytes + sizes.totals_bytes(job), |scratch| {
-            let (planes, totals) = scratch.split_at_mut(planes_bytes);
-            work(&mut Folder { job, sizes, planes, totals });
+        with_scratch(sizes.stage_bytes(job), |stage| {
+            with_scratch(planes_bytes + sizes.totals_bytes(job), |scratch| {
+                let (planes, totals) = scratch.split_at_mut(planes_bytes);
+                work(&mut Folder { job, sizes, planes, totals, stage });
+            });
         });
     }
 
@@ -43,9 +52,10 @@ impl Folder<'_> {
 
     fn fold(&mut self, tile: ResultTile, node: Node, at: usize) {
         let plan = self.job.plan;
-        let run = plan.run();
-        let blocks_per_call = if plan.loop_shape == LoopShape::Rows { MAX_ROW_BLOCKS } else { 1 };
-        let here = ResultTile { first: tile.first.wrapping_add_signed(node.offset), ..tile };
+        let (run, settles) = (plan.run(), self.job.kernels.all_are_settled.is_some());
+        let merges_blocks = plan.loop_shape == LoopShape::Rows && self.sizes.stage == 0 && !settles;
+        let blocks_per_call = if merges_blocks { MAX_ROW_BLOCKS } else { 1 };
+        let here = ResultTile { first: tile.first.plus(node.offset), ..tile };
         if node.axis == 0 && plan.blocks(node.len) <= blocks_per_call {
             return self.fold_run(here, node.len, at);
         }
@@ -61,22 +71,37 @@ impl Folder<'_> {
         if let Some((count, unit, len)) = leaves
             && tile.items.len == 1
             && count.saturating_mul(tile.width * plan.lanes) <= self.sizes.call
+            && (!settles || count * len * tile.width <= UNCHECKED_BYTES / plan.traits.element_bytes)
         {
-            let axis = plan.reduced[node.axis];
-            let items = Extent { len: count, stride: unit as isize * axis.stride };
+            let items = plan.reduced[node.axis].stepped(count, unit as isize);
             self.fold_run(ResultTile { items, ..here }, len, at);
-            return self.merge_leaves(at, count, tile.width, unit * axis.target as usize);
+            return self.merge_leaves(at, count, tile.width, items.target as usize);
         }
 
         if let Some(split) = plan.split(node) {
             let right_at = at + tile.results().next_multiple_of(SLOT_ALIGN);
             self.fold(tile, split.left, at);
+            if settles && self.can_stop(tile, split.left, at) {
+                return;
+            }
             self.fold(tile, split.right, right_at);
             self.job.merge(
                 Merge::run(at, right_at, tile.results(), split.position_offset),
                 self.totals,
             );
         }
+    }
+
+    /// Whether the totals of `node` settle the tile's results, or another thread has settled them.
+    fn can_stop(&self, tile: ResultTile, node: Node, at: usize) -> bool {
+        let Job { plan, kernels, settled, .. } = *self.job;
+        let totals = self.job.totals(self.totals, plan.size(node));
+        let totals = totals.range(at, tile.results(), kernels.total_bytes);
+        let are_settled = kernels.all_are_settled.is_some_and(|all| all(totals));
+        if are_settled && tile.results() == plan.results {
+            settled.store(true, Ordering::Relaxed);
+        }
+        are_settled || settled.load(Ordering::Relaxed)
     }
 
     /// Merges `count` runs of `width` totals into the first. Merging neighbours from the bottom up
@@ -93,21 +118,17 @@ impl Folder<'_> {
 
     /// Folds `len` elements of the run, which one kernel call can take.
     #[inline]
-    fn fold_run(&mut self, tile: ResultTile, len: usize, at: usize) {
-        let Job { plan, input, isa, kernels, .. } = *self.job;
-        let run = plan.run();
+    fn fold_run(&mut self, mut tile: ResultTile, len: usize, at: usize) {
+        let plan = self.job.plan;
+        let mut run = Axis { len, ..plan.run() };
         let position_step = run.target as usize;
-        if plan.loop_shape == LoopShape::Rows {
-            let reversed = run.stride < 0;
-            let lowest = if reversed { tile.first - (len - 1) } else { tile.first };
-            let tile = input.tile(lowest, [tile.items, Extent::UNIT, Extent { len, stride: 1 }], 0);
-            let totals = &mut self.totals[at * kernels.total_bytes..];
-            kernels.rows.call(isa, &RowsInput { tile, reversed, position_step }, totals);
-        } else if plan.lanes > 1 {
-            self.fold_narrow(tile, len, at);
-        } else {
-            self.fold_block(tile, Extent { len, stride: run.stride }, position_step, at);
+        if plan.lanes > 1 {
+            return self.fold_narrow(tile, len, at);
         }
+        if plan.loop_shape == LoopShape::Rows && run.stride < 0 {
+            (tile.first, run) = (tile.first.along(run, len - 1), run.stepped(len, -1));
+        }
+        self.fold_region(&Region::new(plan, tile, run), position_step, at);
     }
 
     /// Folds several rows at a time as if they were one wide row, and then merges its halves.
@@ -115,15 +136,20 @@ impl Folder<'_> {
         let Job { plan, kernels, .. } = *self.job;
         let (run, width, items) = (plan.run(), tile.width, tile.items.len);
         let position_step = run.target as usize;
-        let lanes = narrow_lanes(width, len);
+        let lanes = narrow_lanes(width, len, plan.traits.joined_width);
         let (wide, ragged) = (lanes * width, len & (lanes - 1));
 
-        let rows = Extent { len: len >> lanes.ilog2(), stride: lanes as isize * run.stride };
-        self.fold_block(ResultTile { width: wide, ..tile }, rows, lanes * position_step, at);
+        let rows = Region::new(plan, tile, run.stepped(len >> lanes.ilog2(), lanes as isize));
+        self.fold_region(
+            &Region { joined: Axis { len: lanes, ..run }, ..rows },
+            lanes * position_step,
+            at,
+        );
         if ragged > 0 {
-            let first = tile.first.wrapping_add_signed((len - ragged) as isize * run.stride);
+            let (first, joined) =
+                (tile.first.along(run, len - ragged), Axis { len: ragged, ..run });
             let (width, source) = (ragged * width, at + items * wide);
-            self.fold_block(ResultTile { first, width, ..tile }, Extent::UNIT, 0, source);
+            self.fold_region(&Region { first, rows: Axis::UNIT, joined, ..rows }, 0, source);
             let merge = Merge::run(at, source, width, (len - ragged) * position_step);
             self.job
                 .merge(Merge { source_pitch: width, ..merge.repeated(items, wide) }, self.totals);
@@ -139,12 +165,38 @@ impl Folder<'_> {
         }
     }
 
-    /// One call of the kernel for short rows or columns.
+    /// One kernel call, or one for each part of the region that fits the stage.
     #[inline]
-    fn fold_block(&mut self, tile: ResultTile, run: Extent, position_step: usize, at: usize) {
-        let Job { plan, isa, kernels, .. } = *self.job;
-        let tile = &self.job.block(tile, run);
-        let block = Block { loop_shape: plan.loop_shape, isa, tile, planes: self.planes };
-        (kernels.fold_block)(block, &mut self.totals[at * kernels.total_bytes..], position_step);
+    fn fold_region(&mut self, region: &Region, position_step: usize, at: usize) {
+        let (job, room) = (self.job, self.sizes.stage);
+        let mut call = |tiles: &[Tile<'_>], at: usize| {
+            let Job { plan, params, isa, kernels, .. } = *job;
+            let (operands, totals) =
+                (Operands { tiles, params }, &mut self.totals[at * kernels.total_bytes..]);
+            if plan.loop_shape == LoopShape::Rows {
+                let reversed = plan.run().stride < 0;
+                kernels.rows.call(isa, &RowsInput { operands, reversed, position_step }, totals);
+            } else {
+                let block =
+                    Block { loop_shape: job.loop_shape(), isa, operands, planes: self.planes };
+                (kernels.fold_block)(block, totals, position_step);
+            }
+        };
+        if room == 0 {
+            return match job.flags {
+                None => call(&[job.input_tile(region)], at),
+                Some(_) => call(&job.tiles(region, &mut []), at),
+            };
+        }
+        let (mut item, mut column, width) = (0, 0, region.width());
+        let totals_per_item = if job.plan.has_columns() { width } else { 1 };
+        while item < region.items.len {
+            let part = region.part(item, column, room);
+            call(&job.tiles(&part, self.stage), at + item * totals_per_item + column);
+            column += part.width();
+            if column == width {
+                (item, column) = (item + part.items.len, 0);
+            }
+        }
     }
 }

@@ -1,26 +1,37 @@
 //! A planned reduction from start to end, on one thread or many.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 
 use super::folder::Folder;
 use super::output::{Batch, Sink, Ticket};
+use super::region::Region;
 use super::sizes::{PLANE_BYTES, REPEAT_SLOTS, Sizes};
 use super::{Schedule, threads};
-use crate::kernel::{Block, Kernels, LoopShape, Merge, Rescue};
-use crate::plan::{Node, Plan, ResultTile};
-use crate::simd::{Extent, Span, Supported, Tile, with_scratch};
+use crate::array::Flags;
+use crate::kernel::{Block, Kernels, LoopShape, Merge, Operands, Rescue, Totals};
+use crate::op::traits::Params;
+use crate::plan::{Node, Plan};
+use crate::simd::{Span, Supported, with_scratch};
 
 /// The most results that a kernel writes straight to the output. A rescue wastes one such call.
 const FINISHED_TOGETHER: usize = 1 << 16;
+
+/// How many short rows or columns are rescued for the sake of one.
+const RESCUED_TOGETHER: usize = 32;
 
 /// One reduction, with its types erased.
 #[derive(Clone, Copy)]
 pub(super) struct Job<'a> {
     pub(super) plan: &'a Plan,
     pub(super) input: Span<'a>,
+    pub(super) flags: Option<&'a Flags<'a>>,
+    pub(super) params: &'a Params,
     pub(super) isa: Supported,
     pub(super) kernels: &'static Kernels,
     pub(super) rescue: Option<&'static Rescue>,
+    /// Set once some subtree settles every result, so that all threads can stop.
+    pub(super) settled: &'a AtomicBool,
 }
 
 impl Job<'_> {
@@ -34,26 +45,32 @@ impl Job<'_> {
                 });
             }
             Schedule::TwoPasses { threads, range, piece } => {
-                let totals = self.fold_in_pieces(threads, range, piece);
-                let totals =
-                    &bytemuck::cast_slice(&totals)[..self.plan.results * self.kernels.total_bytes];
+                let (count, buffer) =
+                    (self.plan.results, self.fold_in_pieces(threads, range, piece));
+                let totals = self.totals(bytemuck::cast_slice(&buffer), self.plan.count);
+                let totals = totals.range(0, count, self.kernels.total_bytes);
                 let rescued =
                     self.rescuer(totals).map(|job| job.fold_in_pieces(threads, range, piece));
                 let rescued = rescued.as_deref().map(bytemuck::cast_slice);
-                sink.write(&mut ticket, &Batch { count: self.plan.results, totals, rescued });
+                sink.write(&mut ticket, &Batch { count, totals, rescued });
             }
         }
     }
 
+    /// Totals of this job, of `count` elements each.
+    pub(super) fn totals<'t>(&'t self, bytes: &'t [u8], count: usize) -> Totals<'t> {
+        Totals { bytes, count, params: self.params }
+    }
+
     /// The job that redoes `totals`, if any of them needs it.
-    fn rescuer(&self, totals: &[u8]) -> Option<Self> {
+    fn rescuer(&self, totals: Totals<'_>) -> Option<Self> {
         let rescue = self.rescue.filter(|rescue| rescue.is_needed.call(self.isa, totals, ()))?;
         Some(Self { kernels: rescue.kernels, rescue: None, ..*self })
     }
 
     fn write_results(&self, sink: &dyn Sink, mut ticket: Ticket) {
         let plan = self.plan;
-        if plan.is_one_block() && plan.loop_shape != LoopShape::Rows {
+        if plan.is_one_block() && plan.loop_shape != LoopShape::Rows && sink.takes_blocks() {
             self.write_blocks(sink, &mut ticket);
             if ticket.remaining().is_none() {
                 return;
@@ -63,46 +80,65 @@ impl Job<'_> {
         Folder::with(self, sizes, |folder| {
             while let Some(Range { start, end }) = ticket.remaining() {
                 let tile = plan.tile_at(start, sizes.tile.min(end - start));
-                let (count, totals) = (tile.results(), folder.fold_totals(tile));
-                if let Some(rescuer) = self.rescuer(totals) {
-                    Folder::with(&rescuer, sizes, |folder| {
-                        let rescued = Some(folder.fold_totals(tile));
-                        sink.write(&mut ticket, &Batch { count, totals, rescued });
-                    });
-                } else {
-                    sink.write(&mut ticket, &Batch { count, totals, rescued: None });
+                let (count, totals) =
+                    (tile.results(), self.totals(folder.fold_totals(tile), plan.count));
+                let batch = Batch { count, totals, rescued: None };
+                match self.rescuer(totals) {
+                    Some(rescuer) => self.write_rescued(&rescuer, sink, &mut ticket, &batch),
+                    None => sink.write(&mut ticket, &batch),
                 }
             }
         });
     }
 
-    /// Has the kernel write results of one block each, for as long as the output allows it.
+    /// Writes the ticket's next batch in small groups, and redoes only those that need it.
+    #[cold]
+    fn write_rescued(
+        &self,
+        rescuer: &Self,
+        sink: &dyn Sink,
+        ticket: &mut Ticket,
+        batch: &Batch<'_>,
+    ) {
+        let (plan, sizes, first) = (self.plan, Sizes::new(rescuer), ticket.first(batch.count));
+        let group = match plan.loop_shape {
+            LoopShape::Rows => 1,
+            _ if plan.lanes > 1 => plan.across.len,
+            _ => RESCUED_TOGETHER.min(sizes.tile),
+        };
+        Folder::with(rescuer, sizes, |folder| {
+            let mut done = 0;
+            while done < batch.count {
+                let tile = plan.tile_at(first + done, group.min(batch.count - done));
+                let count = tile.results();
+                let totals = batch.totals.range(done, count, self.kernels.total_bytes);
+                let rescued = self.rescuer(totals).map(|_| folder.fold_totals(tile));
+                sink.write(ticket, &Batch { count, totals, rescued });
+                done += count;
+            }
+        });
+    }
+
+    /// Has a fused kernel write results of one block each, for as long as the output allows it.
     fn write_blocks(&self, sink: &dyn Sink, ticket: &mut Ticket) {
-        let Self { plan, isa, kernels, .. } = *self;
-        let run = Extent { len: plan.run().len, stride: plan.run().stride };
+        let Self { plan, params, isa, kernels, .. } = *self;
         let columns = (plan.across.len * plan.batch.len).min(PLANE_BYTES / kernels.lane_bytes);
         let bytes = if plan.has_columns() { kernels.planes_bytes(columns) } else { 0 };
         with_scratch(bytes, |planes| {
             while let Some(Range { start, end }) = ticket.remaining() {
                 let results = plan.tile_at(start, FINISHED_TOGETHER.min(end - start));
-                let tile = &self.block(results, run);
-                let block = Block { loop_shape: plan.loop_shape, isa, tile, planes };
+                let tiles = &[self.input_tile(&Region::new(plan, results, plan.run()))];
+                let block = Block {
+                    loop_shape: plan.loop_shape,
+                    isa,
+                    operands: Operands { tiles, params },
+                    planes,
+                };
                 if !sink.write_block(ticket, results.results(), block) {
                     break;
                 }
             }
         });
-    }
-
-    /// What the kernel for short rows or columns reads, for these results and this much of the run.
-    #[inline]
-    pub(super) fn block(&self, results: ResultTile, run: Extent) -> Tile<'_> {
-        let extents = if self.plan.has_columns() {
-            [results.items, run, Extent { len: results.width, stride: self.plan.across.stride }]
-        } else {
-            [results.items, Extent::UNIT, run]
-        };
-        self.input.tile(results.first, extents, self.plan.gapless_end)
     }
 
     /// The first pass folds subtrees of up to `piece` elements on many threads, for `range` results

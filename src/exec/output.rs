@@ -3,25 +3,28 @@
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
-use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::{Call, Job};
-use crate::array::CastTo;
-use crate::kernel::{Block, Outlet, Table, total_at};
+use crate::kernel::{Block, Recipe, Totals};
 use crate::plan::Plan;
 use crate::simd::{Extent, Supported};
-use crate::{Cast, Element, Reduction, ViewMut};
+use crate::{Cast, ViewMut};
 
 /// How many results are finished at once where they cannot go straight to the output.
-const STAGED_RESULTS: usize = 256;
+const BUFFERED_RESULTS: usize = 256;
 
 /// The right and the duty to write a range of results, in order. Tickets cannot be copied, and each
 /// call starts with one, so no result has two writers.
 pub(super) struct Ticket(Range<usize>);
 
 impl Ticket {
+    /// A ticket for a sink that writes through no pointer.
+    pub(super) fn for_totals(results: usize) -> Self {
+        Self(0..results)
+    }
+
     pub(super) fn remaining(&self) -> Option<Range<usize>> {
         Some(self.0.clone()).filter(|range| !range.is_empty())
     }
@@ -33,14 +36,14 @@ impl Ticket {
 
     /// The number of the first of the next `count` results, which must all be this ticket's.
     #[inline]
-    fn first(&self, count: usize) -> usize {
+    pub(super) fn first(&self, count: usize) -> usize {
         assert!(count <= self.0.len());
         self.0.start
     }
 
     /// Gives up the next `count` results, which are written.
     #[inline]
-    fn redeem(&mut self, count: usize) {
+    pub(super) fn redeem(&mut self, count: usize) {
         self.0.start += count;
     }
 }
@@ -48,7 +51,7 @@ impl Ticket {
 /// The totals of some consecutive results.
 pub(super) struct Batch<'a> {
     pub(super) count: usize,
-    pub(super) totals: &'a [u8],
+    pub(super) totals: Totals<'a>,
     /// The totals of the op's rescue for the same results, if any of them needs it.
     pub(super) rescued: Option<&'a [u8]>,
 }
@@ -58,34 +61,45 @@ pub(super) trait Sink: Sync {
     /// Finishes a batch, and writes it as the ticket's next results.
     fn write(&self, ticket: &mut Ticket, batch: &Batch<'_>);
 
+    /// Whether `write_block` can succeed at all.
+    fn takes_blocks(&self) -> bool {
+        false
+    }
+
     /// Reduces `block` straight to the ticket's next `count` results. If they cannot be written
     /// that way, or any needs a rescue, it returns false and they are still the ticket's.
-    fn write_block(&self, ticket: &mut Ticket, count: usize, block: Block<'_>) -> bool;
+    fn write_block(&self, _ticket: &mut Ticket, _count: usize, _block: Block<'_>) -> bool {
+        false
+    }
 }
 
 /// The type of `combine` where results replace what the output holds.
 pub(crate) type Overwrite<U> = Option<fn(U, U) -> U>;
 
-impl<O: Reduction<T>, T: Element> Call<'_, O, T> {
+/// Each method takes `if_vacant`, which replaces the results whose elements were all skipped.
+impl<Out: Copy> Call<'_, Out> {
     /// Fills the empty `results`, which has room for them, in row-major order.
     #[inline]
-    pub(crate) fn collect<U: Copy + Send + 'static>(&self, results: &mut Vec<U>)
-    where
-        O::Output: Cast<U>,
+    pub(crate) fn collect<U: Copy + Send + Sync + 'static>(
+        &self,
+        results: &mut Vec<U>,
+        if_vacant: Option<U>,
+    ) where
+        Out: Cast<U>,
     {
-        let count = self.fill(results.spare_capacity_mut());
+        let count = self.fill(results.spare_capacity_mut(), if_vacant);
         // SAFETY: `fill` initialised that many elements.
         unsafe { results.set_len(count) };
     }
 
     /// The result of a call that has one.
     #[inline]
-    pub(crate) fn only<U: Copy + Send + 'static>(&self) -> U
+    pub(crate) fn only<U: Copy + Send + Sync + 'static>(&self, if_vacant: Option<U>) -> U
     where
-        O::Output: Cast<U>,
+        Out: Cast<U>,
     {
         let mut result = [MaybeUninit::uninit()];
-        assert!(self.fill(&mut result) == 1);
+        assert!(self.fill(&mut result, if_vacant) == 1);
         // SAFETY: `fill` initialised it.
         unsafe { result[0].assume_init() }
     }
@@ -93,23 +107,32 @@ impl<O: Reduction<T>, T: Element> Call<'_, O, T> {
     /// Initialises the start of `data` with the results, and returns how many there are. Row-major
     /// strides map the results' numbers onto exactly those indices, and a job writes every result.
     #[inline]
-    fn fill<U: Copy + Send + 'static>(&self, data: &mut [MaybeUninit<U>]) -> usize
+    fn fill<U: Copy + Send + Sync + 'static>(
+        &self,
+        data: &mut [MaybeUninit<U>],
+        if_vacant: Option<U>,
+    ) -> usize
     where
-        O::Output: Cast<U>,
+        Out: Cast<U>,
     {
         let (start, len) = (data.as_mut_ptr().cast(), data.len());
         // SAFETY: the pointer and the length are those of `data`.
-        unsafe { self.write_direct(start, len) }
-            .unwrap_or_else(|| self.write(None, 0, start, len, Overwrite::<U>::None))
+        unsafe { self.write_direct(start, len, if_vacant) }
+            .unwrap_or_else(|| self.write(None, 0, (start, len), Overwrite::<U>::None, if_vacant))
     }
 
-    /// `run_direct`, if `U` is the op's result type.
+    /// `run_direct`, if results are written as the op gives them.
     ///
     /// # Safety
     /// The `len` elements from `start` must be borrowed mutably.
     #[inline]
-    unsafe fn write_direct<U: 'static>(&self, start: *mut U, len: usize) -> Option<usize> {
-        if TypeId::of::<U>() != TypeId::of::<O::Output>() {
+    unsafe fn write_direct<U: 'static>(
+        &self,
+        start: *mut U,
+        len: usize,
+        if_vacant: Option<U>,
+    ) -> Option<usize> {
+        if !is_verbatim(self.recipe, &if_vacant) {
             return None;
         }
         // SAFETY: the type is the same, and `run_direct` writes only initialised values.
@@ -118,40 +141,49 @@ impl<O: Reduction<T>, T: Element> Call<'_, O, T> {
 
     /// Writes to an output of the result's shape. `combine` takes what it holds, and a result.
     #[inline]
-    pub(crate) fn write_into<U: Copy + Send + 'static>(
+    pub(crate) fn write_into<U: Copy + Send + Sync + 'static>(
         &self,
         output: &mut ViewMut<'_, U>,
         combine: Option<impl Fn(U, U) -> U + Sync>,
+        if_vacant: Option<U>,
     ) where
-        O::Output: Cast<U>,
+        Out: Cast<U>,
     {
         let (data, dims) = output.parts();
         if combine.is_none() && dims.is_row_major() {
             let results = &mut data[dims.offset()..];
             // SAFETY: the pointer and the length are those of `results`.
-            if unsafe { self.write_direct(results.as_mut_ptr(), results.len()) }.is_some() {
+            if unsafe { self.write_direct(results.as_mut_ptr(), results.len(), if_vacant) }
+                .is_some()
+            {
                 return;
             }
         }
-        self.write(dims.strides(), dims.offset(), data.as_mut_ptr(), data.len(), combine);
+        self.write(
+            dims.strides(),
+            dims.offset(),
+            (data.as_mut_ptr(), data.len()),
+            combine,
+            if_vacant,
+        );
     }
 
     /// Plans the call, writes every result, and returns how many there are.
     #[inline(never)]
-    fn write<U: Copy + Send + 'static>(
+    fn write<U: Copy + Send + Sync + 'static>(
         &self,
         strides: Option<&[isize]>,
         offset: usize,
-        start: *mut U,
-        len: usize,
+        (start, len): (*mut U, usize),
         combine: Option<impl Fn(U, U) -> U + Sync>,
+        if_vacant: Option<U>,
     ) -> usize
     where
-        O::Output: Cast<U>,
+        Out: Cast<U>,
     {
         self.with_job(strides, offset, |job| {
             let Job { plan, isa, .. } = *job;
-            let output = Output::<O, T, U, _> { plan, isa, start, len, combine, op: PhantomData };
+            let output = Output { recipe: self.recipe, plan, isa, start, len, combine, if_vacant };
             job.run(self.serial, &output, Ticket(0..plan.results));
             plan.results
         })
@@ -160,60 +192,70 @@ impl<O: Reduction<T>, T: Element> Call<'_, O, T> {
 
 /// `len` elements from `start` that are borrowed mutably, and are initialised if there is a
 /// `combine`. The plan was made for their layout, in which no two results overlap.
-struct Output<'a, O, T, U, C> {
+struct Output<'a, Out: 'static, U, C> {
+    recipe: &'static Recipe<Out>,
     plan: &'a Plan,
     isa: Supported,
     start: *mut U,
     len: usize,
     combine: Option<C>,
-    op: PhantomData<fn(O, T)>,
+    if_vacant: Option<U>,
 }
 
 // SAFETY: each thread touches only the results that its ticket stands for.
-unsafe impl<O, T, U: Send, C: Sync> Sync for Output<'_, O, T, U, C> {}
+unsafe impl<Out, U: Send + Sync, C: Sync> Sync for Output<'_, Out, U, C> {}
 
-impl<O, T, U, C> Sink for Output<'_, O, T, U, C>
+impl<Out, U, C> Sink for Output<'_, Out, U, C>
 where
-    O: Reduction<T, Output: Cast<U>>,
-    T: Element,
-    U: Copy + Send + 'static,
+    Out: Cast<U> + Copy,
+    U: Copy + Send + Sync + 'static,
     C: Fn(U, U) -> U + Sync,
 {
     fn write(&self, ticket: &mut Ticket, batch: &Batch<'_>) {
         match self.next_results(ticket, batch.count).filter(|_| batch.rescued.is_none()) {
-            Some(results) => {
-                Table::<O, T>::FINISH.call(self.isa, (batch.totals, self.plan.count), results)
+            Some(results) => self.recipe.finish.call(self.isa, batch.totals, results),
+            None => {
+                let first = ticket.first(batch.count);
+                finish_all(self.recipe, self.isa, batch, self.if_vacant, &mut |done, results| {
+                    self.scatter(first + done, results)
+                });
             }
-            None => self.write_staged(ticket.first(batch.count), batch),
         }
         ticket.redeem(batch.count);
     }
 
+    fn takes_blocks(&self) -> bool {
+        self.recipe.finish_block.is_some() && self.is_verbatim()
+    }
+
     fn write_block(&self, ticket: &mut Ticket, count: usize, block: Block<'_>) -> bool {
-        let is_written = self
-            .next_results(ticket, count)
-            .is_some_and(|results| !Table::<O, T>::fold_block(block, Outlet::Results(results)));
+        let both = self.recipe.finish_block.zip(self.next_results(ticket, count));
+        let is_written = both.is_some_and(|(finish_block, results)| !finish_block(block, results));
         ticket.redeem(if is_written { count } else { 0 });
         is_written
     }
 }
 
-impl<O, T, U, C> Output<'_, O, T, U, C>
+impl<Out, U, C> Output<'_, Out, U, C>
 where
-    O: Reduction<T, Output: Cast<U>>,
-    T: Element,
+    Out: Cast<U> + Copy,
     U: Copy + 'static,
     C: Fn(U, U) -> U,
 {
-    /// The ticket's next `count` results, if they adjoin, and replace values of the op's own type.
+    #[inline]
+    fn is_verbatim(&self) -> bool {
+        self.combine.is_none() && is_verbatim(self.recipe, &self.if_vacant)
+    }
+
+    /// The ticket's next `count` results, if they adjoin, and are written as the op gives them.
     /// Kernels write only initialised values to them.
     #[inline]
     fn next_results<'t>(
         &'t self,
         ticket: &'t mut Ticket,
         count: usize,
-    ) -> Option<&'t mut [MaybeUninit<O::Output>]> {
-        if TypeId::of::<U>() != TypeId::of::<O::Output>() || self.combine.is_some() {
+    ) -> Option<&'t mut [MaybeUninit<Out>]> {
+        if !self.is_verbatim() {
             return None;
         }
         let (target, run) = self.run_at(ticket.first(count), count);
@@ -234,34 +276,10 @@ where
         (self.start.wrapping_add(first), run)
     }
 
-    #[inline(never)]
-    fn write_staged(&self, first: usize, batch: &Batch<'_>) {
-        let mut stage = [MaybeUninit::uninit(); STAGED_RESULTS];
-        for done in (0..batch.count).step_by(STAGED_RESULTS) {
-            let stage = &mut stage[..STAGED_RESULTS.min(batch.count - done)];
-            let totals = &batch.totals[done * Table::<O, T>::KERNELS.total_bytes..];
-            Table::<O, T>::FINISH.call(self.isa, (totals, self.plan.count), stage);
-            // SAFETY: the kernel that finishes initialises all of its output.
-            let results = unsafe { &mut *(std::ptr::from_mut(stage) as *mut [O::Output]) };
-            if let (true, Some(rescued)) = (O::RESCUES, batch.rescued) {
-                for (index, result) in (done..).zip(results.iter_mut()) {
-                    if O::needs_rescue(total_at::<O, T>(batch.totals, index)) {
-                        *result = O::Rescue::finish(
-                            total_at::<O::Rescue, T>(rescued, index),
-                            self.plan.count,
-                        );
-                    }
-                }
-            }
-            self.scatter(first + done, results);
-        }
-    }
-
-    fn scatter(&self, mut first: usize, mut results: &[O::Output]) {
+    fn scatter(&self, mut first: usize, mut results: &[U]) {
         while !results.is_empty() {
             let (target, run) = self.run_at(first, results.len());
-            for (index, result) in results[..run.len].iter().enumerate() {
-                let result = result.cast_to();
+            for (index, &result) in results[..run.len].iter().enumerate() {
                 // SAFETY: `run_at` checked the bounds, the caller's ticket makes these results ours
                 // alone, and an output with a `combine` is initialised.
                 unsafe {
@@ -275,5 +293,55 @@ where
             }
             (first, results) = (first + run.len, &results[run.len..]);
         }
+    }
+}
+
+/// Whether `U` is the op's own result type, and no result is to be replaced.
+#[inline]
+fn is_verbatim<Out, U: 'static>(recipe: &Recipe<Out>, if_vacant: &Option<U>) -> bool {
+    TypeId::of::<U>() == TypeId::of::<Out>() && (if_vacant.is_none() || recipe.is_vacant.is_none())
+}
+
+/// Finishes, rescues and casts a batch. `take` gets a few results at a time, with the first's number.
+#[inline(never)]
+pub(super) fn finish_all<Out: Cast<U> + Copy, U: Copy>(
+    recipe: &Recipe<Out>,
+    isa: Supported,
+    batch: &Batch<'_>,
+    if_vacant: Option<U>,
+    take: &mut dyn FnMut(usize, &[U]),
+) {
+    let (mut room, size) = ([MaybeUninit::uninit(); BUFFERED_RESULTS], recipe.kernels.total_bytes);
+    let mut cast_room = [MaybeUninit::uninit(); BUFFERED_RESULTS];
+    for done in (0..batch.count).step_by(BUFFERED_RESULTS) {
+        let count = BUFFERED_RESULTS.min(batch.count - done);
+        let totals = batch.totals.range(done, count, size);
+        recipe.finish.call(isa, totals, &mut room[..count]);
+        for (cast, result) in cast_room.iter_mut().zip(&room[..count]) {
+            // SAFETY: the kernel that finishes initialises all of its output.
+            cast.write(unsafe { result.assume_init() }.cast_to());
+        }
+        // SAFETY: the loop above initialised that many.
+        let results = unsafe { &mut *(std::ptr::from_mut(&mut cast_room[..count]) as *mut [U]) };
+
+        if let (Some(bytes), Some(rescue), Some(finish)) =
+            (batch.rescued, recipe.rescue, recipe.finish_rescued)
+        {
+            let rescued = Totals { bytes, ..totals };
+            for (index, result) in results.iter_mut().enumerate() {
+                if rescue.is_needed.call(isa, totals.range(index, 1, size), ()) {
+                    *result = finish(rescued.range(done + index, 1, rescue.kernels.total_bytes))
+                        .cast_to();
+                }
+            }
+        }
+        if let Some((value, is_vacant)) = if_vacant.zip(recipe.is_vacant) {
+            for (result, total) in results.iter_mut().zip(totals.bytes.chunks_exact(size)) {
+                if is_vacant(total) {
+                    *result = value;
+                }
+            }
+        }
+        take(done, results);
     }
 }

@@ -1,7 +1,8 @@
 //! How much is folded at once, and the scratch memory that it takes. None of it changes a result.
 
 use super::Job;
-use crate::simd::{MAX_VECTOR_BYTES, STACK_SCRATCH_BYTES};
+use crate::kernel::LoopShape;
+use crate::simd::{MAX_STREAMS, MAX_VECTOR_BYTES, STACK_SCRATCH_BYTES};
 
 /// The copies of a tile's totals that `Job::repeat` works in.
 pub(super) const REPEAT_SLOTS: usize = 3;
@@ -17,12 +18,26 @@ pub(super) const PLANE_BYTES: usize = 16 << 10;
 const INPUT_PER_SCRATCH: usize = 128;
 const MAX_SCRATCH_BYTES: usize = 512 << 10;
 
+/// Rows are staged in pieces that stay in the first-level cache.
+const STAGED_ROW_BYTES: usize = 16 << 10;
+
+/// Columns are staged a whole block high, so a large job needs this much to read long lines.
+const STAGED_COLUMN_BYTES: usize = 256 << 10;
+
+/// The fewest columns that are staged together.
+const MIN_STAGED_COLUMNS: usize = 16;
+
+/// Each staged buffer is aligned, and can be read past its end.
+const STAGE_PADDING: usize = MAX_STREAMS * 2 * MAX_VECTOR_BYTES;
+
 #[derive(Clone, Copy)]
 pub(super) struct Sizes {
     /// The most results in a tile.
     pub(super) tile: usize,
     /// The most totals that one kernel call makes.
     pub(super) call: usize,
+    /// The most elements that are staged at once, or 0 if the job stages nothing.
+    pub(super) stage: usize,
 }
 
 impl Sizes {
@@ -44,14 +59,42 @@ impl Sizes {
         };
         let blocks =
             plan.reduced.get(1).map_or(1, |axis| axis.len).max(plan.blocks(plan.run().len));
+        // Long rows that can stop early do so one by one.
+        let stops_alone = job.kernels.all_are_settled.is_some()
+            && plan.loop_shape == LoopShape::Rows
+            && plan.size(plan.root()) > plan.block;
+        let most = if stops_alone { 1 } else { plan.across.len * plan.batch.len };
+        let stage = Self::stage(job);
         loop {
-            let tile = (wanted >> lanes.ilog2()).min(plan.across.len * plan.batch.len);
-            let sizes = Self { tile, call: wanted.min((tile * lanes).saturating_mul(blocks)) };
+            let tile = (wanted >> lanes.ilog2()).min(most);
+            let sizes =
+                Self { tile, call: wanted.min((tile * lanes).saturating_mul(blocks)), stage };
             if wanted / 2 < least || sizes.planes_bytes(job) + sizes.totals_bytes(job) <= budget {
                 return sizes;
             }
             wanted /= 2;
         }
+    }
+
+    #[inline]
+    fn stage(job: &Job<'_>) -> usize {
+        let (plan, element_bytes) = (job.plan, job.staged_bytes());
+        if element_bytes == 0 {
+            return 0;
+        }
+        let (least, bytes) = if plan.has_columns() {
+            let is_large = plan.results > 1 && plan.bytes() >= 4 * STAGED_COLUMN_BYTES;
+            let bytes = if is_large { STAGED_COLUMN_BYTES } else { 2 * STAGED_ROW_BYTES };
+            (plan.traits.column_steps * MIN_STAGED_COLUMNS, bytes)
+        } else {
+            (plan.block + plan.traits.round, STAGED_ROW_BYTES)
+        };
+        least.max(bytes / element_bytes).min(plan.size(plan.root()) * plan.results)
+    }
+
+    #[inline]
+    pub(super) fn stage_bytes(self, job: &Job<'_>) -> usize {
+        if self.stage == 0 { 0 } else { self.stage * job.staged_bytes() + STAGE_PADDING }
     }
 
     #[inline]

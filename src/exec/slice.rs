@@ -1,53 +1,85 @@
 //! A whole slice, with no plan: the way for inputs that take less time than planning would.
 
-use std::marker::PhantomData;
-
 use super::Call;
 use super::schedule::PARALLEL_BYTES;
-use crate::array::AxisSet;
+use crate::array::{AxisSet, Convert, Dims, Stored};
 use crate::kernel::order::MAX_ROW_BLOCKS;
-use crate::kernel::{MAX_REGISTERS, RowsInput, States, Table, Traits, fold_lone_row, total_at};
-use crate::simd::{Extent, Portable, Scalar, Span, Supported};
-use crate::{Element, Input, Reduction};
+use crate::kernel::{
+    Finisher, MAX_REGISTERS, Operands, Recipe, RowsInput, States, StoredFor, Table, fold_lone_row,
+};
+use crate::op::intake::Intake;
+use crate::op::traits::{Fold, Params, State, Total};
+use crate::simd::{Lane, Portable, Scalar, Span, Streams, Supported};
+use crate::{Cast, Element, Reduction};
 
 /// Reduces `values`, which is not empty, to the same bits as a planned call gives.
 #[inline]
-pub(crate) fn fold_slice<O: Reduction<T>, T: Element>(values: &[T]) -> O::Output {
-    if values.len() > Table::<O, T>::TRAITS.short_row {
-        return fold_long_slice::<O, T>(values);
+pub(crate) fn fold_slice<O: Reduction<T>, T: Element>(values: &[T], params: &Params) -> O::Output {
+    let data = Span::new::<T::Raw>(bytemuck::cast_slice(values));
+    if const { O::Intake::STAGED } {
+        return plan_slice(Table::<O, T>::RECIPE, data, params);
     }
-    // A lone short row fills only one block, so a wider instruction set has nothing to add.
-    let partial =
-        fold_lone_row::<Portable, O::Fold, T::Stored, O::RowLane>(bytemuck::cast_slice(values));
-    let total = States::<O::Fold, Scalar, O::RowLane>::promote::<O::Total>(partial);
-    if O::needs_rescue(total) { plan_slice::<O, T>(values) } else { O::finish(total, values.len()) }
+    if values.len() > Table::<O, T>::TRAITS.short_row {
+        return fold_long_slice::<O, T>(values, params);
+    }
+    let partial = fold_short_slice::<O::Fold, StoredFor<O, T>, O::RowLane>(
+        bytemuck::cast_slice(values),
+        params,
+    );
+    finish::<O, T>(
+        States::<O::Fold, Scalar, O::RowLane>::promote::<O::Total>(partial),
+        data,
+        params,
+    )
+}
+
+/// A lone short row fills only one block, so a wider instruction set has nothing to add.
+#[inline]
+fn fold_short_slice<F: Fold<L>, T: Stored, L: Lane>(
+    values: &[T],
+    params: &Params,
+) -> State<F, Scalar, L> {
+    fold_lone_row::<Portable, F, T, L>(Streams::new(&[Span::new(values).whole()]), params)
 }
 
 #[inline(never)]
-fn fold_long_slice<O: Reduction<T>, T: Element>(values: &[T]) -> O::Output {
-    let Traits { round, row_steps, .. } = Table::<O, T>::TRAITS;
-    if size_of_val(values) < PARALLEL_BYTES && values.len() <= MAX_ROW_BLOCKS * row_steps * round {
-        let row = Extent { len: values.len(), stride: 1 };
-        let tile = Span::new::<T::Stored>(bytemuck::cast_slice(values)).tile(
-            0,
-            [Extent::UNIT, Extent::UNIT, row],
-            0,
-        );
-        let mut buffer = [0u64; MAX_REGISTERS];
-        let buffer = bytemuck::cast_slice_mut(&mut buffer);
-        let input = RowsInput { tile, reversed: false, position_step: 1 };
-        Table::<O, T>::KERNELS.rows.call(Supported::detect(), &input, buffer);
-        let total = total_at::<O, T>(buffer, 0);
-        if !O::needs_rescue(total) {
-            return O::finish(total, values.len());
-        }
+fn fold_long_slice<O: Reduction<T>, T: Element>(values: &[T], params: &Params) -> O::Output {
+    let (data, traits) = (Span::new::<T::Raw>(bytemuck::cast_slice(values)), Table::<O, T>::TRAITS);
+    // An op that can stop early looks at its total after each block.
+    let blocks = if O::SETTLES { 1 } else { MAX_ROW_BLOCKS };
+    if size_of_val(values) >= PARALLEL_BYTES
+        || values.len() > blocks * traits.row_steps * traits.round
+    {
+        return plan_slice(Table::<O, T>::RECIPE, data, params);
     }
-    plan_slice::<O, T>(values)
+    let mut buffer = [0u64; MAX_REGISTERS];
+    let buffer = bytemuck::cast_slice_mut(&mut buffer);
+    let operands = Operands { tiles: &[data.whole()], params };
+    let input = RowsInput { operands, reversed: false, position_step: 1 };
+    Table::<O, T>::KERNELS.rows.call(Supported::detect(), &input, buffer);
+    finish::<O, T>(Finisher::<O, T>::first(buffer), data, params)
+}
+
+#[inline(always)]
+fn finish<O: Reduction<T>, T: Element>(
+    total: Total<O, T>,
+    data: Span<'_>,
+    params: &Params,
+) -> O::Output {
+    let count = data.len().convert();
+    if O::needs_rescue(total, count, params) {
+        plan_slice(Table::<O, T>::RECIPE, data, params)
+    } else {
+        O::finish(total, count, params)
+    }
 }
 
 #[cold]
 #[inline(never)]
-fn plan_slice<O: Reduction<T>, T: Element>(values: &[T]) -> O::Output {
-    let (input, isa) = (&values.lend(), Supported::detect());
-    Call::<O, T> { input, axes: AxisSet::ALL, isa, serial: false, op: PhantomData }.only()
+fn plan_slice<Out>(recipe: &'static Recipe<Out>, data: Span<'_>, params: &Params) -> Out
+where
+    Out: Cast<Out> + Copy + Send + Sync,
+{
+    let (dims, axes, isa) = (&Dims::Line(data.len()), AxisSet::ALL, Supported::detect());
+    Call { recipe, params, data, dims, flags: None, axes, isa, serial: false }.only(None)
 }

@@ -3,10 +3,15 @@
 
 use std::marker::PhantomData;
 
-use super::States;
 use crate::array::Stored;
-use crate::op::traits::{Fold, State};
-use crate::simd::{BLOCK_BYTES, Blocks, Lane, Mask, Packed, Position, Vector};
+use crate::op::traits::{Fold, Folding, Params, State, replace};
+use crate::simd::{BLOCK_BYTES, Blocks, Lane, Loaded, Mask, Packed, Position, Streams, Vector};
+
+/// The tiles that fold `F` reads.
+pub(super) type Source<'a, F, T> = Streams<'a, <F as Folding>::Streams, T>;
+
+/// A register of elements for fold `F`: widened, unless they stay packed.
+pub(super) type Elements<F, S, L> = Loaded<<F as Folding>::Streams, S, L>;
 
 /// `LONG` is for the kernel for long rows, where 32-bit elements widen faster as they are loaded.
 pub(super) struct Feed<F, T, L, const LONG: bool = false>(PhantomData<(F, T, L)>);
@@ -22,21 +27,15 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
 
     pub(super) const PER_BLOCK: usize = BLOCK_BYTES / Self::BYTES;
 
-    /// Loaded elements as the other functions take them: widened, unless they stay packed.
     #[inline(always)]
-    pub(super) fn prepare<S: Blocks>(elements: S::Reg<T>) -> S::Reg<L> {
-        if Self::PACKED { S::bitcast::<T, L>(elements) } else { S::widen::<T, L>(elements) }
-    }
-
-    #[inline(always)]
-    pub(super) fn first<S: Blocks>(elements: S::Reg<L>) -> State<F, S, L> {
+    pub(super) fn first<S: Blocks>(elements: Elements<F, S, L>, params: &Params) -> State<F, S, L> {
         S::frame(
             #[inline(always)]
             move || {
-                if Self::PACKED {
-                    Self::step::<S>(F::identity::<S>(), elements, Position::zero())
+                if const { Self::PACKED } {
+                    Self::step::<S>(F::identity::<S>(), elements, Position::zero(), params)
                 } else {
-                    F::first::<S>(Vector(elements), Position::zero())
+                    F::first::<S>(elements.as_ref(), Position::zero(), params)
                 }
             },
         )
@@ -45,16 +44,20 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
     #[inline(always)]
     pub(super) fn step<S: Blocks>(
         state: State<F, S, L>,
-        elements: S::Reg<L>,
+        elements: Elements<F, S, L>,
         at: Position<S, L>,
+        params: &Params,
     ) -> State<F, S, L> {
         S::frame(
             #[inline(always)]
             move || {
-                if Self::PACKED {
-                    F::step_packed::<S, T>(state, Packed(S::bitcast::<L, T>(elements)))
+                if const { Self::PACKED } {
+                    F::step_packed::<S, T>(
+                        state,
+                        Packed(S::bitcast::<L, T>(elements.as_ref()[0].0)),
+                    )
                 } else {
-                    F::step::<S>(state, Vector(elements), at)
+                    F::step::<S>(state, elements.as_ref(), at, params)
                 }
             },
         )
@@ -62,14 +65,18 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
 
     /// As `first`, for only the elements that `mask` selects.
     #[inline(always)]
-    pub(super) fn first_masked<S: Blocks>(elements: S::Reg<L>, mask: S::Mask) -> State<F, S, L> {
-        if Self::PACKED {
-            Self::first::<S>(Self::zero_unless::<S>(mask, elements))
+    pub(super) fn first_masked<S: Blocks>(
+        elements: Elements<F, S, L>,
+        mask: S::Mask,
+        params: &Params,
+    ) -> State<F, S, L> {
+        if const { Self::PACKED } {
+            Self::first::<S>(Self::zero_unless::<S>(mask, elements), params)
         } else {
-            States::<F, S, L>::replace(
+            replace::<F, S, L>(
                 F::identity::<S>(),
                 Mask::new(mask),
-                Self::first::<S>(elements),
+                Self::first::<S>(elements, params),
             )
         }
     }
@@ -78,14 +85,15 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
     #[inline(always)]
     pub(super) fn step_overlapping<S: Blocks>(
         state: State<F, S, L>,
-        elements: S::Reg<L>,
+        elements: Elements<F, S, L>,
         at: Position<S, L>,
         fresh: S::Mask,
+        params: &Params,
     ) -> State<F, S, L> {
-        if F::IDEMPOTENT {
-            Self::step::<S>(state, elements, at)
+        if const { F::IDEMPOTENT } {
+            Self::step::<S>(state, elements, at, params)
         } else {
-            Self::step_masked::<S>(state, elements, at, fresh)
+            Self::step_masked::<S>(state, elements, at, fresh, params)
         }
     }
 
@@ -93,14 +101,15 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
     #[inline(always)]
     pub(super) fn step_masked<S: Blocks>(
         state: State<F, S, L>,
-        elements: S::Reg<L>,
+        elements: Elements<F, S, L>,
         at: Position<S, L>,
         mask: S::Mask,
+        params: &Params,
     ) -> State<F, S, L> {
-        if Self::PACKED {
-            Self::step::<S>(state, Self::zero_unless::<S>(mask, elements), at)
+        if const { Self::PACKED } {
+            Self::step::<S>(state, Self::zero_unless::<S>(mask, elements), at, params)
         } else {
-            States::<F, S, L>::replace(state, Mask::new(mask), Self::step::<S>(state, elements, at))
+            replace::<F, S, L>(state, Mask::new(mask), Self::step::<S>(state, elements, at, params))
         }
     }
 
@@ -116,18 +125,20 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
     }
 
     #[inline(always)]
-    fn zero_unless<S: Blocks>(mask: S::Mask, elements: S::Reg<L>) -> S::Reg<L> {
+    fn zero_unless<S: Blocks>(mask: S::Mask, mut elements: Elements<F, S, L>) -> Elements<F, S, L> {
+        let Vector(packed) = &mut elements.as_mut()[0];
         macro_rules! select_as {
             ($type:ty) => {{
-                let bits = S::bitcast::<L, $type>(elements);
+                let bits = S::bitcast::<L, $type>(*packed);
                 S::bitcast::<$type, L>(S::select::<$type>(mask, bits, S::splat::<$type>(0)))
             }};
         }
-        match T::SIZE {
+        *packed = match T::SIZE {
             1 => select_as!(u8),
             2 => select_as!(u16),
             _ => select_as!(u32),
-        }
+        };
+        elements
     }
 }
 

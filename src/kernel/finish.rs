@@ -1,72 +1,105 @@
-//! The last step, from totals to results.
+//! The last step, from totals to results, and the questions that come before it.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use super::States;
-use crate::op::traits::State;
+use crate::array::Convert;
+use crate::op::traits::{Params, Total};
 use crate::simd::{Blocks, Kernel, Scalar, Signature};
 use crate::{Element, Reduction};
 
-/// The signature of [`FinishTotals`]. It takes totals and the number of elements in each, and
-/// initialises all of its output.
+/// Totals, with what `finish` takes besides.
+#[derive(Clone, Copy)]
+pub(crate) struct Totals<'a> {
+    pub(crate) bytes: &'a [u8],
+    /// The elements in each.
+    pub(crate) count: usize,
+    pub(crate) params: &'a Params,
+}
+
+impl Totals<'_> {
+    /// `count` totals of `size` bytes each, from number `first` on.
+    pub(crate) fn range(self, first: usize, count: usize, size: usize) -> Self {
+        Self { bytes: &self.bytes[first * size..][..count * size], ..self }
+    }
+}
+
+/// The signature that initialises all of its output with the results of the leading totals.
 pub(crate) struct Finish<Out>(PhantomData<Out>);
 
 impl<Out: 'static> Signature for Finish<Out> {
-    type Input<'a> = (&'a [u8], usize);
+    type Input<'a> = Totals<'a>;
     type Output<'a> = &'a mut [MaybeUninit<Out>];
     type Result = ();
 }
 
-type Total<O, T> = State<<O as Reduction<T>>::Fold, Scalar, <O as Reduction<T>>::Total>;
-
-/// The totals in a buffer of op `O`'s.
-#[inline(always)]
-fn totals<O: Reduction<T>, T: Element>(
-    buffer: &[u8],
-) -> impl ExactSizeIterator<Item = Total<O, T>> {
-    let size = States::<O::Fold, Scalar, O::Total>::REGISTERS;
-    let numbers = bytemuck::cast_slice(buffer);
-    numbers.chunks_exact(size).map(States::<O::Fold, Scalar, O::Total>::read)
-}
-
-#[inline(always)]
-pub(crate) fn total_at<O: Reduction<T>, T: Element>(buffer: &[u8], index: usize) -> Total<O, T> {
-    let size = States::<O::Fold, Scalar, O::Total>::REGISTERS;
-    States::<O::Fold, Scalar, O::Total>::read(&bytemuck::cast_slice(buffer)[index * size..])
-}
-
-pub(super) struct FinishTotals<O, T>(PhantomData<(O, T)>);
-
-impl<O: Reduction<T>, T: Element> Kernel<Finish<O::Output>> for FinishTotals<O, T> {
-    #[inline(always)]
-    fn run<S: Blocks>((buffer, count): (&[u8], usize), results: &mut [MaybeUninit<O::Output>]) {
-        let totals = totals::<O, T>(buffer);
-        assert!(totals.len() >= results.len());
-        for (result, total) in results.iter_mut().zip(totals) {
-            result.write(O::finish(total, count));
-        }
-    }
-}
-
-/// The signature of [`AnyNeedsRescue`], which looks through totals.
+/// The signature that tells whether any total needs a rescue.
 pub(crate) struct Inspect;
 
 impl Signature for Inspect {
-    type Input<'a> = &'a [u8];
+    type Input<'a> = Totals<'a>;
     type Output<'a> = ();
     type Result = bool;
 }
 
-pub(super) struct AnyNeedsRescue<O, T>(PhantomData<(O, T)>);
+/// Op `O`'s functions of a total, over buffers of them.
+pub(crate) struct Finisher<O, T>(PhantomData<(O, T)>);
 
-impl<O: Reduction<T>, T: Element> Kernel<Inspect> for AnyNeedsRescue<O, T> {
+impl<O: Reduction<T>, T: Element> Finisher<O, T> {
     #[inline(always)]
-    fn run<S: Blocks>(buffer: &[u8], (): ()) -> bool {
+    fn each(bytes: &[u8]) -> impl ExactSizeIterator<Item = Total<O, T>> {
+        let size = States::<O::Fold, Scalar, O::Total>::REGISTERS;
+        bytemuck::cast_slice(bytes)
+            .chunks_exact(size)
+            .map(States::<O::Fold, Scalar, O::Total>::read)
+    }
+
+    #[inline(always)]
+    pub(crate) fn first(bytes: &[u8]) -> Total<O, T> {
+        States::<O::Fold, Scalar, O::Total>::read(bytemuck::cast_slice(bytes))
+    }
+
+    pub(super) fn finish_first(Totals { bytes, count, params }: Totals<'_>) -> O::Output {
+        O::finish(Self::first(bytes), count.convert(), params)
+    }
+
+    pub(super) fn first_is_vacant(bytes: &[u8]) -> bool {
+        O::is_vacant(Self::first(bytes))
+    }
+
+    pub(super) fn all_are_settled(Totals { bytes, count, params }: Totals<'_>) -> bool {
+        Self::each(bytes).all(|total| O::is_settled(total, count.convert(), params))
+    }
+
+    pub(super) fn first_to_rescue(Totals { bytes, count, params }: Totals<'_>, target: &mut [u8]) {
+        type Rescue<O, T> = <O as Reduction<T>>::Rescue;
+        States::<<Rescue<O, T> as Reduction<T>>::Fold, Scalar, <Rescue<O, T> as Reduction<T>>::Total>::write(
+            O::to_rescue(Self::first(bytes), count.convert(), params),
+            bytemuck::cast_slice_mut(target),
+        );
+    }
+}
+
+impl<O: Reduction<T>, T: Element> Kernel<Finish<O::Output>> for Finisher<O, T> {
+    #[inline(always)]
+    fn run<S: Blocks>(totals: Totals<'_>, results: &mut [MaybeUninit<O::Output>]) {
+        let (each, count, params) =
+            (Self::each(totals.bytes), totals.count.convert(), *totals.params);
+        assert!(each.len() >= results.len());
+        for (result, total) in results.iter_mut().zip(each) {
+            result.write(O::finish(total, count, &params));
+        }
+    }
+}
+
+impl<O: Reduction<T>, T: Element> Kernel<Inspect> for Finisher<O, T> {
+    #[inline(always)]
+    fn run<S: Blocks>(totals: Totals<'_>, (): ()) -> bool {
         // With no early exit, the loop vectorises.
-        let mut any = false;
-        for total in totals::<O, T>(buffer) {
-            any |= O::needs_rescue(total);
+        let (mut any, count, params) = (false, totals.count.convert(), *totals.params);
+        for total in Self::each(totals.bytes) {
+            any |= O::needs_rescue(total, count, &params);
         }
         any
     }

@@ -12,16 +12,18 @@ mod planes;
 mod row_block;
 mod rows;
 mod short_rows;
+mod stage;
 mod state;
 mod table;
 mod totals;
 
-pub(crate) use finish::{Finish, total_at};
-pub(crate) use outlet::Outlet;
+pub(crate) use finish::{Finisher, Totals};
 pub(crate) use planes::MAX_REGISTERS;
 pub(crate) use rows::RowsInput;
 pub(crate) use short_rows::fold_lone_row;
 pub(crate) use state::States;
 pub use table::loop_addresses;
-pub(crate) use table::{Block, Kernels, LoopShape, Rescue, Table, Traits};
+pub(crate) use table::{
+    Block, Kernels, LoopShape, Operands, Recipe, Rescue, StoredFor, Table, Traits,
+};
 pub(crate) use totals::Merge;

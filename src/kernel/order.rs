@@ -4,10 +4,20 @@
 /// The lanes that a long row is dealt to, if each element takes `lane_bytes` of a register.
 ///
 /// They take 128 bytes of input a round: for f32, 2 AVX-512, 4 AVX2 or 8 NEON registers. That hides
-/// an add's latency at the speed of the caches, and a state of three fields still fits AVX2.
-pub(crate) const fn row_lanes(element_bytes: usize, lane_bytes: usize) -> usize {
-    if lane_bytes > 2 * element_bytes { MAX_ROUND_BYTES / lane_bytes } else { 128 / element_bytes }
+/// an add's latency at the speed of the caches, and a state of three fields still fits AVX2. An
+/// anchored fold has half as many, which cost less to merge; its passes overlap instead.
+pub(crate) const fn row_lanes(element_bytes: usize, lane_bytes: usize, anchored: bool) -> usize {
+    let lanes = if lane_bytes > 2 * element_bytes {
+        MAX_ROUND_BYTES / lane_bytes
+    } else {
+        128 / element_bytes
+    };
+    if anchored { lanes / 2 } else { lanes }
 }
+
+/// An anchored fold takes this many rounds of a row by themselves, and merges them into its lanes. It
+/// bounds how far the first element of a pass can be from the mean, in standard deviations.
+pub(crate) const PASS_ROUNDS: usize = 16;
 
 /// The most that a long row's lanes hold.
 pub(crate) const MAX_ROUND_BYTES: usize = 256;
@@ -18,8 +28,11 @@ pub(crate) const SHORT_ROW_BYTES: usize = 256;
 /// Adjoining rows of up to this many elements make narrow columns.
 pub(crate) const NARROW_WIDTH: usize = 128;
 
-/// The rows of narrow columns are joined into rows of up to this many elements.
-const JOINED_WIDTH: usize = 1024;
+/// The rows of narrow columns are joined into rows of up to this many elements. Large states get
+/// fewer, so that they fit the stack.
+pub(crate) const fn joined_width(is_large: bool) -> usize {
+    if is_large { 256 } else { 1024 }
+}
 
 /// How many rows of a block of columns are read side by side. More would store the partials less
 /// often, but rows a multiple of 4 KiB apart would then evict each other from the first-level cache.
@@ -32,9 +45,14 @@ const NARROW_MIN_STEPS: usize = 16;
 /// result.
 pub(crate) const MAX_ROW_BLOCKS: usize = 256;
 
-/// How many elements each lane takes in a block of a row. Rounding error grows with it.
-pub(crate) const fn row_steps(rounds: bool) -> usize {
-    if rounds { 64 } else { 256 }
+/// How many elements each lane takes in a block of a row. Rounding error grows with it, and so
+/// does the buffer for a block that is staged.
+pub(crate) const fn row_steps(is_short: bool, anchored: bool) -> usize {
+    match (anchored, is_short) {
+        (true, _) => 8 * PASS_ROUNDS,
+        (false, true) => 64,
+        (false, false) => 256,
+    }
 }
 
 /// The same for columns. A longer block makes longer streams, and a shorter one is easier to share
@@ -46,10 +64,10 @@ pub(crate) const fn column_steps(rounds: bool) -> usize {
 
 /// How many of `len` narrow rows, each of `width` elements, are joined into one.
 #[inline]
-pub(crate) fn narrow_lanes(width: usize, len: usize) -> usize {
+pub(crate) fn narrow_lanes(width: usize, len: usize, joined_width: usize) -> usize {
     if len < 2 * NARROW_MIN_STEPS {
         return 1;
     }
-    let fitting = JOINED_WIDTH >> width.next_power_of_two().ilog2();
-    1 << fitting.min(len / NARROW_MIN_STEPS).max(1).ilog2()
+    let fitting = joined_width >> width.next_power_of_two().ilog2();
+    1 << fitting.min(len / NARROW_MIN_STEPS).ilog2()
 }

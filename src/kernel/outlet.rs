@@ -1,16 +1,84 @@
 //! Where short rows and columns leave their states.
 //!
 //! They can have so many results that a second pass to finish them would take as long as the first,
-//! with no input being read meanwhile. So their kernels finish a few at a time, as they go.
+//! with no input being read meanwhile. So the cheapest ops have *fused* kernels, which finish a few
+//! at a time, as they go. The rest share the kernels of their fold, which give totals.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use super::States;
 use super::planes::Planes;
-use crate::op::traits::{Fold, State};
-use crate::simd::{Lane, Scalar, Signature, Simd, Tile, barrier};
+use super::{Operands, States};
+use crate::array::{Convert, Stored};
+use crate::op::intake::Intake;
+use crate::op::traits::{Fold, Params, State};
+use crate::simd::{Lane, Scalar, Signature, Simd, barrier};
 use crate::{Element, Reduction};
+
+/// All the types that the kernels for short rows and columns depend on.
+pub(super) trait Ending: 'static {
+    type Fold: Fold<Self::Lane> + Fold<Self::RowLane> + Fold<Self::Total>;
+    type Stored: Stored;
+    type Lane: Lane;
+    type RowLane: Lane;
+    type Total: Lane;
+    type Output: 'static;
+
+    const FUSED: bool;
+
+    /// If so, columns that give totals need no other planes.
+    const PARTIALS_ARE_TOTALS: bool = States::<Self::Fold, Scalar, Self::Lane>::REGISTERS == 1
+        && Self::Lane::KIND == Self::Total::KIND;
+
+    /// The result, and whether it needs a rescue.
+    fn finish(
+        total: State<Self::Fold, Scalar, Self::Total>,
+        count: Self::Total,
+        params: &Params,
+    ) -> (Self::Output, bool);
+}
+
+pub(super) struct Fused<O, T>(PhantomData<(O, T)>);
+
+impl<O: Reduction<T>, T: Element> Ending for Fused<O, T> {
+    type Fold = O::Fold;
+    type Stored = <O::Intake as Intake<T>>::Stored;
+    type Lane = O::Lane;
+    type RowLane = O::RowLane;
+    type Total = O::Total;
+    type Output = O::Output;
+
+    const FUSED: bool = true;
+
+    #[inline(always)]
+    fn finish(
+        total: State<O::Fold, Scalar, O::Total>,
+        count: O::Total,
+        params: &Params,
+    ) -> (O::Output, bool) {
+        (O::finish(total, count, params), O::needs_rescue(total, count, params))
+    }
+}
+
+pub(super) struct Unfinished<F, T, L, R, W>(PhantomData<(F, T, L, R, W)>);
+
+impl<F, T: Stored, L: Lane, R: Lane, W: Lane> Ending for Unfinished<F, T, L, R, W>
+where
+    F: Fold<L> + Fold<R> + Fold<W>,
+{
+    type Fold = F;
+    type Stored = T;
+    type Lane = L;
+    type RowLane = R;
+    type Total = W;
+    type Output = ();
+
+    const FUSED: bool = false;
+
+    fn finish(_: State<F, Scalar, W>, _: W, _: &Params) -> ((), bool) {
+        ((), false)
+    }
+}
 
 /// Room for each of a tile's totals, or for each of its results.
 pub(crate) enum Outlet<'a, Out> {
@@ -25,30 +93,31 @@ pub(crate) enum Outlet<'a, Out> {
 pub(crate) struct FoldTile<Out>(PhantomData<Out>);
 
 impl<Out: 'static> Signature for FoldTile<Out> {
-    type Input<'a> = &'a Tile<'a>;
+    type Input<'a> = &'a Operands<'a>;
     type Output<'a> = (Outlet<'a, Out>, &'a mut [u8]);
     type Result = bool;
 }
 
-/// Fills an outlet of op `O` in order, from states of `len` elements each.
-pub(super) struct Writer<'a, O: Reduction<T>, T: Element> {
-    totals: &'a mut [O::Total],
-    results: &'a mut [MaybeUninit<O::Output>],
+/// Fills an outlet in order, from states of `len` elements each.
+pub(super) struct Writer<'a, E: Ending> {
+    totals: &'a mut [E::Total],
+    results: &'a mut [MaybeUninit<E::Output>],
     position_step: usize,
-    len: usize,
+    len: E::Total,
+    params: &'a Params,
     needs_rescue: bool,
 }
 
-impl<'a, O: Reduction<T>, T: Element> Writer<'a, O, T> {
-    const TOTAL_REGISTERS: usize = States::<O::Fold, Scalar, O::Total>::REGISTERS;
+impl<'a, E: Ending> Writer<'a, E> {
+    const TOTAL_REGISTERS: usize = States::<E::Fold, Scalar, E::Total>::REGISTERS;
 
     #[inline(always)]
-    pub(super) fn new(outlet: Outlet<'a, O::Output>, len: usize) -> Self {
+    pub(super) fn new(outlet: Outlet<'a, E::Output>, len: usize, params: &'a Params) -> Self {
         let (totals, results, position_step) = match outlet {
             Outlet::Totals(totals, step) => (bytemuck::cast_slice_mut(totals), &mut [][..], step),
             Outlet::Results(results) => (&mut [][..], results, 1),
         };
-        Self { totals, results, position_step, len, needs_rescue: false }
+        Self { totals, results, position_step, len: len.convert(), params, needs_rescue: false }
     }
 
     /// Whether any result needs a rescue. Callers rely on all of them being initialised by now.
@@ -60,49 +129,50 @@ impl<'a, O: Reduction<T>, T: Element> Writer<'a, O, T> {
 
     /// Writes the first `count` partials of columns.
     #[inline(always)]
-    pub(super) fn write_planes<S: Simd>(&mut self, planes: &Planes<'_, O::Lane>, count: usize) {
-        let lanes = S::lanes::<O::Lane>();
+    pub(super) fn write_planes<S: Simd>(&mut self, planes: &Planes<'_, E::Lane>, count: usize) {
+        let lanes = S::lanes::<E::Lane>();
         for vector in 0..count / lanes {
-            self.write_lanes::<S, O::Lane>(planes.load::<O::Fold, S>(vector * lanes));
+            self.write_lanes::<S, E::Lane>(planes.load::<E::Fold, S>(vector * lanes));
         }
         for index in count / lanes * lanes..count {
-            self.write_lanes::<Scalar, O::Lane>(planes.load::<O::Fold, Scalar>(index));
+            self.write_lanes::<Scalar, E::Lane>(planes.load::<E::Fold, Scalar>(index));
         }
     }
 
     /// Writes each lane of `state`. The compiler makes vectors of the lanes again.
     #[inline(always)]
-    pub(super) fn write_lanes<S: Simd, L: Lane>(&mut self, state: State<O::Fold, S, L>)
+    pub(super) fn write_lanes<S: Simd, L: Lane>(&mut self, state: State<E::Fold, S, L>)
     where
-        O::Fold: Fold<L>,
+        E::Fold: Fold<L>,
     {
         S::frame(
             #[inline(always)]
             move || {
                 let count = S::lanes::<L>();
                 // An outlet of totals has no results, so the bounds check also tells the two apart.
-                if count <= self.results.len() {
-                    let spilled = States::<O::Fold, S, L>::spill(state);
+                if const { E::FUSED } && count <= self.results.len() {
+                    let spilled = States::<E::Fold, S, L>::spill(state);
                     for (lane, result) in
                         self.results.split_off_mut(..count).unwrap().iter_mut().enumerate()
                     {
-                        let total = States::<O::Fold, S, L>::lane::<O::Total>(&spilled, lane);
-                        self.needs_rescue |= O::needs_rescue(total);
-                        result.write(O::finish(total, self.len));
+                        let total = States::<E::Fold, S, L>::lane::<E::Total>(&spilled, lane);
+                        let (finished, needs_rescue) = E::finish(total, self.len, self.params);
+                        self.needs_rescue |= needs_rescue;
+                        result.write(finished);
                     }
                     barrier();
                 } else {
                     let totals =
                         self.totals.split_off_mut(..count * Self::TOTAL_REGISTERS).unwrap();
-                    let spilled = States::<O::Fold, S, L>::spill(state);
+                    let spilled = States::<E::Fold, S, L>::spill(state);
                     for (lane, slot) in totals.chunks_exact_mut(Self::TOTAL_REGISTERS).enumerate() {
-                        let total = States::<O::Fold, S, L>::lane::<O::Total>(&spilled, lane);
-                        let total = States::<O::Fold, Scalar, O::Total>::reposition(
+                        let total = States::<E::Fold, S, L>::lane::<E::Total>(&spilled, lane);
+                        let total = States::<E::Fold, Scalar, E::Total>::reposition(
                             total,
                             self.position_step,
                             0,
                         );
-                        States::<O::Fold, Scalar, O::Total>::write(total, slot);
+                        States::<E::Fold, Scalar, E::Total>::write(total, slot);
                     }
                 }
             },

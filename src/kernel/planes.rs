@@ -5,8 +5,8 @@ use super::States;
 use crate::op::traits::{Fold, State};
 use crate::simd::{Lane, Scalar, Simd, Vector};
 
-/// The most registers that a state may have.
-pub(crate) const MAX_REGISTERS: usize = 6;
+/// The most registers that a state may have: eight, and the tallies of two gates.
+pub(crate) const MAX_REGISTERS: usize = 10;
 
 /// The planes of fold `F`. They share their buffer equally. Whole vectors are stored, so each plane
 /// needs a vector's room beyond the last partial.

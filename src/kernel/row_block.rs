@@ -3,11 +3,13 @@
 use std::marker::PhantomData;
 
 use super::States;
-use super::feed::{Feed, Numbering};
-use super::order::{MAX_ROUND_BYTES, row_lanes};
+use super::feed::{Elements, Feed, Numbering, Source};
+use super::order::{MAX_ROUND_BYTES, PASS_ROUNDS, row_lanes};
 use crate::array::{Stored, kind};
-use crate::op::traits::{Fold, State};
-use crate::simd::{BLOCK_BYTES, Blocks, Fields, Lane, Lines, Position, Scalar, hot_loop};
+use crate::op::traits::{Fold, Params, State};
+use crate::simd::{
+    Arity, BLOCK_BYTES, Blocks, Fields, Lane, Position, Scalar, Vector, Walks, hot_loop, load_each,
+};
 
 /// The accumulators of the narrowest backend. A wider one uses the first few.
 const MAX_ACCUMULATORS: usize = MAX_ROUND_BYTES / BLOCK_BYTES;
@@ -19,6 +21,7 @@ pub(super) struct BlockFolder<S: Blocks, F, T, L> {
     /// The whole rounds in a row.
     pub(super) rounds: usize,
     reversed: bool,
+    params: Params,
     /// What is left after them is the *tail*. It is read as a round that ends with the row, so that
     /// nothing past the row is read. Each accumulator has a bit for whether it gets any of the tail,
     /// and a mask of the lanes that do.
@@ -28,16 +31,16 @@ pub(super) struct BlockFolder<S: Blocks, F, T, L> {
 }
 
 impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
-    pub(super) const ROUND: usize = row_lanes(T::SIZE, LongFeed::<F, T, L>::BYTES);
+    pub(super) const ROUND: usize = row_lanes(T::SIZE, LongFeed::<F, T, L>::BYTES, F::ANCHORED);
     const PER_VECTOR: usize = S::BYTES / LongFeed::<F, T, L>::BYTES;
     const ACCUMULATORS: usize = Self::ROUND / Self::PER_VECTOR;
 
     /// A bf16 is the top of an f32, so one load and two interleaves fill two accumulators, which is
     /// faster than widening twice. Their blocks then alternate, which `numbering` and `merge` undo.
-    const PAIRED: bool = T::KIND == kind::BF16 && L::KIND == kind::F32;
+    const PAIRED: bool = T::KIND == kind::BF16 && L::KIND == kind::F32 && !F::Streams::FLAGS;
 
     #[inline(always)]
-    pub(super) fn new(len: usize, reversed: bool) -> Self {
+    pub(super) fn new(len: usize, reversed: bool, params: Params) -> Self {
         let (rounds, tail) = (len / Self::ROUND, len % Self::ROUND);
         let mut tail_lanes =
             [LongFeed::<F, T, L>::below::<S>(Numbering::upwards(1), 0); MAX_ACCUMULATORS];
@@ -48,7 +51,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
             tail.div_ceil(Self::PER_VECTOR).next_multiple_of(if Self::PAIRED { 2 } else { 1 });
         let takes_tail =
             ((1 << takers) - 1) << if reversed { 0 } else { Self::ACCUMULATORS - takers };
-        Self { rounds, reversed, takes_tail, tail_lanes, fold: PhantomData }
+        Self { rounds, reversed, params, takes_tail, tail_lanes, fold: PhantomData }
     }
 
     /// Where in a round each lane of an accumulator gets its element.
@@ -67,32 +70,103 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
     #[inline(always)]
     fn rounds<'a>(
         &self,
-        row: &Lines<'a, T>,
+        row: &Source<'a, F, T>,
         start: usize,
         count: usize,
-    ) -> impl Iterator<Item = &'a [T]> + use<'a, S, F, T, L> {
+    ) -> Walks<'a, F::Streams, T> {
         row.windows(start, Self::ROUND, count, self.reversed)
     }
 
     /// How many elements early a block inside `row` can start, so that no load straddles two cache
-    /// lines. That only rotates the lanes by whole blocks, which halving them does not notice.
+    /// lines. That only rotates the lanes by whole blocks, which a symmetric merge does not notice.
     #[inline(always)]
-    pub(super) fn skew(&self, row: &Lines<'_, T>) -> usize {
-        let misalignment = row.line(0, 0).as_ptr().addr() % (Self::PER_VECTOR * T::SIZE);
+    pub(super) fn skew(&self, row: &Source<'_, F, T>) -> usize {
+        let misalignment = row.address() % (Self::PER_VECTOR * T::SIZE);
         if self.reversed { 0 } else { misalignment / BLOCK_BYTES * BLOCK_BYTES / T::SIZE }
     }
 
     #[inline(always)]
-    fn load(round: &[T], accumulator: usize) -> S::Reg<L> {
-        if Self::PAIRED {
-            let both =
-                S::load(&round[accumulator / 2 * 2 * Self::PER_VECTOR..], 2 * Self::PER_VECTOR);
-            S::bitcast::<u32, L>(S::raise_halves(S::bitcast::<T, u16>(both), accumulator % 2 == 1))
+    fn load(round: &Source<'_, F, T>, accumulator: usize) -> Elements<F, S, L> {
+        if const { Self::PAIRED } {
+            let pair = &round.only().line(0, 0)[accumulator / 2 * 2 * Self::PER_VECTOR..];
+            let both = S::bitcast::<T, u16>(S::load(pair, 2 * Self::PER_VECTOR));
+            let raised = Vector(S::bitcast::<u32, L>(S::raise_halves(both, accumulator % 2 == 1)));
+            F::Streams::each(
+                #[inline(always)]
+                |_| raised,
+            )
         } else {
-            LongFeed::<F, T, L>::prepare::<S>(S::load(
-                &round[accumulator * Self::PER_VECTOR..],
-                Self::PER_VECTOR,
+            let start = accumulator * Self::PER_VECTOR;
+            load_each!(round, LongFeed::<F, T, L>::PACKED, |lines| S::load(
+                &lines.line(0, 0)[start..],
+                Self::PER_VECTOR
             ))
+        }
+    }
+
+    #[inline(always)]
+    fn start(&self, states: &mut [State<F, S, L>], round: &Source<'_, F, T>) {
+        for (index, state) in states.iter_mut().enumerate() {
+            *state = LongFeed::<F, T, L>::first::<S>(Self::load(round, index), &self.params);
+        }
+    }
+
+    #[inline(always)]
+    fn step(&self, states: &mut [State<F, S, L>], round: &Source<'_, F, T>, at: Position<S, L>) {
+        for (index, state) in states.iter_mut().enumerate() {
+            *state =
+                LongFeed::<F, T, L>::step::<S>(*state, Self::load(round, index), at, &self.params);
+        }
+    }
+
+    /// Folds the `count` rounds from position `start` on, each read `skew` elements early.
+    #[inline(always)]
+    fn fold_rounds(
+        &self,
+        states: &mut [State<F, S, L>],
+        row: &Source<'_, F, T>,
+        [start, count, skew]: [usize; 3],
+    ) {
+        let early = LongFeed::<F, T, L>::below::<S>(Self::numbering(0, false), skew);
+        let (mut rounds, params) = (self.rounds(row, start - skew, count), &self.params);
+        let round = rounds.next().unwrap();
+        self.start(states, &round);
+        if skew > 0 {
+            states[0] = LongFeed::<F, T, L>::first_masked::<S>(
+                Self::load(&round, 0),
+                S::mask_not(early),
+                params,
+            );
+        }
+        let mut at = Position::zero();
+        for round in rounds {
+            at = at.advanced(Self::ROUND);
+            self.step(states, &round, at);
+            hot_loop();
+        }
+        if skew > 0 {
+            let rest = Self::load(&row.window(start - skew + count * Self::ROUND, Self::ROUND), 0);
+            states[0] = LongFeed::<F, T, L>::step_masked::<S>(states[0], rest, at, early, params);
+        }
+    }
+
+    /// The same for an anchored fold, which starts afresh for each pass.
+    #[inline(always)]
+    fn fold_passes(&self, states: &mut [State<F, S, L>], mut rounds: Walks<'_, F::Streams, T>) {
+        let (mut pass, mut is_first) = ([F::identity::<S>(); MAX_ACCUMULATORS], true);
+        let pass = &mut pass[..Self::ACCUMULATORS];
+        while let Some(round) = rounds.next() {
+            self.start(pass, &round);
+            // Once this is unrolled, a count of the steps in the state costs nothing.
+            for _ in 1..PASS_ROUNDS {
+                let Some(round) = rounds.next() else { break };
+                self.step(pass, &round, Position::zero());
+            }
+            for (state, &pass) in states.iter_mut().zip(&*pass) {
+                *state = if is_first { pass } else { F::merge::<S>(*state, pass) };
+            }
+            is_first = false;
+            hot_loop();
         }
     }
 
@@ -102,7 +176,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
     #[inline(always)]
     pub(super) fn fold<const LOCATES: bool>(
         &self,
-        row: &Lines<'_, T>,
+        row: &Source<'_, F, T>,
         first: usize,
         count: usize,
         skew: usize,
@@ -110,44 +184,27 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         let mut states = [F::identity::<S>(); MAX_ACCUMULATORS];
         let (states, start) = (&mut states[..Self::ACCUMULATORS], first * Self::ROUND);
         let skews = const {
-            S::BYTES > BLOCK_BYTES && !Self::PAIRED && !(LOCATES && F::Fields::POSITIONS > 0)
+            let locates = LOCATES && F::Fields::POSITIONS > 0;
+            S::BYTES > BLOCK_BYTES && F::SYMMETRIC && !Self::PAIRED && !locates
         };
-        let skew = if skews { skew } else { 0 };
-        let early = LongFeed::<F, T, L>::below::<S>(Self::numbering(0, false), skew);
-
-        let mut rounds = self.rounds(row, start - skew, count);
-        let round = rounds.next().unwrap();
-        for (index, state) in states.iter_mut().enumerate() {
-            *state = LongFeed::<F, T, L>::first::<S>(Self::load(round, index));
-        }
-        if skew > 0 {
-            states[0] =
-                LongFeed::<F, T, L>::first_masked::<S>(Self::load(round, 0), S::mask_not(early));
-        }
-        let mut at = Position::zero();
-        for round in rounds {
-            at = at.advanced(Self::ROUND);
-            for (index, state) in states.iter_mut().enumerate() {
-                *state = LongFeed::<F, T, L>::step::<S>(*state, Self::load(round, index), at);
-            }
-            hot_loop();
-        }
-        if skew > 0 {
-            let rest = Self::load(&row.line(0, 0)[start - skew + count * Self::ROUND..], 0);
-            states[0] = LongFeed::<F, T, L>::step_masked::<S>(states[0], rest, at, early);
+        if const { F::ANCHORED } {
+            self.fold_passes(states, self.rounds(row, start, count));
+        } else {
+            self.fold_rounds(states, row, [start, count, if skews { skew } else { 0 }]);
         }
         if self.takes_tail != 0 && first + count == self.rounds {
-            let last = row.columns().len - Self::ROUND;
+            let last = row.columns() - Self::ROUND;
             let (round, at) =
                 (self.rounds(row, last, 1).next().unwrap(), Position::splat(last - start));
             for (index, state) in states.iter_mut().enumerate() {
                 if self.takes_tail >> index & 1 == 1 {
-                    let elements = Self::load(round, index);
+                    let elements = Self::load(&round, index);
                     *state = LongFeed::<F, T, L>::step_overlapping::<S>(
                         *state,
                         elements,
                         at,
                         self.tail_lanes[index],
+                        &self.params,
                     );
                 }
             }

@@ -3,12 +3,13 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 
-use super::States;
+use super::feed::Source;
 use super::order::{MAX_ROW_BLOCKS, row_steps};
 use super::row_block::BlockFolder;
+use super::{Operands, States};
 use crate::array::{Stored, kind};
 use crate::op::traits::{Fold, Folding, State};
-use crate::simd::{Blocks, Fields, Kernel, Lane, Lines, Scalar, Signature, Tile};
+use crate::simd::{Arity, Blocks, Fields, Kernel, Lane, Scalar, Signature};
 
 /// The fewest rounds in a block that is only screened, and how many such blocks a row is cut into
 /// where it can be. Few blocks cost less to merge, but the one that wins is folded again.
@@ -21,9 +22,9 @@ const MAX_SCREENED_STEPS: usize = 255;
 /// The deepest tree that one call merges.
 const MAX_DEPTH: usize = MAX_ROW_BLOCKS.ilog2() as usize;
 
-/// Each item of the tile is one row, of at least a round and at most [`MAX_ROW_BLOCKS`] blocks.
+/// Each item of the tiles is one row, of at least a round and at most [`MAX_ROW_BLOCKS`] blocks.
 pub(crate) struct RowsInput<'a> {
-    pub(crate) tile: Tile<'a>,
+    pub(crate) operands: Operands<'a>,
     /// Whether positions count from the end of each row. Only ops with positions care.
     pub(crate) reversed: bool,
     /// What one step along a row is in the index of the result.
@@ -59,7 +60,8 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
     /// screened without them, and only the block that wins is folded with them.
     const SCREENS: bool = Self::HAS_POSITIONS && F::IDEMPOTENT;
 
-    const STEPS: usize = row_steps(<F as Fold<L>>::ROUNDS);
+    pub(super) const STEPS: usize =
+        row_steps(<F as Fold<L>>::ROUNDS || F::Streams::FLAGS, F::ANCHORED);
 
     /// The rounds in a block, for rows of `rounds`.
     #[inline(always)]
@@ -73,10 +75,11 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
 
     #[inline(always)]
     fn fold<S: Blocks>(input: &RowsInput<'_>, totals: &mut [u8]) {
-        let lines = input.tile.lines::<T>().contiguous();
+        let lines = Source::<F, T>::new(input.operands.tiles).contiguous();
         let folder = BlockFolder::<S, F, T, L>::new(
-            lines.columns().len,
+            lines.columns(),
             Self::HAS_POSITIONS && input.reversed,
+            *input.operands.params,
         );
         let totals = bytemuck::cast_slice_mut::<u8, W>(totals)
             .chunks_exact_mut(States::<F, Scalar, W>::REGISTERS);
@@ -119,7 +122,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
     #[inline(always)]
     fn fold_block<S: Blocks, const LOCATES: bool>(
         folder: &BlockFolder<S, F, T, L>,
-        row: &Lines<'_, T>,
+        row: &Source<'_, F, T>,
         first: usize,
     ) -> State<F, Scalar, W> {
         let count = Self::steps(folder.rounds).min(folder.rounds - first);
@@ -133,7 +136,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
     #[inline(always)]
     fn fold_blocks<S: Blocks>(
         folder: &BlockFolder<S, F, T, L>,
-        row: &Lines<'_, T>,
+        row: &Source<'_, F, T>,
     ) -> State<F, Scalar, W> {
         // The totals of whole subtrees, one for each bit set in `block`.
         let mut pending = [<F as Fold<W>>::identity::<Scalar>(); MAX_DEPTH];
@@ -163,7 +166,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
     #[inline(always)]
     fn locate<S: Blocks>(
         folder: &BlockFolder<S, F, T, L>,
-        row: &Lines<'_, T>,
+        row: &Source<'_, F, T>,
         screened: State<F, Scalar, W>,
     ) -> State<F, Scalar, W> {
         let total = &Cell::new(<F as Fold<W>>::identity::<Scalar>());

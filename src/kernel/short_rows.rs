@@ -6,35 +6,41 @@
 
 use std::marker::PhantomData;
 
-use super::States;
-use super::feed::{Feed, Numbering};
-use super::outlet::{FoldTile, Outlet, Writer};
+use super::feed::{Elements, Feed, Numbering, Source};
+use super::outlet::{Ending, FoldTile, Outlet, Writer};
+use super::{Operands, States};
 use crate::array::Stored;
-use crate::op::traits::{Fold, State};
+use crate::op::traits::{Fold, Params, State};
 use crate::simd::{
-    BLOCK_BYTES, Blocks, Kernel, Lane, Lines, Position, Scalar, Tile, Vector, hot_loop,
+    Arity, BLOCK_BYTES, Blocks, Fields, Kernel, Lane, Position, Scalar, Vector, hot_loop,
+    load_each, pick_from_triples,
 };
-use crate::{Element, Reduction};
 
 /// How many registers are folded side by side.
 const ACCUMULATORS: usize = 4;
 
 /// Each item of the tile is one row of two or more elements.
-pub(super) struct ShortRows<O, T>(PhantomData<(O, T)>);
+pub(super) struct ShortRows<E>(PhantomData<E>);
 
-impl<O: Reduction<T>, T: Element> Kernel<FoldTile<O::Output>> for ShortRows<O, T> {
+impl<E: Ending> Kernel<FoldTile<E::Output>> for ShortRows<E> {
     #[inline(always)]
-    fn run<S: Blocks>(tile: &Tile<'_>, (outlet, _): (Outlet<'_, O::Output>, &mut [u8])) -> bool {
-        let lines = tile.lines::<T::Stored>().contiguous();
-        let mut writer = Writer::<O, T>::new(outlet, lines.columns().len);
-        let done = Group::<S, O::Fold, T::Stored, O::RowLane>::fold_all(
+    fn run<S: Blocks>(
+        operands: &Operands<'_>,
+        (outlet, _): (Outlet<'_, E::Output>, &mut [u8]),
+    ) -> bool {
+        let lines = Source::<E::Fold, E::Stored>::new(operands.tiles).contiguous();
+        let params = &{ *operands.params };
+        let mut writer = Writer::<E>::new(outlet, lines.columns(), params);
+        let done = Group::<S, E::Fold, E::Stored, E::RowLane>::fold_all(
             lines,
+            params,
             #[inline(always)]
-            |state| writer.write_lanes::<S, O::RowLane>(state),
+            |state| writer.write_lanes::<S, E::RowLane>(state),
         );
-        for item in done..lines.items().len {
-            let state = fold_lone_row::<S, O::Fold, T::Stored, O::RowLane>(lines.line(item, 0));
-            writer.write_lanes::<Scalar, O::RowLane>(state);
+        for item in done..lines.items() {
+            let state =
+                fold_lone_row::<S, E::Fold, E::Stored, E::RowLane>(lines.item(item), params);
+            writer.write_lanes::<Scalar, E::RowLane>(state);
         }
         writer.close()
     }
@@ -43,27 +49,43 @@ impl<O: Reduction<T>, T: Element> Kernel<FoldTile<O::Output>> for ShortRows<O, T
 /// Folds one short row that is not empty, to the same bits as it gets in a group.
 #[inline(always)]
 pub(crate) fn fold_lone_row<S: Blocks, F: Fold<L>, T: Stored, L: Lane>(
-    row: &[T],
+    row: Source<'_, F, T>,
+    params: &Params,
 ) -> State<F, Scalar, L> {
     let chunk = Feed::<F, T, L>::PER_BLOCK;
-    if row.len() < chunk {
+    if row.columns() < chunk {
         // For the three or fewer floats that get here, this is the order of merging neighbours.
-        let mut state = States::<F, Scalar, L>::of(&row[0], 0);
+        let mut state = state_of::<F, T, L>(&row, 0, params);
         for at in 1..chunk - 1 {
-            let Some(element) = row.get(at) else { break };
-            state = F::merge::<Scalar>(state, States::<F, Scalar, L>::of(element, at));
+            if at >= row.columns() {
+                break;
+            }
+            state = F::merge::<Scalar>(state, state_of::<F, T, L>(&row, at, params));
         }
         return state;
     }
     let [state, ..] = Group::<S, F, T, L>::fold_chunks::<true>(
         1,
-        row.len(),
+        row.columns(),
+        params,
         #[inline(always)]
         |start| {
-            [Feed::<F, T, L>::prepare::<S>(S::load(&row[start..][..chunk], chunk)); ACCUMULATORS]
+            let packed = Feed::<F, T, L>::PACKED;
+            [load_each!(row, packed, |lines| S::load(&lines.line(0, 0)[start..][..chunk], chunk));
+                ACCUMULATORS]
         },
     );
     States::<F, S, L>::merge_lanes(state)
+}
+
+#[inline(always)]
+fn state_of<F: Fold<L>, T: Stored, L: Lane>(
+    row: &Source<'_, F, T>,
+    at: usize,
+    params: &Params,
+) -> State<F, Scalar, L> {
+    let element: Elements<F, Scalar, L> = load_each!(row, false, |lines| lines.line(0, 0)[at]);
+    F::first::<Scalar>(element.as_ref(), Position::splat(at), params)
 }
 
 /// As many rows as a register has lanes, which are folded together.
@@ -74,46 +96,52 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
     const BLOCK_LANES: usize = BLOCK_BYTES / L::SIZE;
     /// The elements that one block takes in at a time.
     const CHUNK: usize = Feed::<F, T, L>::PER_BLOCK;
-    /// The input that one register takes in at a time.
-    const LOAD_BYTES: usize = S::BYTES / Feed::<F, T, L>::BYTES * T::SIZE;
+    /// The elements that one register takes in at a time.
+    const LOAD: usize = S::BYTES / Feed::<F, T, L>::BYTES;
 
     /// Folds the leading rows that make whole groups, and returns how many that is. `write` takes
     /// each group's state, with a lane for each row.
     #[inline(always)]
-    fn fold_all(lines: Lines<'_, T>, write: impl FnMut(State<F, S, L>)) -> usize {
-        let (len, pitch) = (lines.columns().len, lines.items().stride as usize);
+    fn fold_all(
+        lines: Source<'_, F, T>,
+        params: &Params,
+        write: impl FnMut(State<F, S, L>),
+    ) -> usize {
+        let (len, pitch) = (lines.columns(), lines.pitch());
         if len == 3 && pitch == 3 {
-            return Self::fold_triples(lines, write);
+            return Self::fold_triples(lines, params, write);
         }
-        if len > 2 * Self::CHUNK {
-            return Self::fold_rows::<true>(lines, write);
+        // The loop for two chunks saves a few instructions, which only a cheap step would notice.
+        if const { F::Fields::VALUES == 1 } && Self::CHUNK < len && len <= 2 * Self::CHUNK {
+            return Self::fold_rows::<false>(lines, params, write);
         }
         if len > Self::CHUNK {
-            return Self::fold_rows::<false>(lines, write);
+            return Self::fold_rows::<true>(lines, params, write);
         }
         // Rows this short share a block if they are close together.
         let shares = !Feed::<F, T, L>::PACKED && len <= pitch && pitch <= Self::BLOCK_LANES / 2;
         let slot = if shares { pitch.next_power_of_two() } else { Self::BLOCK_LANES };
         if const { Self::BLOCK_LANES == 2 } || slot == 2 {
-            Self::fold_tiny_rows::<2>(lines, 2, write)
+            Self::fold_tiny_rows::<2>(lines, params, 2, write)
         } else {
             let slot = if Self::BLOCK_LANES == ACCUMULATORS { ACCUMULATORS } else { slot };
-            Self::fold_tiny_rows::<ACCUMULATORS>(lines, slot, write)
+            Self::fold_tiny_rows::<ACCUMULATORS>(lines, params, slot, write)
         }
     }
 
     /// As `fold_all`, for rows of two chunks, or if `LOOPS`, of more.
     #[inline(always)]
     fn fold_rows<const LOOPS: bool>(
-        lines: Lines<'_, T>,
+        lines: Source<'_, F, T>,
+        params: &Params,
         mut write: impl FnMut(State<F, S, L>),
     ) -> usize {
-        let (len, count) = (lines.columns().len, ACCUMULATORS.min(Self::BLOCK_LANES));
+        let (len, count) = (lines.columns(), ACCUMULATORS.min(Self::BLOCK_LANES));
         // A group's rows are read side by side, and the hardware sees no stream in that. Asking for
         // the next group's cache lines in order gives it one.
-        let pitch = lines.items().stride as usize;
+        let pitch = lines.pitch();
         let (ahead, pace) = if pitch <= len + 64 / T::SIZE {
-            ((Self::ROWS * pitch * T::SIZE) as isize, count * Self::LOAD_BYTES)
+            ((Self::ROWS * pitch) as isize, count * Self::LOAD)
         } else {
             (0, 0)
         };
@@ -127,9 +155,10 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
                     Self::fold_chunks::<LOOPS>(
                         count,
                         len,
+                        params,
                         #[inline(always)]
                         |start| {
-                            group.prefetch(ahead, count * Self::LOAD_BYTES);
+                            group.prefetch(ahead, count * Self::LOAD);
                             ahead += pace as isize;
                             Self::load(&group.window(start, Self::CHUNK), count, base, 1)
                         },
@@ -141,30 +170,29 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
                 hot_loop();
             }
         }
-        lines.items().len / Self::ROWS * Self::ROWS
+        lines.items() / Self::ROWS * Self::ROWS
     }
 
     /// Loads `count` registers, from number `base` on. Each block gets the start of a row, and from
     /// one register to the next that row moves on by `rows_apart`.
     #[inline(always)]
     fn load(
-        group: &Lines<'_, T>,
+        group: &Source<'_, F, T>,
         count: usize,
         base: usize,
         rows_apart: usize,
-    ) -> [S::Reg<L>; ACCUMULATORS] {
+    ) -> [Elements<F, S, L>; ACCUMULATORS] {
         S::frame(
             #[inline(always)]
             move || {
-                let mut registers = [bytemuck::Zeroable::zeroed(); ACCUMULATORS];
+                let mut registers = [Self::zeros(); ACCUMULATORS];
                 for (index, register) in registers[..count].iter_mut().enumerate() {
                     let row = (base + index) * rows_apart % Self::BLOCK_LANES;
-                    let elements = S::load_pieces(
+                    *register = load_each!(group, Feed::<F, T, L>::PACKED, |lines| S::load_pieces(
                         #[inline(always)]
-                        |block| group.items_from(block * Self::BLOCK_LANES).line(row, 0),
+                        |block| lines.items_from(block * Self::BLOCK_LANES).line(row, 0),
                         Self::CHUNK,
-                    );
-                    *register = Feed::<F, T, L>::prepare::<S>(elements);
+                    ));
                 }
                 registers
             },
@@ -177,7 +205,8 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
     fn fold_chunks<const LOOPS: bool>(
         count: usize,
         len: usize,
-        mut chunks: impl FnMut(usize) -> [S::Reg<L>; ACCUMULATORS],
+        params: &Params,
+        mut chunks: impl FnMut(usize) -> [Elements<F, S, L>; ACCUMULATORS],
     ) -> [State<F, S, L>; ACCUMULATORS] {
         let mut states = [F::identity::<S>(); ACCUMULATORS];
         assert!(len >= Self::CHUNK);
@@ -185,14 +214,15 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
 
         let loaded = chunks(0);
         for index in 0..count {
-            states[index] = Feed::<F, T, L>::first::<S>(loaded[index]);
+            states[index] = Feed::<F, T, L>::first::<S>(loaded[index], params);
         }
         let (mut start, mut at) = (Self::CHUNK, Position::zero());
         while LOOPS && start <= last {
             let loaded = chunks(start);
             (start, at) = (start + Self::CHUNK, at.advanced(Self::CHUNK));
             for index in 0..count {
-                states[index] = Feed::<F, T, L>::step::<S>(states[index], loaded[index], at);
+                states[index] =
+                    Feed::<F, T, L>::step::<S>(states[index], loaded[index], at, params);
             }
             // A lone row fills only one block of the register.
             if count > 1 {
@@ -205,8 +235,13 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
             let tail = Feed::<F, T, L>::below::<S>(from_end, len - start);
             let (loaded, at) = (chunks(last), Position::splat(last));
             for index in 0..count {
-                states[index] =
-                    Feed::<F, T, L>::step_overlapping::<S>(states[index], loaded[index], at, tail);
+                states[index] = Feed::<F, T, L>::step_overlapping::<S>(
+                    states[index],
+                    loaded[index],
+                    at,
+                    tail,
+                    params,
+                );
             }
         }
         for state in &mut states[..count] {
@@ -219,11 +254,12 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
     /// runs on past its rows, so this stops where that would leave the view.
     #[inline(always)]
     fn fold_tiny_rows<const COUNT: usize>(
-        lines: Lines<'_, T>,
+        lines: Source<'_, F, T>,
+        params: &Params,
         slot: usize,
         mut write: impl FnMut(State<F, S, L>),
     ) -> usize {
-        let (len, pitch) = (lines.columns().len, lines.items().stride as usize);
+        let (len, pitch) = (lines.columns(), lines.pitch());
         let lines = lines.padded(Self::CHUNK);
         let rows_per_block = Self::BLOCK_LANES >> slot.ilog2();
         let numbering = Numbering::upwards(Self::CHUNK >> rows_per_block.ilog2());
@@ -248,15 +284,16 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
                     let mut states = [F::identity::<S>(); ACCUMULATORS];
                     let loaded = Self::load(&group, COUNT, base, rows_per_block);
                     for index in 0..COUNT {
-                        let chunk = if moves {
-                            S::shuffle_bytes::<L>(loaded[index], &sources)
-                        } else {
-                            loaded[index]
-                        };
+                        let mut chunk = loaded[index];
+                        if moves {
+                            for Vector(register) in chunk.as_mut() {
+                                *register = S::shuffle_bytes::<L>(*register, &sources);
+                            }
+                        }
                         let state = if fills_slot {
-                            Feed::<F, T, L>::first::<S>(chunk)
+                            Feed::<F, T, L>::first::<S>(chunk, params)
                         } else {
-                            Feed::<F, T, L>::first_masked::<S>(chunk, in_row)
+                            Feed::<F, T, L>::first_masked::<S>(chunk, in_row, params)
                         };
                         states[index] = States::<F, S, L>::spread(state, numbering.numbers());
                     }
@@ -266,36 +303,60 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
             write(state);
             hot_loop();
         }
-        lines.items().len / Self::ROWS * Self::ROWS
+        lines.items() / Self::ROWS * Self::ROWS
     }
 
     /// As `fold_all`, for adjoining rows of three, such as pixels and points. Three blocks hold a
     /// block's worth of them, and are sorted into their first, second and third elements.
     #[inline(always)]
-    fn fold_triples(lines: Lines<'_, T>, mut write: impl FnMut(State<F, S, L>)) -> usize {
+    fn fold_triples(
+        lines: Source<'_, F, T>,
+        params: &Params,
+        mut write: impl FnMut(State<F, S, L>),
+    ) -> usize {
         for group in lines.groups(Self::ROWS) {
-            let (elements, mut thirds) = (group.joined(3), [bytemuck::Zeroable::zeroed(); 3]);
+            let mut thirds = [Self::zeros(); 3];
             for (index, third) in thirds.iter_mut().enumerate() {
-                *third = S::widen::<T, L>(S::load_pieces(
+                *third = load_each!(group, false, |lines| S::load_pieces(
                     #[inline(always)]
-                    |block| &elements[(3 * block + index) * Self::BLOCK_LANES..],
+                    |block| &lines.joined(3)[(3 * block + index) * Self::BLOCK_LANES..],
                     Self::BLOCK_LANES,
                 ));
             }
-            let [a, b, c] = S::unzip_triples::<L>(thirds);
-            let (a, b, c) = (F::first::<S>(Vector(a), Position::zero()), Vector(b), Vector(c));
+            let (a, b, c) =
+                (Self::pick::<0>(&thirds), Self::pick::<1>(&thirds), Self::pick::<2>(&thirds));
+            let (a, b, c) =
+                (F::first::<S>(a.as_ref(), Position::zero(), params), b.as_ref(), c.as_ref());
             let (second, third) = (Position::splat(1), Position::splat(2));
             // The order is that of a lone row.
             write(if const { F::IDEMPOTENT } {
-                F::step::<S>(F::step::<S>(a, b, second), c, third)
+                F::step::<S>(F::step::<S>(a, b, second, params), c, third, params)
             } else if const { Self::BLOCK_LANES == 2 } {
-                F::merge::<S>(a, F::step::<S>(F::first::<S>(b, second), c, third))
+                F::merge::<S>(a, F::step::<S>(F::first::<S>(b, second, params), c, third, params))
             } else {
-                F::merge::<S>(F::merge::<S>(a, F::first::<S>(b, second)), F::first::<S>(c, third))
+                let both = F::merge::<S>(a, F::first::<S>(b, second, params));
+                F::merge::<S>(both, F::first::<S>(c, third, params))
             });
             hot_loop();
         }
-        lines.items().len / Self::ROWS * Self::ROWS
+        lines.items() / Self::ROWS * Self::ROWS
+    }
+
+    #[inline(always)]
+    fn pick<const ELEMENT: usize>(thirds: &[Elements<F, S, L>; 3]) -> Elements<F, S, L> {
+        let [a, b, c] = [thirds[0].as_ref(), thirds[1].as_ref(), thirds[2].as_ref()];
+        F::Streams::each(
+            #[inline(always)]
+            |stream| pick_from_triples::<S, L, ELEMENT>([a[stream], b[stream], c[stream]]),
+        )
+    }
+
+    #[inline(always)]
+    fn zeros() -> Elements<F, S, L> {
+        F::Streams::each(
+            #[inline(always)]
+            |_| Vector::zero(),
+        )
     }
 
     /// Packs `total` states into one. `fold(base)` gives `count` of them, from number `base` on.

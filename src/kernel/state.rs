@@ -3,25 +3,16 @@
 use std::marker::PhantomData;
 
 use super::MAX_REGISTERS;
-use crate::op::traits::{Fold, State};
-use crate::simd::{BLOCK_BYTES, Blocks, Fields, Lane, Mask, Position, Scalar, Simd, Vector};
+use crate::op::traits::{Fold, State, zip};
+use crate::simd::{BLOCK_BYTES, Blocks, Fields, Lane, Position, Scalar, Simd, Vector};
 
 /// Operations on `State<F, S, L>`.
 pub(crate) struct States<F, S, L>(PhantomData<(F, S, L)>);
 
 impl<F: Fold<L>, S: Simd, L: Lane> States<F, S, L> {
     /// The registers in one state. A position in byte lanes takes two.
-    pub(super) const REGISTERS: usize =
+    pub(crate) const REGISTERS: usize =
         F::Fields::VALUES + F::Fields::POSITIONS * if L::SIZE == 1 { 2 } else { 1 };
-
-    #[inline(always)]
-    fn zip(
-        a: State<F, S, L>,
-        b: State<F, S, L>,
-        mut combine: impl FnMut(Vector<S, L>, Vector<S, L>) -> Vector<S, L>,
-    ) -> State<F, S, L> {
-        F::Fields::zip::<S, L>(a, b, &mut combine)
-    }
 
     /// Changes each register in turn. `change` also gets the register's number.
     #[inline(always)]
@@ -30,7 +21,7 @@ impl<F: Fold<L>, S: Simd, L: Lane> States<F, S, L> {
         mut change: impl FnMut(usize, Vector<S, L>) -> Vector<S, L>,
     ) -> State<F, S, L> {
         let mut count = 0;
-        Self::zip(
+        zip::<F, S, L>(
             state,
             state,
             #[inline(always)]
@@ -80,21 +71,6 @@ impl<F: Fold<L>, S: Simd, L: Lane> States<F, S, L> {
         ))
     }
 
-    /// `new` in the lanes where `mask` is set, and `old` in the rest.
-    #[inline(always)]
-    pub(super) fn replace(
-        old: State<F, S, L>,
-        mask: Mask<S, L>,
-        new: State<F, S, L>,
-    ) -> State<F, S, L> {
-        Self::zip(
-            old,
-            new,
-            #[inline(always)]
-            |old, new| old.replace(mask, new),
-        )
-    }
-
     /// Adds each lane's own offset to its positions. Loops give all lanes the same position and
     /// call this afterwards, which saves an add for each vector.
     #[inline(always)]
@@ -120,7 +96,7 @@ impl<F: Fold<L>, S: Blocks, L: Lane> States<F, S, L> {
 
     #[inline(always)]
     fn unzip(a: State<F, S, L>, b: State<F, S, L>, odd: bool) -> State<F, S, L> {
-        Self::zip(
+        zip::<F, S, L>(
             a,
             b,
             #[inline(always)]
@@ -200,12 +176,6 @@ impl<F: Fold<L>, L: Lane> States<F, Scalar, L> {
         F::Fields::map_positions::<Scalar, L>(state, |at| {
             Position::splat(at.get() * scale + offset)
         })
-    }
-
-    /// The state of one element.
-    #[inline(always)]
-    pub(crate) fn of<T: crate::array::Stored>(element: &T, at: usize) -> State<F, Scalar, L> {
-        F::first::<Scalar>(Vector::load(std::slice::from_ref(element)), Position::splat(at))
     }
 
     /// The same state in the type that totals are kept in.

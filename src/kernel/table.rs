@@ -2,20 +2,30 @@
 //! compiles only those that it calls.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use super::columns::Columns;
 use super::feed::Feed;
-use super::finish::{AnyNeedsRescue, FinishTotals, Inspect};
-use super::order::{SHORT_ROW_BYTES, column_steps, row_lanes, row_steps};
-use super::outlet::FoldTile;
+use super::finish::{Finish, Finisher, Inspect, Totals};
+use super::order::{SHORT_ROW_BYTES, column_steps, joined_width, row_lanes, row_steps};
+use super::outlet::{Ending, FoldTile, Fused, Outlet, Unfinished};
 use super::rows::{FoldRows, Rows};
 use super::short_rows::ShortRows;
+use super::stage::{Stage, Stager};
 use super::totals::MergeTotals;
-use super::{Finish, Merge, Outlet, States};
+use super::{Merge, States};
 use crate::array::Stored;
-use crate::op::traits::{Fold, Folding};
-use crate::simd::{Entry, Fields, MAX_VECTOR_BYTES, Scalar, Supported, Tile};
+use crate::op::intake::Intake;
+use crate::op::traits::{Fold, Folding, Params};
+use crate::simd::{Arity, Entry, Fields, MAX_VECTOR_BYTES, Scalar, Supported, Tile};
 use crate::{Element, Isa, Reduction};
+
+/// What a kernel call reads: a tile for each of the fold's streams, and the op's parameters.
+#[derive(Clone, Copy)]
+pub(crate) struct Operands<'a> {
+    pub(crate) tiles: &'a [Tile<'a>],
+    pub(crate) params: &'a Params,
+}
 
 /// What the planner needs to know about an op and an element type.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +38,8 @@ pub(crate) struct Traits {
     /// The steps that a lane takes in one block of a row, and of columns.
     pub(crate) row_steps: usize,
     pub(crate) column_steps: usize,
+    /// The most elements in the joined rows of narrow columns.
+    pub(crate) joined_width: usize,
     /// Whether the state holds positions, which makes the direction of an axis matter.
     pub(crate) positions: bool,
 }
@@ -45,7 +57,7 @@ pub(crate) enum LoopShape {
 pub(crate) struct Block<'a> {
     pub(crate) loop_shape: LoopShape,
     pub(crate) isa: Supported,
-    pub(crate) tile: &'a Tile<'a>,
+    pub(crate) operands: Operands<'a>,
     /// Room for the partials of columns, of [`Kernels::planes_bytes`].
     pub(crate) planes: &'a mut [u8],
 }
@@ -63,6 +75,17 @@ pub(crate) struct Kernels {
     /// Takes room for the totals, and what one step in the block is in their positions.
     pub(crate) fold_block: fn(Block<'_>, &mut [u8], usize),
     pub(crate) merge: Entry<Merge>,
+    pub(crate) staging: Option<Staging>,
+    /// For an op that can stop early, whether it can for all of some totals.
+    pub(crate) all_are_settled: Option<fn(Totals<'_>) -> bool>,
+}
+
+/// How elements are converted for kernels that do not read them as they are.
+pub(crate) struct Staging {
+    pub(crate) convert: Entry<Stage>,
+    /// The buffers that it fills, and the size of their elements.
+    pub(crate) parts: usize,
+    pub(crate) part_bytes: usize,
 }
 
 impl Kernels {
@@ -74,26 +97,61 @@ impl Kernels {
     }
 }
 
-/// How to find the results that need a rescue, and the kernels that redo them.
+/// How to find the results that need a rescue, and the kernels that redo them. They follow the plan
+/// of the op that they rescue, and always stage.
 pub(crate) struct Rescue {
     pub(crate) is_needed: Entry<Inspect>,
     pub(crate) kernels: &'static Kernels,
+    /// Turns the first total, which needs no rescue, into the rescue's total for the same elements.
+    pub(crate) adopt: fn(Totals<'_>, &mut [u8]),
+}
+
+/// Fills its outlet with results, and returns whether any of them needs a rescue.
+type FinishBlock<Out> = fn(Block<'_>, &mut [MaybeUninit<Out>]) -> bool;
+
+/// A whole op for one element type, with all types erased but the result's.
+pub(crate) struct Recipe<Out: 'static> {
+    pub(crate) kernels: &'static Kernels,
+    pub(crate) rescue: Option<&'static Rescue>,
+    pub(crate) finish: Entry<Finish<Out>>,
+    /// For an op with fused kernels.
+    pub(crate) finish_block: Option<FinishBlock<Out>>,
+    /// The result of the first of the rescue's totals.
+    pub(crate) finish_rescued: Option<fn(Totals<'_>) -> Out>,
+    /// For an op that skips elements, whether it skipped all of those of the first total.
+    pub(crate) is_vacant: Option<fn(&[u8]) -> bool>,
 }
 
 pub(crate) struct Table<O, T>(PhantomData<(O, T)>);
 
-impl<O: Reduction<T>, T: Element> Table<O, T> {
-    const PLANES: usize = States::<O::Fold, Scalar, O::Lane>::REGISTERS;
+pub(crate) type StoredFor<O, T> = <<O as Reduction<T>>::Intake as Intake<T>>::Stored;
 
-    pub(super) const PARTIALS_ARE_TOTALS: bool =
-        Self::PLANES == 1 && O::Lane::KIND == O::Total::KIND;
+type Shared<O, T> = Unfinished<
+    <O as Reduction<T>>::Fold,
+    StoredFor<O, T>,
+    <O as Reduction<T>>::Lane,
+    <O as Reduction<T>>::RowLane,
+    <O as Reduction<T>>::Total,
+>;
+
+impl<O: Reduction<T>, T: Element> Table<O, T> {
+    const FUSED: bool = O::FUSED && !O::Intake::STAGED;
 
     pub(crate) const TRAITS: Traits = Traits {
         element_bytes: size_of::<T>(),
-        round: row_lanes(size_of::<T>(), Feed::<O::Fold, T::Stored, O::RowLane, true>::BYTES),
-        short_row: SHORT_ROW_BYTES / Feed::<O::Fold, T::Stored, O::RowLane>::BYTES,
-        row_steps: row_steps(<O::Fold as Fold<O::RowLane>>::ROUNDS),
+        round: row_lanes(
+            StoredFor::<O, T>::SIZE,
+            Feed::<O::Fold, StoredFor<O, T>, O::RowLane, true>::BYTES,
+            O::Fold::ANCHORED,
+        ),
+        short_row: SHORT_ROW_BYTES / Feed::<O::Fold, StoredFor<O, T>, O::RowLane>::BYTES,
+        row_steps: if O::Intake::STAGED {
+            row_steps(true, O::Fold::ANCHORED)
+        } else {
+            Rows::<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>::STEPS
+        },
         column_steps: column_steps(<O::Fold as Fold<O::Lane>>::ROUNDS),
+        joined_width: joined_width(O::Fold::IS_LARGE),
         positions: <O::Fold as Folding>::Fields::POSITIONS > 0,
     };
 
@@ -101,48 +159,87 @@ impl<O: Reduction<T>, T: Element> Table<O, T> {
         traits: Self::TRAITS,
         total_bytes: States::<O::Fold, Scalar, O::Total>::REGISTERS * O::Total::SIZE,
         lane_bytes: O::Lane::SIZE,
-        planes: Self::PLANES,
-        partials_are_totals: Self::PARTIALS_ARE_TOTALS,
-        rows: Entry::new::<Rows<O::Fold, T::Stored, O::RowLane, O::Total>>(),
-        fold_block: |block, totals, position_step| {
-            Self::fold_block(block, Outlet::Totals(totals, position_step));
+        planes: States::<O::Fold, Scalar, O::Lane>::REGISTERS,
+        partials_are_totals: Shared::<O, T>::PARTIALS_ARE_TOTALS,
+        rows: Entry::new::<Rows<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>>(),
+        fold_block: if Self::FUSED {
+            BlockKernels::<Fused<O, T>>::fold
+        } else {
+            BlockKernels::<Shared<O, T>>::fold
         },
         merge: Entry::new::<MergeTotals<O::Fold, O::Total>>(),
+        staging: if O::Intake::STAGED {
+            Some(Staging {
+                convert: Entry::new::<Stager<O::Intake, T>>(),
+                parts: <O::Fold as Folding>::Streams::PARTS,
+                part_bytes: StoredFor::<O, T>::SIZE,
+            })
+        } else {
+            None
+        },
+        all_are_settled: if O::SETTLES { Some(Finisher::<O, T>::all_are_settled) } else { None },
     };
 
-    const SHORT_ROWS: &'static Entry<FoldTile<O::Output>> = &Entry::new::<ShortRows<O, T>>();
-
-    const COLUMNS: &'static Entry<FoldTile<O::Output>> = &Entry::new::<Columns<O, T>>();
-
-    pub(crate) const FINISH: &'static Entry<Finish<O::Output>> =
-        &Entry::new::<FinishTotals<O, T>>();
-
-    pub(crate) const RESCUE: Option<&'static Rescue> = if O::RESCUES {
-        Some(&Rescue {
-            is_needed: Entry::new::<AnyNeedsRescue<O, T>>(),
-            kernels: Table::<O::Rescue, T>::KERNELS,
-        })
-    } else {
-        None
+    pub(crate) const RECIPE: &'static Recipe<O::Output> = &Recipe {
+        kernels: Self::KERNELS,
+        rescue: if O::RESCUES {
+            assert!(<O::Rescue as Reduction<T>>::Intake::STAGED, "a rescue stages its elements");
+            Some(&Rescue {
+                is_needed: Entry::new::<Finisher<O, T>>(),
+                kernels: Table::<O::Rescue, T>::KERNELS,
+                adopt: Finisher::<O, T>::first_to_rescue,
+            })
+        } else {
+            None
+        },
+        finish: Entry::new::<Finisher<O, T>>(),
+        finish_block: if Self::FUSED { Some(BlockKernels::<Fused<O, T>>::finish) } else { None },
+        finish_rescued: if O::RESCUES {
+            Some(Finisher::<O::Rescue, T>::finish_first)
+        } else {
+            None
+        },
+        is_vacant: if O::SKIPS { Some(Finisher::<O, T>::first_is_vacant) } else { None },
     };
+}
 
-    /// Fills `outlet`, and returns whether it holds results of which any needs a rescue.
+/// The kernels for every loop shape but rows.
+struct BlockKernels<E>(PhantomData<E>);
+
+impl<E: Ending> BlockKernels<E> {
+    const SHORT_ROWS: &'static Entry<FoldTile<E::Output>> = &Entry::new::<ShortRows<E>>();
+    const COLUMNS: &'static Entry<FoldTile<E::Output>> = &Entry::new::<Columns<E>>();
+
+    fn fold(block: Block<'_>, totals: &mut [u8], position_step: usize) {
+        Self::run(block, Outlet::Totals(totals, position_step));
+    }
+
     #[inline]
-    pub(crate) fn fold_block<'a>(block: Block<'a>, outlet: Outlet<'a, O::Output>) -> bool {
-        let Block { loop_shape, isa, tile, planes } = block;
+    fn finish(block: Block<'_>, results: &mut [MaybeUninit<E::Output>]) -> bool {
+        Self::run(block, Outlet::Results(results))
+    }
+
+    #[inline]
+    fn run<'a>(block: Block<'a>, outlet: Outlet<'a, E::Output>) -> bool {
+        let Block { loop_shape, isa, ref operands, planes } = block;
         match loop_shape {
-            LoopShape::Columns => Self::COLUMNS.call(isa, tile, (outlet, planes)),
-            LoopShape::Strided => Columns::<O, T>::strided(tile, (outlet, planes)),
-            _ => Self::SHORT_ROWS.call(isa, tile, (outlet, planes)),
+            LoopShape::Columns => Self::COLUMNS.call(isa, operands, (outlet, planes)),
+            LoopShape::Strided => Columns::<E>::strided(operands, (outlet, planes)),
+            _ => Self::SHORT_ROWS.call(isa, operands, (outlet, planes)),
         }
+    }
+
+    const fn addresses(isa: Isa) -> [*const (); 2] {
+        [Self::SHORT_ROWS.point(isa) as _, Self::COLUMNS.point(isa) as _]
     }
 }
 
 /// The code of the loops for rows, short rows and columns, for `scripts/asm` to look up.
 pub const fn loop_addresses<O: Reduction<T>, T: Element>(isa: Isa) -> [*const (); 3] {
-    [
-        Table::<O, T>::KERNELS.rows.point(isa) as _,
-        Table::<O, T>::SHORT_ROWS.point(isa) as _,
-        Table::<O, T>::COLUMNS.point(isa) as _,
-    ]
+    let [short_rows, columns] = if Table::<O, T>::FUSED {
+        BlockKernels::<Fused<O, T>>::addresses(isa)
+    } else {
+        BlockKernels::<Shared<O, T>>::addresses(isa)
+    };
+    [Table::<O, T>::KERNELS.rows.point(isa) as _, short_rows, columns]
 }

@@ -1,8 +1,13 @@
 //! Sums, products and means.
 
-use super::rescaled::RescaledMean;
+use num_complex::Complex;
+
+use super::each_part::EachPart;
+use super::folds::ComplexProduct;
+use super::rescues::{RescaledMean, rescaled_sum};
 
 lanefold_macros::reductions! {
+    crate;
     list __for_each_arithmetic;
 
     /// The sum, which is 0 for no elements.
@@ -17,7 +22,7 @@ lanefold_macros::reductions! {
     /// assert_eq!(reduce(op::Sum, &[true, false, true]).scalar()?, 2u64);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    op Sum {
+    pub op Sum {
         /// The [`Sum`](crate::op::Sum) of a slice.
         ///
         /// ```
@@ -37,13 +42,22 @@ lanefold_macros::reductions! {
         state = V;
         empty = 0 as Output;
         accumulates = true;
+        fused = true;
 
         // Adding +0 would turn a −0 into +0.
         fn identity() -> State { V::splat(-0.0 as Lane) }
-        fn step(sum: State, x: V, _: At) -> State { sum + x }
+        fn step(sum: State, x: V) -> State { sum + x }
         fn step_packed(sum: State, x: Packed) -> State { sum + x.sum_groups() }
         fn merge(a: State, b: State) -> State { a + b }
-        fn finish(sum: State, _count: usize) -> Output { sum.get() }
+        fn finish(sum: State) -> Output { sum.get() }
+
+        also {
+            types { complex => { lane: Real, output: Element } }
+            fold = EachPart<Sum>;
+            empty = Complex::new(0.0, 0.0);
+
+            fn finish((re, im): State) -> Output { Complex::new(re.get(), im.get()) }
+        }
     }
 
     /// The product, which is 1 for no elements.
@@ -56,7 +70,7 @@ lanefold_macros::reductions! {
     /// assert_eq!(reduce(op::Prod, &[0.5f32, 3.0]).scalar()?, 1.5);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    op Prod {
+    pub op Prod {
         /// The [`Prod`](crate::op::Prod) of a slice.
         ///
         /// ```
@@ -66,16 +80,25 @@ lanefold_macros::reductions! {
 
         types {
             bool => { lane: Native, total: Wide, output: Wide },
-            reals => { lane: Wide, output: Wide },
+            u64 | i64 | floats => { lane: Wide, output: Wide },
+            integers => { through: Converted<Wide>, lane: Wide, output: Wide },
         }
         state = V;
         empty = 1 as Output;
         accumulates = true;
 
         fn identity() -> State { V::splat(1 as Lane) }
-        fn step(product: State, x: V, _: At) -> State { product * x }
+        fn step(product: State, x: V) -> State { product * x }
         fn merge(a: State, b: State) -> State { a * b }
-        fn finish(product: State, _count: usize) -> Output { product.get() }
+        fn finish(product: State) -> Output { product.get() }
+
+        also {
+            types { complex => { lane: Real, output: Element } }
+            fold = ComplexProduct;
+            empty = Complex::new(1.0, 0.0);
+
+            fn finish((re, im): State) -> Output { Complex::new(re.get(), im.get()) }
+        }
     }
 
     /// The mean, which is NaN for no elements. It is finite even where the sum overflows.
@@ -86,7 +109,7 @@ lanefold_macros::reductions! {
     /// assert_eq!(reduce(op::Mean, &[f32::MAX; 3]).scalar()?, f32::MAX);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    op Mean {
+    pub op Mean {
         /// The [`Mean`](crate::op::Mean) of a slice.
         ///
         /// ```
@@ -101,13 +124,28 @@ lanefold_macros::reductions! {
             u16 => { lane: u32, total: Float, output: Float },
             i16 => { lane: i32, total: Float, output: Float },
             u32 | i32 => { lane: Wide, total: Float, output: Float },
-            u64 | i64 | f16 => { lane: Float, output: Float },
+            u64 | i64 | f16 => { through: Direct, lane: Float, output: Float },
             floats => { lane: Float, output: Float, rescue: RescaledMean },
         }
         fold = Sum;
         empty = Output::NAN;
+        fused = true;
 
-        fn finish(sum: State, count: usize) -> Output { sum.get() / count as Output }
+        fn finish(sum: State, count: Lane) -> Output { sum.get() / count }
         fn needs_rescue(sum: State) -> bool { !sum.get().is_finite() }
+        fn to_rescue(sum: State) -> Rescued { rescaled_sum(sum.cast()) }
+
+        also {
+            types { complex => { lane: Real, output: Element, rescue: RescaledMean } }
+            fold = EachPart<Sum>;
+            empty = Complex::new(Real::NAN, Real::NAN);
+
+            fn finish((re, im): State, count: Lane) -> Output {
+                Complex::new(re.get() / count, im.get() / count)
+            }
+
+            fn needs_rescue((re, im): State) -> bool { !re.get().is_finite() | !im.get().is_finite() }
+            fn to_rescue((re, im): State) -> Rescued { (rescaled_sum(re.cast()), rescaled_sum(im.cast())) }
+        }
     }
 }

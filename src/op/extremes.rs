@@ -1,8 +1,10 @@
 //! Minima and maxima, and where they are.
 
-use crate::simd::{Lane, Mask, Position, Simd, Vector};
+use crate::NO_INDEX;
+use crate::simd::{Lane, Mask, Narrow, Position, Simd, Vector};
 
 lanefold_macros::reductions! {
+    crate;
     list __for_each_extreme;
 
     /// The smallest element. It is NaN if any element is, and −0 is below +0.
@@ -16,7 +18,7 @@ lanefold_macros::reductions! {
     /// assert!(reduce(op::Min, &[1.0, f64::NAN]).scalar()?.is_nan());
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    op Min {
+    pub op Min {
         /// The [`Min`](crate::op::Min) of a slice, or an error if it is empty.
         ///
         /// ```
@@ -24,16 +26,18 @@ lanefold_macros::reductions! {
         /// ```
         pub fn min;
 
-        types { reals => { lane: Native, output: Element } }
+        types { bool | reals => { lane: Native, output: Element } }
         state = V;
         idempotent = true;
+        if_all_nan = Output::NAN;
         accumulates = true;
+        fused = true;
 
         fn identity() -> State { V::splat(Lane::HIGHEST) }
-        fn first(x: V, _: At) -> State { x }
-        fn step(lowest: State, x: V, _: At) -> State { lowest.minimum(x) }
+        fn first(x: V) -> State { x }
+        fn step(lowest: State, x: V) -> State { lowest.minimum(x) }
         fn merge(a: State, b: State) -> State { a.minimum(b) }
-        fn finish(lowest: State, _count: usize) -> Output { lowest.get().narrow() }
+        fn finish(lowest: State) -> Output { lowest.get().narrow() }
     }
 
     /// The largest element. It is NaN if any element is, and +0 is above −0.
@@ -47,7 +51,7 @@ lanefold_macros::reductions! {
     /// assert_eq!(reduce(op::Max, &[false, true]).scalar()?, true);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    op Max {
+    pub op Max {
         /// The [`Max`](crate::op::Max) of a slice, or an error if it is empty.
         ///
         /// ```
@@ -55,18 +59,20 @@ lanefold_macros::reductions! {
         /// ```
         pub fn max;
 
-        types { reals => { lane: Native, output: Element } }
+        types { bool | reals => { lane: Native, output: Element } }
         state = V;
         idempotent = true;
+        if_all_nan = Output::NAN;
         accumulates = true;
+        fused = true;
 
         // The state is the minimum in reversed order: on x86 an IEEE minimum takes three
         // instructions, and a maximum five.
         fn identity() -> State { V::splat(Lane::HIGHEST) }
-        fn first(x: V, _: At) -> State { x.reversed() }
-        fn step(state: State, x: V, _: At) -> State { state.minimum(x.reversed()) }
+        fn first(x: V) -> State { x.reversed() }
+        fn step(state: State, x: V) -> State { state.minimum(x.reversed()) }
         fn merge(a: State, b: State) -> State { a.minimum(b) }
-        fn finish(state: State, _count: usize) -> Output { state.reversed().get().narrow() }
+        fn finish(state: State) -> Output { state.reversed().get().narrow() }
     }
 
     /// The index of the first NaN, or else of the first smallest element. −0 ties with +0.
@@ -81,7 +87,7 @@ lanefold_macros::reductions! {
     /// assert_eq!(reduce(op::ArgMin, &x).scalar()?, 2);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    op ArgMin {
+    pub op ArgMin {
         /// The [`ArgMin`](crate::op::ArgMin) of a slice, or an error if it is empty.
         ///
         /// ```
@@ -89,14 +95,16 @@ lanefold_macros::reductions! {
         /// ```
         pub fn argmin;
 
-        types { reals => { lane: Native, total: Widest, output: usize } }
+        types { bool | reals => { lane: Native, total: Widest, output: usize } }
         state = (V, At);
         idempotent = true;
+        if_all_masked = NO_INDEX;
+        fused = true;
 
         fn identity() -> State { (V::splat(Lane::HIGHEST), At::zero()) }
         fn step(best: State, x: V, at: At) -> State { track(best, best.0.keep_lowest(x), at) }
-        fn merge(a: State, b: State) -> State { winner(a, b, a.0.lt(b.0), b.0.lt(a.0)) }
-        fn finish((_, at): State, _count: usize) -> Output { at.get() }
+        fn merge(a: State, b: State) -> State { lower(a, b) }
+        fn finish((_, at): State) -> Output { at.get() }
     }
 
     /// The index of the first NaN, or else of the first largest element. −0 ties with +0.
@@ -111,7 +119,7 @@ lanefold_macros::reductions! {
     /// assert_eq!(reduce(op::ArgMax, &scores).axis(-1).run()?.as_slice(), [1, 0]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    op ArgMax {
+    pub op ArgMax {
         /// The [`ArgMax`](crate::op::ArgMax) of a slice, or an error if it is empty.
         ///
         /// ```
@@ -119,15 +127,92 @@ lanefold_macros::reductions! {
         /// ```
         pub fn argmax;
 
-        types { reals => { lane: Native, total: Widest, output: usize } }
+        types { bool | reals => { lane: Native, total: Widest, output: usize } }
         state = (V, At);
         idempotent = true;
+        if_all_masked = NO_INDEX;
+        fused = true;
 
         fn identity() -> State { (V::splat(Lane::LOWEST), At::zero()) }
         fn step(best: State, x: V, at: At) -> State { track(best, best.0.keep_highest(x), at) }
-        fn merge(a: State, b: State) -> State { winner(a, b, b.0.lt(a.0), a.0.lt(b.0)) }
-        fn finish((_, at): State, _count: usize) -> Output { at.get() }
+        fn merge(a: State, b: State) -> State { higher(a, b) }
+        fn finish((_, at): State) -> Output { at.get() }
     }
+
+    /// The [`Min`] and the [`Max`], in one pass.
+    ///
+    /// ```
+    /// use lanefold::{op, reduce};
+    ///
+    /// assert_eq!(reduce(op::MinMax, &[3u8, 1, 2]).scalar()?, (1, 3));
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub op MinMax {
+        /// The [`MinMax`](crate::op::MinMax) of a slice, or an error if it is empty.
+        ///
+        /// ```
+        /// assert_eq!(lanefold::minmax(&[3, 1, 2]), Ok((1, 3)));
+        /// ```
+        pub fn minmax;
+
+        types { bool | reals => { lane: Native, output: (Element, Element) } }
+        state = (V, V);
+        idempotent = true;
+        if_all_nan = (Element::NAN, Element::NAN);
+
+        // Only the minimum keeps track of NaN.
+        fn identity() -> State { (V::splat(Lane::HIGHEST), V::splat(Lane::LOWEST)) }
+        fn first(x: V) -> State { (x, x) }
+        fn step((low, high): State, x: V) -> State { (low.minimum(x), higher_number(high, x)) }
+        fn merge(a: State, b: State) -> State { (a.0.minimum(b.0), higher_number(a.1, b.1)) }
+
+        fn finish((low, high): State) -> Output {
+            (low.get().narrow(), high.replace(low.is_nan(), low).get().narrow())
+        }
+    }
+
+    /// The [`ArgMin`] and the [`ArgMax`], in one pass.
+    ///
+    /// ```
+    /// use lanefold::{op, reduce};
+    ///
+    /// assert_eq!(reduce(op::ArgMinMax, &[2.0, 1.0, 3.0]).scalar()?, (1, 2));
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub op ArgMinMax {
+        /// The [`ArgMinMax`](crate::op::ArgMinMax) of a slice, or an error if it is empty.
+        ///
+        /// ```
+        /// assert_eq!(lanefold::argminmax(&[3, 1, 1]), Ok((1, 0)));
+        /// ```
+        pub fn argminmax;
+
+        types {
+            f16 | bf16 => { through: Converted<f32>, lane: f32, total: Widest, output: (usize, usize) },
+            bool | reals => { lane: Native, total: Widest, output: (usize, usize) },
+        }
+        state = ((V, At), (V, At));
+        idempotent = true;
+        if_all_masked = (NO_INDEX, NO_INDEX);
+
+        fn identity() -> State {
+            ((V::splat(Lane::HIGHEST), At::zero()), (V::splat(Lane::LOWEST), At::zero()))
+        }
+
+        fn step((low, high): State, x: V, at: At) -> State {
+            (track(low, low.0.keep_lowest(x), at), track(high, high.0.keep_highest(x), at))
+        }
+
+        fn merge(a: State, b: State) -> State { (lower(a.0, b.0), higher(a.1, b.1)) }
+        fn finish((low, high): State) -> Output { (low.1.get(), high.1.get()) }
+    }
+}
+
+/// The larger of two numbers, with +0 above −0. If either is NaN, it is anything.
+#[inline(always)]
+fn higher_number<S: Simd, L: Lane>(a: Vector<S, L>, b: Vector<S, L>) -> Vector<S, L> {
+    // A maximum is negative only if both are.
+    if L::FLOAT { b.at_least(a) & (b | !Vector::splat(L::sign_bit())) } else { b.at_least(a) }
 }
 
 /// An extreme, and where it was first seen.
@@ -137,6 +222,16 @@ type Found<S, L> = (Vector<S, L>, Position<S, L>);
 #[inline(always)]
 fn track<S: Simd, L: Lane>(old: Found<S, L>, new: Vector<S, L>, at: Position<S, L>) -> Found<S, L> {
     (new, at.replace(new.same_bits(old.0), old.1))
+}
+
+#[inline(always)]
+fn lower<S: Simd, L: Lane>(a: Found<S, L>, b: Found<S, L>) -> Found<S, L> {
+    winner(a, b, a.0.lt(b.0), b.0.lt(a.0))
+}
+
+#[inline(always)]
+fn higher<S: Simd, L: Lane>(a: Found<S, L>, b: Found<S, L>) -> Found<S, L> {
+    winner(a, b, b.0.lt(a.0), a.0.lt(b.0))
 }
 
 /// A NaN beats a number, a number beats a less extreme one, and otherwise the earlier wins.

@@ -1,33 +1,86 @@
 //! The reductions.
 //!
-//! | Input | `Sum`, `Prod` | `Mean` | `Min`, `Max` | `ArgMin`, `ArgMax` |
-//! | --- | --- | --- | --- | --- |
-//! | `i8` to `i64` | `i64`, wrapping | `f64` | the same | `usize` |
-//! | `u8` to `u64`, `bool` | `u64`, wrapping | `f64` | the same | `usize` |
-//! | `f16`, `bf16`, `f32` | `f32` | `f32` | the same | `usize` |
-//! | `f64` | `f64` | `f64` | the same | `usize` |
+//! | Op | Element types | Result | For no elements |
+//! | --- | --- | --- | --- |
+//! | [`Sum`], [`Prod`] | all | *wide* | 0, 1 |
+//! | [`Mean`] | all | *float* | NaN |
+//! | [`Min`], [`Max`], [`MinMax`] | all but complex | the element type; a pair | an error |
+//! | [`ArgMin`], [`ArgMax`], [`ArgMinMax`] | all but complex | `usize`; a pair | an error |
+//! | [`Var`], [`Std`], [`MeanVar`] | all but `bool` | *real*; (*float*, *real*) | NaN |
+//! | [`SumSquares`], [`L1Norm`], [`L2Norm`], [`LinfNorm`], [`LpNorm`] | all but `bool` | *real* | 0 |
+//! | [`LogSumExp`] | integers and floats | *float* | −∞ |
+//! | [`Any`], [`All`], [`CountNonzero`] | all | `bool`, `bool`, `u64` | false, true, 0 |
+//! | [`BitAnd`], [`BitOr`], [`BitXor`] | integers and `bool` | the element type | all ones, 0, 0 |
+//! | [`SkipNan`] of any op | floats | as that op | as that op |
+//!
+//! | Element type | *wide* | *float* | *real* |
+//! | --- | --- | --- | --- |
+//! | `i8` to `i64` | `i64`, wrapping | `f64` | `f64` |
+//! | `u8` to `u64`, `bool` | `u64`, wrapping | `f64` | `f64` |
+//! | `f16`, `bf16`, `f32` | `f32` | `f32` | `f32` |
+//! | `f64` | `f64` | `f64` | `f64` |
+//! | `Complex<f32>`, `Complex<f64>` | the same | the same | `f32`, `f64` |
 
 mod arithmetic;
+mod each_part;
 mod extremes;
-mod rescaled;
+mod folds;
+pub(crate) mod gate;
+pub(crate) mod intake;
+mod logic;
+mod moments;
+mod norms;
+mod rescues;
+pub(crate) mod skipping;
+mod statistics;
 pub(crate) mod traits;
 
 pub use arithmetic::*;
 pub use extremes::*;
+pub use logic::*;
+pub use norms::*;
+pub use skipping::SkipNan;
+pub use statistics::*;
 
 /// The slice functions of every family.
 pub(crate) mod functions {
     pub use super::arithmetic::functions::*;
     pub use super::extremes::functions::*;
+    pub use super::logic::functions::*;
+    pub use super::norms::functions::*;
+    pub use super::statistics::functions::*;
 }
 
-/// Calls `callback!(Op, slice_function, type)` for every op and element type. The tests, the
-/// benchmarks and the assembly scripts all run from this list.
-#[doc(hidden)]
+/// Calls `callback!(Op, function, name, Type);` for every op in [`op`](crate::op) and each element
+/// type that it takes. The calls may be items or statements.
+///
+/// | Argument | Fragment | Example |
+/// | --- | --- | --- |
+/// | The op's name in `op`. Each op has a `Default`. | `ident` | `L2Norm` |
+/// | The name of its slice function | `ident` | `l2_norm` |
+/// | A name for the element type | `ident` | `f16`, `complex32` |
+/// | The element type, which needs no import | `ty` | `Complex<f32>` |
+///
+/// Later releases may add calls. [`SkipNan`] is not listed, since it takes any op.
+///
+/// ```
+/// let mut float_ops = Vec::new();
+/// macro_rules! collect {
+///     ($op:ident, $function:ident, f32, $type:ty) => {
+///         float_ops.push(format!("{:?}", lanefold::op::$op::default()))
+///     };
+///     ($($other:tt)*) => {};
+/// }
+/// lanefold::for_each_reduction!(collect);
+/// assert!(float_ops.contains(&"Var { ddof: 0 }".to_string()));
+/// ```
 #[macro_export]
-macro_rules! __for_each_reduction {
+macro_rules! for_each_reduction {
     ($callback:ident) => {
         $crate::__for_each_arithmetic!($callback);
         $crate::__for_each_extreme!($callback);
+        $crate::__for_each_statistic!($callback);
+        $crate::__for_each_norm!($callback);
+        $crate::__for_each_logic!($callback);
     };
 }

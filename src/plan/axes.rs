@@ -5,28 +5,80 @@ use arrayvec::ArrayVec;
 
 use super::{Axes, Plan, Request};
 use crate::MAX_RANK;
+use crate::simd::Extent;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Axis {
     pub(crate) len: usize,
     /// In elements of the input.
     pub(crate) stride: isize,
+    /// In flags of the mask, or 0 if there is none.
+    pub(crate) mask: isize,
     /// For a kept axis, its stride in the output. For a reduced axis, its stride in the index that
     /// an op with positions gives, and 0 for any other op.
     pub(crate) target: isize,
 }
 
+/// An index in the input's data, with that of the same element in the mask's.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub(crate) data: usize,
+    pub(crate) mask: usize,
+}
+
+impl Place {
+    /// `steps` further along `axis`. Offsets that are negative wrap.
+    #[inline]
+    pub(crate) fn along(self, axis: Axis, steps: usize) -> Self {
+        let step = |at: usize, stride| at.wrapping_add(steps.wrapping_mul(stride as usize));
+        Self { data: step(self.data, axis.stride), mask: step(self.mask, axis.mask) }
+    }
+
+    #[inline]
+    pub(crate) fn plus(self, offset: Self) -> Self {
+        Self {
+            data: self.data.wrapping_add(offset.data),
+            mask: self.mask.wrapping_add(offset.mask),
+        }
+    }
+}
+
 impl Axis {
+    pub(crate) const UNIT: Self = Self { len: 1, stride: 0, mask: 0, target: 0 };
+
+    /// `len` indices, each `step` of this axis' apart. The step may be negative.
+    #[inline]
+    pub(crate) fn stepped(self, len: usize, step: isize) -> Self {
+        let [stride, mask, target] =
+            [self.stride, self.mask, self.target].map(|it| it.wrapping_mul(step));
+        Self { len, stride, mask, target }
+    }
+
+    #[inline]
+    pub(crate) fn in_data(self) -> Extent {
+        Extent { len: self.len, stride: self.stride }
+    }
+
+    #[inline]
+    pub(crate) fn in_mask(self) -> Extent {
+        Extent { len: self.len, stride: self.mask }
+    }
+
     /// Sorts by the size of the stride, with 0 last: a repeated axis belongs outermost.
     pub(super) fn distance(&self) -> usize {
         self.stride.unsigned_abs().wrapping_sub(1)
     }
 
-    /// Whether `outer` carries on where this axis ends.
-    fn continues_as(&self, outer: &Self) -> bool {
+    /// Whether `outer` carries on where this axis ends, in the input and in the mask.
+    pub(super) fn adjoins(&self, outer: &Self) -> bool {
         let len = self.len as isize;
         self.stride.checked_mul(len) == Some(outer.stride)
-            && self.target.checked_mul(len) == Some(outer.target)
+            && self.mask.checked_mul(len) == Some(outer.mask)
+    }
+
+    /// The same, and in the target too.
+    fn continues_as(&self, outer: &Self) -> bool {
+        self.adjoins(outer) && self.target.checked_mul(self.len as isize) == Some(outer.target)
     }
 }
 
@@ -59,12 +111,13 @@ impl Plan {
                 output_stride.copied().unwrap_or(self.results as isize)
             };
             *if reduced { &mut self.count } else { &mut self.results } *= len;
-            let mut axis = Axis { len, stride, target };
+            let mask = request.mask_strides.map_or(0, |strides| strides[index]);
+            let mut axis = Axis { len, stride, mask, target };
             if stride < 0 && !(reduced && self.traits.positions) {
                 let last = len as isize - 1;
-                self.first = self.first.wrapping_add_signed(last * stride);
+                self.first = self.first.along(axis, len - 1);
                 self.output_first = self.output_first.wrapping_add_signed(last * target);
-                axis = Axis { len, stride: -stride, target: -target };
+                axis = axis.stepped(len, -1);
             }
             sorted.push((axis, reduced));
         }
@@ -78,14 +131,14 @@ impl Plan {
             }
         }
 
-        let (mut extent, mut end, mut gapless) = (1, self.first + 1, true);
+        let (mut extent, mut end, mut gapless) = (1, self.first.data + 1, true);
         for &(axis, reduced) in &sorted {
             gapless &= axis.stride.unsigned_abs() <= extent;
             extent += (axis.len - 1) * axis.stride.unsigned_abs();
             end += (axis.len - 1) * axis.stride.max(0) as usize;
             if !reduced {
                 push_merging(&mut self.kept, axis);
-            } else if axis.stride == 0 {
+            } else if axis.stride == 0 && axis.mask == 0 {
                 self.repeats *= axis.len;
             } else {
                 push_merging(&mut self.reduced, axis);
@@ -93,7 +146,7 @@ impl Plan {
         }
         self.gapless_end = if gapless { end } else { 0 };
         if self.reduced.is_empty() {
-            self.reduced.push(Axis { len: 1, stride: 0, target: 0 });
+            self.reduced.push(Axis::UNIT);
         }
     }
 }

@@ -49,7 +49,7 @@ impl Direct {
             let shape =
                 if len <= traits.short_row { LoopShape::ShortRows } else { LoopShape::Rows };
             (shape, [items, Extent::UNIT, run])
-        } else if len <= traits.column_steps && narrow_lanes(width, len) == 1 {
+        } else if len <= traits.column_steps && narrow_lanes(width, len, traits.joined_width) == 1 {
             (LoopShape::Columns, [items, run, Extent { len: width, stride: 1 }])
         } else {
             return None;

@@ -12,7 +12,7 @@ use crate::array::{AxisSet, Dims};
 use crate::kernel::order::{NARROW_WIDTH, narrow_lanes};
 use crate::kernel::{LoopShape, Traits};
 use crate::simd::Extent;
-pub(crate) use axes::Axis;
+pub(crate) use axes::{Axis, Place};
 pub(crate) use direct::Direct;
 pub(crate) use tree::Node;
 
@@ -32,6 +32,9 @@ type Axes = ArrayVec<Axis, MAX_RANK>;
 pub(crate) struct Request<'a> {
     pub(crate) input: &'a Dims<'a>,
     pub(crate) axes: AxisSet,
+    /// Those of a mask with the input's shape.
+    pub(crate) mask_strides: Option<&'a [isize]>,
+    pub(crate) mask_offset: usize,
     /// For all of the input's axes, or for only the kept ones. `None` stands for row-major.
     pub(crate) output_strides: Option<&'a [isize]>,
     pub(crate) output_offset: usize,
@@ -42,8 +45,8 @@ pub(crate) struct Request<'a> {
 pub(crate) struct Plan {
     pub(crate) traits: Traits,
     pub(crate) loop_shape: LoopShape,
-    /// The index in the data of the first element.
-    pub(crate) first: usize,
+    /// Where the first element is.
+    pub(crate) first: Place,
     /// If the view has no gaps, the index after its last element; else 0.
     pub(crate) gapless_end: usize,
 
@@ -60,9 +63,9 @@ pub(crate) struct Plan {
 
     pub(crate) kept: Axes,
     /// The first kept axes as one: the columns that a kernel folds side by side. Rows have one.
-    pub(crate) across: Extent,
+    pub(crate) across: Axis,
     /// The next kept axes as one: the items of a kernel call.
-    pub(crate) batch: Extent,
+    pub(crate) batch: Axis,
     /// Where the other kept axes start in `kept`.
     outer: usize,
     pub(crate) results: usize,
@@ -82,7 +85,7 @@ impl Plan {
         let mut plan = Self {
             traits,
             loop_shape: LoopShape::Rows,
-            first: request.input.offset(),
+            first: Place { data: request.input.offset(), mask: request.mask_offset },
             gapless_end: 0,
             reduced: Axes::new(),
             repeats: 1,
@@ -90,8 +93,8 @@ impl Plan {
             lanes: 1,
             block: traits.column_steps,
             kept: Axes::new(),
-            across: Extent::UNIT,
-            batch: Extent::UNIT,
+            across: Axis::UNIT,
+            batch: Axis::UNIT,
             outer: 0,
             results: 1,
             output_first: request.output_offset,
@@ -133,15 +136,15 @@ impl Plan {
         }
 
         self.loop_shape = if kept_stride == 1 { LoopShape::Columns } else { LoopShape::Strided };
-        let along_run = run.len >= LONG_STRIDED_RUN && run.stride.abs() < kept_stride;
+        let along_run = run.len >= LONG_STRIDED_RUN && (1..kept_stride).contains(&run.stride.abs());
         self.across = if kept_stride == 0 && run.len > 1 || along_run {
-            Extent { len: 1, stride: run.stride }
+            Axis { len: 1, ..run }
         } else {
             self.take_kept()
         };
-        let Extent { len: width, stride } = self.across;
+        let Axis { len: width, stride, .. } = self.across;
         if width <= NARROW_WIDTH && stride.checked_mul(width as isize) == Some(run.stride) {
-            self.lanes = narrow_lanes(width, run.len);
+            self.lanes = narrow_lanes(width, run.len, traits.joined_width);
             self.block *= self.lanes;
         }
     }
@@ -172,12 +175,12 @@ impl Plan {
     }
 
     /// Takes as many of the next kept axes as the input allows to be seen as one.
-    fn take_kept(&mut self) -> Extent {
-        let mut taken = Extent::UNIT;
+    fn take_kept(&mut self) -> Axis {
+        let mut taken = Axis::UNIT;
         for axis in &self.kept[self.outer..] {
             if taken.len == 1 {
-                taken.stride = axis.stride;
-            } else if taken.stride.checked_mul(taken.len as isize) != Some(axis.stride) {
+                taken = Axis { len: 1, ..*axis };
+            } else if !taken.adjoins(axis) {
                 break;
             }
             taken.len *= axis.len;
@@ -192,16 +195,15 @@ impl Plan {
     pub(crate) fn tile_at(&self, result: usize, limit: usize) -> ResultTile {
         let (item, column) = divide(result, self.across.len);
         let (mut rest, item) = divide(item, self.batch.len);
-        let mut offset = column as isize * self.across.stride + item as isize * self.batch.stride;
+        let mut first = self.first.along(self.across, column).along(self.batch, item);
         for axis in &self.kept[self.outer..] {
             let index;
             (rest, index) = divide(rest, axis.len);
-            offset += index as isize * axis.stride;
+            first = first.along(*axis, index);
         }
         let width = limit.min(self.across.len - column);
         let items = if column > 0 { 1 } else { divide(limit, width).0.min(self.batch.len - item) };
-        let items = Extent { len: items, stride: self.batch.stride };
-        ResultTile { first: self.first.wrapping_add_signed(offset), items, width }
+        ResultTile { first, items: Axis { len: items, ..self.batch }, width }
     }
 
     /// Where result number `result` goes in the output's data, and the evenly spaced results from
@@ -231,9 +233,9 @@ impl Plan {
 /// Consecutive results that are folded together: `width` columns of each of some items.
 #[derive(Clone, Copy)]
 pub(crate) struct ResultTile {
-    /// The index in the data of the first result's first element.
-    pub(crate) first: usize,
-    pub(crate) items: Extent,
+    /// Where the first result's first element is.
+    pub(crate) first: Place,
+    pub(crate) items: Axis,
     pub(crate) width: usize,
 }
 

@@ -1,15 +1,15 @@
 //! The tree that the blocks of one result are merged in. It follows from the layout alone, and
 //! threads only ever take whole subtrees, so no result depends on them.
 
-use super::{LoopShape, Plan};
+use super::{LoopShape, Place, Plan};
 
 /// A subtree: `len` indices along one reduced axis, with all of the reduced axes below it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Node {
     pub(crate) axis: usize,
     pub(crate) len: usize,
-    /// From the result's first element to the subtree's, in elements.
-    pub(crate) offset: isize,
+    /// From the result's first element to the subtree's.
+    pub(crate) offset: Place,
 }
 
 /// A node's two children.
@@ -24,7 +24,7 @@ impl Plan {
     #[inline]
     pub(crate) fn root(&self) -> Node {
         let axis = self.reduced.len() - 1;
-        Node { axis, len: self.reduced[axis].len, offset: 0 }
+        Node { axis, len: self.reduced[axis].len, offset: Place { data: 0, mask: 0 } }
     }
 
     /// The blocks in `len` elements of the run. A row's last block also takes what is left over
@@ -50,7 +50,7 @@ impl Plan {
         };
         Some(Split {
             left: child(cut, node.offset),
-            right: child(node.len - cut, node.offset + cut as isize * axis.stride),
+            right: child(node.len - cut, node.offset.along(axis, cut)),
             position_offset: cut * axis.target as usize,
         })
     }

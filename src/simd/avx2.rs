@@ -3,50 +3,20 @@
 use std::arch::x86_64::*;
 
 use super::x86::{load_block, load_two_pieces};
-use super::{Blocks, Lane, Simd, bytes, emulate};
+use super::{Backend, Blocks, Float, Lane, bytes, emulate};
 use crate::array::{Stored, kind};
 
 /// With `FMA_ADDS`, f32 adds run on the multipliers. On Zen, converting from f16 takes the adders.
 #[derive(Clone, Copy)]
 pub(super) struct Avx2<const FMA_ADDS: bool = false>;
 
-/// The same register, with its origin hidden from the compiler.
-#[inline]
-#[target_feature(enable = "avx")]
-fn opaque(mut a: __m256i) -> __m256i {
-    // SAFETY: the assembly is only a comment.
-    unsafe {
-        std::arch::asm!("/* {0} */", inout(ymm_reg) a, options(pure, nomem, nostack, preserves_flags))
-    };
-    a
-}
-
-/// As `opaque`, but it also stays where it is written.
-#[inline]
-#[target_feature(enable = "avx")]
-fn pinned(mut a: __m256i) -> __m256i {
-    // SAFETY: the assembly is only a comment.
-    unsafe {
-        std::arch::asm!("/* {0} */", inout(ymm_reg) a, options(nomem, nostack, preserves_flags))
-    };
-    a
-}
+register_hints!(__m256i, ymm_reg, "avx");
 
 impl<const FMA_ADDS: bool> Avx2<FMA_ADDS> {
     /// Keeps a shuffle from being fused into a horizontal add, which is slower than its parts.
     #[inline(always)]
     fn unfused(a: __m256i) -> __m256i {
         intrinsic!(opaque(a))
-    }
-
-    #[inline(always)]
-    fn add_f32(a: __m256i, b: __m256i) -> __m256i {
-        if FMA_ADDS {
-            let one: __m256i = intrinsic!(opaque(Self::splat(1f32)));
-            intrinsic!(_mm256_fmadd_ps(b, one, a))
-        } else {
-            intrinsic!(_mm256_add_ps(a, b))
-        }
     }
 
     #[inline(always)]
@@ -95,7 +65,7 @@ impl<const FMA_ADDS: bool> Avx2<FMA_ADDS> {
     }
 }
 
-impl<const FMA_ADDS: bool> Simd for Avx2<FMA_ADDS> {
+impl<const FMA_ADDS: bool> Backend for Avx2<FMA_ADDS> {
     type Reg<T: Stored> = __m256i;
     type Mask = __m256i;
 
@@ -107,11 +77,6 @@ impl<const FMA_ADDS: bool> Simd for Avx2<FMA_ADDS> {
     fn call<R>(work: impl FnOnce() -> R) -> R {
         // SAFETY: this backend's methods run only below its entry point, which has the same features.
         unsafe { super::dispatch::avx2::call(work) }
-    }
-
-    #[inline(always)]
-    fn pinned<L: Lane>(a: __m256i) -> __m256i {
-        intrinsic!(pinned(a))
     }
 
     #[inline(always)]

@@ -3,34 +3,14 @@
 use std::arch::x86_64::*;
 
 use super::x86::{join, load_block, load_two_pieces};
-use super::{Blocks, Lane, Simd, bytes, emulate};
+use super::{Backend, Blocks, Float, Lane, bytes, emulate};
 use crate::array::{Stored, kind};
 
 /// `FMA_ADDS` is as for AVX2.
 #[derive(Clone, Copy)]
 pub(super) struct Avx512<const FMA_ADDS: bool = false>;
 
-/// The same register, with its origin hidden from the compiler.
-#[inline]
-#[target_feature(enable = "avx512f")]
-fn opaque(mut a: __m512i) -> __m512i {
-    // SAFETY: the assembly is only a comment.
-    unsafe {
-        std::arch::asm!("/* {0} */", inout(zmm_reg) a, options(pure, nomem, nostack, preserves_flags))
-    };
-    a
-}
-
-/// As `opaque`, but it also stays where it is written.
-#[inline]
-#[target_feature(enable = "avx512f")]
-fn pinned(mut a: __m512i) -> __m512i {
-    // SAFETY: the assembly is only a comment.
-    unsafe {
-        std::arch::asm!("/* {0} */", inout(zmm_reg) a, options(nomem, nostack, preserves_flags))
-    };
-    a
-}
+register_hints!(__m512i, zmm_reg, "avx512f");
 
 impl<const FMA_ADDS: bool> Avx512<FMA_ADDS> {
     #[inline(always)]
@@ -57,16 +37,6 @@ impl<const FMA_ADDS: bool> Avx512<FMA_ADDS> {
     #[inline(always)]
     fn unfused(a: __m512i) -> __m512i {
         a
-    }
-
-    #[inline(always)]
-    fn add_f32(a: __m512i, b: __m512i) -> __m512i {
-        if FMA_ADDS {
-            let one: __m512i = intrinsic!(opaque(Self::splat(1f32)));
-            intrinsic!(_mm512_fmadd_ps(b, one, a))
-        } else {
-            intrinsic!(_mm512_add_ps(a, b))
-        }
     }
 
     #[inline(always)]
@@ -127,7 +97,7 @@ macro_rules! compare {
     };
 }
 
-impl<const FMA_ADDS: bool> Simd for Avx512<FMA_ADDS> {
+impl<const FMA_ADDS: bool> Backend for Avx512<FMA_ADDS> {
     type Reg<T: Stored> = __m512i;
     type Mask = u64;
 
@@ -141,11 +111,6 @@ impl<const FMA_ADDS: bool> Simd for Avx512<FMA_ADDS> {
     fn call<R>(work: impl FnOnce() -> R) -> R {
         // SAFETY: this backend's methods run only below its entry point, which has the same features.
         unsafe { super::dispatch::avx512::call(work) }
-    }
-
-    #[inline(always)]
-    fn pinned<L: Lane>(a: __m512i) -> __m512i {
-        intrinsic!(pinned(a))
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@
 
 use bytemuck::Pod;
 
-use super::Lane;
+use super::{Float, Lane};
 use crate::array::Stored;
 
 /// Shuffles stay within blocks of this size, which is all that AVX2 does cheaply.
@@ -15,9 +15,15 @@ pub(crate) const BLOCK_BYTES: usize = 16;
 /// The size of the widest backend's register.
 pub(crate) const MAX_VECTOR_BYTES: usize = 64;
 
+/// An instruction set, as the first parameter of a [`Vector`](super::Vector). It cannot be
+/// implemented outside this crate, and has no public items.
+pub trait Simd: Backend {}
+
+impl<S: Backend> Simd for S {}
+
 /// Lane-by-lane operations, which even a backend of one lane has.
 #[allow(missing_docs, reason = "the undocumented methods do what they are named for")]
-pub trait Simd: Copy + 'static {
+pub trait Backend: Copy + 'static {
     /// A register that holds lanes of `T`.
     type Reg<T: Stored>: Pod;
     /// One truth value for each lane. It is used only with lanes of the size it was made from.
@@ -63,6 +69,8 @@ pub trait Simd: Copy + 'static {
     fn add<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
     fn sub<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
     fn mul<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
+    fn div<L: Float>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
+    fn sqrt<L: Float>(a: Self::Reg<L>) -> Self::Reg<L>;
     /// `if a < b { a } else { b }`
     fn min<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
     /// `if a > b { a } else { b }`
@@ -100,7 +108,7 @@ pub trait Simd: Copy + 'static {
 }
 
 /// Operations across lanes, for registers made of whole 16-byte blocks.
-pub trait Blocks: Simd {
+pub trait Blocks: Backend {
     /// The same backend, or one that gives the same bits and is faster beside f16 conversions.
     type ForF16: Blocks;
 
@@ -113,12 +121,6 @@ pub trait Blocks: Simd {
 
     /// In each block, the even lanes of `a` and then of `b`; or the odd lanes, if `odd`.
     fn unzip<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>, odd: bool) -> Self::Reg<L>;
-
-    /// In each block, sorts the lanes of all three registers by their number modulo 3.
-    #[inline(always)]
-    fn unzip_triples<L: Lane>(thirds: [Self::Reg<L>; 3]) -> [Self::Reg<L>; 3] {
-        super::triples::unzip::<Self, L>(thirds)
-    }
 
     /// In each block, byte `i` becomes that block's byte `indices[i]`, which is under 16.
     fn shuffle_bytes<T: Stored>(a: Self::Reg<T>, indices: &[u8; BLOCK_BYTES]) -> Self::Reg<T>;

@@ -1,6 +1,6 @@
 //! Operations built from simpler ones, for backends that lack the instruction.
 
-use super::{Lane, Simd};
+use super::{Arithmetic, Lane, Simd};
 use crate::array::Stored;
 
 #[inline(always)]

@@ -4,15 +4,28 @@ use half::{bf16, f16};
 
 use crate::array::Stored;
 
-/// A number that vectors compute with. Integers wrap.
-pub trait Lane: Stored + PartialOrd {
-    /// The unsigned integer of the same size.
-    type Bits: Lane;
-
+/// A number that vectors compute with: `i8` to `i64`, `u8` to `u64`, `f32` or `f64`. It cannot be
+/// implemented outside this crate.
+pub trait Lane: Arithmetic {
     /// The value that no other exceeds: ∞, or the integer's limit.
     const HIGHEST: Self;
     /// The value that no other is below: −∞, or the integer's limit.
     const LOWEST: Self;
+}
+
+/// `f32` or `f64`. It cannot be implemented outside this crate.
+pub trait Float: Lane + FloatArithmetic {}
+
+/// What only the crate does with a float.
+pub trait FloatArithmetic {
+    fn over(self, other: Self) -> Self;
+    fn square_root(self) -> Self;
+}
+
+/// What only the crate does with a lane. Integers wrap.
+pub trait Arithmetic: Stored + PartialOrd {
+    /// The unsigned integer of the same size.
+    type Bits: Lane;
 
     /// `self + other`.
     fn plus(self, other: Self) -> Self;
@@ -35,9 +48,12 @@ pub trait Lane: Stored + PartialOrd {
 macro_rules! integer_lanes {
     ($($bits:ty: $($type:ty)*;)*) => {$($(
         impl Lane for $type {
-            type Bits = $bits;
             const HIGHEST: Self = Self::MAX;
             const LOWEST: Self = Self::MIN;
+        }
+
+        impl Arithmetic for $type {
+            type Bits = $bits;
 
             #[inline(always)]
             fn plus(self, other: Self) -> Self { self.wrapping_add(other) }
@@ -58,9 +74,21 @@ integer_lanes!(u8: u8 i8; u16: u16 i16; u32: u32 i32; u64: u64 i64;);
 macro_rules! float_lanes {
     ($($bits:ty: $type:ty;)*) => {$(
         impl Lane for $type {
-            type Bits = $bits;
             const HIGHEST: Self = Self::INFINITY;
             const LOWEST: Self = Self::NEG_INFINITY;
+        }
+
+        impl Float for $type {}
+
+        impl FloatArithmetic for $type {
+            #[inline(always)]
+            fn over(self, other: Self) -> Self { self / other }
+            #[inline(always)]
+            fn square_root(self) -> Self { self.sqrt() }
+        }
+
+        impl Arithmetic for $type {
+            type Bits = $bits;
 
             #[inline(always)]
             fn plus(self, other: Self) -> Self { self + other }

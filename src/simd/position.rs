@@ -1,13 +1,12 @@
 //! Positions of elements, in lanes as wide as the values that they go with.
 
-use super::{Lane, Mask, Scalar, Simd, Vector};
+use super::{Arithmetic, Lane, Mask, Scalar, Simd, Vector};
 
 const HIGH_UNIT: usize = 128;
 
-/// For each lane of a `Vector<S, L>`, where an element lies in the block being folded.
-///
-/// Positions are as wide as `L`, so that one mask selects both. A byte is too narrow for a block,
-/// so byte lanes keep a second register, and the position is `128 × high + low`.
+/// For each lane of a [`Vector`], where an element lies. A declaration calls it `At`.
+// Positions are as wide as `L`, so that one mask selects both. A byte is too narrow for a block, so
+// byte lanes keep a second register, and the position is `128 × high + low`.
 #[derive(Clone, Copy)]
 pub struct Position<S: Simd, L: Lane> {
     pub(super) low: Vector<S, L::Bits>,
@@ -17,7 +16,7 @@ pub struct Position<S: Simd, L: Lane> {
 impl<S: Simd, L: Lane> Position<S, L> {
     pub(super) const SPLIT: bool = L::SIZE == 1;
 
-    /// The start of the block.
+    /// The position for an identity.
     #[inline(always)]
     pub fn zero() -> Self {
         Self::splat(0)
@@ -70,7 +69,7 @@ impl<S: Simd, L: Lane> Position<S, L> {
 }
 
 impl<L: Lane> Position<Scalar, L> {
-    /// The one position.
+    /// In `finish`, the index of the element, in row-major order over the reduced axes.
     #[inline(always)]
     pub fn get(self) -> usize {
         let high = if Self::SPLIT { self.high.get().bit_pattern() as usize * HIGH_UNIT } else { 0 };

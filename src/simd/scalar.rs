@@ -3,14 +3,14 @@
 
 use half::bf16;
 
-use super::{Lane, Simd, bytes, emulate};
+use super::{Backend, Float, Lane, bytes, emulate};
 use crate::array::{Convert, Stored, kind};
 
 /// Plain numbers, as vectors of one lane.
 #[derive(Clone, Copy)]
 pub struct Scalar;
 
-impl Simd for Scalar {
+impl Backend for Scalar {
     type Reg<T: Stored> = T;
     type Mask = bool;
 
@@ -62,6 +62,16 @@ impl Simd for Scalar {
     #[inline(always)]
     fn mul<L: Lane>(a: L, b: L) -> L {
         a.times(b)
+    }
+
+    #[inline(always)]
+    fn div<L: Float>(a: L, b: L) -> L {
+        a.over(b)
+    }
+
+    #[inline(always)]
+    fn sqrt<L: Float>(a: L) -> L {
+        a.square_root()
     }
 
     #[inline(always)]

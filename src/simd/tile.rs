@@ -3,21 +3,38 @@
 
 use std::marker::PhantomData;
 
+use bytemuck::Pod;
+
 use super::bytes::check_range;
 use super::hints::{opaque, prefetch};
-use crate::array::Stored;
 
 /// An input's data, with its element type erased.
 #[derive(Clone, Copy)]
 pub(crate) struct Span<'a> {
     start: *const u8,
     len: usize,
-    element_bytes: usize,
+    element: Element,
     data: PhantomData<&'a [u8]>,
+}
+
+/// The size and alignment of an erased type.
+#[derive(Clone, Copy, PartialEq)]
+struct Element {
+    bytes: usize,
+    align: usize,
+}
+
+impl Element {
+    #[inline(always)]
+    const fn of<T>() -> Self {
+        Self { bytes: size_of::<T>(), align: align_of::<T>() }
+    }
 }
 
 // SAFETY: a span is a shared borrow of plain numbers.
 unsafe impl Sync for Span<'_> {}
+// SAFETY: as above.
+unsafe impl Send for Span<'_> {}
 
 /// One axis of a tile. The stride counts elements.
 #[derive(Clone, Copy, Debug)]
@@ -32,9 +49,30 @@ impl Extent {
 
 impl<'a> Span<'a> {
     #[inline]
-    pub(crate) fn new<T: Stored>(data: &'a [T]) -> Self {
+    pub(crate) fn new<T: Pod>(data: &'a [T]) -> Self {
         let (start, len) = (data.as_ptr().cast(), data.len());
-        Self { start, len, element_bytes: T::SIZE, data: PhantomData }
+        Self { start, len, element: Element::of::<T>(), data: PhantomData }
+    }
+
+    /// A buffer of numbers of `size` bytes each.
+    pub(crate) fn of_numbers(buffer: &'a [u8], size: usize) -> Self {
+        match size {
+            1 => Self::new(buffer),
+            2 => Self::new::<u16>(bytemuck::cast_slice(buffer)),
+            4 => Self::new::<u32>(bytemuck::cast_slice(buffer)),
+            _ => Self::new::<u64>(bytemuck::cast_slice(buffer)),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn len(self) -> usize {
+        self.len
+    }
+
+    /// All of the data, which is not empty, as one line.
+    #[inline]
+    pub(crate) fn whole(self) -> Tile<'a> {
+        self.tile(0, [Extent::UNIT, Extent::UNIT, Extent { len: self.len, stride: 1 }], 0)
     }
 
     /// The elements at `first + item·stride + row·stride + column·stride`. Every element from the
@@ -57,8 +95,7 @@ impl<'a> Span<'a> {
         let highest = first.saturating_add(above);
         assert!(below <= first && highest < self.len);
         let slack = gapless_end.min(self.len).saturating_sub(highest + 1);
-        let first = self.start.wrapping_add(first * self.element_bytes);
-        let element_bytes = self.element_bytes;
+        let first = self.start.wrapping_add(first * self.element.bytes);
         Tile {
             first,
             items,
@@ -66,7 +103,7 @@ impl<'a> Span<'a> {
             columns,
             slack,
             gapless: gapless_end > 0,
-            element_bytes,
+            element: self.element,
             data: self.data,
         }
     }
@@ -82,189 +119,224 @@ pub struct Tile<'a> {
     /// Whether the elements between the tile's own may be read, and how many after its last.
     gapless: bool,
     slack: usize,
-    element_bytes: usize,
+    element: Element,
     data: PhantomData<&'a [u8]>,
 }
 
 impl<'a> Tile<'a> {
-    /// The tile as elements of the type that its span was made from.
+    /// The same tile, whose elements the compiler now knows to be laid out as `T`.
     #[inline(always)]
-    pub(crate) fn lines<T: Stored>(&self) -> Lines<'a, T> {
-        assert!(self.element_bytes == T::SIZE && self.first.cast::<T>().is_aligned());
-        Lines { tile: *self, element: PhantomData }
+    pub(super) fn of<T>(mut self) -> Self {
+        assert!(self.element == Element::of::<T>());
+        self.element = Element::of::<T>();
+        self
     }
-}
 
-/// A tile with its element type. Each of an item's rows is a line of columns.
-#[derive(Clone, Copy)]
-pub(crate) struct Lines<'a, T> {
-    tile: Tile<'a>,
-    element: PhantomData<&'a [T]>,
-}
+    /// The same tile, whose items, rows and columns the compiler now knows to have these lengths.
+    #[inline(always)]
+    pub(super) fn shaped(mut self, [items, rows, columns]: [usize; 3]) -> Self {
+        assert!(self.items.len == items && self.rows.len == rows && self.columns.len == columns);
+        (self.items.len, self.rows.len, self.columns.len) = (items, rows, columns);
+        self
+    }
 
-impl<'a, T: Stored> Lines<'a, T> {
+    /// The tile as elements of the type that its span was made from, or of one with its layout.
+    #[inline(always)]
+    pub(crate) fn lines<T: Pod>(self) -> Lines<'a, T> {
+        Lines(self.of::<T>(), PhantomData)
+    }
+
     #[inline(always)]
     pub(crate) fn items(&self) -> Extent {
-        self.tile.items
+        self.items
     }
 
     #[inline(always)]
     pub(crate) fn rows(&self) -> Extent {
-        self.tile.rows
+        self.rows
     }
 
     #[inline(always)]
     pub(crate) fn columns(&self) -> Extent {
-        self.tile.columns
+        self.columns
     }
 
     #[inline(always)]
-    fn start(&self, item: usize, row: usize) -> *const T {
-        let Tile { first, items, rows, .. } = self.tile;
-        assert!(item < items.len && row < rows.len);
-        first
-            .cast::<T>()
-            .wrapping_offset(item as isize * items.stride)
-            .wrapping_offset(row as isize * rows.stride)
-    }
-
-    /// One line of a tile whose columns are contiguous.
-    #[inline(always)]
-    pub(crate) fn line(&self, item: usize, row: usize) -> &'a [T] {
-        assert!(self.tile.columns.stride == 1);
-        // SAFETY: `start` checked the indices, and `tile` or `padded` that all the columns of such
-        // a line are inside the borrowed data, whose type has `T`'s size and alignment.
-        unsafe { std::slice::from_raw_parts(self.start(item, row), self.tile.columns.len) }
+    pub(super) fn address(&self) -> usize {
+        self.first.addr()
     }
 
     #[inline(always)]
-    pub(crate) fn element(&self, item: usize, row: usize, column: usize) -> &'a T {
-        let Extent { len, stride } = self.tile.columns;
-        assert!(column < len);
-        // SAFETY: as in `line`, and the column was just checked.
-        unsafe { &*self.start(item, row).wrapping_offset(column as isize * stride) }
+    fn offset(&self, from: *const u8, elements: isize) -> *const u8 {
+        from.wrapping_offset(elements.wrapping_mul(self.element.bytes as isize))
     }
 
-    /// The first lines of all the items as one, where each is `len` long and they adjoin.
     #[inline(always)]
-    pub(crate) fn joined(&self, len: usize) -> &'a [T] {
-        let Tile { items, columns, .. } = self.tile;
-        assert!(columns.stride == 1 && columns.len == len && items.stride == len as isize);
-        // SAFETY: as in `line`, for each item. The assertion shows that nothing lies between them.
-        unsafe { std::slice::from_raw_parts(self.start(0, 0), items.len * len) }
-    }
-
-    /// Item `item` alone.
-    #[inline(always)]
-    pub(crate) fn item(&self, item: usize) -> Self {
-        let mut tile = self.tile;
-        (tile.first, tile.items.len) = (self.start(item, 0).cast(), 1);
-        Self { tile, element: PhantomData }
+    fn start(&self, item: usize, row: usize) -> *const u8 {
+        assert!(item < self.items.len && row < self.rows.len);
+        let item = self.offset(self.first, item as isize * self.items.stride);
+        self.offset(item, row as isize * self.rows.stride)
     }
 
     /// The items from `item` on, with a pointer of their own. Lines at the same distances from
     /// several such pointers share the registers that hold those distances.
     #[inline(always)]
-    pub(crate) fn items_from(&self, item: usize) -> Self {
-        let mut tile = self.tile;
-        (tile.first, tile.items.len) = (opaque(self.start(item, 0).cast()), tile.items.len - item);
-        Self { tile, element: PhantomData }
+    pub(super) fn items_from(mut self, item: usize) -> Self {
+        (self.first, self.items.len) = (opaque(self.start(item, 0)), self.items.len - item);
+        self
     }
 
-    /// Each whole group of `count` items.
+    /// Item `item` alone.
     #[inline(always)]
-    pub(crate) fn groups(self, count: usize) -> impl Iterator<Item = Self> {
-        let mut tile = self.tile;
-        let (groups, bytes) =
-            (tile.items.len / count, tile.items.stride.wrapping_mul((count * T::SIZE) as isize));
-        tile.items.len = count;
-        (0..groups).map(move |_| {
-            let first = opaque(tile.first);
-            tile.first = first.wrapping_offset(bytes);
-            Self { tile: Tile { first, ..tile }, element: PhantomData }
-        })
+    pub(super) fn item(mut self, item: usize) -> Self {
+        (self.first, self.items.len) = (self.start(item, 0), 1);
+        self
+    }
+
+    /// No more than the first `count` items.
+    #[inline(always)]
+    pub(super) fn first_items(mut self, count: usize) -> Self {
+        self.items.len = self.items.len.min(count);
+        self
     }
 
     /// `count` rows, `apart` rows apart, from `first` on.
     #[inline(always)]
-    pub(crate) fn some_rows(&self, first: usize, count: usize, apart: usize) -> Self {
-        let mut tile = self.tile;
-        assert!(
-            count.wrapping_sub(1).saturating_mul(apart).saturating_add(first) < tile.rows.len
-                && count > 0
-        );
-        tile.first = self.start(0, first).cast();
-        tile.rows = Extent { len: count, stride: tile.rows.stride.wrapping_mul(apart as isize) };
-        Self { tile, element: PhantomData }
+    pub(super) fn some_rows(mut self, first: usize, count: usize, apart: usize) -> Self {
+        let last = count.wrapping_sub(1).saturating_mul(apart).saturating_add(first);
+        assert!(last < self.rows.len && count > 0);
+        self.first = self.start(0, first);
+        self.rows = Extent { len: count, stride: self.rows.stride.wrapping_mul(apart as isize) };
+        self
     }
 
     /// The `len` columns from `start` on.
     #[inline(always)]
-    pub(crate) fn window(&self, start: usize, len: usize) -> Self {
-        let mut tile = self.tile;
-        check_range(start, len, tile.columns.len);
-        let first = tile.first.cast::<T>().wrapping_offset(start as isize * tile.columns.stride);
-        (tile.first, tile.columns.len) = (opaque(first.cast()), len);
-        Self { tile, element: PhantomData }
+    pub(super) fn window(mut self, start: usize, len: usize) -> Self {
+        check_range(start, len, self.columns.len);
+        self.first = opaque(self.offset(self.first, start as isize * self.columns.stride));
+        self.columns.len = len;
+        self
     }
 
-    /// `count` windows of `len` contiguous columns on the first line. They follow each other from
-    /// column `start` on, or if `backwards`, from that far before the end towards the beginning.
+    /// The same tile, whose columns the compiler now knows to be contiguous.
     #[inline(always)]
-    pub(crate) fn windows(
-        &self,
-        start: usize,
-        len: usize,
-        count: usize,
-        backwards: bool,
-    ) -> impl Iterator<Item = &'a [T]> + use<'a, T> {
-        let line = self.line(0, 0);
-        assert!(start <= line.len() && count <= (line.len() - start) / len);
-        let (first, step) = if backwards {
-            ((line.len() - start).wrapping_sub(len), len.wrapping_neg())
-        } else {
-            (start, len)
-        };
-        let mut next = line.as_ptr().wrapping_add(first);
-        (0..count).map(move |_| {
-            let window = opaque(next.cast()).cast::<T>();
-            next = window.wrapping_add(step);
-            // SAFETY: the assertion keeps all `count` windows inside the line.
-            unsafe { std::slice::from_raw_parts(window, len) }
-        })
-    }
-
-    /// The same lines, whose columns the compiler now knows to be contiguous.
-    #[inline(always)]
-    pub(crate) fn contiguous(mut self) -> Self {
-        assert!(self.tile.columns.stride == 1);
-        self.tile.columns.stride = 1;
+    pub(super) fn contiguous(mut self) -> Self {
+        assert!(self.columns.stride == 1);
+        self.columns.stride = 1;
         self
     }
 
     /// The leading items, perhaps none, whose contiguous lines can be read on to `columns` elements
     /// without leaving the view.
     #[inline(always)]
-    pub(crate) fn padded(&self, columns: usize) -> Self {
-        let mut tile = self.tile;
-        assert!(tile.columns.stride == 1);
-        let extra = columns.saturating_sub(tile.columns.len);
-        if extra > tile.slack {
+    pub(super) fn padded(mut self, columns: usize) -> Self {
+        assert!(self.columns.stride == 1);
+        let extra = columns.saturating_sub(self.columns.len);
+        if extra > self.slack {
             // Each item dropped from the end moves the highest element back by the items' stride.
-            let dropped = match tile.items.stride {
-                stride @ 1.. if tile.gapless => (extra - tile.slack).div_ceil(stride as usize),
-                _ => tile.items.len,
+            let dropped = match self.items.stride {
+                stride @ 1.. if self.gapless => (extra - self.slack).div_ceil(stride as usize),
+                _ => self.items.len,
             };
-            tile.items.len = tile.items.len.saturating_sub(dropped);
+            self.items.len = self.items.len.saturating_sub(dropped);
         }
-        (tile.columns.len, tile.gapless, tile.slack) = (columns, false, 0);
-        Self { tile, element: PhantomData }
+        (self.columns.len, self.gapless, self.slack) = (columns, false, 0);
+        self
     }
 
-    /// Asks the cache for `bytes` bytes, a constant, that start `offset` bytes past the first element.
+    /// Each whole group of `count` items.
+    #[inline(always)]
+    pub(super) fn groups(mut self, count: usize) -> Walk<'a> {
+        let (len, step) = (self.items.len / count, self.items.stride.wrapping_mul(count as isize));
+        self.items.len = count;
+        Walk { next: self, step, len }
+    }
+
+    /// `count` windows of `len` contiguous columns. They follow each other from column `start` on,
+    /// or if `backwards`, from that far before the end towards the beginning.
+    #[inline(always)]
+    pub(super) fn windows(
+        mut self,
+        start: usize,
+        len: usize,
+        count: usize,
+        backwards: bool,
+    ) -> Walk<'a> {
+        let columns = self.contiguous().columns.len;
+        assert!(start <= columns && count <= (columns - start) / len);
+        let (first, step) = if backwards {
+            ((columns - start).wrapping_sub(len), len.wrapping_neg())
+        } else {
+            (start, len)
+        };
+        (self.first, self.columns.len) = (self.offset(self.first, first as isize), len);
+        Walk { next: self, step: step as isize, len: count }
+    }
+
+    /// Asks the cache for `count` elements, a constant, from `offset` elements past the first on.
     /// It is only a hint, and never faults.
     #[inline(always)]
-    pub(crate) fn prefetch(&self, offset: isize, bytes: usize) {
-        prefetch(self.tile.first.addr().wrapping_add_signed(offset), bytes);
+    pub(super) fn prefetch(&self, offset: isize, count: usize) {
+        prefetch(self.offset(self.first, offset).addr(), count * self.element.bytes);
+    }
+}
+
+/// `len` evenly spaced tiles, all inside the data.
+#[derive(Clone, Copy)]
+pub(super) struct Walk<'a> {
+    next: Tile<'a>,
+    step: isize,
+    pub(super) len: usize,
+}
+
+impl<'a> Walk<'a> {
+    /// The next tile.
+    ///
+    /// # Safety
+    /// It may be called at most `len` times.
+    #[inline(always)]
+    pub(super) unsafe fn advance(&mut self) -> Tile<'a> {
+        let first = opaque(self.next.first);
+        self.next.first = self.next.offset(first, self.step);
+        Tile { first, ..self.next }
+    }
+}
+
+/// A tile with its element type. Each of an item's rows is a line of columns.
+#[derive(Clone, Copy)]
+pub(crate) struct Lines<'a, T>(Tile<'a>, PhantomData<&'a [T]>);
+
+impl<'a, T: Pod> Lines<'a, T> {
+    /// One line of a tile whose columns are contiguous.
+    #[inline(always)]
+    pub(crate) fn line(&self, item: usize, row: usize) -> &'a [T] {
+        assert!(self.0.columns.stride == 1);
+        // SAFETY: `start` checked the indices, and `tile` or `padded` that all the columns of such
+        // a line are inside the borrowed data, whose type has `T`'s size and alignment.
+        unsafe { std::slice::from_raw_parts(self.0.start(item, row).cast(), self.0.columns.len) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn element(&self, item: usize, row: usize, column: usize) -> &'a T {
+        let Extent { len, stride } = self.0.columns;
+        assert!(column < len);
+        // SAFETY: as in `line`, and the column was just checked.
+        unsafe { &*self.0.start(item, row).cast::<T>().wrapping_offset(column as isize * stride) }
+    }
+
+    /// The first lines of all the items as one, where each is `len` long and they adjoin.
+    #[inline(always)]
+    pub(crate) fn joined(&self, len: usize) -> &'a [T] {
+        let Tile { items, columns, .. } = self.0;
+        assert!(columns.stride == 1 && columns.len == len && items.stride == len as isize);
+        // SAFETY: as in `line`, for each item. The assertion shows that nothing lies between them.
+        unsafe { std::slice::from_raw_parts(self.0.start(0, 0).cast(), items.len * len) }
+    }
+
+    /// See [`Tile::items_from`].
+    #[inline(always)]
+    pub(crate) fn items_from(&self, item: usize) -> Self {
+        Self(self.0.items_from(item), PhantomData)
     }
 }

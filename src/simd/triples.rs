@@ -3,21 +3,19 @@
 //! A block's number of lanes is not a multiple of 3. So in three blocks, the first elements all lie
 //! in different lanes: two blends gather them, and a shuffle puts them in order. So do the others.
 
-use super::{BLOCK_BYTES, Blocks, Lane, MAX_VECTOR_BYTES, bytes};
+use super::{BLOCK_BYTES, Blocks, Lane, MAX_VECTOR_BYTES, Vector, bytes};
 
+/// In each block of the three registers, the lanes whose number is `ELEMENT` modulo 3.
 #[inline(always)]
-pub(super) fn unzip<S: Blocks, L: Lane>(thirds: [S::Reg<L>; 3]) -> [S::Reg<L>; 3] {
-    [gather::<S, L, 0>(thirds), gather::<S, L, 1>(thirds), gather::<S, L, 2>(thirds)]
-}
-
-#[inline(always)]
-fn gather<S: Blocks, L: Lane, const ELEMENT: usize>([a, b, c]: [S::Reg<L>; 3]) -> S::Reg<L> {
+pub(crate) fn pick_from_triples<S: Blocks, L: Lane, const ELEMENT: usize>(
+    [Vector(a), Vector(b), Vector(c)]: [Vector<S, L>; 3],
+) -> Vector<S, L> {
     let in_a = bytes::read(const { &lanes_holding(L::SIZE, ELEMENT, 0) });
     let in_b = bytes::read(const { &lanes_holding(L::SIZE, ELEMENT, 1) });
     let zero = S::splat(bytemuck::Zeroable::zeroed());
     let rest = S::select::<L>(S::lt::<L::Bits>(zero, in_b), b, c);
     let gathered = S::select::<L>(S::lt::<L::Bits>(zero, in_a), a, rest);
-    S::shuffle_bytes::<L>(gathered, const { &order(L::SIZE, ELEMENT) })
+    Vector(S::shuffle_bytes::<L>(gathered, const { &order(L::SIZE, ELEMENT) }))
 }
 
 /// Marks the lanes of block number `third` that hold `element` of a triple, in every block.

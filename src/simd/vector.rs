@@ -1,16 +1,19 @@
 //! The typed vectors and masks that ops and kernels are written in.
 
 use std::marker::PhantomData;
-use std::ops::{Add, BitAnd, BitOr, Mul, Not, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
-use super::{Blocks, Lane, MAX_VECTOR_BYTES, Scalar, Simd, bytes};
-use crate::array::{Stored, kind};
+use super::{Blocks, Float, Lane, MAX_VECTOR_BYTES, Scalar, Simd, bytes};
+use crate::array::{Convert, Stored, kind};
 
-/// As many lanes of `L` as backend `S` holds in a register. Integers wrap.
+/// As many lanes of `L` as instruction set `S` holds in a register. A declaration calls it `V`.
+///
+/// Every operation works lane by lane, and gives the same bits on every instruction set. There are
+/// `+`, `-`, `*`, for floats `/`, and on the bits `&`, `|`, `^` and `!`. Integers wrap.
 #[derive(Clone, Copy)]
 pub struct Vector<S: Simd, L: Lane>(pub(crate) S::Reg<L>);
 
-/// One truth value for each lane of a `Vector<S, L>`.
+/// One truth value for each lane of a [`Vector`]. It has `&`, `|` and `!`.
 #[derive(Clone, Copy)]
 pub struct Mask<S: Simd, L: Lane>(pub(crate) S::Mask, PhantomData<L>);
 
@@ -37,6 +40,35 @@ operators! { Vector:
     Sub sub |a, b| Self(S::sub::<L>(a, b));
     Mul mul |a, b| Self(S::mul::<L>(a, b));
     BitAnd bitand |a, b| Self(S::and::<L>(a, b));
+    BitOr bitor |a, b| Self(S::or::<L>(a, b));
+    BitXor bitxor |a, b| Self(S::xor::<L>(a, b));
+}
+
+impl<S: Simd, L: Float> Div for Vector<S, L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn div(self, other: Self) -> Self {
+        Self(S::div::<L>(self.0, other.0))
+    }
+}
+
+impl<S: Simd, L: Lane> Not for Vector<S, L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        self ^ Self::splat(L::with_bits(u64::MAX))
+    }
+}
+
+impl<S: Simd, L: Lane> Neg for Vector<S, L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        if L::FLOAT { self ^ Self::splat(L::sign_bit()) } else { Self::zero() - self }
+    }
 }
 
 operators! { Mask:
@@ -67,6 +99,18 @@ impl<S: Simd, L: Lane> Vector<S, L> {
         Self(S::splat(value))
     }
 
+    /// 0 in every lane.
+    #[inline(always)]
+    pub fn zero() -> Self {
+        Self::splat(L::zeroed())
+    }
+
+    /// 1 in every lane.
+    #[inline(always)]
+    pub fn one() -> Self {
+        Self::splat(1u8.convert())
+    }
+
     /// `other` in the lanes where `mask` is set, and `self` in the rest.
     #[inline(always)]
     pub fn replace(self, mask: Mask<S, L>, other: Self) -> Self {
@@ -79,6 +123,30 @@ impl<S: Simd, L: Lane> Vector<S, L> {
         Mask::new(S::lt::<L>(self.0, other.0))
     }
 
+    /// `self > other`, which is false if either is NaN.
+    #[inline(always)]
+    pub fn gt(self, other: Self) -> Mask<S, L> {
+        other.lt(self)
+    }
+
+    /// `self == other`, which is false if either is NaN.
+    #[inline(always)]
+    pub fn equals(self, other: Self) -> Mask<S, L> {
+        Mask::new(S::eq::<L>(self.0, other.0))
+    }
+
+    /// The absolute value. The lowest signed integer stays as it is.
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        if L::FLOAT {
+            self & !Self::splat(L::sign_bit())
+        } else if L::SIGNED {
+            Self(S::max::<L>(self.0, (-self).0))
+        } else {
+            self
+        }
+    }
+
     /// Where the lane is NaN, which for integers is nowhere.
     #[inline(always)]
     pub fn is_nan(self) -> Mask<S, L> {
@@ -87,7 +155,7 @@ impl<S: Simd, L: Lane> Vector<S, L> {
 
     /// Where the two have the same bits.
     #[inline(always)]
-    pub fn same_bits(self, other: Self) -> Mask<S, L> {
+    pub(crate) fn same_bits(self, other: Self) -> Mask<S, L> {
         Mask::new(S::eq::<L::Bits>(self.bits().0, other.bits().0))
     }
 
@@ -97,23 +165,40 @@ impl<S: Simd, L: Lane> Vector<S, L> {
         Self(S::minimum::<L>(self.0, other.0))
     }
 
+    /// The larger of the two. NaN wins, and +0 is above −0.
+    #[inline(always)]
+    pub fn maximum(self, other: Self) -> Self {
+        if L::FLOAT { -(-self).minimum(-other) } else { self.at_least(other) }
+    }
+
+    /// `self` where it is above `floor`, and else `floor`, also in place of a NaN.
+    #[inline(always)]
+    pub(crate) fn at_least(self, floor: Self) -> Self {
+        Self(S::max::<L>(self.0, floor.0))
+    }
+
+    /// `self` where it is below `ceiling`, and else `ceiling`, also in place of a NaN.
+    #[inline(always)]
+    pub(crate) fn at_most(self, ceiling: Self) -> Self {
+        Self(S::min::<L>(self.0, ceiling.0))
+    }
+
     /// Turns the order of values around, and is its own inverse: `-x` for floats, `!x` for integers.
     #[inline(always)]
-    pub fn reversed(self) -> Self {
-        let flipped = if L::FLOAT { L::sign_bit() } else { L::with_bits(u64::MAX) };
-        Self(S::xor::<L>(self.0, S::splat(flipped)))
+    pub(crate) fn reversed(self) -> Self {
+        if L::FLOAT { -self } else { !self }
     }
 
     /// A running minimum whose bits change only at a strictly lower value, or at the first NaN.
     #[inline(always)]
-    pub fn keep_lowest(self, next: Self) -> Self {
-        Self(S::min::<L>(next.0, self.0)).with_nans_of(next)
+    pub(crate) fn keep_lowest(self, next: Self) -> Self {
+        next.at_most(self).with_nans_of(next)
     }
 
     /// A running maximum whose bits change only at a strictly higher value, or at the first NaN.
     #[inline(always)]
-    pub fn keep_highest(self, next: Self) -> Self {
-        Self(S::max::<L>(next.0, self.0)).with_nans_of(next)
+    pub(crate) fn keep_highest(self, next: Self) -> Self {
+        next.at_least(self).with_nans_of(next)
     }
 
     /// Every NaN becomes the same NaN, all ones, so that a second one changes nothing.
@@ -149,12 +234,6 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     #[inline(always)]
     pub(crate) fn load<T: Stored>(source: &[T]) -> Self {
         Self(S::widen::<T, L>(S::load(source, S::lanes::<L>())))
-    }
-
-    /// As `load`, from fewer elements than there are lanes.
-    #[inline(always)]
-    pub(crate) fn load_partial<T: Stored>(source: &[T]) -> Self {
-        Self(S::widen::<T, L>(S::load_partial(source)))
     }
 
     #[inline(always)]
@@ -194,10 +273,16 @@ impl<S: Blocks, L: Lane> Vector<S, L> {
 }
 
 impl<L: Lane> Vector<Scalar, L> {
-    /// The one lane.
+    /// The one lane of a vector in `finish`.
     #[inline(always)]
     pub fn get(self) -> L {
         self.0
+    }
+
+    /// The same, converted as `as` does to any integer or float, or to `bool` by whether it is not 0.
+    #[inline(always)]
+    pub fn cast<U: Convert>(self) -> U {
+        self.0.convert()
     }
 }
 

@@ -36,7 +36,34 @@ pub(super) fn load_two_pieces<T: Pod>(low: &[T], high: &[T], bytes: usize) -> __
     }
 }
 
-/// The methods of `Simd` that are the same for the prefixes `_mm256` and `_mm512`.
+/// `opaque` and `pinned`, for one class of register.
+macro_rules! register_hints {
+    ($reg:ident, $class:ident, $feature:literal) => {
+        /// The same register, with its origin hidden from the compiler.
+        #[inline]
+        #[target_feature(enable = $feature)]
+        fn opaque(mut a: $reg) -> $reg {
+            // SAFETY: the assembly is only a comment.
+            unsafe {
+                std::arch::asm!("/* {0} */", inout($class) a, options(pure, nomem, nostack, preserves_flags))
+            };
+            a
+        }
+
+        /// As `opaque`, but it also stays where it is written.
+        #[inline]
+        #[target_feature(enable = $feature)]
+        fn pinned(mut a: $reg) -> $reg {
+            // SAFETY: the assembly is only a comment.
+            unsafe {
+                std::arch::asm!("/* {0} */", inout($class) a, options(nomem, nostack, preserves_flags))
+            };
+            a
+        }
+    };
+}
+
+/// The methods of `Backend` that are the same for the prefixes `_mm256` and `_mm512`.
 macro_rules! shared_simd_methods {
     ($reg:ident, $mm:ident, $si:ident) => {
         paste::paste! {
@@ -54,6 +81,7 @@ macro_rules! shared_simd_methods {
                 } else if L::KIND == kind::F64 {
                     match T::KIND {
                         kind::I64 | kind::U64 => Self::int_to_f64(a, T::SIGNED),
+                        kind::F32 => intrinsic!([<$mm _cvtps_pd>](half)),
                         _ => emulate::widen_lanewise::<Self, T, L>(a),
                     }
                 } else if L::SIZE == 4 {
@@ -99,7 +127,33 @@ macro_rules! shared_simd_methods {
                 }
             }
 
-            shared_simd_methods!(@wrapping $reg, $mm, add, |a, b| Self::add_f32(a, b));
+            #[inline(always)]
+            fn div<L: Float>(a: $reg, b: $reg) -> $reg {
+                match L::SIZE {
+                    4 => intrinsic!([<$mm _div_ps>](a, b)),
+                    _ => intrinsic!([<$mm _div_pd>](a, b)),
+                }
+            }
+
+            #[inline(always)]
+            fn sqrt<L: Float>(a: $reg) -> $reg {
+                match L::SIZE {
+                    4 => intrinsic!([<$mm _sqrt_ps>](a)),
+                    _ => intrinsic!([<$mm _sqrt_pd>](a)),
+                }
+            }
+
+            #[inline(always)]
+            fn pinned<L: Lane>(a: $reg) -> $reg {
+                intrinsic!(pinned(a))
+            }
+
+            shared_simd_methods!(@wrapping $reg, $mm, add, |a, b| if FMA_ADDS {
+                let one: $reg = intrinsic!(opaque(Self::splat(1f32)));
+                intrinsic!([<$mm _fmadd_ps>](b, one, a))
+            } else {
+                intrinsic!([<$mm _add_ps>](a, b))
+            });
             shared_simd_methods!(@wrapping $reg, $mm, sub, |a, b| intrinsic!([<$mm _sub_ps>](a, b)));
             shared_simd_methods!(@extreme $reg, $mm, min);
             shared_simd_methods!(@extreme $reg, $mm, max);

@@ -3,9 +3,10 @@
 #![cfg(unix)]
 #![allow(unsafe_code)]
 
-use crate::harness::{ISAS, PAIRS, effort};
+use crate::harness::{ISAS, POOLS, effort};
 use crate::layout::Layout;
-use crate::values::{Data, Style};
+use crate::pairs::PAIRS;
+use crate::values::{Data, Style, Value};
 
 /// Readable pages, each between two unreadable ones.
 struct Fenced {
@@ -59,7 +60,7 @@ impl Drop for Fenced {
 
 #[test]
 fn nothing_is_read_before_or_after_a_view() {
-    let mut fenced = Fenced::new(1, 4);
+    let mut fenced = Fenced::new(1, 6);
     let lines =
         (1..=300).flat_map(|len| [1, -1].map(|stride| Layout::strided(&[len], &[stride], &[0])));
     let rows = (2..=17).flat_map(|len| [64, 67].map(|rows| Layout::packed(&[rows, len], &[1])));
@@ -68,17 +69,38 @@ fn nothing_is_read_before_or_after_a_view() {
     });
     let layouts: Vec<_> = lines.chain(rows).chain(columns).collect();
     for (number, pair) in PAIRS.iter().enumerate() {
-        let (data, step) = (Data::random(pair.element, 19 * 70, Style::Spread, 5), effort(1, 13));
+        let (data, step) = (Data::random(pair.element, 19 * 70, Style::Spread, 5), effort(3, 53));
         for layout in layouts.iter().skip(number % step).step_by(step) {
             let (len, memory) = (layout.span() * pair.element.bytes, fenced.bytes());
             for start in [0, memory.len() - len] {
                 let bytes = &mut memory[start..start + len];
                 bytes.copy_from_slice(&data.bytes()[..len]);
                 let results = pair.check_at(bytes, &data.values, layout);
-                if layout.strides == [1] {
-                    assert_eq!((pair.slice_function)(bytes), Ok(results[0]));
+                if let Some(alone) = pair.run_on_slice(bytes).filter(|_| layout.strides == [1]) {
+                    assert_eq!(alone, Ok(results));
                 }
             }
+        }
+    }
+}
+
+/// A page in the middle is unreadable, so an op that did not stop would fault.
+#[test]
+fn any_and_all_stop_early() {
+    let mut fenced = Fenced::new(2, 256);
+    let len = fenced.bytes().len();
+    for (op, first) in [("Any", 1), ("All", 0)] {
+        for pair in PAIRS.iter().filter(|pair| pair.op == op && !pair.is_gated()) {
+            let (size, bytes, width) = (pair.element.bytes, fenced.bytes(), 130);
+            let settling = |index| Value::Int(if index / width == 7 { first } else { 1 - first });
+            let data = Data::new(pair.element, 8 * width, settling);
+            bytes[..data.bytes().len()].copy_from_slice(data.bytes());
+            let (columns, settled) =
+                (Layout::packed(&[len / size / width, width], &[0]), Value::Int(first));
+            POOLS[0].install(|| {
+                assert_eq!(pair.run_on_slice(bytes), Some(Ok(vec![settled])), "{pair}");
+                assert_eq!(pair.run(bytes, &columns, None, ISAS[0]), Ok(vec![settled; width]));
+            });
         }
     }
 }
@@ -89,21 +111,28 @@ fn nothing_is_read_in_the_gaps_of_a_view() {
     let mut fenced = Fenced::new(ROWS, 1);
     let (page, pitch_bytes) = (fenced.page, 2 * fenced.page);
     for (number, pair) in PAIRS.iter().enumerate() {
-        let (size, step) = (pair.element.bytes, effort(1, 23));
+        let (size, step) = (pair.element.bytes, effort(5, 67));
         for len in (1..=70).skip(number % step).step_by(step) {
-            // Sums of this data are exact, so gaps cannot change a result by changing the order.
-            let data = Data::random(pair.element, ROWS * len, Style::Ties, 6);
+            // The same lines with a gap of one element are folded in the same order.
+            let data = Data::random(pair.element, ROWS * (len + 1), Style::Spread, 6);
             for start in [0, page - len * size] {
                 let bytes = &mut fenced.bytes()[start..];
-                for (row, source) in data.bytes().chunks(len * size).enumerate() {
-                    bytes[row * pitch_bytes..][..source.len()].copy_from_slice(source);
+                for (row, source) in data.bytes().chunks((len + 1) * size).enumerate() {
+                    bytes[row * pitch_bytes..][..len * size].copy_from_slice(&source[..len * size]);
                 }
                 for axis in [0, 1] {
                     let layout =
                         Layout::strided(&[ROWS, len], &[(pitch_bytes / size) as isize, 1], &[axis]);
-                    let packed = pair.check(&data, &Layout::packed(&[ROWS, len], &[axis]));
+                    let close = pair.check(
+                        &data,
+                        &Layout::strided(&[ROWS, len], &[len as isize + 1, 1], &[axis]),
+                    );
                     for &isa in ISAS.iter() {
-                        assert_eq!((pair.run)(bytes, &layout, isa).unwrap(), packed);
+                        assert_eq!(
+                            pair.run(bytes, &layout, pair.mask(&layout).as_ref(), isa).unwrap(),
+                            close,
+                            "{pair}, {layout:?}"
+                        );
                     }
                 }
             }

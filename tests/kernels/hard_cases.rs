@@ -2,28 +2,12 @@
 //! `guard_pages`.
 
 use half::{bf16, f16};
-use lanefold::{Element, Error, Input, Reduction, View, op, reduce};
+use lanefold::{Element, Error, Reduction, View, op, reduce};
 
-use crate::harness::{ISAS, PAIRS, POOLS, Pair, effort};
+use crate::harness::{POOLS, effort, over};
 use crate::layout::Layout;
+use crate::pairs::{PAIRS, Pair};
 use crate::values::{Class, Data, Sample, Value};
-
-/// The results over `axes`, which must be the same on every instruction set.
-fn over<O, T>(op: O, input: &impl Input<Elem = T>, axes: &[isize]) -> Vec<O::Output>
-where
-    O: Reduction<T, Output: Sample> + Copy,
-    T: Element,
-{
-    let mut each =
-        ISAS.iter().map(|&isa| reduce(op, input).axes(axes).isa(isa).run().unwrap().into_vec());
-    let first = each.next().unwrap();
-    for other in each {
-        assert!(
-            other.iter().map(|result| result.value()).eq(first.iter().map(|result| result.value()))
-        );
-    }
-    first
-}
 
 #[test]
 fn an_outer_axis_is_not_summed_in_one_running_total() {
@@ -153,10 +137,9 @@ fn ties_go_to_the_first_in_logical_order() {
 
 #[test]
 fn the_sign_of_zero_does_not_follow_the_order() {
-    for pair in PAIRS
-        .iter()
-        .filter(|pair| pair.element.class == Class::Float && matches!(pair.op, "Min" | "Max"))
-    {
+    for pair in PAIRS.iter().filter(|pair| {
+        pair.element.class == Class::Float && matches!(pair.op, "Min" | "Max") && !pair.is_gated()
+    }) {
         let winner = Value::Float(if pair.op == "Min" { -0.0 } else { 0.0 });
         for len in [2, 9, 70] {
             for at in 0..len {

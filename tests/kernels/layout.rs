@@ -28,6 +28,10 @@ impl Layout {
         axes.map(|axis| (self.shape[axis], self.strides[axis])).collect()
     }
 
+    pub fn reduced_axes(&self) -> Vec<isize> {
+        (0..).zip(&self.reduced).filter(|(_, reduced)| **reduced).map(|(axis, _)| axis).collect()
+    }
+
     fn reach(&self, side: fn(isize) -> isize) -> usize {
         let axes = self.shape.iter().zip(&self.strides);
         axes.map(|(&len, &stride)| len.saturating_sub(1) * side(stride).unsigned_abs()).sum()

@@ -2,19 +2,23 @@
 //! of that page.
 
 use crate::layout::Layout;
-use crate::values::{Class, Type, Value};
+use crate::pairs::Pair;
+use crate::values::{Class, Value};
 
 type Axis = (usize, usize);
 
-/// A value, and the sum of what was rounded away on the way to it, which only a rescued mean uses.
-type Total = (f64, f64);
+/// A sum or a product, first. For a variance: the anchor, the two sums and the count.
+type Total = [f64; 4];
 
 pub struct Order {
-    multiply: bool,
-    mean: bool,
+    op: &'static str,
+    ddof: f64,
+    /// Whether it is a variance.
+    anchored: bool,
     /// Whether the arithmetic is in f32.
     single: bool,
-    element_bytes: usize,
+    /// The lanes of a long row.
+    many: usize,
     /// From the first logical element of a result to the one at the lowest address.
     to_lowest: isize,
     /// The run, and then the other reduced axes, outwards.
@@ -40,12 +44,17 @@ fn simplified(axes: &[(usize, isize)]) -> Vec<Axis> {
 }
 
 impl Order {
-    /// `None` where nothing rounds, so that the oracle already fixes every bit.
-    pub fn new(op: &str, element: Type, layout: &Layout) -> Option<Self> {
-        let is_float = element.class == Class::Float;
-        let rounds =
-            matches!(op, "Sum" | "Prod" | "Mean") && is_float || op == "Mean" && element.bytes == 8;
-        if !rounds || layout.shape.contains(&0) {
+    /// `None` where nothing rounds, so that the oracle fixes every bit, and for the ops not modelled.
+    pub fn new(pair: &Pair, layout: &Layout) -> Option<Self> {
+        let (Pair { op, element, .. }, single) = (*pair, pair.element.is_single());
+        let (is_float, anchored) =
+            (element.class == Class::Float, matches!(op, "Var" | "Std" | "MeanVar"));
+        let is_modelled = match op {
+            "Sum" | "Prod" | "SumSquares" | "L1Norm" => is_float,
+            "Mean" => is_float || element.is_integer() && element.bytes == 8,
+            _ => anchored && element.class != Class::Complex && element.bytes > 1,
+        };
+        if !is_modelled || pair.is_gated() || layout.shape.contains(&0) {
             return None;
         }
         let reduced = layout.axes(true);
@@ -62,10 +71,11 @@ impl Order {
             }
         };
         Some(Self {
-            multiply: op == "Prod",
-            mean: op == "Mean",
-            single: is_float && element.bytes <= 4,
-            element_bytes: element.bytes,
+            op,
+            ddof: pair.parameter,
+            anchored,
+            single,
+            many: if anchored { if single { 16 } else { 8 } } else { 128 / element.bytes },
             to_lowest: reduced
                 .iter()
                 .map(|&(len, stride)| (len as isize - 1) * stride.min(0))
@@ -75,23 +85,25 @@ impl Order {
         })
     }
 
-    /// The result whose first logical element is `values[first]`.
-    pub fn reduce(&self, values: &[Value], first: isize) -> Value {
+    /// The result whose first logical element is `values[first]`, unless a rescue gives it. Of a mean
+    /// and a variance, it is the variance.
+    pub fn reduce(&self, values: &[Value], first: isize) -> Option<Value> {
         let (lowest, top) = ((first + self.to_lowest) as usize, self.axes.len() - 1);
-        let (total, _) = self.fold_axis(top, lowest, &|at| (values[at].float(), 0.0));
-        let count = self.axes.iter().map(|axis| axis.0).product::<usize>() as f64;
-        if !self.mean {
-            return Value::Float(total);
+        let [total, sum, squares, _] =
+            self.fold_axis(top, lowest, &|at| self.first(values[at].float()));
+        let (count, r) =
+            (self.axes.iter().map(|axis| axis.0).product::<usize>() as f64, |x| self.round(x));
+        if (self.anchored || self.op == "Mean") && !(total.is_finite() && squares.is_finite()) {
+            return None;
         }
-        if total.is_finite() {
-            return Value::Float(self.round(total / self.round(count)));
-        }
-        let scale = 2f64.powi(64);
-        let (total, lost) =
-            self.fold_axis(top, lowest, &|at| (self.round(values[at].float() / scale), 0.0));
-        let mean = total / count;
-        let mean = mean + (mean.mul_add(-count, total) + lost) / count;
-        Value::Float(if total.is_finite() { self.round(mean * scale) } else { total })
+        let spread = r(squares - r(sum * r(sum / count))).max(0.0);
+        let variance = if count > self.ddof { r(spread / (count - self.ddof)) } else { f64::NAN };
+        Some(Value::Float(match self.op {
+            "Mean" => r(total / r(count)),
+            "Var" | "MeanVar" => variance,
+            "Std" => r(variance.sqrt()),
+            _ => total,
+        }))
     }
 
     /// An f64 has over twice an f32's digits, so rounding one operation's f64 result to f32 gives
@@ -100,17 +112,44 @@ impl Order {
         if self.single { (value as f32).into() } else { value }
     }
 
-    fn combine(&self, (a, a_lost): Total, (b, b_lost): Total) -> Total {
-        if self.multiply {
-            return (self.round(a * b), 0.0);
+    fn first(&self, x: f64) -> Total {
+        let term = match self.op {
+            "SumSquares" => self.round(x * x),
+            "L1Norm" => x.abs(),
+            _ => x,
+        };
+        [term, 0.0, 0.0, 1.0]
+    }
+
+    /// Takes in one element.
+    fn step(&self, a: Total, element: Total) -> Total {
+        if !self.anchored {
+            return self.combine(a, element);
         }
-        let sum = self.round(a + b);
-        let lost = if a.abs() >= b.abs() { b - (sum - a) } else { a - (sum - b) };
-        (sum, self.round(self.round(a_lost + b_lost) + lost))
+        let (distance, r) = (self.round(element[0] - a[0]), |x| self.round(x));
+        [a[0], r(a[1] + distance), r(a[2] + r(distance * distance)), a[3] + 1.0]
+    }
+
+    fn combine(&self, a: Total, b: Total) -> Total {
+        let (count, r) = (a[3] + b[3], |x| self.round(x));
+        if !self.anchored {
+            return [r(if self.op == "Prod" { a[0] * b[0] } else { a[0] + b[0] }), 0.0, 0.0, count];
+        }
+        let anchor = r(a[0] + r(r(b[0] - a[0]) * r(b[3] / count)));
+        let [a, b] = [a, b].map(|[old, sum, squares, count]| {
+            let shift = r(old - anchor);
+            let moved = r(sum + r(count * shift));
+            (moved, r(squares + r(shift * r(sum + moved))))
+        });
+        [anchor, r(a.0 + b.0), r(a.1 + b.1), count]
     }
 
     fn in_turn(&self, values: impl Iterator<Item = Total>) -> Total {
         values.reduce(|a, b| self.combine(a, b)).unwrap()
+    }
+
+    fn in_steps(&self, elements: impl Iterator<Item = Total>) -> Total {
+        elements.reduce(|a, element| self.step(a, element)).unwrap()
     }
 
     fn tree(&self, values: &[Total]) -> Total {
@@ -134,10 +173,17 @@ impl Order {
     /// last lanes.
     fn deal(&self, block: &[Total], count: usize) -> Vec<Total> {
         let (rounds, rest) = block.split_at(block.len() / count * count);
+        let passes = || rounds.chunks(if self.anchored { 16 * count } else { rounds.len() });
         let mut lanes: Vec<Total> = (0..count)
-            .map(|lane| self.in_turn(rounds[lane..].iter().step_by(count).copied()))
+            .map(|lane| {
+                self.in_turn(
+                    passes().map(|pass| self.in_steps(pass[lane..].iter().step_by(count).copied())),
+                )
+            })
             .collect();
-        self.add_to(&mut lanes[count - rest.len()..], rest);
+        for (lane, &element) in lanes[count - rest.len()..].iter_mut().zip(rest) {
+            *lane = self.step(*lane, element);
+        }
         lanes
     }
 
@@ -146,7 +192,7 @@ impl Order {
     fn deal_in_passes(&self, block: &[Total], count: usize) -> Vec<Total> {
         let (rounds, rest) = block.split_at(block.len() / count * count);
         let quarter = (rounds.len() / count).div_ceil(4) * count;
-        let pass = |first: usize| self.in_turn(rounds[first..].iter().step_by(quarter).copied());
+        let pass = |first: usize| self.in_steps(rounds[first..].iter().step_by(quarter).copied());
         let mut lanes: Vec<Total> =
             (0..count).map(|lane| self.in_turn((lane..quarter).step_by(count).map(pass))).collect();
         self.add_to(&mut lanes, rest);
@@ -171,14 +217,14 @@ impl Order {
 
     fn fold_row(&self, row: &[Total]) -> Total {
         let (few, short) = if self.single { (4, 64) } else { (2, 32) };
-        let many = 128 / self.element_bytes;
+        let (many, steps) = (self.many, if self.anchored { 128 } else { 64 });
         if row.len() < few {
             return self.in_turn(row.iter().copied());
         }
         if row.len() <= short {
             return self.tree(&self.deal(row, few));
         }
-        let (block, blocks) = (64 * many, (row.len() / many).div_ceil(64));
+        let (block, blocks) = (steps * many, (row.len() / many).div_ceil(steps));
         let totals = (0..blocks).map(|index| {
             let end = if index + 1 == blocks { row.len() } else { (index + 1) * block };
             self.merge_lanes(self.deal(&row[index * block..end], many), few)
@@ -189,7 +235,9 @@ impl Order {
     fn fold_column(&self, column: &[Total]) -> Total {
         let lanes_for = |len: usize| {
             let fits = |lanes: &usize| {
-                self.narrow.is_some_and(|width| lanes * width <= 1024) && lanes * 16 <= len
+                self.narrow
+                    .is_some_and(|width| lanes * width <= if self.anchored { 256 } else { 1024 })
+                    && lanes * 16 <= len
             };
             (0..=10).map(|power| 1 << power).filter(fits).max().unwrap_or(1)
         };

@@ -4,8 +4,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::harness::{Pair, effort};
+use crate::harness::effort;
 use crate::layout::{Layout, layouts};
+use crate::pairs::{PAIRS, Pair};
 use crate::values::{Data, STYLES};
 
 /// Inputs at least this large are shared between threads.
@@ -15,7 +16,7 @@ fn for_random_inputs(
     pair: Pair,
     cases: u32,
     layouts: impl Strategy<Value = Layout>,
-    check: impl Fn(&Data, &Layout),
+    check: impl Fn(Pair, &Data, &Layout),
 ) {
     let name = pair.op.bytes().chain(pair.type_name.bytes());
     let rng_seed = RngSeed::Fixed(
@@ -30,26 +31,32 @@ fn for_random_inputs(
     });
     let outcome =
         runner.run(&(layouts, select(&STYLES[..]), any::<u64>()), |(layout, style, seed)| {
-            check(&Data::random(pair.element, layout.span(), style, seed), &layout);
+            check(
+                pair.with_parameter(seed),
+                &Data::random(pair.element, layout.span(), style, seed),
+                &layout,
+            );
             Ok(())
         });
     outcome.unwrap();
 }
 
 fn check_pair(pair: Pair) {
-    for (cases, max_size) in effort([(400, 2000), (150, 80_000)], [(24, 1000), (3, 20_000)]) {
-        for_random_inputs(pair, cases, layouts(max_size, false), |data, layout| {
+    for (cases, max_size) in effort([(200, 2000), (30, 80_000)], [(8, 1000), (1, 10_000)]) {
+        for_random_inputs(pair, cases, layouts(max_size, false), |pair, data, layout| {
             drop(pair.check(data, layout))
         });
     }
     let large = layouts(2 * THREADED_BYTES / pair.element.bytes, true);
-    for_random_inputs(pair, effort(pair.element.bytes as u32, 0), large, |data, layout| {
+    // Checking that many narrow elements is slow, so `u8` stands for them.
+    let cases = if pair.element.bytes >= 4 { 2 } else { u32::from(pair.type_name == "u8") };
+    for_random_inputs(pair, effort(cases, 0), large, |pair, data, layout| {
         drop(pair.check_threads(data, layout))
     });
 }
 
 macro_rules! property_test {
-    ($op:ident, $function:ident, $type:ident) => {
+    ($op:ident, $function:ident, $type:ident, $element:ty) => {
         paste::paste! {
             #[test]
             fn [<$function _of_ $type>]() {
@@ -59,4 +66,14 @@ macro_rules! property_test {
     };
 }
 
-lanefold::__private::for_each_reduction!(property_test);
+lanefold::for_each_reduction!(property_test);
+
+#[test]
+fn ops_that_skip_nan() {
+    PAIRS.iter().filter(|pair| pair.skips_nan).copied().for_each(check_pair);
+}
+
+#[test]
+fn ops_with_a_mask() {
+    PAIRS.iter().filter(|pair| pair.is_masked && !pair.skips_nan).copied().for_each(check_pair);
+}

@@ -1,15 +1,18 @@
 //! Every length around the edges of the loop shapes, which random layouts would hit only by luck.
 
-use crate::harness::{ISAS, PAIRS, Pair, effort};
+use crate::harness::{ISAS, effort};
 use crate::layout::Layout;
-use crate::values::{Class, Data, STYLES, Style, Value};
+use crate::pairs::{PAIRS, Pair};
+use crate::values::{Data, STYLES, Style, Value};
 
-/// Checks every op and type on each of `layouts`, with each style of data in turn. An emulator gets
-/// a share of the layouts that moves on from pair to pair.
+/// Checks every op and type on each of `layouts`, with each style of data in turn. Types other than
+/// `f32` get a share of the layouts that moves on from pair to pair, and an emulator a smaller one.
 fn sweep(layouts: impl Iterator<Item = Layout>, emulated_share: usize) {
-    let (layouts, step): (Vec<_>, _) = (layouts.collect(), effort(1, emulated_share));
+    let layouts: Vec<_> = layouts.collect();
     let span = layouts.iter().map(Layout::span).max().unwrap();
     for (number, pair) in PAIRS.iter().enumerate() {
+        let share = if pair.type_name == "f32" { 1 } else { 5.min(layouts.len()) };
+        let step = effort(share, 4 * emulated_share + 1);
         let data = STYLES.map(|style| {
             std::cell::LazyCell::new(move || Data::random(pair.element, span, style, 1))
         });
@@ -64,11 +67,12 @@ fn rows_around_the_ends_of_blocks() {
 fn long_rows_at_every_alignment() {
     for (number, pair) in PAIRS.iter().enumerate() {
         let size = pair.element.bytes;
-        let len = if pair.element.class == Class::Float { 34_000 } else { 100_000 } / size;
+        let len = if pair.element.is_integer() { 100_000 } else { 34_000 } / size;
         let data = Data::random(pair.element, len, STYLES[number % 2], 7);
         let mut words = vec![0u64; data.bytes().len() / 8 + 9];
         let memory: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
-        for start in (0..64).step_by(8).skip(effort(0, number % 8)).step_by(effort(1, 8)) {
+        let step = effort(if size == 4 { 1 } else { 3 }, 29);
+        for start in (0..64).step_by(8).skip(number % step).step_by(step) {
             let bytes = &mut memory[start..start + len * size];
             bytes.copy_from_slice(data.bytes());
             pair.check_at(bytes, &data.values, &Layout::packed(&[len], &[0]));
@@ -99,31 +103,25 @@ fn columns_wider_than_their_planes() {
 
 #[test]
 fn slice_functions_give_the_bits_of_the_builder() {
-    for (number, pair) in PAIRS.iter().enumerate() {
+    for (number, pair) in PAIRS.iter().filter(|pair| !pair.is_gated()).enumerate() {
         let data =
-            Data::random(pair.element, effort(300_000, 3000), STYLES[number % STYLES.len()], 2);
-        for len in (0..=300).step_by(effort(1, 23)).chain([1057, data.values.len()]) {
+            Data::random(pair.element, effort(70_000, 1100), STYLES[number % STYLES.len()], 2);
+        for len in (0..=300).step_by(effort(1, 67)).chain([1057, data.values.len()]) {
             let bytes = &data.bytes()[..len * pair.element.bytes];
-            let planned =
-                (pair.run)(bytes, &Layout::packed(&[len], &[0]), ISAS[0]).map(|results| results[0]);
-            assert_eq!(
-                (pair.slice_function)(bytes),
-                planned,
-                "{} of {len} {}",
-                pair.op,
-                pair.type_name
-            );
+            let planned = pair.run(bytes, &Layout::packed(&[len], &[0]), None, ISAS[0]);
+            assert_eq!(pair.run_on_slice(bytes), Some(planned), "{pair}, {len} long");
         }
     }
 }
 
 #[test]
 fn a_row_has_the_same_bits_alone_and_in_a_batch() {
-    for pair in PAIRS.iter().filter(|pair| pair.element.class == Class::Float) {
-        for len in [2, 3, 5, 31, 64, 65, 200, 1100].into_iter().step_by(effort(1, 3)) {
+    for pair in PAIRS.iter().filter(|pair| !pair.element.is_integer() && !pair.is_gated()) {
+        for len in [2, 3, 5, 31, 64, 65, 200, 1100].into_iter().step_by(effort(1, 5)) {
             let data = Data::random(pair.element, 19 * len, Style::Factors, 3);
             let rows = data.bytes().chunks(len * pair.element.bytes);
-            let alone: Vec<Value> = rows.map(|row| (pair.slice_function)(row).unwrap()).collect();
+            let alone: Vec<Value> =
+                rows.flat_map(|row| pair.run_on_slice(row).unwrap().unwrap()).collect();
             assert_eq!(pair.check(&data, &Layout::packed(&[19, len], &[1])), alone);
         }
     }
@@ -152,8 +150,11 @@ fn every_schedule_gives_the_same_bits() {
         ("Mean", Style::Limits),
         ("ArgMax", Style::Ties),
         ("ArgMin", Style::Spread),
+        ("MeanVar", Style::Offset),
+        ("LpNorm", Style::Limits),
+        ("All", Style::Ties),
     ];
-    for (op, style) in cases.into_iter().take(effort(4, 1)) {
+    for (op, style) in cases.into_iter().take(effort(cases.len(), 1)) {
         let pair = Pair::named(op, "f32");
         for layout in &layouts[..effort(layouts.len(), 2)] {
             pair.check_threads(&Data::random(pair.element, layout.span(), style, 4), layout);

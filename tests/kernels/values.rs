@@ -1,6 +1,7 @@
 //! Elements with their type known only at run time, so that the checks compile once.
 
 use half::{bf16, f16};
+use lanefold::num_complex::Complex;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -9,14 +10,23 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 pub enum Value {
     Int(i128),
     Float(f64),
+    Complex(f64, f64),
 }
 
 impl Value {
     pub fn float(self) -> f64 {
         match self {
             Self::Int(value) => value as f64,
-            Self::Float(value) => value,
+            Self::Float(value) | Self::Complex(value, _) => value,
         }
+    }
+
+    pub fn imaginary(self) -> f64 {
+        if let Self::Complex(_, im) = self { im } else { 0.0 }
+    }
+
+    pub fn is_nan(self) -> bool {
+        self.float().is_nan() || self.imaginary().is_nan()
     }
 }
 
@@ -27,6 +37,9 @@ impl PartialEq for Value {
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => {
                 a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan()
+            }
+            (Self::Complex(a, b), Self::Complex(c, d)) => {
+                [a, b].map(Self::Float) == [c, d].map(Self::Float)
             }
             _ => false,
         }
@@ -39,6 +52,7 @@ pub enum Class {
     Signed,
     Unsigned,
     Float,
+    Complex,
 }
 
 pub trait Sample: Copy {
@@ -63,7 +77,7 @@ macro_rules! samples {
             fn from_value(value: Value) -> Self {
                 match value {
                     Value::Int(value) => value as Self,
-                    Value::Float(value) => value as Self,
+                    _ => value.float() as Self,
                 }
             }
         }
@@ -104,6 +118,38 @@ impl Sample for bool {
     }
 }
 
+impl<T: Sample> Sample for Complex<T> {
+    const CLASS: Class = Class::Complex;
+    const LARGEST: Value = T::LARGEST;
+
+    fn value(self) -> Value {
+        Value::Complex(self.re.value().float(), self.im.value().float())
+    }
+
+    fn from_value(value: Value) -> Self {
+        let [re, im] =
+            [value.float(), value.imaginary()].map(|part| T::from_value(Value::Float(part)));
+        Self { re, im }
+    }
+}
+
+/// A result, as one value or as the two of a pair.
+pub trait Outcome: Copy {
+    fn values(self) -> impl Iterator<Item = Value>;
+}
+
+impl<T: Sample> Outcome for T {
+    fn values(self) -> impl Iterator<Item = Value> {
+        [self.value()].into_iter()
+    }
+}
+
+impl<A: Sample, B: Sample> Outcome for (A, B) {
+    fn values(self) -> impl Iterator<Item = Value> {
+        [self.0.value(), self.1.value()].into_iter()
+    }
+}
+
 /// An element type.
 #[derive(Clone, Copy)]
 pub struct Type {
@@ -132,8 +178,18 @@ impl Type {
         match (self.class, self.largest) {
             (Class::Signed, Value::Int(largest)) => Value::Int(-largest - 1),
             (_, Value::Int(_)) => Value::Int(0),
-            (_, Value::Float(largest)) => Value::Float(-largest),
+            (_, largest) => Value::Float(-largest.float()),
         }
+    }
+
+    pub fn is_integer(self) -> bool {
+        !matches!(self.class, Class::Float | Class::Complex)
+    }
+
+    /// Whether its float results are in f32.
+    pub fn is_single(self) -> bool {
+        self.class == Class::Float && self.bytes <= 4
+            || self.class == Class::Complex && self.bytes == 8
     }
 }
 
@@ -150,10 +206,21 @@ pub enum Style {
     Specials,
     /// Only the type's limits, so that sums overflow.
     Limits,
+    /// As `Spread`, with NaN for about a third of the floats, and 0 for most of the integers.
+    Holes,
+    /// Floats whose mean is 10⁴ times their spread, with rare outliers. Integers near their limit.
+    Offset,
 }
 
-pub const STYLES: [Style; 5] =
-    [Style::Spread, Style::Factors, Style::Ties, Style::Specials, Style::Limits];
+pub const STYLES: [Style; 7] = [
+    Style::Spread,
+    Style::Factors,
+    Style::Ties,
+    Style::Specials,
+    Style::Limits,
+    Style::Holes,
+    Style::Offset,
+];
 
 /// Elements, both as bytes and as values.
 pub struct Data {
@@ -182,7 +249,20 @@ impl Data {
         let sticky = crate::harness::effort(0, 2);
         Self::new(element, len, |_| {
             let bits = rng.next_u64();
-            draw(element, style, if bits & 0x7fe == 0x400 { bits | sticky } else { bits }, rarity)
+            let value = draw(
+                element,
+                style,
+                if bits & 0x7fe == 0x400 { bits | sticky } else { bits },
+                rarity,
+            );
+            if element.class != Class::Complex {
+                return value;
+            }
+            let other = draw(element, style, rng.next_u64(), rarity).float();
+            Value::Complex(
+                value.float(),
+                if style == Style::Factors { other / 16.0 } else { other },
+            )
         })
     }
 
@@ -201,10 +281,17 @@ fn draw(element: Type, style: Style, bits: u64, rarity: u64) -> Value {
     let pick = |count: usize| (bits >> 40) as usize % count;
     let limit = if pick(4) == 0 { element.lowest() } else { element.largest };
     let is_special = style == Style::Specials && (bits >> 8).is_multiple_of(rarity);
-    if element.class != Class::Float {
+    if element.is_integer() {
         return match style {
             Style::Limits => limit,
             Style::Specials if is_special => limit,
+            Style::Holes if !(bits >> 8).is_multiple_of(rarity) => Value::Int(0),
+            Style::Offset => match element.largest {
+                Value::Int(largest) => {
+                    Value::Int((largest >> (element.bytes / 8 * 16)) - pick(3) as i128)
+                }
+                _ => unreachable!(),
+            },
             Style::Factors => Value::Int((bits | 1).into()),
             Style::Ties => Value::Int(pick(3) as i128 - 1),
             _ => Value::Int(bits.into()),
@@ -217,6 +304,9 @@ fn draw(element: Type, style: Style, bits: u64, rarity: u64) -> Value {
         Style::Specials if is_special => {
             sign * [f64::NAN, f64::INFINITY, 0.0, 1e-6, 1e-40, 1e-310][pick(6)]
         }
+        Style::Holes if pick(3) == 0 => f64::NAN,
+        Style::Offset if (bits >> 8).is_multiple_of(rarity) => 1.05e4,
+        Style::Offset => 1e4 + fraction,
         Style::Factors => sign * (1.0 + (fraction - 0.5) / 64.0),
         Style::Ties => [0.0, -0.0, if rarity & 1 == 0 { 1.0 } else { -1.0 }][pick(3)],
         _ => sign * fraction * f64::from(1 << (bits >> 1 & 15)) / 256.0,

@@ -6,8 +6,8 @@
 
 #![allow(unsafe_code, non_upper_case_globals)]
 
-use lanefold::__private::{bf16, f16, for_each_reduction, loop_addresses};
-use lanefold::{Isa, op};
+use lanefold::__private::{Masked, loop_addresses};
+use lanefold::{Isa, for_each_reduction, op};
 
 /// Whether `word` is in `LANEFOLD_PROBE`, where each word has a space on both sides.
 const fn is_wanted(word: &str) -> bool {
@@ -39,16 +39,19 @@ struct Addresses([*const (); 3]);
 unsafe impl Sync for Addresses {}
 
 macro_rules! probe {
-    ($op:ident, $function:ident, $type:ident) => {
-        probe!($op, $type: baseline avx2 avx512 neon);
+    ($op:ident, $function:ident, $name:ident, $element:ty) => {
+        probe!($op = op::$op, $name = $element);
     };
-    ($op:ident, $type:ident: $($isa:ident)*) => {
+    ($op:ident = $reduction:ty, $type:ident = $element:ty) => {
+        probe!($op = $reduction, $type = $element; baseline avx2 avx512 neon);
+    };
+    ($op:ident = $reduction:ty, $type:ident = $element:ty; $($isa:ident)*) => {
         paste::paste! {$(
             // SAFETY: no other symbol starts with `probe.`.
             #[unsafe(export_name = concat!("probe.", stringify!($op), ".", stringify!($type), ".", stringify!($isa)))]
             static [<$op _ $type _ $isa>]: Addresses = Addresses(
                 if is_wanted!($isa) && (is_wanted!(all) || is_wanted!($op) && is_wanted!($type)) {
-                    loop_addresses::<op::$op, $type>(Isa::[<$isa:camel>])
+                    loop_addresses::<$reduction, $element>(Isa::[<$isa:camel>])
                 } else {
                     [std::ptr::null(); 3]
                 },
@@ -58,3 +61,7 @@ macro_rules! probe {
 }
 
 for_each_reduction!(probe);
+
+// A gate is the same code before any op, so these stand for the rest.
+probe!(SkipNanSum = op::SkipNan<op::Sum>, f32 = f32);
+probe!(MaskedSum = Masked<op::Sum>, f32 = f32);

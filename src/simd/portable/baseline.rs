@@ -7,7 +7,7 @@ use bytemuck::cast;
 use wide::{i8x16, i16x8, i32x4, u8x16, u16x8, u32x4, u64x2};
 
 use super::Portable;
-use crate::simd::{Lane, Simd, emulate};
+use crate::simd::{Backend, Lane, emulate};
 
 #[inline(always)]
 pub(super) fn f16_to_f32(a: u8x16) -> u8x16 {

@@ -8,7 +8,7 @@ mod native;
 use bytemuck::cast;
 use wide::{f32x4, f64x2, i8x16, i16x8, i32x4, i64x2, u8x16, u16x8, u32x4, u64x2};
 
-use super::{Blocks, Lane, Simd, bytes, emulate};
+use super::{Backend, Blocks, Float, Lane, bytes, emulate};
 use crate::array::{Stored, kind};
 
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ macro_rules! typed {
     }};
 }
 
-impl Simd for Portable {
+impl Backend for Portable {
     type Reg<T: Stored> = u8x16;
     type Mask = u8x16;
 
@@ -118,6 +118,16 @@ impl Simd for Portable {
             kind::U64 | kind::I64 => native::mul_64(a, b),
             _ => typed!(L, |a, b| a * b),
         }
+    }
+
+    #[inline(always)]
+    fn div<L: Float>(a: u8x16, b: u8x16) -> u8x16 {
+        if L::SIZE == 4 { typed!(@as f32x4, a, b; a / b) } else { typed!(@as f64x2, a, b; a / b) }
+    }
+
+    #[inline(always)]
+    fn sqrt<L: Float>(a: u8x16) -> u8x16 {
+        if L::SIZE == 4 { typed!(@as f32x4, a; a.sqrt()) } else { typed!(@as f64x2, a; a.sqrt()) }
     }
 
     // `wide`'s float `min` and `max` skip NaN, and its fast ones leave ties open.

@@ -6,7 +6,7 @@ use wide::u8x16;
 
 use super::Portable;
 use crate::array::kind;
-use crate::simd::{Lane, Simd};
+use crate::simd::{Backend, Lane};
 
 #[inline(always)]
 pub(super) fn f16_to_f32(a: u8x16) -> u8x16 {

@@ -1,0 +1,82 @@
+//! Replaces the short type names of a declaration with what they stand for in one impl.
+
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+
+use crate::types::Type;
+
+/// Replaces each name that has a `meaning`, unless it is a later segment of a path.
+fn replace(tokens: TokenStream, meaning: &impl Fn(&Ident) -> Option<TokenStream>) -> TokenStream {
+    let mut colons = 0;
+    let replace_token = |token: TokenTree| {
+        let is_in_path = colons == 2;
+        colons = if matches!(&token, TokenTree::Punct(it) if it.as_char() == ':') {
+            colons + 1
+        } else {
+            0
+        };
+        match token {
+            TokenTree::Group(group) => {
+                let mut replaced = Group::new(group.delimiter(), replace(group.stream(), meaning));
+                replaced.set_span(group.span());
+                replaced.into_token_stream()
+            }
+            TokenTree::Ident(name) if !is_in_path => {
+                meaning(&name).unwrap_or_else(|| quote!(#name))
+            }
+            other => other.into(),
+        }
+    };
+    tokens.into_iter().map(replace_token).collect()
+}
+
+/// A type from the table of types, for one element type.
+pub fn resolve(ty: &TokenStream, element: Type, private: &TokenStream) -> TokenStream {
+    replace(ty.clone(), &|name| {
+        Some(element.resolve(&name.to_string())?.tokens(private, name.span()))
+    })
+}
+
+/// lanefold's hidden module, by the name that it has among an op's impls.
+pub fn private(span: Span) -> TokenStream {
+    quote_spanned!(span=> __lanefold)
+}
+
+/// The names in a fold's functions, or with an `element`, in those of a total.
+pub struct Placeholders {
+    pub fold: TokenStream,
+    pub lane: Type,
+    pub element: Option<Type>,
+}
+
+impl Placeholders {
+    /// Replacements take the span of what they replace, so that errors point into the declaration.
+    pub fn substitute(&self, tokens: TokenStream) -> TokenStream {
+        replace(tokens, &|name| self.meaning(name))
+    }
+
+    fn meaning(&self, name: &Ident) -> Option<TokenStream> {
+        let (span, fold) = (name.span(), &self.fold);
+        let (private, name) = (&private(span), name.to_string());
+        let (lane, element) =
+            (self.lane.tokens(private, span), self.element.map(|it| it.tokens(private, span)));
+        let backend = if element.is_some() {
+            quote_spanned!(span=> #private::Scalar)
+        } else {
+            quote_spanned!(span=> __S)
+        };
+        Some(match (name.as_str(), element) {
+            ("Lane", _) => lane,
+            ("V", _) => quote_spanned!(span=> #private::Vector::<#backend, #lane>),
+            ("At", _) => quote_spanned!(span=> #private::Position::<#backend, #lane>),
+            ("State", _) => quote_spanned!(span=> #private::State::<#fold, #backend, #lane>),
+            ("Packed", None) => quote_spanned!(span=> #private::Packed::<__S, __T>),
+            ("Output", Some(_)) => quote_spanned!(span=> __Output),
+            ("Rescued", Some(element)) => {
+                quote_spanned!(span=> #private::Total::<__Rescue, #element>)
+            }
+            ("Element" | "Real", Some(_)) => self.element?.resolve(&name)?.tokens(private, span),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! What says which elements count.
+
+use super::layout::Layout;
+use super::{Dims, Input, Lent};
+use crate::Error;
+
+/// One bit for each element of a 1-D input, as Arrow marks the values that are not null.
+///
+/// Element `i` counts if bit `offset + i` is set. Bits are numbered from the lowest of each byte.
+///
+/// ```
+/// use lanefold::{Bitmap, op, reduce};
+///
+/// let valid = Bitmap::new(&[0b0010_1000], 3);
+/// assert_eq!(reduce(op::Sum, &[1.0, f64::NAN, 4.0]).mask(&valid).scalar()?, 5.0);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Bitmap<'a> {
+    bytes: &'a [u8],
+    offset: usize,
+}
+
+impl<'a> Bitmap<'a> {
+    /// The bits of `bytes`, from number `offset` on. A call checks that there are enough.
+    pub fn new(bytes: &'a [u8], offset: usize) -> Self {
+        Self { bytes, offset }
+    }
+}
+
+/// What [`Reduce::mask`](crate::Reduce::mask) takes: a [`Bitmap`], or a reference to one or to any
+/// [`Input`] of `bool`. It cannot be implemented outside this crate.
+///
+/// ```
+/// use lanefold::{Bitmap, MaskInput, op, reduce};
+///
+/// fn total<'a>(values: &'a [i32], mask: impl MaskInput<'a>) -> Result<i64, lanefold::Error> {
+///     reduce(op::Sum, values).mask(mask).scalar()
+/// }
+/// assert_eq!(total(&[1, 2], &[false, true]), total(&[1, 2], Bitmap::new(&[0b10], 0)));
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a mask",
+    note = "pass a Bitmap, or a reference to a View, an Array, a slice or a Vec of bool"
+)]
+pub trait MaskInput<'a> {
+    #[doc(hidden)]
+    fn lend_mask(self) -> LentMask<'a>;
+}
+
+impl<'a, X: Input<Elem = bool> + ?Sized> MaskInput<'a> for &'a X {
+    fn lend_mask(self) -> LentMask<'a> {
+        LentMask::Bools(self.lend())
+    }
+}
+
+impl<'a, 'b: 'a> MaskInput<'a> for Bitmap<'b> {
+    fn lend_mask(self) -> LentMask<'a> {
+        LentMask::Bits(self)
+    }
+}
+
+impl<'a, 'b: 'a> MaskInput<'a> for &Bitmap<'b> {
+    fn lend_mask(self) -> LentMask<'a> {
+        LentMask::Bits(*self)
+    }
+}
+
+/// A mask that is not yet checked against an input.
+#[derive(Clone, Copy)]
+pub enum LentMask<'a> {
+    Bools(Lent<'a, bool>),
+    Bits(Bitmap<'a>),
+}
+
+/// A mask with its input's shape. The layout counts bits if `packed`, and else bytes of 0 or 1.
+pub(crate) struct Flags<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) packed: bool,
+    layout: Layout,
+}
+
+impl Flags<'_> {
+    pub(crate) fn strides(&self) -> &[isize] {
+        &self.layout.strides
+    }
+
+    pub(crate) fn offset(&self) -> usize {
+        self.layout.offset
+    }
+}
+
+impl<'a> LentMask<'a> {
+    pub(crate) fn fit(&self, shape: &[usize]) -> Result<Flags<'a>, Error> {
+        match *self {
+            Self::Bools(Lent { data, dims }) => {
+                let layout = match dims {
+                    Dims::Strided(layout) => layout.broadcast_to(shape),
+                    _ => Layout::packed(dims.shape(), 0).broadcast_to(shape),
+                };
+                let layout = layout.map_err(|_| Error::MaskShape {
+                    mask: dims.shape().to_vec(),
+                    input: shape.to_vec(),
+                })?;
+                Ok(Flags { bytes: bytemuck::cast_slice(data), packed: false, layout })
+            }
+            Self::Bits(Bitmap { bytes, offset }) => {
+                let &[len] = shape else { return Err(Error::BitmapRank { input: shape.to_vec() }) };
+                if (offset as u128 + len as u128).div_ceil(8) > bytes.len() as u128 {
+                    return Err(Error::BitmapLength { bytes: bytes.len(), offset, len });
+                }
+                let layout = Layout::packed(shape, offset % 8);
+                Ok(Flags { bytes: &bytes[offset / 8..], packed: true, layout })
+            }
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Reductions of data that comes in chunks.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::setup::{Options, Setup, room_for};
+use crate::array::{AxisSet, Shape};
+use crate::exec::{OutOfMemory, Partials};
+use crate::kernel::Table;
+use crate::simd::Supported;
+use crate::{Array, Element, Error, Input, Isa, Reduction};
+
+/// Reduces data that comes in batches, exceeds memory, or is split between workers.
+///
+/// ```
+/// use lanefold::{Accumulator, View, op};
+///
+/// let mut channels = Accumulator::new(op::MeanVar { ddof: 0 }).axes(&[0, 1, 2]);
+/// for brightness in [10u8, 30] {
+///     let pixels = vec![brightness; 4 * 32 * 32 * 3];
+///     channels.update(&View::new(&pixels, &[4, 32, 32, 3])?)?;
+/// }
+/// assert_eq!(channels.finish()?.as_slice(), [(20.0, 100.0); 3]);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+///
+/// # Compared with one call
+///
+/// The result is that of one [`reduce`](crate::reduce) over all the chunks, joined in order along the
+/// first reduced axis. An index counts on from one chunk to the next.
+///
+/// - Results that do not round are the same: integers, minima, maxima, indices and counts.
+/// - Float results have the same accuracy, and no more false overflow, however many chunks there are.
+///   Their last bits depend on where the chunks are cut, and one chunk gives just the bits of one call.
+/// - The same chunks, updates and merges give the same bits on every CPU and thread count.
+///
+/// It keeps one partial result for each doubling of the number of chunks, and no elements. A call
+/// that fails changes nothing.
+pub struct Accumulator<O: Reduction<T>, T: Element> {
+    op: O,
+    axes: Option<Vec<isize>>,
+    options: Options,
+    if_empty: Option<O::Output>,
+    /// From the first chunk on.
+    held: Option<Held<O::Output>>,
+    element: PhantomData<fn(T)>,
+}
+
+#[derive(Clone)]
+struct Held<Out: 'static> {
+    /// That of the result.
+    shape: Vec<usize>,
+    partials: Partials<Out>,
+    /// A reduced axis of length 0 in the first chunk, if there was one.
+    empty_axis: Option<usize>,
+}
+
+impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
+    /// An accumulator with no elements yet. It reduces all the axes of each chunk, unless
+    /// [`axes`](Self::axes) says otherwise.
+    pub fn new(op: O) -> Self {
+        let options = Options::new();
+        Self { op, axes: None, options, if_empty: None, held: None, element: PhantomData }
+    }
+
+    /// The axes of each chunk to reduce, as for [`Reduce::axes`](crate::Reduce::axes). Their lengths
+    /// may differ from chunk to chunk, but those of the other axes may not.
+    #[must_use]
+    pub fn axes(mut self, axes: &[isize]) -> Self {
+        self.axes = Some(axes.to_vec());
+        self
+    }
+
+    /// The one axis to reduce.
+    #[must_use]
+    pub fn axis(self, axis: isize) -> Self {
+        self.axes(&[axis])
+    }
+
+    /// As [`Reduce::keep_dims`](crate::Reduce::keep_dims).
+    #[must_use]
+    pub fn keep_dims(mut self) -> Self {
+        self.options.keep_dims = true;
+        self
+    }
+
+    /// As [`Reduce::if_empty`](crate::Reduce::if_empty).
+    #[must_use]
+    pub fn if_empty(mut self, value: O::Output) -> Self {
+        self.if_empty = Some(value);
+        self
+    }
+
+    /// As [`Reduce::serial`](crate::Reduce::serial).
+    #[must_use]
+    pub fn serial(mut self) -> Self {
+        self.options.serial = true;
+        self
+    }
+
+    /// As [`Reduce::isa`](crate::Reduce::isa).
+    #[must_use]
+    pub fn isa(mut self, isa: Isa) -> Self {
+        self.options.isa = Supported::detect().lowered(isa);
+        self
+    }
+
+    /// Takes in a chunk, which may have any strides, and may be empty.
+    pub fn update(&mut self, chunk: &(impl Input<Elem = T> + ?Sized)) -> Result<(), Error> {
+        self.op.check_params()?;
+        let setup = Setup::new(self.op, chunk.lend(), self.options, self.if_empty);
+        self.update_from(setup)
+    }
+
+    fn update_from(&mut self, mut setup: Setup<'_, O::Output, O::Output>) -> Result<(), Error> {
+        if let Some(axes) = &self.axes {
+            setup.axes = AxisSet::new(axes, setup.dims.shape().len());
+        }
+        let (axes, lengths) = (setup.axes?, setup.dims.shape());
+        let mut reduced = (0..lengths.len()).filter(|&axis| axes.contains(axis));
+        let count = reduced.clone().map(|axis| lengths[axis]).product();
+        let empty_axis = reduced.find(|&axis| lengths[axis] == 0);
+        self.extend(&setup.result_shape()?, count, empty_axis, |partials| {
+            if lengths.contains(&0) { Ok(()) } else { partials.update(&setup.call(axes, None)) }
+        })
+    }
+
+    /// Takes in all that `other` holds, as if its chunks came after those so far. It takes an
+    /// accumulator, or a reference to one.
+    ///
+    /// ```
+    /// use lanefold::{Accumulator, op};
+    ///
+    /// let (mut early, mut late) = (Accumulator::new(op::ArgMax), Accumulator::new(op::ArgMax));
+    /// early.update(&[3, 1])?;
+    /// late.update(&[2, 9, 4])?;
+    /// early.merge(late)?;
+    /// assert_eq!(early.scalar()?, 3);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn merge(&mut self, other: impl Borrow<Self>) -> Result<(), Error> {
+        let (other, isa) = (other.borrow(), self.options.isa);
+        if self.op.params() != other.op.params() {
+            let (op, other) = (format!("{:?}", self.op), format!("{:?}", other.op));
+            return Err(Error::DifferentOps { op, other });
+        }
+        let Some(Held { shape, partials: theirs, empty_axis }) = &other.held else { return Ok(()) };
+        self.extend(shape, theirs.count(), *empty_axis, |partials| partials.append(theirs, isa))
+    }
+
+    /// Checks that results of `shape`, of `count` more elements each, fit what is held, and has `add`
+    /// add them.
+    fn extend(
+        &mut self,
+        shape: &[usize],
+        count: usize,
+        empty_axis: Option<usize>,
+        add: impl FnOnce(&mut Partials<O::Output>) -> Result<(), OutOfMemory>,
+    ) -> Result<(), Error> {
+        let mut fresh = None;
+        let held = match &mut self.held {
+            Some(held) => held,
+            None => {
+                let partials =
+                    Partials::new(Table::<O, T>::RECIPE, self.op.params(), shape.iter().product());
+                fresh.insert(Held { shape: shape.to_vec(), partials, empty_axis })
+            }
+        };
+        if held.shape != shape {
+            return Err(Error::ChunkShape { new: shape.to_vec(), held: held.shape.clone() });
+        }
+        if held.partials.count().checked_add(count).is_none() {
+            return Err(Error::CountOverflow { new: count, held: held.partials.count() });
+        }
+        add(&mut held.partials).map_err(|OutOfMemory| held.out_of_memory())?;
+        held.empty_axis = held.empty_axis.filter(|_| empty_axis.is_some());
+        self.held = self.held.take().or(fresh);
+        Ok(())
+    }
+
+    /// The results so far, as a new row-major array. More chunks may follow.
+    ///
+    /// Before the first chunk the shape is not known, and this is the one result for no elements, with
+    /// the shape `[]`.
+    pub fn finish(&self) -> Result<Array<O::Output>, Error> {
+        self.op.check_params()?;
+        let (shape, empty_axis) =
+            self.held.as_ref().map_or((&[][..], Some(0)), |held| (&held.shape, held.empty_axis));
+        let count = shape.iter().product();
+        let mut results = room_for(count, shape)?;
+        if let Some(axis) = empty_axis {
+            let value = self.if_empty.or(O::EMPTY).ok_or(Error::Empty { op: O::NAME, axis })?;
+            results.resize(count, value);
+        } else if let Some(held) = self.held.as_ref().filter(|_| count > 0) {
+            let finished = held.partials.finish(self.options.isa, self.if_empty, &mut results);
+            finished.map_err(|OutOfMemory| held.out_of_memory())?;
+        }
+        Ok(Array::new(results, Shape::from_slice(shape)))
+    }
+
+    /// The result so far, where there is exactly one.
+    pub fn scalar(&self) -> Result<O::Output, Error> {
+        let results = self.finish()?;
+        match *results.as_slice() {
+            [only] => Ok(only),
+            _ => Err(Error::NotScalar { shape: results.shape().to_vec() }),
+        }
+    }
+}
+
+impl<Out> Held<Out> {
+    fn out_of_memory(&self) -> Error {
+        Error::Allocation { shape: self.shape.clone(), element_bytes: self.partials.total_bytes() }
+    }
+}
+
+impl<O: Reduction<T>, T: Element> Clone for Accumulator<O, T> {
+    fn clone(&self) -> Self {
+        Self { axes: self.axes.clone(), held: self.held.clone(), ..*self }
+    }
+}
+
+impl<O: Reduction<T>, T: Element> fmt::Debug for Accumulator<O, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Accumulator")
+            .field("op", &self.op)
+            .field("axes", &self.axes)
+            .field("shape", &self.held.as_ref().map(|held| &held.shape))
+            .field("count", &self.held.as_ref().map_or(0, |held| held.partials.count()))
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,202 @@
+//! A reduction along axes with its op and its element type erased, so that the checks of its
+//! arguments are compiled once for each type of result.
+
+use std::fmt;
+
+use crate::array::{AxisFault, AxisSet, CastTo, Dims, Flags, Lent, LentMask, Shape};
+use crate::exec::Call;
+use crate::kernel::{Recipe, Table};
+use crate::op::traits::Params;
+use crate::simd::{Span, Supported};
+use crate::{Array, Cast, Element, Error, Reduction, ViewMut};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Options {
+    pub(super) keep_dims: bool,
+    pub(super) serial: bool,
+    pub(super) isa: Supported,
+}
+
+impl Options {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self { keep_dims: false, serial: false, isa: Supported::detect() }
+    }
+}
+
+/// A reduction to results `Out`, which are cast to `U`.
+pub(super) struct Setup<'a, Out: 'static, U> {
+    name: &'static str,
+    pub(super) recipe: &'static Recipe<Out>,
+    params: Params,
+    /// The op's own result for no elements.
+    empty: Option<Out>,
+    data: Span<'a>,
+    pub(super) dims: Dims<'a>,
+    pub(super) axes: Result<AxisSet, AxisFault>,
+    pub(super) mask: Option<LentMask<'a>>,
+    pub(super) options: Options,
+    pub(super) if_empty: Option<U>,
+}
+
+/// What there is to do, once the arguments are checked.
+enum Work<'a, Out: 'static, U> {
+    Reduce(Call<'a, Out>),
+    /// The input is empty, and this is every result.
+    Fill(U),
+    NoResults,
+}
+
+impl<'a, Out: Copy, U: Copy> Setup<'a, Out, U> {
+    /// All the axes of `input`, with no mask.
+    #[inline]
+    pub(super) fn new<O, T>(
+        op: O,
+        input: Lent<'a, T>,
+        options: Options,
+        if_empty: Option<U>,
+    ) -> Self
+    where
+        O: Reduction<T, Output = Out>,
+        T: Element,
+    {
+        Self {
+            name: O::NAME,
+            recipe: Table::<O, T>::RECIPE,
+            params: op.params(),
+            empty: O::EMPTY,
+            data: Span::new::<T::Raw>(bytemuck::cast_slice(input.data)),
+            dims: input.dims,
+            axes: Ok(AxisSet::ALL),
+            mask: None,
+            options,
+            if_empty,
+        }
+    }
+
+    /// The same, cast to `V`.
+    #[inline]
+    pub(super) fn with_results<V>(self, if_empty: Option<V>) -> Setup<'a, Out, V> {
+        let Self { name, recipe, params, empty, data, dims, axes, mask, options, .. } = self;
+        Setup { name, recipe, params, empty, data, dims, axes, mask, options, if_empty }
+    }
+
+    /// The call for an input that is not empty. `flags` is the mask, once it is checked.
+    #[inline]
+    pub(super) fn call<'c>(&'c self, axes: AxisSet, flags: Option<&'c Flags<'c>>) -> Call<'c, Out> {
+        let (&Self { recipe, data, .. }, Options { serial, isa, .. }) = (self, self.options);
+        Call { recipe, params: &self.params, data, dims: &self.dims, flags, axes, isa, serial }
+    }
+
+    #[inline]
+    fn result_lengths(&self) -> Result<impl Iterator<Item = usize>, AxisFault> {
+        let (axes, reduced_len) = (self.axes?, self.options.keep_dims.then_some(1));
+        let lengths = self.dims.shape().iter().enumerate();
+        Ok(lengths.filter_map(
+            move |(axis, &len)| if axes.contains(axis) { reduced_len } else { Some(len) },
+        ))
+    }
+
+    pub(super) fn result_shape(&self) -> Result<Vec<usize>, AxisFault> {
+        Ok(self.result_lengths()?.collect())
+    }
+}
+
+impl<'a, Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'a, Out, U> {
+    /// `flags` is room for the checked mask.
+    #[inline]
+    fn check<'c>(&'c self, flags: &'c mut Option<Flags<'a>>) -> Result<Work<'c, Out, U>, Error> {
+        let (axes, shape) = (self.axes?, self.dims.shape());
+        if let Some(mask) = &self.mask {
+            *flags = Some(mask.fit(shape)?);
+        }
+        if shape.iter().all(|&len| len > 0) {
+            return Ok(Work::Reduce(self.call(axes, flags.as_ref())));
+        }
+        match (0..shape.len()).find(|&axis| shape[axis] == 0 && axes.contains(axis)) {
+            Some(axis) => {
+                let value = self.if_empty.or(self.empty.map(CastTo::cast_to));
+                value.map(Work::Fill).ok_or(Error::Empty { op: self.name, axis })
+            }
+            None => Ok(Work::NoResults),
+        }
+    }
+
+    #[inline]
+    pub(super) fn run(&self) -> Result<Array<U>, Error> {
+        // The shape is built in place: moving it straight after its writes would stall a small call.
+        let flags = &mut None;
+        let (work, mut shape, mut count) = (self.check(flags)?, Shape::new(), 1);
+        for len in self.result_lengths()? {
+            shape.push(len);
+            count *= len;
+        }
+        let mut results = room_for(count, &shape)?;
+        match work {
+            Work::Reduce(call) => call.collect(&mut results, self.if_empty),
+            Work::Fill(value) => results.resize(count, value),
+            Work::NoResults => {}
+        }
+        Ok(Array::new(results, shape))
+    }
+
+    #[inline]
+    pub(super) fn scalar(&self) -> Result<U, Error> {
+        let is_single = self.result_lengths()?.all(|len| len == 1);
+        match self.check(&mut None)? {
+            Work::Reduce(call) if is_single => Ok(call.only(self.if_empty)),
+            Work::Fill(value) if is_single => Ok(value),
+            _ => Err(Error::NotScalar { shape: self.result_shape()? }),
+        }
+    }
+
+    pub(super) fn write(
+        &self,
+        output: &mut ViewMut<'_, U>,
+        combine: Option<impl Fn(U, U) -> U + Sync>,
+    ) -> Result<(), Error> {
+        let flags = &mut None;
+        let work = self.check(flags)?;
+        if !self.result_lengths()?.eq(output.shape().iter().copied()) {
+            let (output, result) = (output.shape().to_vec(), self.result_shape()?);
+            return Err(Error::OutputShape { output, result });
+        }
+        match work {
+            Work::Reduce(call) => call.write_into(output, combine, self.if_empty),
+            Work::Fill(value) => {
+                output.update(|held| {
+                    *held = combine.as_ref().map_or(value, |combine| combine(*held, value))
+                });
+            }
+            Work::NoResults => {}
+        }
+        Ok(())
+    }
+
+    /// The shapes and the plan, or what is wrong. `params` is the check of the op's parameters.
+    pub(super) fn describe(
+        &self,
+        params: Result<(), Error>,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        write!(f, "{:?}", self.dims.shape())?;
+        if let Ok(shape) = self.result_shape() {
+            write!(f, " to {shape:?}")?;
+        }
+        match params.and(self.check(&mut None)) {
+            Ok(Work::Reduce(call)) => f.write_str("\n").and_then(|()| call.describe(f)),
+            Ok(_) => f.write_str(": the input is empty, so no loop runs"),
+            Err(error) => write!(f, ": {error}"),
+        }
+    }
+}
+
+/// An empty vector with room for the `count` results of `shape`.
+#[inline]
+pub(super) fn room_for<U>(count: usize, shape: &[usize]) -> Result<Vec<U>, Error> {
+    let mut results = Vec::new();
+    match results.try_reserve_exact(count) {
+        Ok(()) => Ok(results),
+        Err(_) => Err(Error::Allocation { shape: shape.to_vec(), element_bytes: size_of::<U>() }),
+    }
+}

@@ -1,0 +1,102 @@
+//! The types that [`reductions!`](crate::reductions) writes an op in.
+//!
+//! A declaration needs none of them by name. They are here for their docs, and for helper functions,
+//! which must be `#[inline(always)]` to run with the kernel's instruction set:
+//!
+//! ```
+//! use lanefold::declare::{Lane, Simd, Vector};
+//!
+//! #[inline(always)]
+//! fn cube<S: Simd, L: Lane>(x: Vector<S, L>) -> Vector<S, L> {
+//!     x * x * x
+//! }
+//! ```
+
+pub use crate::simd::{Float, Lane, Mask, Position, Simd, Vector};
+
+/// Declares reductions. They get the same vector kernels, dispatch, strides, threads, masks,
+/// [`SkipNan`](crate::op::SkipNan) and [`Accumulator`](crate::Accumulator) as those in
+/// [`op`](crate::op), and give the same bits on every CPU and thread count.
+///
+/// ```
+/// lanefold::reductions! {
+///     /// The share of the elements that are above a limit.
+///     pub op ShareAbove {
+///         pub limit: f32;
+///         pub fn share_above;
+///
+///         types { u8 | f16 | f32 => { lane: f32, total: f64, output: f64 } }
+///         state = V;
+///         empty = f64::NAN;
+///
+///         fn identity() -> State { V::zero() }
+///         fn step(above: State, x: V) -> State {
+///             above.replace(x.gt(V::splat(limit as Lane)), above + V::one())
+///         }
+///         fn merge(a: State, b: State) -> State { a + b }
+///         fn finish(above: State, count: Lane) -> Output { above.get() / count }
+///     }
+/// }
+///
+/// let x = lanefold::View::new(&[1u8, 200, 150, 250], &[2, 2])?;
+/// let shares = lanefold::reduce(ShareAbove { limit: 127.0 }, &x).axis(1).run()?;
+/// assert_eq!(shares.as_slice(), [0.5, 1.0]);
+/// assert_eq!(share_above(&[0.25f32, 0.75], 0.5), 0.5);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+///
+/// # Functions
+///
+/// Each lane of a vector folds some of the elements into a *state*. States are then merged, in an
+/// order that follows from the input's layout alone, and the last is finished.
+///
+/// | Function | Meaning |
+/// | --- | --- |
+/// | `identity() -> State` | The state of no elements. Merging it with another must leave that one's bits as they are. |
+/// | `step(state: State, x: V) -> State` | Takes in one more element. A complex one is `(re, im): (V, V)`. |
+/// | `merge(a: State, b: State) -> State` | Joins two states, whose elements may interleave. If the state is one `V`, swapping them must give the same bits. |
+/// | `finish(state: State) -> Output` | The result. Here a vector has one lane, which [`get`](Vector::get) or [`cast`](Vector::cast) reads. |
+/// | `first(x: V) -> State` | Optional: the state of one element. Unless the op is idempotent, `step` then never gets the identity. |
+///
+/// `step` and `first` may also take `at: At`, where the element is. `finish` may also take
+/// `count: Lane`, how many elements there were, without those that are masked out. That needs a `lane`
+/// of 16 bits or more, and a `total` that is a float or has 64 bits.
+///
+/// In them, `V` is a [`Vector`], `At` a [`Position`], and `Lane` the type of a lane. In `finish` and
+/// the settings, `Element` and `Output` are the types of an element and a result.
+///
+/// # Other entries
+///
+/// | Entry | Meaning |
+/// | --- | --- |
+/// | `types { .. }` | The element types; see below. |
+/// | `state = ..;` | `V`, `At`, or a tuple of 2 to 4 states, with up to 8 fields in all. |
+/// | `empty = ..;` | The result for no elements, a constant. Without it, an axis of length 0 is an error. |
+/// | `if_all_masked = ..;` | The result where a mask leaves nothing. It defaults to `empty`, and else to the finished identity. |
+/// | `if_all_nan = ..;` | The same for `SkipNan`. It defaults to the one above. |
+/// | `idempotent = true;` | Elements may be taken in any order, and twice, as for a maximum. A state with an `At` needs this and a 64-bit `total`, and its `merge` must prefer the earlier of two that tie. |
+/// | `pub name: Type;` | A field of the op, of which there may be four: a `bool` or a primitive number. `= value` gives its default. It is a variable in `first`, `step` and `finish`. |
+/// | `requires = ..;` | A condition on the fields. A call that breaks it gives an [`Error`](crate::Error). |
+/// | `pub fn name;` | A function that reduces a slice, and takes the fields after it. It is as visible as the op. |
+///
+/// # Types
+///
+/// Arms are as in a `match`, over `bool`, `u8` to `f64`, `f16`, `bf16`, `complex32` and `complex64`,
+/// and the groups `integers`, `floats`, `reals` (both of those) and `complex`. One op cannot take both
+/// complex elements and others.
+///
+/// | Choice | Meaning |
+/// | --- | --- |
+/// | `lane` | What elements are converted to, and a block of up to about 33,000 is folded in. |
+/// | `total` | Optional: what each field is converted to, for merging blocks and for `finish`. |
+/// | `output` | The result: a number, a `bool`, a complex number, or a tuple of up to four. |
+///
+/// Each may name a type, or one that follows from the element type: `Element`; `Wide`, `Float` and
+/// `Real`, as in [`op`](crate::op); `Native`, the narrowest lane that holds it; `Widest`, the 64-bit
+/// lane of its kind; and `Unsigned`, the unsigned integer of its size.
+#[macro_export]
+macro_rules! reductions {
+    ($($declarations:tt)*) => {
+        $crate::__private::reductions! { $crate; $($declarations)* }
+    };
+}

@@ -1,0 +1,55 @@
+//! Folds that public ops run for some of their element types. They are not public.
+
+use num_complex::Complex;
+
+use crate::simd::{Lane, Mask, Simd, Vector};
+
+lanefold_macros::reductions! {
+    crate;
+
+    /// The product of complex numbers.
+    pub op ComplexProduct {
+        types { complex => { lane: Real, output: Element } }
+        state = (V, V);
+
+        fn identity() -> State { (V::one(), V::zero()) }
+        fn first(z: (V, V)) -> State { z }
+        fn step(product: State, z: (V, V)) -> State { times(product, z) }
+
+        // Multiplying by the identity would turn an infinity into NaN, and could turn a zero's sign.
+        fn merge(a: State, b: State) -> State {
+            unless(unless(times(a, b), is_one(a), b), is_one(b), a)
+        }
+
+        fn finish((re, im): State) -> Output { Complex::new(re.get(), im.get()) }
+    }
+
+    /// The sum of bytes and that of their squares, both exact.
+    pub op ByteSums {
+        // A block of a row has about 16384 elements, whose squares fit these lanes.
+        types { u8 | i8 => { lane: i32, total: i64, output: (i64, i64) } }
+        state = (V, V);
+
+        fn identity() -> State { (V::zero(), V::zero()) }
+        fn step((sum, squares): State, x: V) -> State { (sum + x, squares + x * x) }
+        fn merge(a: State, b: State) -> State { (a.0 + b.0, a.1 + b.1) }
+        fn finish((sum, squares): State) -> Output { (sum.get(), squares.get()) }
+    }
+}
+
+type Pair<S, L> = (Vector<S, L>, Vector<S, L>);
+
+#[inline(always)]
+fn times<S: Simd, L: Lane>(a: Pair<S, L>, b: Pair<S, L>) -> Pair<S, L> {
+    (a.0 * b.0 - a.1 * b.1, a.0 * b.1 + a.1 * b.0)
+}
+
+#[inline(always)]
+fn is_one<S: Simd, L: Lane>((re, im): Pair<S, L>) -> Mask<S, L> {
+    re.same_bits(Vector::one()) & im.same_bits(Vector::zero())
+}
+
+#[inline(always)]
+fn unless<S: Simd, L: Lane>(usual: Pair<S, L>, mask: Mask<S, L>, other: Pair<S, L>) -> Pair<S, L> {
+    (usual.0.replace(mask, other.0), usual.1.replace(mask, other.1))
+}

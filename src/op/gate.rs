@@ -1,0 +1,126 @@
+//! Leaves elements out of any fold. `SkipNan` and masks differ only in how they pick them.
+
+use std::marker::PhantomData;
+
+use super::traits::{Fold, Folding, Params, State, replace};
+use crate::simd::{Arity, Fields, Lane, Mask, Position, Simd, Values, Vector};
+
+/// What a gate keeps about the elements that pass.
+pub trait Tally: 'static {
+    /// Whether that is how many. Otherwise it is 1 if any did, which costs less and cannot wrap.
+    const COUNTS: bool;
+}
+
+/// Counts the elements that pass if `COUNTS`, and else notes whether any did.
+pub struct Counting<const COUNTS: bool>;
+
+impl<const COUNTS: bool> Tally for Counting<COUNTS> {
+    const COUNTS: bool = COUNTS;
+}
+
+/// Picks the elements that pass.
+pub trait Filter: 'static {
+    /// The streams that it takes, for a fold that takes `N`.
+    type Streams<N: Arity>: Arity;
+
+    /// The lanes that pass, and the streams that go on to the fold.
+    fn split<S: Simd, L: Lane>(x: &[Vector<S, L>]) -> (Mask<S, L>, &[Vector<S, L>]);
+}
+
+pub struct NotNan;
+
+impl Filter for NotNan {
+    type Streams<N: Arity> = N;
+
+    #[inline(always)]
+    fn split<S: Simd, L: Lane>(x: &[Vector<S, L>]) -> (Mask<S, L>, &[Vector<S, L>]) {
+        (x[0].equals(x[0]), x)
+    }
+}
+
+pub struct Flagged;
+
+impl Filter for Flagged {
+    type Streams<N: Arity> = N::Flagged;
+
+    #[inline(always)]
+    fn split<S: Simd, L: Lane>(x: &[Vector<S, L>]) -> (Mask<S, L>, &[Vector<S, L>]) {
+        let (elements, flags) = x.split_at(x.len() - 1);
+        (flags[0].same_bits(Vector::splat_count(1)), elements)
+    }
+}
+
+/// Fold `F` of the elements that `P` lets pass, and their tally `C`. A lane whose element does not
+/// pass keeps its state, so the others meet in the same order as without a gate.
+pub struct Gate<F, P, C>(PhantomData<(F, P, C)>);
+
+impl<F: Folding, P: Filter, C: Tally> Gate<F, P, C> {
+    /// Whether the identity will not do in place of a state that has no element yet.
+    const STARTS: bool = F::NEEDS_FIRST || F::Fields::POSITIONS > 0;
+}
+
+impl<F: Folding, P: Filter, C: Tally> Folding for Gate<F, P, C> {
+    type Fields = (F::Fields, Values);
+    type Streams = P::Streams<F::Streams>;
+
+    const IDEMPOTENT: bool = F::IDEMPOTENT && !C::COUNTS;
+    const SYMMETRIC: bool = F::SYMMETRIC;
+    const PACKS: bool = false;
+    const NEEDS_FIRST: bool = F::NEEDS_FIRST;
+    const ANCHORED: bool = F::ANCHORED;
+    const IS_LARGE: bool = F::IS_LARGE;
+}
+
+impl<F: Fold<L>, P: Filter, C: Tally, L: Lane> Fold<L> for Gate<F, P, C> {
+    #[inline(always)]
+    fn identity<S: Simd>() -> State<Self, S, L> {
+        (F::identity::<S>(), Vector::zero())
+    }
+
+    #[inline(always)]
+    fn first<S: Simd>(
+        x: &[Vector<S, L>],
+        at: Position<S, L>,
+        params: &Params,
+    ) -> State<Self, S, L> {
+        let (passes, x) = P::split(x);
+        let state = replace::<F, S, L>(F::identity::<S>(), passes, F::first::<S>(x, at, params));
+        (state, Vector::zero().replace(passes, Vector::one()))
+    }
+
+    #[inline(always)]
+    fn step<S: Simd>(
+        (state, tally): State<Self, S, L>,
+        x: &[Vector<S, L>],
+        at: Position<S, L>,
+        params: &Params,
+    ) -> State<Self, S, L> {
+        let (passes, x) = P::split(x);
+        let mut next = F::step::<S>(state, x, at, params);
+        if const { Self::STARTS } {
+            next = replace::<F, S, L>(next, is_zero(tally), F::first::<S>(x, at, params));
+        }
+        let passed = Vector::zero().replace(passes, Vector::one());
+        (replace::<F, S, L>(state, passes, next), add_tallies::<C, S, L>(tally, passed))
+    }
+
+    #[inline(always)]
+    fn merge<S: Simd>(a: State<Self, S, L>, b: State<Self, S, L>) -> State<Self, S, L> {
+        let mut both = F::merge::<S>(a.0, b.0);
+        if const { F::Fields::POSITIONS > 0 } {
+            both =
+                replace::<F, S, L>(replace::<F, S, L>(both, is_zero(a.1), b.0), is_zero(b.1), a.0);
+        }
+        (both, add_tallies::<C, S, L>(a.1, b.1))
+    }
+}
+
+#[inline(always)]
+fn add_tallies<C: Tally, S: Simd, L: Lane>(a: Vector<S, L>, b: Vector<S, L>) -> Vector<S, L> {
+    if C::COUNTS { a + b } else { a | b }
+}
+
+#[inline(always)]
+pub(super) fn is_zero<S: Simd, L: Lane>(tally: Vector<S, L>) -> Mask<S, L> {
+    tally.same_bits(Vector::zero())
+}

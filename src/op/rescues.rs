@@ -1,0 +1,161 @@
+//! The slower ops that redo a result whose fast loop overflowed or underflowed. They all run in `f64`,
+//! so that every element type shares their kernels. They are not public.
+
+use num_complex::Complex;
+
+use super::each_part::EachPart;
+use super::intake::power_of_two;
+use crate::simd::{Float, Lane, Scalar, Simd, Vector};
+
+type One = Vector<Scalar, f64>;
+
+/// No input has this many elements, so a sum of elements divided by it cannot overflow.
+const MEAN_SCALE: f64 = power_of_two(64);
+
+/// Any `f64` that is too large to square, or too small, is not once scaled by this.
+const SQUARE_SCALE: f64 = power_of_two(600);
+
+lanefold_macros::reductions! {
+    crate;
+
+    /// The mean of elements scaled down by a power of two, scaled back up. What each addition rounds
+    /// away is summed too, so that the mean of equal elements is that element.
+    pub op RescaledMean {
+        types { bf16 | f32 | f64 => { through: Converted<f64>, lane: f64, output: Float } }
+        state = (V, V);
+
+        fn identity() -> State { (V::zero(), V::zero()) }
+
+        fn step((sum, lost): State, x: V) -> State {
+            add_exactly(sum, x * V::splat(MEAN_SCALE.recip()), lost)
+        }
+
+        fn merge(a: State, b: State) -> State { add_exactly(a.0, b.0, a.1 + b.1) }
+        fn finish(sum: State, count: Lane) -> Output { rescaled_mean(sum, count) as Output }
+
+        also {
+            types { complex => { lane: f64, output: Element } }
+            fold = EachPart<RescaledMean>;
+
+            fn finish((re, im): State, count: Lane) -> Output {
+                Complex::new(rescaled_mean(re, count) as Real, rescaled_mean(im, count) as Real)
+            }
+        }
+    }
+
+    /// The Euclidean norm, from three sums of squares: of the elements as they are, scaled down, and
+    /// scaled up. One of them is always in range.
+    pub op RescaledL2Norm {
+        types { bf16 | f32 | f64 | complex => { through: Modulus<f64>, lane: f64, output: Real } }
+        state = (V, V, V);
+
+        fn identity() -> State { (V::zero(), V::zero(), V::zero()) }
+        fn step(sums: State, x: V) -> State { add_each(sums, scaled_squares(x)) }
+        fn merge(a: State, b: State) -> State { add_each(a, b) }
+
+        fn finish((plain, down, up): State) -> Output {
+            let norm = match plain.get() {
+                f64::INFINITY => down.get().sqrt() * SQUARE_SCALE,
+                sum if sum < least_sum::<f64>() => up.get().sqrt() / SQUARE_SCALE,
+                sum => sum.sqrt(),
+            };
+            norm as Output
+        }
+    }
+
+    /// The `p`-norm, from the largest modulus and the sum of the powers of each modulus over it.
+    pub op RescaledLpNorm {
+        /// The power.
+        pub p: f64;
+
+        types { reals | complex => { through: Modulus<f64>, lane: f64, output: Real } }
+        // The power goes with each state, because `merge` takes no parameters.
+        state = (V, V, V);
+
+        fn identity() -> State { (V::zero(), V::zero(), V::zero()) }
+        fn first(x: V) -> State { (x, V::one(), V::splat(p)) }
+        fn step(state: State, x: V) -> State { merge_powers(state, (x, V::one(), V::splat(p))) }
+        fn merge(a: State, b: State) -> State { merge_powers(a, b) }
+
+        fn finish((largest, sum, _): State) -> Output {
+            if largest.get() == 0.0 { 0.0 } else { (largest * root(sum, p)).cast() }
+        }
+    }
+}
+
+/// `a + b`, and `lost` plus what that sum rounded away (Knuth's two-sum).
+#[inline(always)]
+fn add_exactly<S: Simd, L: Lane>(
+    a: Vector<S, L>,
+    b: Vector<S, L>,
+    lost: Vector<S, L>,
+) -> (Vector<S, L>, Vector<S, L>) {
+    let sum = a + b;
+    let from_b = sum - a;
+    (sum, lost + ((a - (sum - from_b)) + (b - from_b)))
+}
+
+/// The state of [`RescaledMean`] for elements that add up to `sum`.
+pub(super) fn rescaled_sum(sum: f64) -> (One, One) {
+    (One::splat(sum / MEAN_SCALE), One::zero())
+}
+
+fn rescaled_mean((sum, lost): (One, One), count: f64) -> f64 {
+    let (sum, lost) = (sum.get(), lost.get());
+    if !sum.is_finite() {
+        return sum;
+    }
+    let mean = sum / count;
+    let mean = mean + (mean.mul_add(-count, sum) + lost) / count;
+    // Rounding could carry a mean of finite numbers just past the largest.
+    (mean * MEAN_SCALE).clamp(f64::MIN, f64::MAX)
+}
+
+type Three<S> = (Vector<S, f64>, Vector<S, f64>, Vector<S, f64>);
+
+/// The state of [`RescaledL2Norm`] for one element.
+#[inline(always)]
+pub(super) fn scaled_squares<S: Simd>(x: Vector<S, f64>) -> Three<S> {
+    let (down, up) = (x * Vector::splat(SQUARE_SCALE.recip()), x * Vector::splat(SQUARE_SCALE));
+    (x * x, down * down, up * up)
+}
+
+#[inline(always)]
+fn add_each<S: Simd>(a: Three<S>, b: Three<S>) -> Three<S> {
+    (a.0 + b.0, a.1 + b.1, a.2 + b.2)
+}
+
+/// In a sum of powers that is at least this, the terms that underflowed do not show.
+#[inline(always)]
+pub(super) fn least_sum<L: Float>() -> f64 {
+    power_of_two(if L::SIZE == 4 { -80 } else { -900 })
+}
+
+/// It is not inlined: a power is long, and the kernels have many copies of each step.
+#[inline(always)]
+fn merge_powers<S: Simd>(a: Three<S>, b: Three<S>) -> Three<S> {
+    S::call(
+        #[inline(always)]
+        move || {
+            let (p, b_is_larger) = (a.2.at_least(b.2), b.0.gt(a.0));
+            let (larger, smaller) = (a.0.maximum(b.0), b.0.replace(b_is_larger, a.0));
+            let (kept, scaled) = (a.1.replace(b_is_larger, b.1), b.1.replace(b_is_larger, a.1));
+            let factor = (smaller / larger).powf(p).replace(smaller.equals(larger), Vector::one());
+            (larger, kept + scaled * factor, p)
+        },
+    )
+}
+
+/// The `p`-th root of a sum that is finite and above 0.
+#[inline(always)]
+pub(super) fn root(sum: One, p: f64) -> One {
+    match p {
+        1.0 => sum,
+        2.0 => sum.sqrt(),
+        _ => {
+            let root = (sum.ln() / One::splat(p)).exp();
+            // A step of Newton's method makes up for the digits that a large logarithm lost.
+            if p == 3.0 { root - (root - sum / (root * root)) / One::splat(3.0) } else { root }
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The results that round, and the bounds that the docs give for them.
+
+use lanefold::num_complex::Complex;
+
+use super::{Verdict, exactly};
+use crate::values::Value;
+
+/// The unit roundoff, the largest number, the smallest normal one and the smallest of all.
+fn format(single: bool) -> [f64; 4] {
+    if single {
+        [f32::EPSILON / 2.0, f32::MAX, f32::MIN_POSITIVE, f32::from_bits(1)].map(f64::from)
+    } else {
+        [f64::EPSILON / 2.0, f64::MAX, f64::MIN_POSITIVE, f64::from_bits(1)]
+    }
+}
+
+fn within(result: f64, exact: (f64, f64), bound: f64) -> Verdict {
+    if ((result - exact.0) - exact.1).abs() <= bound {
+        Ok(())
+    } else {
+        Err(format!("{:e} ± {bound:e}", exact.0 + exact.1))
+    }
+}
+
+/// Accepts a result within `roundings` of `exact`, and `slack` more, or ∞ if that reaches the limit.
+fn near(result: f64, exact: f64, roundings: f64, slack: f64, single: bool) -> Verdict {
+    let [roundoff, largest, _, smallest] = format(single);
+    if result == f64::INFINITY && exact >= largest * (1.0 - roundings * roundoff) {
+        return Ok(());
+    }
+    let exact = exact.min(f64::MAX);
+    within(result, (exact, 0.0), roundings * roundoff * exact + slack + smallest)
+}
+
+/// The sum, and what it rounded away (Knuth's two-sum).
+fn exact_sum(terms: impl Iterator<Item = f64>) -> (f64, f64) {
+    terms.fold((0.0, 0.0), |(high, low), term| {
+        let sum: f64 = high + term;
+        let taken = sum - high;
+        (sum, low + ((high - (sum - taken)) + (term - taken)))
+    })
+}
+
+fn rounded_sum(terms: impl Iterator<Item = f64>) -> f64 {
+    let (high, low) = exact_sum(terms);
+    high + low
+}
+
+fn parts(terms: &[Value]) -> impl Iterator<Item = f64> {
+    terms.iter().flat_map(|term| [term.float(), term.imaginary()])
+}
+
+/// A power of two that brings the largest part near 1.
+fn unit(terms: &[Value]) -> f64 {
+    let largest = parts(terms).map(f64::abs).fold(f64::MIN_POSITIVE, f64::max);
+    f64::from_bits(largest.to_bits() & 0x7ff << 52)
+}
+
+/// A sum of one `part` of each term, or a mean if there is a `divisor`, must be within 128·u·Σ|terms|.
+pub fn judge_sum(
+    terms: &[Value],
+    part: fn(Value) -> f64,
+    divisor: Option<f64>,
+    single: bool,
+    result: f64,
+) -> Verdict {
+    let [roundoff, largest, _, smallest] = format(single);
+    let terms = || terms.iter().map(|&term| part(term));
+    let magnitude: f64 = terms().filter(|term| term.is_finite()).map(f64::abs).sum();
+    let may_overflow = magnitude >= largest * (1.0 - 128.0 * roundoff);
+    if divisor.is_none() && may_overflow && !result.is_finite() {
+        return Ok(());
+    }
+    let special: f64 = terms().filter(|term| !term.is_finite()).sum();
+    if !special.is_finite() {
+        return exactly(Value::Float(result), Value::Float(special));
+    }
+    let (scale, divisor) =
+        (if may_overflow { 2f64.powi(-70) } else { 1.0 }, divisor.unwrap_or(1.0));
+    let (high, low) = exact_sum(terms().map(|term| term * scale));
+    let magnitude: f64 = terms().map(|term| (term * scale).abs()).sum();
+    // A variance's anchor moves at each merge, and subnormal numbers round in that.
+    let bound = 128.0 * (roundoff * magnitude / divisor + smallest);
+    within(result * scale, (high / divisor, low / divisor), bound)
+}
+
+/// A product must be within one rounding a factor, or three a complex one, unless some order of the
+/// factors leaves the normal range. The model alone pins those down.
+pub fn judge_product(terms: &[Value], single: bool, result: Value) -> Verdict {
+    let [roundoff, largest, least_normal, _] = format(single);
+    if terms.iter().any(|term| term.is_nan()) {
+        return if result.is_nan() { Ok(()) } else { Err("NaN".into()) };
+    }
+    let moduli = terms.iter().map(|term| term.float().hypot(term.imaginary()));
+    let (up, down) =
+        moduli.fold((1.0, 1.0), |(up, down), it| (up * it.max(1.0), down * it.min(1.0)));
+    if up > largest / 2.0 || down < least_normal / roundoff {
+        return Ok(());
+    }
+    let count = terms.len() as f64;
+    if let Value::Complex(re, im) = result {
+        let exact = terms
+            .iter()
+            .map(|term| Complex::new(term.float(), term.imaginary()))
+            .product::<Complex<f64>>();
+        // For f64, this product rounds as much as the one under test.
+        let bound = if single { 3.0 } else { 6.0 } * count * roundoff * exact.norm();
+        return within(re, (exact.re, 0.0), bound).and(within(im, (exact.im, 0.0), bound));
+    }
+    let (mut high, mut low) = (1.0f64, 0.0);
+    for term in terms.iter().map(|term| term.float()) {
+        let product = high * term;
+        (high, low) = (product, low * term + high.mul_add(term, -product));
+    }
+    within(result.float(), (high, low), 1.1 * count * roundoff * high.abs())
+}
+
+/// A variance must be within 160·u of itself, which for f32 is under 1 part in 10⁵.
+pub fn judge_variance(
+    terms: &[Value],
+    ddof: f64,
+    root: bool,
+    single: bool,
+    result: f64,
+) -> Verdict {
+    let count = terms.len() as f64;
+    if count <= ddof || parts(terms).any(|part| !part.is_finite()) {
+        return exactly(Value::Float(result), Value::Float(f64::NAN));
+    }
+    if terms.iter().all(|&term| term == terms[0]) {
+        return exactly(Value::Float(result), Value::Float(0.0));
+    }
+    let unit = unit(terms);
+    let spread = [Value::float, Value::imaginary].map(|part| {
+        let scaled = || terms.iter().map(|&term| part(term) / unit);
+        let rough = rounded_sum(scaled()) / count;
+        let rest = rounded_sum(scaled().map(|x| x - rough)) / count;
+        rounded_sum(scaled().map(|x| ((x - rough) - rest).powi(2)))
+    });
+    let variance = (spread[0] + spread[1]) / (count - ddof);
+    // Squares may underflow.
+    let slack = 64.0 * format(single)[3];
+    if root {
+        near(result, variance.sqrt() * unit, 80.0, slack.sqrt(), single)
+    } else {
+        near(result, variance * unit * unit, 160.0, slack, single)
+    }
+}
+
+/// Judges `Σ|x|ᵖ`, or its `root`.
+pub fn judge_norm(terms: &[Value], p: f64, root: bool, single: bool, result: f64) -> Verdict {
+    let special: f64 = parts(terms).filter(|part| !part.is_finite()).map(f64::abs).sum();
+    if !special.is_finite() {
+        return exactly(Value::Float(result), Value::Float(special));
+    }
+    let unit = unit(terms);
+    let moduli = || terms.iter().map(|term| (term.float() / unit).hypot(term.imaginary() / unit));
+    let largest = moduli().fold(0.0, f64::max);
+    if largest == 0.0 {
+        return exactly(Value::Float(result), Value::Float(0.0));
+    }
+    let sum = rounded_sum(moduli().map(|modulus| match (modulus / largest, p) {
+        (ratio, 1.0) => ratio,
+        (ratio, 2.0) => ratio * ratio,
+        (ratio, _) => ratio.powf(p),
+    }));
+    let slack = terms.len() as f64 * format(single)[3];
+    match p {
+        _ if !root => near(result, sum * largest * largest * unit * unit, 128.0, slack, single),
+        f64::INFINITY => near(result, largest * unit, 4.0, 0.0, single),
+        1.0 => near(result, sum * largest * unit, 128.0, slack, single),
+        _ => {
+            let roundings = if p == 2.0 || p == 3.0 { 128.0 } else { 400.0 } / p + 4.0;
+            near(result, sum.powf(p.recip()) * largest * unit, roundings, slack, single)
+        }
+    }
+}
+
+/// It must be within `u·(128 + 2·|result|)`.
+pub fn judge_log_sum_exp(terms: &[Value], single: bool, result: f64) -> Verdict {
+    let largest = terms.iter().map(|term| term.float()).fold(f64::NEG_INFINITY, f64::max);
+    if terms.iter().any(|term| term.is_nan()) {
+        return exactly(Value::Float(result), Value::Float(f64::NAN));
+    }
+    if largest.is_infinite() {
+        return exactly(Value::Float(result), Value::Float(largest));
+    }
+    let (excess, roundoff) = (
+        rounded_sum(terms.iter().map(|term| (term.float() - largest).exp())).ln(),
+        format(single)[0],
+    );
+    within(result, (largest, excess), 128.0 * roundoff + 2.0 * roundoff * (largest + excess).abs())
+}

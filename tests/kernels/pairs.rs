@@ -1,0 +1,247 @@
+//! Every op and element type behind one signature, and a sample of them behind each gate.
+
+use std::sync::LazyLock;
+
+use bytemuck::{CheckedBitPattern, NoUninit};
+use half::{bf16, f16};
+use lanefold::num_complex::{Complex32, Complex64};
+use lanefold::op::SkipNan;
+use lanefold::{Array, Element, Error, Isa, Reduction, View, op, reduce};
+
+use crate::layout::Layout;
+use crate::masks::Mask;
+use crate::values::{Outcome, Type, Value};
+
+/// The results in row-major order. A result that is a pair gives two values.
+pub type Results = Result<Vec<Value>, Error>;
+
+/// One op on one element type.
+#[derive(Clone, Copy)]
+pub struct Pair {
+    pub op: &'static str,
+    pub type_name: &'static str,
+    pub element: Type,
+    /// `ddof` or `p`, for an op that has one.
+    pub parameter: f64,
+    pub skips_nan: bool,
+    pub is_masked: bool,
+    run: fn(&Request<'_>) -> Results,
+    slice_function: Option<fn(&[u8], f64) -> Results>,
+}
+
+struct Request<'a> {
+    bytes: &'a [u8],
+    layout: &'a Layout,
+    mask: Option<&'a Mask>,
+    isa: Isa,
+    parameter: f64,
+}
+
+impl Request<'_> {
+    #[inline(never)]
+    fn view<T: CheckedBitPattern>(&self) -> View<'_, T> {
+        let Layout { shape, strides, .. } = self.layout;
+        View::strided(elements(self.bytes), shape, strides, self.layout.offset()).unwrap()
+    }
+
+    #[inline(never)]
+    fn values<R: Outcome>(&self, results: Result<Array<R>, Error>) -> Results {
+        let results = results?;
+        assert!(
+            results.shape().iter().copied().eq(self.layout.axes(false).iter().map(|axis| axis.0))
+        );
+        Ok(results.as_slice().iter().flat_map(|result| result.values()).collect())
+    }
+
+    fn plain<T: Element + CheckedBitPattern>(
+        &self,
+        op: impl Reduction<T, Output: Outcome>,
+    ) -> Results {
+        self.values(
+            reduce(op, &self.view::<T>()).axes(&self.layout.reduced_axes()).isa(self.isa).run(),
+        )
+    }
+
+    fn masked<T: Element + CheckedBitPattern>(
+        &self,
+        op: impl Reduction<T, Output: Outcome>,
+    ) -> Results {
+        let (view, mask) = (self.view::<T>(), self.mask.unwrap());
+        let (call, flags) =
+            (reduce(op, &view).axes(&self.layout.reduced_axes()).isa(self.isa), mask.view());
+        let call = match mask.bitmap() {
+            Some(bitmap) => call.mask(bitmap),
+            None => call.mask(&flags),
+        };
+        self.values(call.run())
+    }
+}
+
+/// Unlike a checked cast, this does not read the bytes, some of which may be unreadable on purpose.
+#[allow(unsafe_code)]
+fn elements<T: CheckedBitPattern>(bytes: &[u8]) -> &[T] {
+    let bits: &[T::Bits] = bytemuck::cast_slice(bytes);
+    // SAFETY: `T::Bits` has `T`'s layout, and the tests store only zeros or values of `T`.
+    unsafe { std::slice::from_raw_parts(bits.as_ptr().cast(), bits.len()) }
+}
+
+/// Lets slice functions that cannot fail be treated as those that can.
+trait SliceOutcome {
+    fn results(self) -> Results;
+}
+
+impl<R: Outcome> SliceOutcome for R {
+    fn results(self) -> Results {
+        Ok(self.values().collect())
+    }
+}
+
+impl<R: Outcome> SliceOutcome for Result<R, Error> {
+    fn results(self) -> Results {
+        self?.results()
+    }
+}
+
+/// An op, or with a function and a slice, the call of its slice function.
+macro_rules! with_parameter {
+    (Var, $($rest:tt)*) => { with_parameter!(@ddof: usize, Var, $($rest)*) };
+    (Std, $($rest:tt)*) => { with_parameter!(@ddof: usize, Std, $($rest)*) };
+    (MeanVar, $($rest:tt)*) => { with_parameter!(@ddof: usize, MeanVar, $($rest)*) };
+    (LpNorm, $($rest:tt)*) => { with_parameter!(@p: f64, LpNorm, $($rest)*) };
+    (@$field:ident: $type:ty, $op:ident, $value:expr) => { op::$op { $field: $value as $type } };
+    (@$field:ident: $type:ty, $op:ident, $value:expr, $function:ident, $slice:expr) => {
+        lanefold::$function($slice, $value as $type)
+    };
+    ($op:ident, $value:expr) => { op::$op };
+    ($op:ident, $value:expr, $function:ident, $slice:expr) => { lanefold::$function($slice) };
+}
+
+fn pair<T: crate::values::Sample + NoUninit>(
+    op: &'static str,
+    type_name: &'static str,
+    run: fn(&Request<'_>) -> Results,
+) -> Pair {
+    let (element, parameter, slice_function) = (Type::of::<T>(), 0.0, None);
+    Pair {
+        op,
+        type_name,
+        element,
+        parameter,
+        skips_nan: false,
+        is_masked: false,
+        run,
+        slice_function,
+    }
+}
+
+/// Every op on every type, and then the gated ones.
+#[allow(clippy::unnecessary_cast, unused_variables)]
+pub static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
+    let mut pairs = Vec::new();
+    let mut add = |pair: Pair| pairs.push(pair.with_parameter(pairs.len() as u64));
+    macro_rules! add_plain {
+        ($op:ident, $function:ident, $name:ident, $type:ty) => {
+            add(Pair {
+                slice_function: Some(|bytes, value| {
+                    with_parameter!($op, value, $function, elements::<$type>(bytes)).results()
+                }),
+                ..pair::<$type>(stringify!($op), stringify!($name), |it| {
+                    it.plain::<$type>(with_parameter!($op, it.parameter))
+                })
+            })
+        };
+    }
+    lanefold::for_each_reduction!(add_plain);
+
+    // A gate is one piece of code for all ops, but each op and type behind it compiles kernels of its own.
+    macro_rules! add_gated {
+        ($($method:ident $wrap:expr, $skips_nan:literal: $($op:ident $type:ident),*;)*) => {$($(
+            add(Pair {
+                skips_nan: $skips_nan,
+                is_masked: stringify!($method) == "masked",
+                ..pair::<$type>(stringify!($op), stringify!($type), |it| it.$method::<$type>($wrap(with_parameter!($op, it.parameter))))
+            });
+        )*)*};
+    }
+    add_gated! {
+        plain SkipNan, true: Sum f32, Mean f32, Min f16, Max f64, MinMax bf16, ArgMin f32, ArgMax f64,
+            Var f64, Std f64, MeanVar f64, L1Norm f32, LogSumExp f32, All f32;
+        masked std::convert::identity, false: Sum f32, Sum bf16, Sum Complex64, Prod i32, Mean u8, Min i16,
+            ArgMax u8, ArgMinMax f32, Var i32, Std f32, MeanVar f32, SumSquares f64, L2Norm f64,
+            LinfNorm Complex32, Any bool, All u32, BitAnd u8, BitOr i8, BitXor u64;
+        masked SkipNan, true: Mean f16;
+    }
+    pairs
+});
+
+#[test]
+fn the_list_has_every_op_for_just_its_types() {
+    let (integers, floats) = ("u8 u16 u32 u64 i8 i16 i32 i64", "f16 bf16 f32 f64");
+    let complex = "complex32 complex64";
+    let table = [
+        ("Sum Prod Mean Any All CountNonzero", format!("bool {integers} {floats} {complex}")),
+        ("Min Max MinMax ArgMin ArgMax ArgMinMax", format!("bool {integers} {floats}")),
+        (
+            "Var Std MeanVar SumSquares L1Norm L2Norm LinfNorm LpNorm",
+            format!("{integers} {floats} {complex}"),
+        ),
+        ("LogSumExp", format!("{integers} {floats}")),
+        ("BitAnd BitOr BitXor", format!("bool {integers}")),
+    ];
+    let mut expected: Vec<_> = table
+        .iter()
+        .flat_map(|(ops, types)| {
+            ops.split(' ').flat_map(|op| types.split(' ').map(move |name| (op, name)))
+        })
+        .collect();
+    let mut listed: Vec<_> = PAIRS
+        .iter()
+        .filter(|pair| !pair.is_gated())
+        .map(|pair| (pair.op, pair.type_name))
+        .collect();
+    expected.sort_unstable();
+    listed.sort_unstable();
+    assert_eq!(listed, expected);
+}
+
+impl Pair {
+    pub fn named(op: &str, type_name: &str) -> Self {
+        *PAIRS.iter().find(|pair| (pair.op, pair.type_name) == (op, type_name)).unwrap()
+    }
+
+    pub fn is_gated(&self) -> bool {
+        self.skips_nan || self.is_masked
+    }
+
+    /// The same op, with the parameter that `seed` picks.
+    pub fn with_parameter(self, seed: u64) -> Self {
+        let choices: &[f64] = match self.op {
+            "LpNorm" => &[3.0, 1.5, 2.0, 3.0, 1.0, 0.5, 7.25, 40.0, f64::INFINITY],
+            _ => &[0.0, 1.0, 0.0, 3.0],
+        };
+        Self { parameter: choices[seed as usize % choices.len()], ..self }
+    }
+
+    pub fn mask(&self, layout: &Layout) -> Option<Mask> {
+        self.is_masked.then(|| Mask::new(layout))
+    }
+
+    pub fn run(&self, bytes: &[u8], layout: &Layout, mask: Option<&Mask>, isa: Isa) -> Results {
+        (self.run)(&Request { bytes, layout, mask, isa, parameter: self.parameter })
+    }
+
+    /// What the slice function gives, if the op has one.
+    pub fn run_on_slice(&self, bytes: &[u8]) -> Option<Results> {
+        Some(self.slice_function?(bytes, self.parameter))
+    }
+}
+
+impl std::fmt::Display for Pair {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { op, type_name, parameter, skips_nan, is_masked, .. } = self;
+        write!(
+            f,
+            "{op} ({parameter}) of {type_name}, skipping NaN: {skips_nan}, masked: {is_masked}"
+        )
+    }
+}
