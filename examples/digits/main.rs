@@ -27,6 +27,8 @@ fn report() -> Result<String, Box<dyn Error>> {
     let total = reduce(op::Sum, &images).scalar()?;
     let mean_digit = reduce(op::Mean, &images).axis(0).run()?;
     let brightest = reduce(op::ArgMax, &mean_digit).scalar()?;
+    let spread = reduce(op::Std { ddof: 0 }, &images).axis(0).run()?.into_vec();
+    let busiest = lanefold::argmax(&spread)?;
     let ink = reduce(op::Sum, &images).axes(&[1, 2]).run()?;
     let heaviest = lanefold::argmax(ink.as_slice())?;
 
@@ -34,6 +36,11 @@ fn report() -> Result<String, Box<dyn Error>> {
     writeln!(text, "Images:          {count}, of {SIDE} x {SIDE} pixels")?;
     writeln!(text, "Total ink:       {total}")?;
     writeln!(text, "Brightest pixel: {brightest}, with a mean of {}", mean_digit[brightest])?;
+    writeln!(
+        text,
+        "Busiest pixel:   {busiest}, with a standard deviation of {:.12}",
+        spread[busiest]
+    )?;
     writeln!(text, "Heaviest image:  {heaviest}, with {} ink", ink[heaviest])?;
     writeln!(text, "Instruction set: {}", Isa::detect())?;
     writeln!(text, "The mean digit:")?;
@@ -52,7 +59,12 @@ fn main() -> Result<(), Box<dyn Error>> {
 #[test]
 fn the_answers_are_those_of_numpy() {
     let report = report().unwrap();
-    let answers = [" 561718\n", " 59, with a mean of 12.089037284362828\n", " 818, with 433 ink\n"];
+    let answers = [
+        " 561718\n",
+        " 59, with a mean of 12.089037284362828\n",
+        " 42, with a standard deviation of 6.536135288408\n",
+        " 818, with 433 ink\n",
+    ];
     for answer in answers {
         assert!(report.contains(answer), "{answer:?} is not in\n{report}");
     }

@@ -7,45 +7,86 @@ const GOOD: &str = "op Total {
     fn identity() -> State {}
     fn step(state: State, x: V, at: At) -> State {}
     fn merge(a: State, b: State) -> State {}
-    fn finish(total: State, count: usize) -> Output {}
+    fn finish(total: State, count: Lane) -> Output {}
 }";
 
-fn generate(source: &str) -> Result<String, String> {
-    let tokens = super::generate(source.parse().unwrap());
+fn generate(root: &str, source: &str) -> Result<String, String> {
+    let tokens = super::generate(format!("{root}; {source}").parse().unwrap());
     tokens.map(|tokens| tokens.to_string()).map_err(|error| error.to_string())
+}
+
+fn check(root: &str, mistakes: &[(&str, &str, &str)]) {
+    for (right, wrong, expected) in mistakes {
+        let message = generate(root, &GOOD.replace(right, wrong)).unwrap_err();
+        assert!(message.contains(expected), "{wrong:?} gave {message:?}");
+    }
 }
 
 #[test]
 fn a_group_expands_to_each_of_its_types() {
-    let code = generate(GOOD).unwrap();
+    let code = generate("lanefold", GOOD).unwrap();
     assert_eq!(code.matches("Reduction <").count(), 4);
     assert_eq!(code.matches("Fold <").count(), 2, "f16, bf16 and f32 share f32 lanes");
 }
 
 #[test]
 fn mistakes_are_named() {
-    let mistakes = [
-        ("fn merge", "fn marge", "unknown function `marge`"),
-        ("fn merge", "fn step", "`step` is given twice"),
-        ("fn merge", "fn first", "`Total` needs `merge`"),
-        ("state = V;", "", "`Total` needs `state`"),
-        ("state = V;", "state = u8;", "a state is `V`, `At`, or a tuple"),
-        ("state = V;", "state = (V, At);", "a position needs a 64-bit `total`"),
-        ("state = V;", "state = V; fold = Sum;", "`state` has no effect: `fold` is set"),
-        ("state = V;", "state = V; idempotent = 1;", "expected boolean literal"),
-        ("state = V;", "state = V; pub fn a; pub fn b;", "only one slice function"),
-        ("state = V;", "#[inline] state = V;", "only functions take attributes"),
-        ("state = V;", "state = V; fn needs_rescue() {}", "no type has a `rescue`"),
-        ("floats =>", "f128 =>", "`f128` is not an element type"),
-        ("floats =>", "floats | f32 =>", "an earlier arm covers `f32`"),
-        ("floats => { lane: Native, output: Float }", "", "`Total` needs `types`"),
-        ("lane: Native,", "", "`floats` needs `lane`"),
-        ("lane: Native", "lane: f32", "`f32` is narrower than `f64`"),
-        ("lane: Native", "lane: Element", "`Element` is not a lane type for `f16`"),
-        ("lane: Native", "lane: Native, rescue: Other", "`Total` needs `needs_rescue`"),
-    ];
-    for (right, wrong, expected) in mistakes {
-        let message = generate(&GOOD.replace(right, wrong)).unwrap_err();
-        assert!(message.contains(expected), "{wrong:?} gave {message:?}");
-    }
+    let table = "floats => { lane: Native, output: Float } }\n    state = V";
+    let positions = "floats => { lane: Native, total: Widest, output: Float } } state = (V, At)";
+    check(
+        "lanefold",
+        &[
+            ("fn merge", "fn marge", "unknown function `marge`"),
+            ("fn merge", "fn step", "`step` is given twice"),
+            ("fn merge", "fn first", "`Total` needs `merge`"),
+            (", b: State", "", "expected `fn merge(a: State, b: State) -> State`"),
+            ("-> Output", "", "expected `fn finish(state: State, count: Lane) -> Output`, with or"),
+            ("state = V;", "", "`Total` needs `state`"),
+            ("state = V;", "state = u8;", "a state is `V`, `At`, or a tuple"),
+            ("state = V;", "state = ((V, V, V), (V, V, V), (V, V, V));", "at most 8 fields"),
+            ("state = V;", "state = (V, At);", "a position needs a 64-bit `total`"),
+            (table, positions, "a position needs `idempotent = true`"),
+            ("state = V;", "state = V; idempotent = 1;", "expected boolean literal"),
+            ("state = V;", "state = V; pub fn a; pub fn b;", "only one slice function"),
+            (
+                "state = V;",
+                "pub a: u8; pub b: u8; pub c: u8; pub d: u8; pub e: u8;",
+                "at most 4 fields",
+            ),
+            ("state = V;", "#[inline] state = V;", "only functions and fields take attributes"),
+            ("floats =>", "f128 =>", "`f128` is not an element type"),
+            ("floats =>", "floats | f32 =>", "an earlier arm covers `f32`"),
+            ("floats =>", "floats | complex =>", "either complex elements or others"),
+            ("floats =>", "u16 =>", "to take a count, `u16` needs"),
+            ("floats => { lane: Native, output: Float }", "", "`Total` needs `types`"),
+            ("lane: Native,", "", "`floats` needs `lane`"),
+            ("lane: Native", "lane: f32", "`f32` is narrower than `f64`"),
+            ("lane: Native", "lane: i64", "`f16` elements need a float lane"),
+            ("lane: Native", "lane: Element", "`Element` is not a lane type for `f16`"),
+        ],
+    );
+}
+
+#[test]
+fn only_built_in_ops_have_the_private_entries() {
+    check(
+        "lanefold",
+        &[
+            ("state = V;", "state = V; fold = Sum;", "unknown setting `fold`"),
+            ("state = V;", "state = V; also {}", "unknown entry `also`"),
+            ("lane: Native", "lane: Native, rescue: Other", "unknown choice `rescue`"),
+        ],
+    );
+    check(
+        "crate",
+        &[
+            ("state = V;", "state = V; fold = Sum;", "`state` has no effect: `fold` is set"),
+            (
+                "state = V;",
+                "state = V; fn needs_rescue(a: State) -> bool {}",
+                "no type has a `rescue`",
+            ),
+            ("lane: Native", "lane: Native, rescue: Other", "`Total` needs `needs_rescue`"),
+        ],
+    );
 }

@@ -7,12 +7,14 @@ use std::marker::PhantomData;
 
 use super::Operands;
 use super::feed::{Elements, Source};
-use super::order::PASS_ROWS;
+use super::order::{PASS_ROUNDS, PASS_ROWS, rest_of_pass};
 use super::outlet::{Ending, FoldTile, Outlet, Writer};
 use super::planes::Planes;
 use crate::array::Stored;
 use crate::op::traits::{Fold, Params, State};
-use crate::simd::{Blocks, Fields, Kernel, Lane, Position, Scalar, Simd, hot_loop, load_each};
+use crate::simd::{
+    Arity, Blocks, Fields, Kernel, Lane, Position, Scalar, Simd, hot_loop, load_each,
+};
 
 /// How many vectors of columns are folded side by side.
 const ACCUMULATORS: usize = 4;
@@ -100,22 +102,27 @@ struct Pass<'a, 'p, F: Fold<L>, S: Simd, T, L: Lane> {
 struct Passes<F, T, L>(PhantomData<(F, T, L)>);
 
 impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
-    /// Whether each pass is folded by itself and then merged, which rounds its elements a quarter as
+    /// Whether each pass is folded by itself and then merged, which rounds its elements less
     /// often. Otherwise it carries on from the partials.
     const AFRESH: bool = F::ROUNDS || F::NEEDS_FIRST;
 
-    /// Whether several vectors are folded side by side. Larger states would not fit the registers.
-    const HAS_STRIPS: bool = F::Fields::VALUES + F::Fields::POSITIONS <= 2 && !F::NEEDS_FIRST;
+    /// An anchored fold's merge costs as much as several steps, so its passes are longer.
+    const ROWS: usize = if F::ANCHORED { PASS_ROUNDS } else { PASS_ROWS };
+
+    /// Whether [`ACCUMULATORS`] states fit the registers. Otherwise two are folded side by side.
+    const IS_SMALL: bool = F::Fields::VALUES + F::Fields::POSITIONS <= 2;
 
     #[inline(always)]
     fn fold<S: Simd>(lines: Source<'_, F, T>, mut planes: Planes<'_, L>, params: &Params) {
         // Rows from different quarters of the block make four long streams, which the hardware
-        // prefetches far better than four short ones. Positions, though, need their rows in order.
+        // prefetches far better than four short ones. Positions, though, need their rows in order,
+        // and sixteen streams would be too many.
         let (rows, mut at) = (lines.rows(), Position::zero());
-        let passes = rows.div_ceil(PASS_ROWS);
-        let (apart, onwards) = if F::Fields::POSITIONS > 0 { (1, PASS_ROWS) } else { (passes, 1) };
+        let (passes, in_order) =
+            (rows.div_ceil(Self::ROWS), F::Fields::POSITIONS > 0 || F::ANCHORED);
+        let (apart, onwards) = if in_order { (1, Self::ROWS) } else { (passes, 1) };
         for first in (0..passes).map(|pass| pass * onwards) {
-            let mut count = PASS_ROWS;
+            let mut count = Self::ROWS;
             while first + (count - 1) * apart >= rows {
                 count -= 1;
             }
@@ -126,42 +133,45 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
                 is_first: first == 0,
             };
             Self::fold_pass::<S>(&pass, &mut planes);
-            at = at.advanced(PASS_ROWS);
+            at = at.advanced(Self::ROWS);
         }
     }
 
     #[inline(always)]
     fn fold_pass<S: Simd>(pass: &Pass<'_, '_, F, S, T, L>, planes: &mut Planes<'_, L>) {
-        let (lines, lanes) = (pass.lines, S::lanes::<L>());
-        let (width, strip) = (lines.columns(), ACCUMULATORS * lanes);
-        let mut column = 0;
-        while const { Self::HAS_STRIPS } && strip <= width && column <= width - strip {
-            let window = lines.window(column, strip);
-            Self::fold_strip::<S, ACCUMULATORS>(
+        let mut column = if const { Self::IS_SMALL } {
+            Self::fold_strips::<S, ACCUMULATORS>(pass, planes, 0)
+        } else if const { F::ANCHORED && S::BYTES > 0 && F::Streams::PARTS == 1 } {
+            Self::fold_strips::<S, 2>(pass, planes, 0)
+        } else {
+            0
+        };
+        column = Self::fold_strips::<S, 1>(pass, planes, column);
+        if S::BYTES > 0 && column < pass.lines.columns() {
+            Self::fold_edge::<S>(pass, planes.window::<F>(column, S::lanes::<L>()), column);
+        }
+    }
+
+    /// Folds whole strips of `COUNT` vectors from `column` on, and returns the column after them.
+    #[inline(always)]
+    fn fold_strips<S: Simd, const COUNT: usize>(
+        pass: &Pass<'_, '_, F, S, T, L>,
+        planes: &mut Planes<'_, L>,
+        mut column: usize,
+    ) -> usize {
+        let (width, strip) = (pass.lines.columns(), COUNT * S::lanes::<L>());
+        while strip <= width && column <= width - strip {
+            Self::fold_strip::<S, COUNT>(
                 pass,
                 planes.window::<F>(column, strip),
-                #[inline(always)]
-                |row, index| Self::load::<S>(&window, row, index),
+                &pass.lines.window(column, strip),
             );
             column += strip;
-            hot_loop();
-        }
-        while lanes <= width && column <= width - lanes {
-            let window = lines.window(column, lanes);
-            Self::fold_strip::<S, 1>(
-                pass,
-                planes.window::<F>(column, lanes),
-                #[inline(always)]
-                |row, _| Self::load::<S>(&window, row, 0),
-            );
-            column += lanes;
-            if const { !Self::HAS_STRIPS } {
+            if const { COUNT > 1 || !Self::IS_SMALL } {
                 hot_loop();
             }
         }
-        if lanes > 1 && column < width {
-            Self::fold_edge::<S>(pass, planes.window::<F>(column, lanes), column);
-        }
+        column
     }
 
     #[inline(always)]
@@ -191,12 +201,39 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
         }
     }
 
-    /// Folds a pass into `COUNT` vectors of partials. `load(row, index)` gives each its elements.
+    /// Takes in a later row of the pass, and returns whether it has that row.
+    #[inline(always)]
+    fn step_row<S: Simd>(
+        pass: &Pass<'_, '_, F, S, T, L>,
+        states: &mut [State<F, S, L>],
+        window: &Source<'_, F, T>,
+        row: usize,
+    ) -> bool {
+        if row >= window.rows() {
+            return false;
+        }
+        for (index, state) in states.iter_mut().enumerate() {
+            let elements = Self::load::<S>(window, row, index);
+            *state = F::step::<S>(*state, elements.as_ref(), pass.at.advanced(row), pass.params);
+        }
+        true
+    }
+
+    /// The hardware sees no stream in a long pass's short steps across its rows.
+    #[inline(always)]
+    fn prefetch_next_pass<S: Simd>(window: &Source<'_, F, T>, row: usize) {
+        window.prefetch(
+            window.row_stride().wrapping_mul((row + Self::ROWS) as isize),
+            2 * S::lanes::<L>(),
+        );
+    }
+
+    /// Folds a pass into `COUNT` vectors of partials.
     #[inline(always)]
     fn fold_strip<S: Simd, const COUNT: usize>(
         pass: &Pass<'_, '_, F, S, T, L>,
         mut partials: Planes<'_, L>,
-        load: impl Fn(usize, usize) -> Elements<F, S, L>,
+        window: &Source<'_, F, T>,
     ) {
         let mut states = [F::identity::<S>(); COUNT];
         if !Self::AFRESH && !pass.is_first {
@@ -205,16 +242,23 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
             }
         }
         for (index, state) in states.iter_mut().enumerate() {
-            *state = Self::begin::<S>(pass, *state, load(0, index));
+            *state = Self::begin::<S>(pass, *state, Self::load::<S>(window, 0, index));
         }
-        // A constant count of rounds with a way out, rather than a variable one, gets unrolled.
-        for row in 1..PASS_ROWS {
-            if row >= pass.lines.rows() {
-                break;
-            }
-            for (index, state) in states.iter_mut().enumerate() {
-                let at = pass.at.advanced(row);
-                *state = F::step::<S>(*state, load(row, index).as_ref(), at, pass.params);
+        if const { F::ANCHORED && COUNT > 1 } {
+            Self::prefetch_next_pass::<S>(window, 0);
+            rest_of_pass(
+                #[inline(always)]
+                |row| {
+                    Self::prefetch_next_pass::<S>(window, row);
+                    Self::step_row::<S>(pass, &mut states, window, row)
+                },
+            );
+        } else {
+            // A constant count of rounds with a way out, rather than a variable one, gets unrolled.
+            for row in 1..Self::ROWS {
+                if !Self::step_row::<S>(pass, &mut states, window, row) {
+                    break;
+                }
             }
         }
         if Self::AFRESH && !pass.is_first {

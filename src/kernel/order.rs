@@ -15,9 +15,22 @@ pub(crate) const fn row_lanes(element_bytes: usize, lane_bytes: usize, anchored:
     if anchored { lanes / 2 } else { lanes }
 }
 
-/// An anchored fold takes this many rounds of a row by themselves, and merges them into its lanes. It
-/// bounds how far the first element of a pass can be from the mean, in standard deviations.
+/// An anchored fold takes this many rounds by themselves, and merges them into its lanes. It bounds how
+/// far the first element of a pass can be from the mean, in standard deviations.
 pub(crate) const PASS_ROUNDS: usize = 16;
+
+/// Calls `step` with each round of such a pass but the first, until it returns false. Written out, a
+/// count of the steps in the state is a constant, and the compiler would not unroll so long a loop.
+#[inline(always)]
+pub(super) fn rest_of_pass(mut step: impl FnMut(usize) -> bool) {
+    macro_rules! unrolled {
+        ($($round:literal)*) => {{
+            const { assert!([$($round),*].len() + 1 == PASS_ROUNDS) };
+            let _ = $(step($round))&&*;
+        }};
+    }
+    unrolled!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+}
 
 /// The most that a long row's lanes hold.
 pub(crate) const MAX_ROUND_BYTES: usize = 256;

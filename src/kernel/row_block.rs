@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::States;
 use super::feed::{Elements, Feed, Numbering, Source};
-use super::order::{MAX_ROUND_BYTES, PASS_ROUNDS, row_lanes};
+use super::order::{MAX_ROUND_BYTES, rest_of_pass, row_lanes};
 use crate::array::{Stored, kind};
 use crate::op::traits::{Fold, Params, State};
 use crate::simd::{
@@ -157,11 +157,14 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         let pass = &mut pass[..Self::ACCUMULATORS];
         while let Some(round) = rounds.next() {
             self.start(pass, &round);
-            // Once this is unrolled, a count of the steps in the state costs nothing.
-            for _ in 1..PASS_ROUNDS {
-                let Some(round) = rounds.next() else { break };
-                self.step(pass, &round, Position::zero());
-            }
+            rest_of_pass(
+                #[inline(always)]
+                |_| {
+                    let Some(round) = rounds.next() else { return false };
+                    self.step(pass, &round, Position::zero());
+                    true
+                },
+            );
             for (state, &pass) in states.iter_mut().zip(&*pass) {
                 *state = if is_first { pass } else { F::merge::<S>(*state, pass) };
             }

@@ -28,7 +28,8 @@ impl<I: Intake<T>, T: Element> Kernel<Stage> for Stager<I, T> {
         let (tile, params) = (operands.tiles[0], *operands.params);
         let (lines, columns) = (tile.lines::<T::Raw>(), tile.columns());
         let mut first: &mut [I::Stored] = bytemuck::cast_slice_mut(first);
-        let mut second: &mut [I::Stored] = bytemuck::cast_slice_mut(second);
+        let mut second: &mut [I::Stored] =
+            if second.is_empty() { &mut [] } else { bytemuck::cast_slice_mut(second) };
         let mut gathered = [bytemuck::Zeroable::zeroed(); GATHERED];
         let (mut item, mut row, mut column) = (0, 0, 0);
         while item < tile.items().len {

@@ -23,6 +23,7 @@
 
 mod arithmetic;
 mod each_part;
+mod exponentials;
 mod extremes;
 mod folds;
 pub(crate) mod gate;
@@ -36,6 +37,7 @@ mod statistics;
 pub(crate) mod traits;
 
 pub use arithmetic::*;
+pub use exponentials::*;
 pub use extremes::*;
 pub use logic::*;
 pub use norms::*;
@@ -45,6 +47,7 @@ pub use statistics::*;
 /// The slice functions of every family.
 pub(crate) mod functions {
     pub use super::arithmetic::functions::*;
+    pub use super::exponentials::functions::*;
     pub use super::extremes::functions::*;
     pub use super::logic::functions::*;
     pub use super::norms::functions::*;
@@ -81,6 +84,7 @@ macro_rules! for_each_reduction {
         $crate::__for_each_extreme!($callback);
         $crate::__for_each_statistic!($callback);
         $crate::__for_each_norm!($callback);
+        $crate::__for_each_exponential!($callback);
         $crate::__for_each_logic!($callback);
     };
 }

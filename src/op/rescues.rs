@@ -1,9 +1,10 @@
-//! The slower ops that redo a result whose fast loop overflowed or underflowed. They all run in `f64`,
+//! The slower ops that redo a result whose fast loop overflowed or underflowed. Most run in `f64`,
 //! so that every element type shares their kernels. They are not public.
 
 use num_complex::Complex;
 
 use super::each_part::EachPart;
+use super::exponentials::log_of_shifted;
 use super::intake::power_of_two;
 use crate::simd::{Float, Lane, Scalar, Simd, Vector};
 
@@ -81,6 +82,18 @@ lanefold_macros::reductions! {
             if largest.get() == 0.0 { 0.0 } else { (largest * root(sum, p)).cast() }
         }
     }
+
+    /// The logarithm of a sum of exponentials, from the largest element so far, and the sum over its term.
+    pub op ShiftedLogSumExp {
+        types { reals => { through: Converted<Float>, lane: Float, output: Float } }
+        state = (V, V);
+
+        fn identity() -> State { (V::splat(Lane::LOWEST), V::zero()) }
+        fn first(x: V) -> State { (x, V::one()) }
+        fn step(state: State, x: V) -> State { merge_shifted(state, (x, V::one())) }
+        fn merge(a: State, b: State) -> State { merge_shifted(a, b) }
+        fn finish(state: State) -> Output { log_of_shifted(state).get() }
+    }
 }
 
 /// `a + b`, and `lost` plus what that sum rounded away (Knuth's two-sum).
@@ -144,6 +157,18 @@ fn merge_powers<S: Simd>(a: Three<S>, b: Three<S>) -> Three<S> {
             (larger, kept + scaled * factor, p)
         },
     )
+}
+
+#[inline(always)]
+fn merge_shifted<S: Simd, L: Float>(
+    a: (Vector<S, L>, Vector<S, L>),
+    b: (Vector<S, L>, Vector<S, L>),
+) -> (Vector<S, L>, Vector<S, L>) {
+    // Equal infinities are NaN apart, and any factor but NaN will do for them.
+    let (b_is_larger, apart) =
+        (b.0.gt(a.0), (-(b.0 - a.0).abs()).at_least(Vector::splat(L::LOWEST)));
+    let (kept, scaled) = (a.1.replace(b_is_larger, b.1), b.1.replace(b_is_larger, a.1));
+    (a.0.keep_highest(b.0), kept + scaled * apart.quick_exp())
 }
 
 /// The `p`-th root of a sum that is finite and above 0.

@@ -1,4 +1,4 @@
-//! Variances, and the logarithm of a sum of exponentials.
+//! Variances.
 
 use num_complex::Complex;
 
@@ -7,7 +7,6 @@ use super::folds::ByteSums;
 use super::intake::shrinking;
 use super::moments::{self, Moments, is_out_of_range, of_integers, shrunk, spread, variance};
 use crate::array::CastTo;
-use crate::simd::{Float, Mask, Simd, Vector};
 
 /// From this many bytes on, the sum of their squares may not fit an `i64`.
 const MAX_EXACT_BYTES: u64 = 1 << 47;
@@ -27,7 +26,6 @@ macro_rules! statistics {
                 result = |$mean:pat_param, $variance:ident, $scale:ident| $result:expr;
             }
         )*
-        { $($other_ops:tt)* }
     ) => {
         lanefold_macros::reductions! {
             crate;
@@ -94,8 +92,6 @@ macro_rules! statistics {
                     }
                 }
             )*
-
-            $($other_ops)*
         }
 
         mod rescues {
@@ -208,61 +204,9 @@ statistics! {
         empty = (Real::NAN, Real::NAN), (Complex::new(Real::NAN, Real::NAN), Real::NAN);
         result = |mean, variance, scale| (mean, variance * scale * scale);
     }
-
-    {
-        /// `ln Σeˣ`, in one pass, which is −∞ for no elements. It never overflows.
-        ///
-        /// Each exponential is taken of a distance below the largest element so far, and is within 2
-        /// units in the last place.
-        ///
-        /// ```
-        /// use lanefold::{op, reduce};
-        ///
-        /// assert_eq!(reduce(op::LogSumExp, &[1000.0, 1000.0]).scalar()?, 1000.0 + 2f64.ln());
-        /// # Ok::<(), lanefold::Error>(())
-        /// ```
-        pub op LogSumExp {
-            /// The [`LogSumExp`](crate::op::LogSumExp) of a slice.
-            ///
-            /// ```
-            /// assert_eq!(lanefold::logsumexp(&[2.0f32, f32::NEG_INFINITY]), 2.0f32);
-            /// ```
-            pub fn logsumexp;
-
-            types {
-                f16 | bf16 => { through: Converted<f32>, lane: f32, output: Float },
-                reals => { lane: Float, output: Float },
-            }
-            // The largest element, and the sum of the other elements' exponentials over its own.
-            state = (V, V);
-            empty = Output::NEG_INFINITY;
-
-            fn identity() -> State { (V::splat(Lane::LOWEST), V::zero()) }
-            fn first(x: V) -> State { (x, V::zero()) }
-
-            fn step((largest, rest): State, x: V) -> State {
-                let (ratio, x_is_larger) = compare(largest, x);
-                (largest.keep_highest(x), rest.replace(x_is_larger, rest * ratio) + ratio)
-            }
-
-            fn merge(a: State, b: State) -> State {
-                let (ratio, b_is_larger) = compare(a.0, b.0);
-                let (kept, scaled) = (a.1.replace(b_is_larger, b.1), b.1.replace(b_is_larger, a.1));
-                (a.0.keep_highest(b.0), kept + (V::one() + scaled) * ratio)
-            }
-
-            fn finish((largest, rest): State) -> Output { (largest + rest.ln_1p()).get() }
-        }
-    }
 }
 
 #[inline(always)]
 fn cast<T: CastTo<U>, U>(result: T) -> U {
     result.cast_to()
-}
-
-/// The smaller exponential over the larger, and whether the larger is `b`'s.
-#[inline(always)]
-fn compare<S: Simd, L: Float>(a: Vector<S, L>, b: Vector<S, L>) -> (Vector<S, L>, Mask<S, L>) {
-    ((-(b - a).abs()).exp_of_negative(), b.gt(a))
 }

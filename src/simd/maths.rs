@@ -20,6 +20,20 @@ const EXP_SERIES: [f64; 12] = {
     series
 };
 
+/// The series of `2ˣ`.
+const EXP2_SERIES: [f64; 14] = {
+    let (mut series, mut term) = ([1.0; 14], 1);
+    while term < series.len() {
+        series[term] = series[term - 1] * LN_2 / term as f64;
+        term += 1;
+    }
+    series
+};
+
+/// The polynomial that starts with 1 and is nearest `2ˣ` from −½ to ½: within 9.2·10⁻⁸, relatively.
+const EXP2_F32: [f64; 6] =
+    [1.0, 0.693_146_977_6, 0.240_222_420_4, 0.055_507_337_4, 0.009_671_515_6, 0.001_326_473_8];
+
 /// The series of `(2·atanh s − 2s) / s³` in `s²`: `2/3`, `2/5` and so on.
 const LN_SERIES: [f64; 10] = {
     let (mut series, mut term) = ([0.0; 10], 0);
@@ -58,11 +72,15 @@ impl<S: Simd, L: Float> Vector<S, L> {
         fraction * half.power_of_two() * (biased - (half - Self::rounder())).power_of_two()
     }
 
-    /// As `exp`, for `x ≤ 0`. It gives 0 for NaN, and may for a result that is not normal.
+    /// `eˣ` in fewer steps, for `x` up to the logarithm of half the largest number. It is within
+    /// `(6 + 1.5·|x|)·u` of the truth, relatively, but may be 0 in place of a result that is not normal.
     #[inline(always)]
-    pub(crate) fn exp_of_negative(self) -> Self {
-        let (biased, fraction) = self.at_least(Self::constant(-Self::BIAS * LN_2)).exp_parts();
-        fraction * biased.power_of_two()
+    pub(crate) fn quick_exp(self) -> Self {
+        // With the NaN second, it stays.
+        let exponent = Self::constant(-Self::BIAS).at_least(self * Self::constant(LOG2_E));
+        let biased = exponent + Self::rounder();
+        let rest = exponent - (biased - Self::rounder());
+        rest.polynomial(if L::SIZE == 4 { &EXP2_F32 } else { &EXP2_SERIES }) * biased.power_of_two()
     }
 
     /// A whole `n` plus the rounder, and an `f` from √½ to √2, such that `eˣ = 2ⁿ·f`.
@@ -120,13 +138,6 @@ impl<S: Simd, L: Float> Vector<S, L> {
     #[inline(always)]
     fn mantissa_mask() -> L::Bits {
         ((1u64 << Self::MANTISSA_BITS) - 1).convert()
-    }
-
-    /// `ln(1 + x)` for `x ≥ 0`, which keeps the digits of a small `x`.
-    #[inline(always)]
-    pub(crate) fn ln_1p(self) -> Self {
-        let sum = Self::one() + self;
-        sum.ln() + (self - (sum - Self::one())) / sum
     }
 
     /// `xᵖ` for `x ≥ 0` and a finite `p > 0`. Its error grows with `|p·ln x|`.

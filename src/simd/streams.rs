@@ -124,6 +124,11 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
     }
 
     #[inline(always)]
+    pub(crate) fn row_stride(&self) -> isize {
+        self.lead().rows().stride
+    }
+
+    #[inline(always)]
     pub(crate) fn address(&self) -> usize {
         self.lead().address()
     }

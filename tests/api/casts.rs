@@ -43,3 +43,9 @@ fn halves_are_rounded_once() {
 fn a_rescued_mean_is_cast_too() {
     assert_eq!(reduce(op::Mean, &[3e38f32; 3]).cast::<f64>().scalar(), Ok(3e38f32.into()));
 }
+
+#[test]
+fn a_pair_is_cast_part_by_part() {
+    let stats = reduce(op::MeanVar { ddof: 0 }, &[1f32, 4.0]).cast::<(f64, u8)>();
+    assert_eq!(stats.scalar(), Ok((2.5, 2)));
+}

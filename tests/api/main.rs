@@ -1,8 +1,11 @@
 //! The public interface, as a user meets it. What the kernels compute is tested in `kernels`.
 
+mod accumulator;
 mod allocation;
 mod casts;
+mod declarations;
 mod errors;
+mod masks;
 mod outputs;
 mod plans;
 mod views;

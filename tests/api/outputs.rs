@@ -1,6 +1,7 @@
 //! The shape of a result, and the ways to receive it.
 
-use lanefold::{View, ViewMut, op, reduce};
+use lanefold::num_complex::Complex;
+use lanefold::{Accumulate, Cast, Element, Reduction, View, ViewMut, op, reduce};
 
 use crate::{elements, noise};
 
@@ -102,4 +103,32 @@ fn accumulating_follows_the_rules_of_the_op() {
     assert!(accumulated!(reduce(op::Min, &[-0f32]), 0.0).is_sign_negative());
     assert!(accumulated!(reduce(op::Max, &[0f32]), -0.0).is_sign_positive());
     assert!(!accumulated!(reduce(op::Min, &[true]), false));
+}
+
+#[test]
+fn truths_bits_and_complex_numbers_accumulate() {
+    fn onto<O: Accumulate + Reduction<T, Output = T>, T: Element + Cast<T>>(
+        op: O,
+        held: T,
+        new: &[T],
+    ) -> T {
+        let mut held = [held];
+        reduce(op, new).accumulate_into(&mut ViewMut::new(&mut held, &[]).unwrap()).unwrap();
+        held[0]
+    }
+    assert!(
+        onto(op::Any, true, &[false])
+            && onto(op::Any, false, &[true])
+            && !onto(op::Any, false, &[])
+    );
+    assert!(
+        !onto(op::All, false, &[true])
+            && !onto(op::All, true, &[false])
+            && onto(op::All, true, &[])
+    );
+    assert_eq!(
+        [onto(op::BitAnd, -4i8, &[6]), onto(op::BitOr, -4, &[6]), onto(op::BitXor, -4, &[6])],
+        [4, -2, -6]
+    );
+    assert_eq!(onto(op::Sum, Complex::new(1f32, 2.0), &[Complex::I]), Complex::new(1.0, 3.0));
 }

@@ -187,14 +187,17 @@ impl Order {
         lanes
     }
 
-    /// Deals a block of a column to `count` lanes, in passes that take a round from each quarter.
-    /// What is left after the last whole round goes to the first lanes.
+    /// Deals a block of a column to `count` lanes, in passes that take a round from each quarter, or for
+    /// a variance as along a row. What is left after the last whole round goes to the first lanes.
     fn deal_in_passes(&self, block: &[Total], count: usize) -> Vec<Total> {
         let (rounds, rest) = block.split_at(block.len() / count * count);
         let quarter = (rounds.len() / count).div_ceil(4) * count;
         let pass = |first: usize| self.in_steps(rounds[first..].iter().step_by(quarter).copied());
-        let mut lanes: Vec<Total> =
-            (0..count).map(|lane| self.in_turn((lane..quarter).step_by(count).map(pass))).collect();
+        let mut lanes: Vec<Total> = if self.anchored {
+            self.deal(rounds, count)
+        } else {
+            (0..count).map(|lane| self.in_turn((lane..quarter).step_by(count).map(pass))).collect()
+        };
         self.add_to(&mut lanes, rest);
         lanes
     }

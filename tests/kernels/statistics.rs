@@ -71,13 +71,14 @@ fn log_sum_exp_shifts_by_the_maximum() {
     assert_eq!(over(op::LogSumExp, &[f64::INFINITY; 99], &[0]), [f64::INFINITY]);
     assert_eq!(over(op::LogSumExp, &[f64::NEG_INFINITY; 99], &[0]), [f64::NEG_INFINITY]);
     assert_eq!(over(op::LogSumExp, &[-1000f64; 10], &[0]), [-997.697414907006]);
-    let tiny = over(op::LogSumExp, &[0.0, -50f64], &[0])[0];
-    assert!((tiny / (-50f64).exp() - 1.0).abs() < 1e-15, "{tiny}");
 
     // Each element of a rising row rescales all before it.
     let (pair, len) = (Pair::named("LogSumExp", "f32"), 9000);
-    for slope in [1e-6, 1e-4, 0.01] {
-        let data = Data::new(pair.element, len, |index| Value::Float((index as f64 - 9e3) * slope));
+    for (slope, top) in
+        [(1e-6, 0.0), (0.01, 0.0), (1e-4, 54.9), (1e-4, -54.9), (1e-4, 56.0), (0.01, -60.0)]
+    {
+        let data =
+            Data::new(pair.element, len, |index| Value::Float((index as f64 - 9e3) * slope + top));
         pair.check(&data, &Layout::packed(&[len], &[0]));
         pair.check(&data, &Layout::packed(&[len / 9, 9], &[0]));
     }

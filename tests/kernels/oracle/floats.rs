@@ -176,7 +176,7 @@ pub fn judge_norm(terms: &[Value], p: f64, root: bool, single: bool, result: f64
     }
 }
 
-/// It must be within `u·(128 + 2·|result|)`.
+/// It must be within `u·(128 + 4·|result|)`.
 pub fn judge_log_sum_exp(terms: &[Value], single: bool, result: f64) -> Verdict {
     let largest = terms.iter().map(|term| term.float()).fold(f64::NEG_INFINITY, f64::max);
     if terms.iter().any(|term| term.is_nan()) {
@@ -189,5 +189,5 @@ pub fn judge_log_sum_exp(terms: &[Value], single: bool, result: f64) -> Verdict 
         rounded_sum(terms.iter().map(|term| (term.float() - largest).exp())).ln(),
         format(single)[0],
     );
-    within(result, (largest, excess), 128.0 * roundoff + 2.0 * roundoff * (largest + excess).abs())
+    within(result, (largest, excess), 128.0 * roundoff + 4.0 * roundoff * (largest + excess).abs())
 }

@@ -1,0 +1,64 @@
+//! The logarithm of a sum of exponentials.
+
+use super::rescues::ShiftedLogSumExp;
+use crate::simd::{Float, Scalar, Vector};
+
+lanefold_macros::reductions! {
+    crate;
+    list __for_each_exponential;
+
+    /// `ln Σeˣ`, which is −∞ for no elements. It never overflows, and is within `u·(128 + 4·|result|)`
+    /// of the truth, where `u` is 2⁻²⁴ for an `f32` result and 2⁻⁵³ for an `f64`.
+    ///
+    /// It is fastest where the largest element is between −55 and 55, or for an `f64` result between
+    /// −600 and 600. Other results take a second pass, which is slower.
+    ///
+    /// ```
+    /// use lanefold::{op, reduce};
+    ///
+    /// assert_eq!(reduce(op::LogSumExp, &[1000.0, 1000.0]).scalar()?, 1000.0 + 2f64.ln());
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub op LogSumExp {
+        /// The [`LogSumExp`](crate::op::LogSumExp) of a slice.
+        ///
+        /// ```
+        /// assert_eq!(lanefold::logsumexp(&[2.0f32, f32::NEG_INFINITY]), 2.0f32);
+        /// ```
+        pub fn logsumexp;
+
+        types {
+            f16 | bf16 => { through: Converted<f32>, lane: f32, output: Float, rescue: ShiftedLogSumExp },
+            reals => { lane: Float, output: Float, rescue: ShiftedLogSumExp },
+        }
+        // The largest number, and the sum of the exponentials, which holds anything if that is too large.
+        state = (V, V);
+        empty = Output::NEG_INFINITY;
+
+        fn identity() -> State { (V::splat(Lane::LOWEST), V::zero()) }
+        fn step((largest, sum): State, x: V) -> State { (x.at_least(largest), sum + x.quick_exp()) }
+        fn merge(a: State, b: State) -> State { (a.0.at_least(b.0), a.1 + b.1) }
+        fn finish(state: State) -> Output { log_of_shifted(shifted(state)).get() }
+
+        // Within the limit, the terms that underflow do not show.
+        fn needs_rescue((largest, sum): State) -> bool {
+            let limit = if size_of::<Lane>() == 4 { 55.0 } else { 600.0 };
+            (largest.abs().get() > limit) | (sum.get() == Lane::HIGHEST)
+        }
+
+        fn to_rescue(state: State) -> Rescued { shifted(state) }
+    }
+}
+
+type State<L> = (Vector<Scalar, L>, Vector<Scalar, L>);
+
+/// The sum over its largest term. That term's error cancels, so a lone element is its own result.
+#[inline(always)]
+fn shifted<L: Float>((largest, sum): State<L>) -> State<L> {
+    (largest, sum / largest.quick_exp())
+}
+
+#[inline(always)]
+pub(super) fn log_of_shifted<L: Float>((largest, sum): State<L>) -> Vector<Scalar, L> {
+    largest + sum.ln()
+}

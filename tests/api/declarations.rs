@@ -1,0 +1,80 @@
+//! Ops that a user declares, and the parameters of ops.
+
+use lanefold::num_complex::Complex;
+use lanefold::{NO_INDEX, View, op, reduce};
+
+lanefold::reductions! {
+    /// The element nearest a target, by its distance and its index.
+    op Nearest {
+        pub target: i16;
+        pub fn nearest;
+
+        types { i8 => { lane: i16, total: i64, output: (u16, usize) } }
+        state = (V, At);
+        idempotent = true;
+        if_all_masked = (u16::MAX, NO_INDEX);
+
+        fn identity() -> State { (V::splat(Lane::HIGHEST), At::zero()) }
+
+        fn step((least, found): State, x: V, at: At) -> State {
+            let distance = (x - V::splat(target as Lane)).abs();
+            (least.minimum(distance), found.replace(distance.lt(least), at))
+        }
+
+        fn merge(a: State, b: State) -> State {
+            let b_wins = b.0.lt(a.0) | (b.0.equals(a.0) & b.1.lt(a.1));
+            (a.0.minimum(b.0), a.1.replace(b_wins, b.1))
+        }
+
+        fn finish((least, found): State) -> Output { (least.cast(), found.get()) }
+    }
+
+    /// The largest product of a real and an imaginary part.
+    op LargestArea {
+        types { complex32 => { lane: Real, output: Real } }
+        state = V;
+        idempotent = true;
+
+        fn identity() -> State { V::splat(Lane::LOWEST) }
+        fn step(largest: State, (re, im): (V, V)) -> State { largest.maximum(re * im) }
+        fn merge(a: State, b: State) -> State { a.maximum(b) }
+        fn finish(largest: State) -> Output { largest.get() }
+    }
+}
+
+#[test]
+fn an_op_with_a_parameter_and_a_position_runs_on_every_loop_shape() {
+    let data: Vec<i8> = (0..3_000_000u64).map(|index| ((index * index % 1009) as i8) | 1).collect();
+    let expected = |line: &mut dyn Iterator<Item = &i8>| {
+        line.map(|&x| (i16::from(x) + 50).unsigned_abs()).zip(0..).min().unwrap()
+    };
+    for (rows, len) in [(1, 3_000_000), (3000, 3), (100, 11), (70, 300)] {
+        let data = &data[..rows * len];
+        let x = View::new(data, &[rows, len]).unwrap();
+        let along = |axis| reduce(Nearest { target: -50 }, &x).axis(axis).run().unwrap().into_vec();
+        assert!(along(1).into_iter().eq(data.chunks(len).map(|row| expected(&mut row.iter()))));
+        assert!(
+            along(0)
+                .into_iter()
+                .eq((0..len).map(|at| expected(&mut data[at..].iter().step_by(len))))
+        );
+    }
+    assert_eq!(nearest(&[9, 4, 6], 5), Ok((1, 1)));
+    assert!(nearest::<i8>(&[], 5).is_err());
+}
+
+#[test]
+fn an_op_takes_the_parts_of_complex_elements() {
+    let data: Vec<_> =
+        (0..=200).map(|index| Complex::new(index as f32, 200.0 - index as f32)).collect();
+    assert_eq!(reduce(LargestArea, &data).scalar(), Ok(10_000.0));
+}
+
+#[test]
+fn a_parameter_out_of_range_is_refused() {
+    for p in [0.0, -1.0, f64::NAN] {
+        let message = format!("LpNorm needs `p > 0.0`, but was given LpNorm {{ p: {p:?} }}");
+        assert_eq!(lanefold::lp_norm(&[1f32; 0], p).unwrap_err().to_string(), message);
+        assert_eq!(reduce(op::LpNorm { p }, &[1f32]).run().unwrap_err().to_string(), message);
+    }
+}
