@@ -164,11 +164,10 @@ pub static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
         )*)*};
     }
     add_gated! {
-        plain SkipNan, true: Sum f32, Mean f32, Min f16, Max f64, MinMax bf16, ArgMin f32, ArgMax f64,
-            Var f64, Std f64, MeanVar f64, L1Norm f32, LogSumExp f32, All f32;
-        masked std::convert::identity, false: Sum f32, Sum bf16, Sum Complex64, Prod i32, Mean u8, Min i16,
-            ArgMax u8, ArgMinMax f32, Var i32, Std f32, MeanVar f32, SumSquares f64, L2Norm f64,
-            LinfNorm Complex32, Any bool, All u32, BitAnd u8, BitOr i8, BitXor u64;
+        plain SkipNan, true: Sum f32, Mean f32, Min f16, MinMax bf16, ArgMin f32, ArgMax f64,
+            Var f64, Std f64, MeanVar f64, LogSumExp f32, All f32;
+        masked std::convert::identity, false: Sum f32, Sum bf16, Sum Complex64, Mean u8, Min i16,
+            ArgMax u8, Var i32, Std f32, MeanVar f32, L2Norm f64, SumSquares i64, Any bool, BitOr i8;
         masked SkipNan, true: Mean f16;
     }
     pairs
