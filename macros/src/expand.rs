@@ -125,7 +125,7 @@ fn has(functions: &[ItemFn], name: &str) -> bool {
 
 /// `Folding`, and `Fold` for each type that a state of this op is held in.
 fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
-    let (name, OwnFold { fields, is_one_vector, idempotent, anchored, functions }) =
+    let (name, OwnFold { fields, is_one_vector, idempotent, anchored, multiply_adds, functions }) =
         (&op.name, own);
     let (has_two_parts, packs) = (instances[0].has_two_parts, has(functions, "step_packed"));
     let (parts, needs_first) =
@@ -153,6 +153,7 @@ fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
             const PACKS: bool = #packs;
             const NEEDS_FIRST: bool = #needs_first;
             const ANCHORED: bool = #anchored;
+            const MULTIPLY_ADDS: bool = #multiply_adds;
         }
 
         #(#impls)*

@@ -49,6 +49,7 @@ pub struct OwnFold {
     pub is_one_vector: bool,
     pub idempotent: bool,
     pub anchored: bool,
+    pub multiply_adds: bool,
     pub functions: Vec<ItemFn>,
 }
 
@@ -99,7 +100,7 @@ impl Entries<TokenStream> {
 
 const SETTINGS: [&[&str]; 2] = [
     &["state", "empty", "if_all_masked", "if_all_nan", "idempotent", "requires"],
-    &["fold", "accumulates", "fused", "anchored"],
+    &["fold", "accumulates", "fused", "anchored", "multiply_adds"],
 ];
 const FUNCTIONS: [&[&str]; 2] = [
     &["identity", "first", "step", "merge", "finish"],
@@ -248,6 +249,7 @@ fn own_fold(
         is_one_vector: values + positions == 1,
         idempotent,
         anchored,
+        multiply_adds: settings.flag("multiply_adds")?,
         functions: own,
     })
 }

@@ -147,7 +147,8 @@ where
     }
 
     /// Uses a lower instruction set than [`Isa::detect`]. One that is not
-    /// [available](Isa::is_available) is ignored. The results are the same.
+    /// [available](Isa::is_available) is ignored. The results are the same, except that on the
+    /// baseline the last bits of a variance or a `LogSumExp` may differ.
     #[inline]
     pub fn isa(mut self, isa: Isa) -> Self {
         self.setup.options.isa = Supported::detect().lowered(isa);

@@ -102,16 +102,28 @@ impl<'a, Out: Copy, U: Copy> Setup<'a, Out, U> {
     }
 }
 
-impl<'a, Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'a, Out, U> {
-    /// `flags` is room for the checked mask.
-    #[inline]
-    fn check<'c>(&'c self, flags: &'c mut Option<Flags<'a>>) -> Result<Work<'c, Out, U>, Error> {
+impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
+    /// Runs `then` with the mask, once it is checked.
+    #[inline(always)]
+    fn with_flags<R>(
+        &self,
+        then: impl FnOnce(Option<&Flags<'_>>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let flags;
+        then(match &self.mask {
+            Some(mask) => {
+                flags = mask.fit(self.dims.shape())?;
+                Some(&flags)
+            }
+            None => None,
+        })
+    }
+
+    #[inline(always)]
+    fn check<'c>(&'c self, flags: Option<&'c Flags<'c>>) -> Result<Work<'c, Out, U>, Error> {
         let (axes, shape) = (self.axes?, self.dims.shape());
-        if let Some(mask) = &self.mask {
-            *flags = Some(mask.fit(shape)?);
-        }
         if shape.iter().all(|&len| len > 0) {
-            return Ok(Work::Reduce(self.call(axes, flags.as_ref())));
+            return Ok(Work::Reduce(self.call(axes, flags)));
         }
         match (0..shape.len()).find(|&axis| shape[axis] == 0 && axes.contains(axis)) {
             Some(axis) => {
@@ -124,8 +136,15 @@ impl<'a, Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'a, Out, U>
 
     #[inline]
     pub(super) fn run(&self) -> Result<Array<U>, Error> {
+        self.with_flags(
+            #[inline(always)]
+            |flags| self.run_with(flags),
+        )
+    }
+
+    #[inline(always)]
+    fn run_with(&self, flags: Option<&Flags<'_>>) -> Result<Array<U>, Error> {
         // The shape is built in place: moving it straight after its writes would stall a small call.
-        let flags = &mut None;
         let (work, mut shape, mut count) = (self.check(flags)?, Shape::new(), 1);
         for len in self.result_lengths()? {
             shape.push(len);
@@ -143,11 +162,11 @@ impl<'a, Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'a, Out, U>
     #[inline]
     pub(super) fn scalar(&self) -> Result<U, Error> {
         let is_single = self.result_lengths()?.all(|len| len == 1);
-        match self.check(&mut None)? {
+        self.with_flags(|flags| match self.check(flags)? {
             Work::Reduce(call) if is_single => Ok(call.only(self.if_empty)),
             Work::Fill(value) if is_single => Ok(value),
             _ => Err(Error::NotScalar { shape: self.result_shape()? }),
-        }
+        })
     }
 
     pub(super) fn write(
@@ -155,22 +174,23 @@ impl<'a, Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'a, Out, U>
         output: &mut ViewMut<'_, U>,
         combine: Option<impl Fn(U, U) -> U + Sync>,
     ) -> Result<(), Error> {
-        let flags = &mut None;
-        let work = self.check(flags)?;
-        if !self.result_lengths()?.eq(output.shape().iter().copied()) {
-            let (output, result) = (output.shape().to_vec(), self.result_shape()?);
-            return Err(Error::OutputShape { output, result });
-        }
-        match work {
-            Work::Reduce(call) => call.write_into(output, combine, self.if_empty),
-            Work::Fill(value) => {
-                output.update(|held| {
-                    *held = combine.as_ref().map_or(value, |combine| combine(*held, value))
-                });
+        self.with_flags(|flags| {
+            let work = self.check(flags)?;
+            if !self.result_lengths()?.eq(output.shape().iter().copied()) {
+                let (output, result) = (output.shape().to_vec(), self.result_shape()?);
+                return Err(Error::OutputShape { output, result });
             }
-            Work::NoResults => {}
-        }
-        Ok(())
+            match work {
+                Work::Reduce(call) => call.write_into(output, combine, self.if_empty),
+                Work::Fill(value) => {
+                    output.update(|held| {
+                        *held = combine.as_ref().map_or(value, |combine| combine(*held, value))
+                    });
+                }
+                Work::NoResults => {}
+            }
+            Ok(())
+        })
     }
 
     /// The shapes and the plan, or what is wrong. `params` is the check of the op's parameters.
@@ -183,11 +203,15 @@ impl<'a, Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'a, Out, U>
         if let Ok(shape) = self.result_shape() {
             write!(f, " to {shape:?}")?;
         }
-        match params.and(self.check(&mut None)) {
-            Ok(Work::Reduce(call)) => f.write_str("\n").and_then(|()| call.describe(f)),
-            Ok(_) => f.write_str(": the input is empty, so no loop runs"),
-            Err(error) => write!(f, ": {error}"),
-        }
+        let described = params.and_then(|()| {
+            self.with_flags(|flags| {
+                Ok(match self.check(flags)? {
+                    Work::Reduce(call) => f.write_str("\n").and_then(|()| call.describe(f)),
+                    _ => f.write_str(": the input is empty, so no loop runs"),
+                })
+            })
+        });
+        described.unwrap_or_else(|error| write!(f, ": {error}"))
     }
 }
 

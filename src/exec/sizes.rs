@@ -25,7 +25,7 @@ const STAGED_ROW_BYTES: usize = 16 << 10;
 const STAGED_COLUMN_BYTES: usize = 256 << 10;
 
 /// The fewest columns that are staged together.
-const MIN_STAGED_COLUMNS: usize = 16;
+const MIN_STAGED_COLUMNS: usize = 8;
 
 /// Each staged buffer is aligned, and can be read past its end.
 const STAGE_PADDING: usize = MAX_STREAMS * 2 * MAX_VECTOR_BYTES;

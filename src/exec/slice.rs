@@ -8,7 +8,7 @@ use crate::kernel::{
     Finisher, MAX_REGISTERS, Operands, Recipe, RowsInput, States, StoredFor, Table, fold_lone_row,
 };
 use crate::op::intake::Intake;
-use crate::op::traits::{Fold, Params, State, Total};
+use crate::op::traits::{Fold, Folding, Params, State, Total};
 use crate::simd::{Lane, Portable, Scalar, Span, Streams, Supported};
 use crate::{Cast, Element, Reduction};
 
@@ -21,6 +21,10 @@ pub(crate) fn fold_slice<O: Reduction<T>, T: Element>(values: &[T], params: &Par
     }
     if values.len() > Table::<O, T>::TRAITS.short_row {
         return fold_long_slice::<O, T>(values, params);
+    }
+    // The baseline would round a multiply-add twice.
+    if const { O::Fold::MULTIPLY_ADDS } {
+        return plan_slice(Table::<O, T>::RECIPE, data, params);
     }
     let partial = fold_short_slice::<O::Fold, StoredFor<O, T>, O::RowLane>(
         bytemuck::cast_slice(values),
@@ -74,7 +78,6 @@ fn finish<O: Reduction<T>, T: Element>(
     }
 }
 
-#[cold]
 #[inline(never)]
 fn plan_slice<Out>(recipe: &'static Recipe<Out>, data: Span<'_>, params: &Params) -> Out
 where

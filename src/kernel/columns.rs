@@ -7,14 +7,13 @@ use std::marker::PhantomData;
 
 use super::Operands;
 use super::feed::{Elements, Source};
-use super::order::{PASS_ROUNDS, PASS_ROWS, rest_of_pass};
+use super::long_pass::{rest_of_pass, unrolls};
+use super::order::{PASS_ROUNDS, PASS_ROWS};
 use super::outlet::{Ending, FoldTile, Outlet, Writer};
 use super::planes::Planes;
 use crate::array::Stored;
 use crate::op::traits::{Fold, Params, State};
-use crate::simd::{
-    Arity, Blocks, Fields, Kernel, Lane, Position, Scalar, Simd, hot_loop, load_each,
-};
+use crate::simd::{Blocks, Fields, Kernel, Lane, Position, Scalar, Simd, hot_loop, load_each};
 
 /// How many vectors of columns are folded side by side.
 const ACCUMULATORS: usize = 4;
@@ -109,8 +108,8 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
     /// An anchored fold's merge costs as much as several steps, so its passes are longer.
     const ROWS: usize = if F::ANCHORED { PASS_ROUNDS } else { PASS_ROWS };
 
-    /// Whether [`ACCUMULATORS`] states fit the registers. Otherwise two are folded side by side.
-    const IS_SMALL: bool = F::Fields::VALUES + F::Fields::POSITIONS <= 2;
+    /// Whether [`ACCUMULATORS`] states fit the registers.
+    const IS_SMALL: bool = F::Fields::VALUES + F::Fields::POSITIONS <= 2 && !F::MULTIPLY_ADDS;
 
     #[inline(always)]
     fn fold<S: Simd>(lines: Source<'_, F, T>, mut planes: Planes<'_, L>, params: &Params) {
@@ -139,9 +138,9 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
 
     #[inline(always)]
     fn fold_pass<S: Simd>(pass: &Pass<'_, '_, F, S, T, L>, planes: &mut Planes<'_, L>) {
-        let mut column = if const { Self::IS_SMALL } {
+        let mut column = if const { Self::IS_SMALL && !S::IS_FALLBACK } {
             Self::fold_strips::<S, ACCUMULATORS>(pass, planes, 0)
-        } else if const { F::ANCHORED && S::BYTES > 0 && F::Streams::PARTS == 1 } {
+        } else if const { unrolls::<F, S>() } {
             Self::fold_strips::<S, 2>(pass, planes, 0)
         } else {
             0
@@ -167,7 +166,7 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
                 &pass.lines.window(column, strip),
             );
             column += strip;
-            if const { COUNT > 1 || !Self::IS_SMALL } {
+            if const { COUNT > 1 || !Self::IS_SMALL || S::IS_FALLBACK } {
                 hot_loop();
             }
         }
@@ -246,7 +245,7 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
         }
         if const { F::ANCHORED && COUNT > 1 } {
             Self::prefetch_next_pass::<S>(window, 0);
-            rest_of_pass(
+            rest_of_pass::<F, S>(
                 #[inline(always)]
                 |row| {
                     Self::prefetch_next_pass::<S>(window, row);

@@ -6,6 +6,7 @@
 mod columns;
 mod feed;
 mod finish;
+mod long_pass;
 pub(crate) mod order;
 mod outlet;
 mod planes;

@@ -4,33 +4,20 @@
 /// The lanes that a long row is dealt to, if each element takes `lane_bytes` of a register.
 ///
 /// They take 128 bytes of input a round: for f32, 2 AVX-512, 4 AVX2 or 8 NEON registers. That hides
-/// an add's latency at the speed of the caches, and a state of three fields still fits AVX2. An
-/// anchored fold has half as many, which cost less to merge; its passes overlap instead.
-pub(crate) const fn row_lanes(element_bytes: usize, lane_bytes: usize, anchored: bool) -> usize {
+/// an add's latency at the speed of the caches, and a state of three fields still fits AVX2. A fold
+/// with multiply-adds has half as many, which leave it registers to work in and cost less to merge.
+pub(crate) const fn row_lanes(element_bytes: usize, lane_bytes: usize, is_heavy: bool) -> usize {
     let lanes = if lane_bytes > 2 * element_bytes {
         MAX_ROUND_BYTES / lane_bytes
     } else {
         128 / element_bytes
     };
-    if anchored { lanes / 2 } else { lanes }
+    if is_heavy { lanes / 2 } else { lanes }
 }
 
 /// An anchored fold takes this many rounds by themselves, and merges them into its lanes. It bounds how
 /// far the first element of a pass can be from the mean, in standard deviations.
 pub(crate) const PASS_ROUNDS: usize = 16;
-
-/// Calls `step` with each round of such a pass but the first, until it returns false. Written out, a
-/// count of the steps in the state is a constant, and the compiler would not unroll so long a loop.
-#[inline(always)]
-pub(super) fn rest_of_pass(mut step: impl FnMut(usize) -> bool) {
-    macro_rules! unrolled {
-        ($($round:literal)*) => {{
-            const { assert!([$($round),*].len() + 1 == PASS_ROUNDS) };
-            let _ = $(step($round))&&*;
-        }};
-    }
-    unrolled!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-}
 
 /// The most that a long row's lanes hold.
 pub(crate) const MAX_ROUND_BYTES: usize = 256;
@@ -71,8 +58,12 @@ pub(crate) const fn row_steps(is_short: bool, anchored: bool) -> usize {
 /// The same for columns. A longer block makes longer streams, and a shorter one is easier to share
 /// between threads. Where nothing rounds, the limit is that a position fits a byte, and a sum of
 /// bytes 16 bits.
-pub(crate) const fn column_steps(rounds: bool) -> usize {
-    if rounds { 128 } else { 256 }
+pub(crate) const fn column_steps(rounds: bool, anchored: bool) -> usize {
+    match (anchored, rounds) {
+        (true, _) => 32 * PASS_ROUNDS,
+        (false, true) => 32 * PASS_ROWS,
+        (false, false) => 256,
+    }
 }
 
 /// How many of `len` narrow rows, each of `width` elements, are joined into one.

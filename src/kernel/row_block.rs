@@ -4,11 +4,12 @@ use std::marker::PhantomData;
 
 use super::States;
 use super::feed::{Elements, Feed, Numbering, Source};
-use super::order::{MAX_ROUND_BYTES, rest_of_pass, row_lanes};
+use super::long_pass::rest_of_pass;
+use super::order::{MAX_ROUND_BYTES, row_lanes};
 use crate::array::{Stored, kind};
 use crate::op::traits::{Fold, Params, State};
 use crate::simd::{
-    Arity, BLOCK_BYTES, Blocks, Fields, Lane, Position, Scalar, Vector, Walks, hot_loop, load_each,
+    Arity, BLOCK_BYTES, Blocks, Fields, Lane, Position, Vector, Walks, hot_loop, load_each,
 };
 
 /// The accumulators of the narrowest backend. A wider one uses the first few.
@@ -31,7 +32,8 @@ pub(super) struct BlockFolder<S: Blocks, F, T, L> {
 }
 
 impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
-    pub(super) const ROUND: usize = row_lanes(T::SIZE, LongFeed::<F, T, L>::BYTES, F::ANCHORED);
+    pub(super) const ROUND: usize =
+        row_lanes(T::SIZE, LongFeed::<F, T, L>::BYTES, F::MULTIPLY_ADDS);
     const PER_VECTOR: usize = S::BYTES / LongFeed::<F, T, L>::BYTES;
     const ACCUMULATORS: usize = Self::ROUND / Self::PER_VECTOR;
 
@@ -157,7 +159,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         let pass = &mut pass[..Self::ACCUMULATORS];
         while let Some(round) = rounds.next() {
             self.start(pass, &round);
-            rest_of_pass(
+            rest_of_pass::<F, S>(
                 #[inline(always)]
                 |_| {
                     let Some(round) = rounds.next() else { return false };
@@ -175,7 +177,8 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
 
     /// Folds `count` rounds from round `first` on, and the tail if they are the last. Positions
     /// count from the block's start if `LOCATES`, and are otherwise 0. `skew` is 0, or for a block
-    /// with a round on each side of it, the row's.
+    /// with a round on each side of it, the row's. The lanes of the state's first block remain to be
+    /// merged.
     #[inline(always)]
     pub(super) fn fold<const LOCATES: bool>(
         &self,
@@ -183,7 +186,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         first: usize,
         count: usize,
         skew: usize,
-    ) -> State<F, Scalar, L> {
+    ) -> State<F, S, L> {
         let mut states = [F::identity::<S>(); MAX_ACCUMULATORS];
         let (states, start) = (&mut states[..Self::ACCUMULATORS], first * Self::ROUND);
         let skews = const {
@@ -228,9 +231,9 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         Self::merge(states)
     }
 
-    /// Merges the upper half of the lanes into the lower down to one block, and then its lanes.
+    /// Merges the upper half of the lanes into the lower down to one block.
     #[inline(always)]
-    fn merge(states: &mut [State<F, S, L>]) -> State<F, Scalar, L> {
+    fn merge(states: &mut [State<F, S, L>]) -> State<F, S, L> {
         S::frame(
             #[inline(always)]
             move || {
@@ -245,7 +248,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
                 if Self::PAIRED {
                     block = F::merge::<S>(block, States::<F, S, L>::merge_blocks(states[1]));
                 }
-                States::<F, S, L>::merge_lanes(block)
+                block
             },
         )
     }

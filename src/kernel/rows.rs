@@ -9,7 +9,7 @@ use super::row_block::BlockFolder;
 use super::{Operands, States};
 use crate::array::{Stored, kind};
 use crate::op::traits::{Fold, Folding, State};
-use crate::simd::{Arity, Blocks, Fields, Kernel, Lane, Scalar, Signature};
+use crate::simd::{Arity, BLOCK_BYTES, Blocks, Fields, Kernel, Lane, Scalar, Signature};
 
 /// The fewest rounds in a block that is only screened, and how many such blocks a row is cut into
 /// where it can be. Few blocks cost less to merge, but the one that wins is folded again.
@@ -81,39 +81,57 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
             Self::HAS_POSITIONS && input.reversed,
             *input.operands.params,
         );
-        let totals = bytemuck::cast_slice_mut::<u8, W>(totals)
+        let mut slots = bytemuck::cast_slice_mut::<u8, W>(totals)
             .chunks_exact_mut(States::<F, Scalar, W>::REGISTERS);
-        let rows = lines.groups(1).zip(totals);
-        let write = |total, slot| {
-            States::<F, Scalar, W>::write(
-                States::<F, Scalar, W>::reposition(total, input.position_step, 0),
-                slot,
-            );
+        let mut write = |total| {
+            let total = States::<F, Scalar, W>::reposition(total, input.position_step, 0);
+            States::<F, Scalar, W>::write(total, slots.next().unwrap());
         };
 
-        if folder.rounds <= if Self::SCREENS { 6 * MIN_SCREENED_STEPS } else { Self::STEPS } {
-            for (row, slot) in rows {
-                write(
-                    States::<F, Scalar, L>::promote::<W>(folder.fold::<true>(
-                        &row,
-                        0,
-                        folder.rounds,
-                        0,
-                    )),
-                    slot,
-                );
-            }
-        } else {
-            for (row, slot) in rows {
+        let longest_block = if Self::SCREENS { 6 * MIN_SCREENED_STEPS } else { Self::STEPS };
+        if const { S::IS_FALLBACK } || folder.rounds > longest_block {
+            for row in lines.groups(1) {
                 let total = Self::fold_blocks(&folder, &row);
-                write(
-                    if const { Self::SCREENS } {
-                        Self::locate(&folder, &row, total)
-                    } else {
-                        total
-                    },
-                    slot,
-                );
+                write(if const { Self::SCREENS } {
+                    Self::locate(&folder, &row, total)
+                } else {
+                    total
+                });
+            }
+        } else if const { F::ANCHORED } {
+            Self::fold_together(&folder, lines, write);
+        } else {
+            for row in lines.groups(1) {
+                let partial =
+                    States::<F, S, L>::merge_lanes(folder.fold::<true>(&row, 0, folder.rounds, 0));
+                write(States::<F, Scalar, L>::promote::<W>(partial));
+            }
+        }
+    }
+
+    /// Folds rows of one block each, whose merges are slow. The last lanes of several rows merge side
+    /// by side, to the same bits.
+    #[inline(always)]
+    fn fold_together<S: Blocks>(
+        folder: &BlockFolder<S, F, T, L>,
+        lines: Source<'_, F, T>,
+        mut write: impl FnMut(State<F, Scalar, W>),
+    ) {
+        let (together, mut held) = (BLOCK_BYTES / L::SIZE, [<F as Fold<L>>::identity::<S>(); 4]);
+        for (number, row) in lines.groups(1).enumerate() {
+            let count = number % together + 1;
+            held[count - 1] = folder.fold::<true>(&row, 0, folder.rounds, 0);
+            if count < together && number + 1 < lines.items() {
+                continue;
+            }
+            let mut packed = States::<F, S, L>::merge_neighbours(held[0], held[1]);
+            if together == 4 {
+                let upper = States::<F, S, L>::merge_neighbours(held[2], held[3]);
+                packed = States::<F, S, L>::merge_neighbours(packed, upper);
+            }
+            let spilled = States::<F, S, L>::spill(packed);
+            for lane in 0..count {
+                write(States::<F, S, L>::lane::<W>(&spilled, lane));
             }
         }
     }
@@ -127,7 +145,8 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
     ) -> State<F, Scalar, W> {
         let count = Self::steps(folder.rounds).min(folder.rounds - first);
         let skew = if first > 0 && first + count < folder.rounds { folder.skew(row) } else { 0 };
-        let partial = folder.fold::<LOCATES>(row, first, count, skew);
+        let partial =
+            States::<F, S, L>::merge_lanes(folder.fold::<LOCATES>(row, first, count, skew));
         let start = first * BlockFolder::<S, F, T, L>::ROUND;
         States::<F, Scalar, W>::reposition(States::<F, Scalar, L>::promote::<W>(partial), 1, start)
     }

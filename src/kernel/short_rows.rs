@@ -53,7 +53,14 @@ pub(crate) fn fold_lone_row<S: Blocks, F: Fold<L>, T: Stored, L: Lane>(
     params: &Params,
 ) -> State<F, Scalar, L> {
     let chunk = Feed::<F, T, L>::PER_BLOCK;
-    if row.columns() < chunk {
+    if const { F::MULTIPLY_ADDS } && row.columns() < chunk {
+        let elements = load_each!(row, false, |lines| S::load_partial(lines.line(0, 0)));
+        let in_row = Feed::<F, T, L>::below::<S>(Numbering::upwards(chunk), row.columns());
+        return States::<F, S, L>::merge_lanes(Feed::<F, T, L>::first_masked::<S>(
+            elements, in_row, params,
+        ));
+    }
+    if const { !F::MULTIPLY_ADDS } && row.columns() < chunk {
         // For the three or fewer floats that get here, this is the order of merging neighbours.
         let mut state = state_of::<F, T, L>(&row, 0, params);
         for at in 1..chunk - 1 {
@@ -108,11 +115,14 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
         write: impl FnMut(State<F, S, L>),
     ) -> usize {
         let (len, pitch) = (lines.columns(), lines.pitch());
-        if len == 3 && pitch == 3 {
+        if const { !S::IS_FALLBACK } && len == 3 && pitch == 3 {
             return Self::fold_triples(lines, params, write);
         }
         // The loop for two chunks saves a few instructions, which only a cheap step would notice.
-        if const { F::Fields::VALUES == 1 } && Self::CHUNK < len && len <= 2 * Self::CHUNK {
+        if const { F::Fields::VALUES == 1 && !S::IS_FALLBACK }
+            && Self::CHUNK < len
+            && len <= 2 * Self::CHUNK
+        {
             return Self::fold_rows::<false>(lines, params, write);
         }
         if len > Self::CHUNK {

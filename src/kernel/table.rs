@@ -142,7 +142,7 @@ impl<O: Reduction<T>, T: Element> Table<O, T> {
         round: row_lanes(
             StoredFor::<O, T>::SIZE,
             Feed::<O::Fold, StoredFor<O, T>, O::RowLane, true>::BYTES,
-            O::Fold::ANCHORED,
+            O::Fold::MULTIPLY_ADDS,
         ),
         short_row: SHORT_ROW_BYTES / Feed::<O::Fold, StoredFor<O, T>, O::RowLane>::BYTES,
         row_steps: if O::Intake::STAGED {
@@ -150,7 +150,7 @@ impl<O: Reduction<T>, T: Element> Table<O, T> {
         } else {
             Rows::<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>::STEPS
         },
-        column_steps: column_steps(<O::Fold as Fold<O::Lane>>::ROUNDS),
+        column_steps: column_steps(<O::Fold as Fold<O::Lane>>::ROUNDS, O::Fold::ANCHORED),
         joined_width: joined_width(O::Fold::IS_LARGE),
         positions: <O::Fold as Folding>::Fields::POSITIONS > 0,
     };

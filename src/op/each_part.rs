@@ -17,6 +17,7 @@ impl<F: Folding> Folding for EachPart<F> {
     const PACKS: bool = false;
     const NEEDS_FIRST: bool = F::NEEDS_FIRST;
     const ANCHORED: bool = F::ANCHORED;
+    const MULTIPLY_ADDS: bool = F::MULTIPLY_ADDS;
 }
 
 impl<F: Fold<L>, L: Lane> Fold<L> for EachPart<F> {

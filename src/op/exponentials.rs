@@ -34,9 +34,15 @@ lanefold_macros::reductions! {
         // The largest number, and the sum of the exponentials, which holds anything if that is too large.
         state = (V, V);
         empty = Output::NEG_INFINITY;
+        multiply_adds = true;
 
         fn identity() -> State { (V::splat(Lane::LOWEST), V::zero()) }
-        fn step((largest, sum): State, x: V) -> State { (x.at_least(largest), sum + x.quick_exp()) }
+
+        fn step((largest, sum): State, x: V) -> State {
+            let (fraction, scale) = x.quick_exp();
+            (x.at_least(largest), fraction.mul_add(scale, sum))
+        }
+
         fn merge(a: State, b: State) -> State { (a.0.at_least(b.0), a.1 + b.1) }
         fn finish(state: State) -> Output { log_of_shifted(shifted(state)).get() }
 
@@ -55,7 +61,11 @@ type State<L> = (Vector<Scalar, L>, Vector<Scalar, L>);
 /// The sum over its largest term. That term's error cancels, so a lone element is its own result.
 #[inline(always)]
 fn shifted<L: Float>((largest, sum): State<L>) -> State<L> {
-    (largest, sum / largest.quick_exp())
+    let (fraction, scale) = largest.quick_exp();
+    let ratio = sum / (fraction * scale);
+    // The kernel may have rounded that term's last bits another way.
+    let near_one = 1.0 + 3.0 * if L::SIZE == 4 { f32::EPSILON.into() } else { f64::EPSILON };
+    (largest, ratio.replace(ratio.lt(Vector::constant(near_one)), Vector::one()))
 }
 
 #[inline(always)]

@@ -1,5 +1,6 @@
 //! Minima and maxima, and where they are.
 
+use super::folds::{BitRange, extremes_of};
 use crate::NO_INDEX;
 use crate::simd::{Lane, Mask, Narrow, Position, Simd, Vector};
 
@@ -155,7 +156,7 @@ lanefold_macros::reductions! {
         /// ```
         pub fn minmax;
 
-        types { bool | reals => { lane: Native, output: (Element, Element) } }
+        types { bool | integers | f64 => { lane: Native, output: (Element, Element) } }
         state = (V, V);
         idempotent = true;
         if_all_nan = (Element::NAN, Element::NAN);
@@ -168,6 +169,18 @@ lanefold_macros::reductions! {
 
         fn finish((low, high): State) -> Output {
             (low.get().narrow(), high.replace(low.is_nan(), low).get().narrow())
+        }
+
+        also {
+            types { floats => { lane: f32, output: (Element, Element) } }
+            fold = BitRange;
+            if_all_masked = (Element::INFINITY, Element::NEG_INFINITY);
+            if_all_nan = (Element::NAN, Element::NAN);
+
+            fn finish(range: State) -> Output {
+                let (low, high) = extremes_of(range);
+                (low.narrow(), high.narrow())
+            }
         }
     }
 

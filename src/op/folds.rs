@@ -2,7 +2,7 @@
 
 use num_complex::Complex;
 
-use crate::simd::{Lane, Mask, Simd, Vector};
+use crate::simd::{Lane, Mask, Scalar, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
@@ -35,6 +35,37 @@ lanefold_macros::reductions! {
         fn merge(a: State, b: State) -> State { (a.0 + b.0, a.1 + b.1) }
         fn finish((sum, squares): State) -> Output { (sum.get(), squares.get()) }
     }
+
+    /// The lowest and the highest bit pattern of floats, and the highest as a signed integer. They tell
+    /// the extremes, NaN and the sign of zero included, in half the instructions.
+    pub op BitRange {
+        types { f32 => { lane: f32, output: (f32, f32) } }
+        state = (V, V, V);
+        idempotent = true;
+
+        fn identity() -> State { (!V::zero(), V::zero(), -V::zero()) }
+        fn first(x: V) -> State { (x, x, x) }
+        fn step(range: State, x: V) -> State { widest(range, (x, x, x)) }
+        fn merge(a: State, b: State) -> State { widest(a, b) }
+        fn finish(range: State) -> Output { extremes_of(range) }
+    }
+}
+
+type Range<S> = (Vector<S, f32>, Vector<S, f32>, Vector<S, f32>);
+
+#[inline(always)]
+fn widest<S: Simd>(a: Range<S>, b: Range<S>) -> Range<S> {
+    let (lowest, highest) = (a.0.bits().at_most(b.0.bits()), a.1.bits().at_least(b.1.bits()));
+    let signed = a.2.reinterpret::<i32>().at_least(b.2.reinterpret());
+    (lowest.reinterpret(), highest.reinterpret(), signed.reinterpret())
+}
+
+/// The lowest pattern is the number nearest 0, which is an extreme if all have one sign.
+#[inline(always)]
+pub(super) fn extremes_of((nearest, negative, positive): Range<Scalar>) -> (f32, f32) {
+    let low = if negative.get().is_sign_negative() { negative } else { nearest }.get();
+    let high = if positive.get().is_sign_positive() { positive } else { nearest }.get();
+    if low.is_nan() || high.is_nan() { (f32::NAN, f32::NAN) } else { (low, high) }
 }
 
 type Pair<S, L> = (Vector<S, L>, Vector<S, L>);

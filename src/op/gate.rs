@@ -68,6 +68,7 @@ impl<F: Folding, P: Filter, C: Tally> Folding for Gate<F, P, C> {
     const PACKS: bool = false;
     const NEEDS_FIRST: bool = F::NEEDS_FIRST;
     const ANCHORED: bool = F::ANCHORED;
+    const MULTIPLY_ADDS: bool = F::MULTIPLY_ADDS;
     const IS_LARGE: bool = F::IS_LARGE;
 }
 

@@ -18,6 +18,7 @@ lanefold_macros::reductions! {
         types { f32 | f64 => { lane: Float, output: (Float, Float) } }
         state = (V, V, V, V);
         anchored = true;
+        multiply_adds = true;
 
         fn identity() -> State { (V::zero(), V::zero(), V::zero(), V::zero()) }
 
@@ -32,12 +33,12 @@ lanefold_macros::reductions! {
 
         fn step((anchor, sum, squares, count): State, x: V) -> State {
             let distance = x - anchor;
-            (anchor, sum + distance, squares + distance * distance, count + V::one())
+            (anchor, sum + distance, distance.mul_add(distance, squares), count + V::one())
         }
 
         fn merge(a: State, b: State) -> State {
             let count = a.3 + b.3;
-            let anchor = a.0 + (b.0 - a.0) * (b.3 / count.at_least(V::one()));
+            let anchor = (b.0 - a.0).mul_add(b.3 / count.at_least(V::one()), a.0);
             let (a, b) = (moved(a, anchor), moved(b, anchor));
             (anchor, a.0 + b.0, a.1 + b.1, count)
         }
@@ -53,8 +54,8 @@ fn moved<S: Simd, L: Float>(
     to: Vector<S, L>,
 ) -> (Vector<S, L>, Vector<S, L>) {
     let shift = anchor - to;
-    let new_sum = sum + count * shift;
-    (new_sum, squares + shift * (sum + new_sum))
+    let new_sum = count.mul_add(shift, sum);
+    (new_sum, shift.mul_add(sum + new_sum, squares))
 }
 
 type One<L> = Vector<Scalar, L>;

@@ -87,6 +87,7 @@ lanefold_macros::reductions! {
     pub op ShiftedLogSumExp {
         types { reals => { through: Converted<Float>, lane: Float, output: Float } }
         state = (V, V);
+        multiply_adds = true;
 
         fn identity() -> State { (V::splat(Lane::LOWEST), V::zero()) }
         fn first(x: V) -> State { (x, V::one()) }
@@ -168,7 +169,8 @@ fn merge_shifted<S: Simd, L: Float>(
     let (b_is_larger, apart) =
         (b.0.gt(a.0), (-(b.0 - a.0).abs()).at_least(Vector::splat(L::LOWEST)));
     let (kept, scaled) = (a.1.replace(b_is_larger, b.1), b.1.replace(b_is_larger, a.1));
-    (a.0.keep_highest(b.0), kept + scaled * apart.quick_exp())
+    let (fraction, scale) = apart.quick_exp();
+    (a.0.keep_highest(b.0), (scaled * fraction).mul_add(scale, kept))
 }
 
 /// The `p`-th root of a sum that is finite and above 0.

@@ -231,6 +231,8 @@ pub trait Folding: 'static {
     const NEEDS_FIRST: bool;
     /// Whether the state is measured from its first element, and loses accuracy over many steps.
     const ANCHORED: bool;
+    /// Whether it uses `mul_add`, so that one lane of scalar code cannot stand in for a vector.
+    const MULTIPLY_ADDS: bool;
     /// Whether the state has several fields, not counting what a mask adds.
     const IS_LARGE: bool = Self::Fields::VALUES + Self::Fields::POSITIONS > 1;
 }

@@ -32,13 +32,17 @@ pub trait Backend: Copy + 'static {
     /// The size of a register, or 0 where it is one lane of any size.
     const BYTES: usize;
 
+    /// Whether few CPUs run it, so that kernels leave out their shortcuts, which are slow to compile.
+    const IS_FALLBACK: bool = cfg!(target_arch = "x86_64") && Self::BYTES == BLOCK_BYTES;
+
     /// How many lanes of `T` a register holds.
     #[inline(always)]
     fn lanes<T: Stored>() -> usize {
         if Self::BYTES == 0 { 1 } else { Self::BYTES / T::SIZE }
     }
 
-    /// Runs `work` in a function of its own, which has the backend's target features.
+    /// Runs `work` in a function of its own, which has the backend's target features. A short one is
+    /// inlined all the same, but only after it is optimised, which is faster to compile.
     #[inline]
     fn call<R>(work: impl FnOnce() -> R) -> R {
         work()
@@ -69,6 +73,11 @@ pub trait Backend: Copy + 'static {
     fn add<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
     fn sub<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
     fn mul<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
+    /// `a·b + c`, with one rounding on AVX2, AVX-512 and NEON, and two elsewhere.
+    #[inline(always)]
+    fn mul_add<L: Float>(a: Self::Reg<L>, b: Self::Reg<L>, c: Self::Reg<L>) -> Self::Reg<L> {
+        Self::add::<L>(Self::mul::<L>(a, b), c)
+    }
     fn div<L: Float>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
     fn sqrt<L: Float>(a: Self::Reg<L>) -> Self::Reg<L>;
     /// `if a < b { a } else { b }`

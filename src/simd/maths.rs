@@ -55,6 +55,13 @@ impl<S: Simd, L: Float> Vector<S, L> {
         Self::splat(value.convert())
     }
 
+    /// `self·factor + term`. The vectors of AVX2, AVX-512 and NEON round it once, and the rest twice,
+    /// so a fold that uses it must declare `multiply_adds`.
+    #[inline(always)]
+    pub(crate) fn mul_add(self, factor: Self, term: Self) -> Self {
+        Self(S::mul_add::<L>(self.0, factor.0, term.0))
+    }
+
     /// The square root, correctly rounded.
     #[inline(always)]
     pub fn sqrt(self) -> Self {
@@ -74,13 +81,17 @@ impl<S: Simd, L: Float> Vector<S, L> {
 
     /// `eˣ` in fewer steps, for `x` up to the logarithm of half the largest number. It is within
     /// `(6 + 1.5·|x|)·u` of the truth, relatively, but may be 0 in place of a result that is not normal.
+    /// It is the product of the two, the second of which is a power of two. It uses `mul_add`.
     #[inline(always)]
-    pub(crate) fn quick_exp(self) -> Self {
+    pub(crate) fn quick_exp(self) -> (Self, Self) {
         // With the NaN second, it stays.
         let exponent = Self::constant(-Self::BIAS).at_least(self * Self::constant(LOG2_E));
         let biased = exponent + Self::rounder();
         let rest = exponent - (biased - Self::rounder());
-        rest.polynomial(if L::SIZE == 4 { &EXP2_F32 } else { &EXP2_SERIES }) * biased.power_of_two()
+        (
+            rest.polynomial::<true>(if L::SIZE == 4 { &EXP2_F32 } else { &EXP2_SERIES }),
+            biased.power_of_two(),
+        )
     }
 
     /// A whole `n` plus the rounder, and an `f` from √½ to √2, such that `eˣ = 2ⁿ·f`.
@@ -90,7 +101,7 @@ impl<S: Simd, L: Float> Vector<S, L> {
         let exponent = biased - Self::rounder();
         let rest =
             (self - exponent * Self::constant(LN_2_HIGH)) - exponent * Self::constant(LN_2_LOW);
-        let series = rest.polynomial(&EXP_SERIES[..if L::SIZE == 4 { 6 } else { 12 }]);
+        let series = rest.polynomial::<false>(&EXP_SERIES[..if L::SIZE == 4 { 6 } else { 12 }]);
         (biased, Self::one() + (rest + rest * rest * series))
     }
 
@@ -127,7 +138,7 @@ impl<S: Simd, L: Float> Vector<S, L> {
 
         // ln(1 + f) = 2·atanh s, and 2s = f − s·f.
         let s = f / (f + Self::constant(2.0));
-        let series = (s * s).polynomial(&LN_SERIES[..if L::SIZE == 4 { 4 } else { 10 }]);
+        let series = (s * s).polynomial::<false>(&LN_SERIES[..if L::SIZE == 4 { 4 } else { 10 }]);
         let small = s * (f - s * s * series) - exponent * Self::constant(LN_2_LOW);
         let ln = exponent * Self::constant(LN_2_HIGH) + (f - small);
         ln.replace(!self.lt(infinity), self)
@@ -148,18 +159,23 @@ impl<S: Simd, L: Float> Vector<S, L> {
 
     /// Takes an even number of coefficients in pairs, which halves the chain of dependent steps.
     #[inline(always)]
-    fn polynomial(self, coefficients: &[f64]) -> Self {
+    fn polynomial<const FUSES: bool>(self, coefficients: &[f64]) -> Self {
         let (square, mut index) = (self * self, coefficients.len() - 2);
-        let mut sum = self.linear(&coefficients[index..]);
+        let mut sum = self.linear::<FUSES>(&coefficients[index..]);
         while index > 0 {
             index -= 2;
-            sum = sum * square + self.linear(&coefficients[index..]);
+            sum = sum.times_plus::<FUSES>(square, self.linear::<FUSES>(&coefficients[index..]));
         }
         sum
     }
 
     #[inline(always)]
-    fn linear(self, coefficients: &[f64]) -> Self {
-        Self::constant(coefficients[0]) + self * Self::constant(coefficients[1])
+    fn linear<const FUSES: bool>(self, coefficients: &[f64]) -> Self {
+        self.times_plus::<FUSES>(Self::constant(coefficients[1]), Self::constant(coefficients[0]))
+    }
+
+    #[inline(always)]
+    fn times_plus<const FUSES: bool>(self, factor: Self, term: Self) -> Self {
+        if FUSES { self.mul_add(factor, term) } else { self * factor + term }
     }
 }

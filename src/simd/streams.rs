@@ -92,12 +92,10 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
     #[inline]
     pub(crate) fn new(tiles: &[Tile<'a>]) -> Self {
         let [items, rows, columns] = [tiles[0].items(), tiles[0].rows(), tiles[0].columns()];
-        let tiles = N::each(
-            |stream| {
-                let tile = tiles[stream].shaped([items.len, rows.len, columns.len]);
-                if stream < N::PARTS { tile.of::<T>() } else { tile.of::<u8>() }
-            },
-        );
+        let tiles = N::each(|stream| {
+            let tile = tiles[stream].shaped([items.len, rows.len, columns.len]);
+            if stream < N::PARTS { tile.of::<T>() } else { tile.of::<u8>() }
+        });
         Self(tiles, PhantomData)
     }
 
@@ -150,18 +148,14 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
 
     #[inline]
     pub(crate) fn padded(&self, columns: usize) -> Self {
-        let tiles = N::each(
-            |stream| self.0.as_ref()[stream].padded(columns),
-        );
+        let tiles = N::each(|stream| self.0.as_ref()[stream].padded(columns));
         let items = tiles.as_ref().iter().fold(usize::MAX, |least, it| least.min(it.items().len));
         Self(tiles, PhantomData).first_items(items)
     }
 
     #[inline]
     pub(crate) fn groups(&self, count: usize) -> Walks<'a, N, T> {
-        Walks::new(N::each(
-            |stream| self.0.as_ref()[stream].groups(count),
-        ))
+        Walks::new(N::each(|stream| self.0.as_ref()[stream].groups(count)))
     }
 
     #[inline]
@@ -172,9 +166,7 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
         count: usize,
         backwards: bool,
     ) -> Walks<'a, N, T> {
-        Walks::new(N::each(
-            |stream| self.0.as_ref()[stream].windows(start, len, count, backwards),
-        ))
+        Walks::new(N::each(|stream| self.0.as_ref()[stream].windows(start, len, count, backwards)))
     }
 
     /// Prefetches in the first stream only.

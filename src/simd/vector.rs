@@ -212,6 +212,12 @@ impl<S: Simd, L: Lane> Vector<S, L> {
         Vector(S::bitcast::<L, L::Bits>(self.0))
     }
 
+    /// The same bits in lanes of another type of the same size.
+    #[inline(always)]
+    pub(crate) fn reinterpret<U: Lane>(self) -> Vector<S, U> {
+        Vector(S::bitcast::<L, U>(self.0))
+    }
+
     #[inline(always)]
     pub(crate) fn from_bits(bits: Vector<S, L::Bits>) -> Self {
         Self(S::bitcast::<L::Bits, L>(bits.0))

@@ -128,6 +128,14 @@ macro_rules! shared_simd_methods {
             }
 
             #[inline(always)]
+            fn mul_add<L: Float>(a: $reg, b: $reg, c: $reg) -> $reg {
+                match L::SIZE {
+                    4 => intrinsic!([<$mm _fmadd_ps>](a, b, c)),
+                    _ => intrinsic!([<$mm _fmadd_pd>](a, b, c)),
+                }
+            }
+
+            #[inline(always)]
             fn div<L: Float>(a: $reg, b: $reg) -> $reg {
                 match L::SIZE {
                     4 => intrinsic!([<$mm _div_ps>](a, b)),

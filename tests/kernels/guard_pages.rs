@@ -3,7 +3,7 @@
 #![cfg(unix)]
 #![allow(unsafe_code)]
 
-use crate::harness::{ISAS, POOLS, effort};
+use crate::harness::{ISAS, POOLS, agrees, effort};
 use crate::layout::Layout;
 use crate::pairs::PAIRS;
 use crate::values::{Data, Style, Value};
@@ -127,7 +127,7 @@ fn nothing_is_read_in_the_gaps_of_a_view() {
                         &data,
                         &Layout::strided(&[ROWS, len], &[len as isize + 1, 1], &[axis]),
                     );
-                    for &isa in ISAS.iter() {
+                    for &isa in ISAS.iter().filter(|&&isa| agrees(pair.op, isa)) {
                         assert_eq!(
                             pair.run(bytes, &layout, pair.mask(&layout).as_ref(), isa).unwrap(),
                             close,

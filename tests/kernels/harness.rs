@@ -6,7 +6,8 @@ use lanefold::{Element, Error, Input, Isa, Reduction, op, reduce};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::layout::{Layout, offsets};
-use crate::pairs::Pair;
+use crate::masks::Mask;
+use crate::pairs::{Pair, Results};
 use crate::values::{Data, Outcome, Value};
 use crate::{model, oracle};
 
@@ -40,14 +41,22 @@ fn each_isa_under_test_is_the_one_that_runs() {
     }
 }
 
-/// The results over `axes`, which must be the same on every instruction set.
+/// Whether `isa` must give the bits of the best instruction set. The baseline fuses no multiply-add.
+pub fn agrees(op: &str, isa: Isa) -> bool {
+    let fuses = ["Var", "Std", "LogSumExp"].iter().any(|name| op.contains(name));
+    !fuses || (isa == Isa::Baseline) == (Isa::detect() == Isa::Baseline)
+}
+
+/// The results over `axes`, which must be the same on every instruction set that agrees.
 pub fn over<O, T>(op: O, input: &impl Input<Elem = T>, axes: &[isize]) -> Vec<O::Output>
 where
     O: Reduction<T, Output: Outcome>,
     T: Element,
 {
-    let mut each =
-        ISAS.iter().map(|&isa| reduce(op, input).axes(axes).isa(isa).run().unwrap().into_vec());
+    let mut each = ISAS
+        .iter()
+        .filter(|&&isa| agrees(&format!("{op:?}"), isa))
+        .map(|&isa| reduce(op, input).axes(axes).isa(isa).run().unwrap().into_vec());
     let first = each.next().unwrap();
     for other in each {
         assert!(
@@ -59,15 +68,38 @@ where
 
 impl Pair {
     /// Checks every result against the oracle, and its bits against the model, on each instruction
-    /// set. Returns the results.
+    /// set. Returns the results of the best.
     pub fn check(&self, data: &Data, layout: &Layout) -> Vec<Value> {
         self.check_at(data.bytes(), &data.values, layout)
     }
 
     /// As `check`, for `values` that are stored in `bytes`.
     pub fn check_at(&self, bytes: &[u8], values: &[Value], layout: &Layout) -> Vec<Value> {
-        let (mask, within) = (self.mask(layout), offsets(&layout.axes(true)));
-        let outcome = self.run(bytes, layout, mask.as_ref(), ISAS[0]);
+        let mask = self.mask(layout);
+        let run = |isa| self.run(bytes, layout, mask.as_ref(), isa);
+        let results = self.judge(run(Isa::detect()), values, layout, mask.as_ref(), Isa::detect());
+        for &isa in ISAS.iter().filter(|&&isa| isa != Isa::detect()) {
+            if agrees(self.op, isa) {
+                assert!(
+                    run(isa).unwrap_or_default() == results,
+                    "{isa} differs: {self}, {layout:?}"
+                );
+            } else {
+                self.judge(run(isa), values, layout, mask.as_ref(), isa);
+            }
+        }
+        results
+    }
+
+    fn judge(
+        &self,
+        outcome: Results,
+        values: &[Value],
+        layout: &Layout,
+        mask: Option<&Mask>,
+        isa: Isa,
+    ) -> Vec<Value> {
+        let within = offsets(&layout.axes(true));
         if within.is_empty() && !oracle::has_empty_result(self.op) {
             assert!(matches!(outcome, Err(Error::Empty { .. })), "{self}, {layout:?}");
             return Vec::new();
@@ -76,10 +108,10 @@ impl Pair {
         let width = if self.op.ends_with("MinMax") || self.op == "MeanVar" { 2 } else { 1 };
         assert_eq!(results.len(), width * firsts.len(), "{self}, {layout:?}");
 
-        let flags = mask.as_ref().map(|mask| {
+        let flags = mask.map(|mask| {
             (mask, offsets(&mask.layout.axes(false)), offsets(&mask.layout.axes(true)))
         });
-        let order = model::Order::new(self, layout);
+        let order = model::Order::new(self, layout, isa);
         let (offset, mut terms, mut indices) = (layout.offset() as isize, Vec::new(), Vec::new());
         for (number, (result, first)) in results.chunks(width).zip(firsts).enumerate() {
             terms.clear();
@@ -107,17 +139,15 @@ impl Pair {
                 );
             }
         }
-        for &isa in &ISAS[1..] {
-            let again = self.run(bytes, layout, mask.as_ref(), isa).unwrap();
-            assert!(again == results, "{isa} differs: {self}, {layout:?}");
-        }
         results
     }
 
     /// As `check`, and the same on 1, 2, 3 and 8 threads.
     pub fn check_threads(&self, data: &Data, layout: &Layout) -> Vec<Value> {
         let (results, mask) = (self.check(data, layout), self.mask(layout));
-        for (pool, &isa) in POOLS.iter().zip(ISAS.iter().rev().cycle()) {
+        for (pool, &isa) in
+            POOLS.iter().zip(ISAS.iter().filter(|&&isa| agrees(self.op, isa)).cycle())
+        {
             let again =
                 pool.install(|| self.run(data.bytes(), layout, mask.as_ref(), isa)).unwrap();
             let threads = pool.current_num_threads();

@@ -1,6 +1,8 @@
 //! The order of operations in `docs/numerics.md`, in plain scalar code. Each step below is a step
 //! of that page.
 
+use lanefold::Isa;
+
 use crate::layout::Layout;
 use crate::pairs::Pair;
 use crate::values::{Class, Value};
@@ -15,6 +17,8 @@ pub struct Order {
     ddof: f64,
     /// Whether it is a variance.
     anchored: bool,
+    /// Whether a multiply-add rounds once.
+    fuses: bool,
     /// Whether the arithmetic is in f32.
     single: bool,
     /// The lanes of a long row.
@@ -45,7 +49,7 @@ fn simplified(axes: &[(usize, isize)]) -> Vec<Axis> {
 
 impl Order {
     /// `None` where nothing rounds, so that the oracle fixes every bit, and for the ops not modelled.
-    pub fn new(pair: &Pair, layout: &Layout) -> Option<Self> {
+    pub fn new(pair: &Pair, layout: &Layout, isa: Isa) -> Option<Self> {
         let (Pair { op, element, .. }, single) = (*pair, pair.element.is_single());
         let (is_float, anchored) =
             (element.class == Class::Float, matches!(op, "Var" | "Std" | "MeanVar"));
@@ -70,10 +74,13 @@ impl Order {
                 (stride == width * kept_stride && width <= 128).then_some(width)
             }
         };
+        let kept_stride = simplified(&layout.axes(false)).first().map(|axis| axis.1);
+        let is_strided = stride != 1 && kept_stride != Some(1) && is_float && element.bytes > 2;
         Some(Self {
             op,
             ddof: pair.parameter,
             anchored,
+            fuses: isa != Isa::Baseline && !is_strided,
             single,
             many: if anchored { if single { 16 } else { 8 } } else { 128 / element.bytes },
             to_lowest: reduced
@@ -112,6 +119,19 @@ impl Order {
         if self.single { (value as f32).into() } else { value }
     }
 
+    fn mul_add(&self, a: f64, b: f64, c: f64) -> f64 {
+        match (self.fuses, self.single) {
+            (true, true) => (a as f32).mul_add(b as f32, c as f32).into(),
+            (true, false) => a.mul_add(b, c),
+            (false, _) => self.round(self.round(a * b) + c),
+        }
+    }
+
+    /// The same order for merges of totals, which never fuse.
+    fn of_totals(&self) -> Self {
+        Self { fuses: false, axes: Vec::new(), ..*self }
+    }
+
     fn first(&self, x: f64) -> Total {
         let term = match self.op {
             "SumSquares" => self.round(x * x),
@@ -127,7 +147,7 @@ impl Order {
             return self.combine(a, element);
         }
         let (distance, r) = (self.round(element[0] - a[0]), |x| self.round(x));
-        [a[0], r(a[1] + distance), r(a[2] + r(distance * distance)), a[3] + 1.0]
+        [a[0], r(a[1] + distance), self.mul_add(distance, distance, a[2]), a[3] + 1.0]
     }
 
     fn combine(&self, a: Total, b: Total) -> Total {
@@ -135,11 +155,11 @@ impl Order {
         if !self.anchored {
             return [r(if self.op == "Prod" { a[0] * b[0] } else { a[0] + b[0] }), 0.0, 0.0, count];
         }
-        let anchor = r(a[0] + r(r(b[0] - a[0]) * r(b[3] / count)));
+        let anchor = self.mul_add(r(b[0] - a[0]), r(b[3] / count), a[0]);
         let [a, b] = [a, b].map(|[old, sum, squares, count]| {
             let shift = r(old - anchor);
-            let moved = r(sum + r(count * shift));
-            (moved, r(squares + r(shift * r(sum + moved))))
+            let moved = self.mul_add(count, shift, sum);
+            (moved, self.mul_add(shift, r(sum + moved), squares))
         });
         [anchor, r(a.0 + b.0), r(a.1 + b.1), count]
     }
@@ -198,7 +218,7 @@ impl Order {
         } else {
             (0..count).map(|lane| self.in_turn((lane..quarter).step_by(count).map(pass))).collect()
         };
-        self.add_to(&mut lanes, rest);
+        self.of_totals().add_to(&mut lanes, rest);
         lanes
     }
 
@@ -212,9 +232,9 @@ impl Order {
         match axis {
             0 if stride == 1 => self.fold_row(&along.map(value).collect::<Vec<_>>()),
             0 => self.fold_column(&along.map(value).collect::<Vec<_>>()),
-            _ => {
-                self.tree(&along.map(|at| self.fold_axis(axis - 1, at, value)).collect::<Vec<_>>())
-            }
+            _ => self
+                .of_totals()
+                .tree(&along.map(|at| self.fold_axis(axis - 1, at, value)).collect::<Vec<_>>()),
         }
     }
 
@@ -232,7 +252,7 @@ impl Order {
             let end = if index + 1 == blocks { row.len() } else { (index + 1) * block };
             self.merge_lanes(self.deal(&row[index * block..end], many), few)
         });
-        self.tree(&totals.collect::<Vec<_>>())
+        self.of_totals().tree(&totals.collect::<Vec<_>>())
     }
 
     fn fold_column(&self, column: &[Total]) -> Total {
@@ -244,11 +264,11 @@ impl Order {
             };
             (0..=10).map(|power| 1 << power).filter(fits).max().unwrap_or(1)
         };
-        let blocks = column.chunks(128 * lanes_for(column.len()));
+        let blocks = column.chunks(if self.anchored { 512 } else { 128 } * lanes_for(column.len()));
         let totals = blocks.map(|block| {
             let lanes = lanes_for(block.len());
-            self.merge_lanes(self.deal_in_passes(block, lanes), 1)
+            self.of_totals().merge_lanes(self.deal_in_passes(block, lanes), 1)
         });
-        self.tree(&totals.collect::<Vec<_>>())
+        self.of_totals().tree(&totals.collect::<Vec<_>>())
     }
 }

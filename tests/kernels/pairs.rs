@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 use half::{bf16, f16};
-use lanefold::num_complex::{Complex32, Complex64};
+use lanefold::num_complex::Complex64;
 use lanefold::op::SkipNan;
 use lanefold::{Array, Element, Error, Isa, Reduction, View, op, reduce};
 

@@ -1,6 +1,8 @@
 //! Every length around the edges of the loop shapes, which random layouts would hit only by luck.
 
-use crate::harness::{ISAS, effort};
+use lanefold::Isa;
+
+use crate::harness::effort;
 use crate::layout::Layout;
 use crate::pairs::{PAIRS, Pair};
 use crate::values::{Data, STYLES, Style, Value};
@@ -108,7 +110,7 @@ fn slice_functions_give_the_bits_of_the_builder() {
             Data::random(pair.element, effort(70_000, 1100), STYLES[number % STYLES.len()], 2);
         for len in (0..=300).step_by(effort(1, 67)).chain([1057, data.values.len()]) {
             let bytes = &data.bytes()[..len * pair.element.bytes];
-            let planned = pair.run(bytes, &Layout::packed(&[len], &[0]), None, ISAS[0]);
+            let planned = pair.run(bytes, &Layout::packed(&[len], &[0]), None, Isa::detect());
             assert_eq!(pair.run_on_slice(bytes), Some(planned), "{pair}, {len} long");
         }
     }

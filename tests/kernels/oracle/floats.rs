@@ -65,6 +65,9 @@ pub fn judge_sum(
     result: f64,
 ) -> Verdict {
     let [roundoff, largest, _, smallest] = format(single);
+    // A rescue scales both parts of a complex number down, and so may lose the smaller.
+    let smallest =
+        if parts(terms).all(|part| part.abs() < 1e150) { smallest } else { smallest.max(1e-149) };
     let terms = || terms.iter().map(|&term| part(term));
     let magnitude: f64 = terms().filter(|term| term.is_finite()).map(f64::abs).sum();
     let may_overflow = magnitude >= largest * (1.0 - 128.0 * roundoff);
@@ -164,7 +167,8 @@ pub fn judge_norm(terms: &[Value], p: f64, root: bool, single: bool, result: f64
         (ratio, 2.0) => ratio * ratio,
         (ratio, _) => ratio.powf(p),
     }));
-    let slack = terms.len() as f64 * format(single)[3];
+    // Each subnormal modulus or power rounds.
+    let slack = (terms.len() as f64).powf(p.recip().max(1.0)) * format(single)[3];
     match p {
         _ if !root => near(result, sum * largest * largest * unit * unit, 128.0, slack, single),
         f64::INFINITY => near(result, largest * unit, 4.0, 0.0, single),
