@@ -1,6 +1,9 @@
-//! `cargo bench [--features avx512] [-- FILTER]`: the cases that have a floor, then every op and
-//! type. Each group has its roof, and one line for each instruction set that this machine can run.
+//! `cargo bench [--features avx512] [-- FILTER]`: the cases that have a floor, then a sample of
+//! the ops and types, or all if `LANEFOLD_BENCH_FULL` is set. Each group has its roof, and one line for
+//! each instruction set that this machine can run.
 
+#[path = "../tests/kernels/sample.rs"]
+mod sample;
 mod suite;
 
 use std::cell::LazyCell;
@@ -10,13 +13,17 @@ use criterion::{Criterion, SamplingMode, Throughput};
 use lanefold::Isa;
 use suite::{Case, Routine};
 
+const IS_FULL: bool = option_env!("LANEFOLD_BENCH_FULL").is_some();
+
 /// Each op and type, over 4 MiB in rows of 1000.
 fn every_op_and_type() -> Vec<Case> {
     let mut cases = Vec::new();
     macro_rules! add_cases {
         ($op:ident, $function:ident, $name:ident, $type:ty) => {
-            let shape = [(4 << 20) / 1000 / size_of::<$type>(), 1000];
-            cases.extend([0, 1].map(|axis| case!(None, $op, $type, shape, [axis])));
+            if const { IS_FULL || sample::is_in_sample(stringify!($op), stringify!($name)) } {
+                let shape = [(4 << 20) / 1000 / size_of::<$type>(), 1000];
+                cases.extend([0, 1].map(|axis| case!(None, $op, $type, shape, [axis])));
+            }
         };
     }
     lanefold::for_each_reduction!(add_cases);
@@ -53,10 +60,10 @@ fn main() {
         .into_iter()
         .partition(|isa| isa.is_available());
     let mut criterion = Criterion::default()
-        .warm_up_time(Duration::from_millis(15))
-        .measurement_time(Duration::from_millis(50))
+        .warm_up_time(Duration::from_millis(30))
+        .measurement_time(Duration::from_millis(120))
         .sample_size(10)
-        .nresamples(1001)
+        .nresamples(2000)
         .configure_from_args();
     for case in suite::cases::with_floors().into_iter().chain(every_op_and_type()) {
         bench(&mut criterion, &case, &isas);

@@ -169,9 +169,10 @@ fn reduction(op: &Op, case: &Case, instance: &Instance) -> TokenStream {
     };
     let names = Placeholders { fold: fold.clone(), lane: *total, element: Some(*element) };
     let constant = |value: Option<&TokenStream>| match value {
-        Some(value) => {
-            names.substitute(quote_spanned!(value.span()=> ::core::option::Option::Some(#value)))
-        }
+        Some(value) => names.substitute(quote_spanned!(value.span()=> {
+            const VALUE: __Output = #value;
+            ::core::option::Option::Some(VALUE)
+        })),
         None => quote!(::core::option::Option::None),
     };
     let empty = constant(case.empty.as_ref());

@@ -5,9 +5,12 @@ import re
 MARKER = "lanefold hot loop"
 
 # An instruction that computes on a whole register. Loads and moves alone do not count.
-AVX_ARITHMETIC = r"\tv(p(?!extr|insr)\w+|(fmadd\d+|add|sub|mul|min|max|cmp\w+)p[sd])\t.*"
+OPERATION = r"(p(?!extr|insr)\w+|(fmadd\d+|add|sub|mul|min|max|cmp\w+|and|x?or)p[sd])\t"
+# A register combined with itself is only being cleared.
+NOT_CLEARING = r"(?!(?P<register>\w+), (?P=register)$)"
+AVX_ARITHMETIC = rf"\tv{OPERATION}.*"
 FULL_WIDTH = {
-    "baseline": re.compile(r"\t(p(?!extr|insr)\w+|(add|sub|mul|min|max|cmp\w+)p[sd])\txmm"),
+    "baseline": re.compile(rf"\t{OPERATION}{NOT_CLEARING}xmm"),
     "avx2": re.compile(AVX_ARITHMETIC + "ymm"),
     "avx512": re.compile(AVX_ARITHMETIC + "zmm"),
     "neon": re.compile(r"\t(?!mov|dup|ld|st)\w+\tv\d+\.(16b|8h|4s|2d)"),
@@ -118,4 +121,7 @@ def faults(function: list[str], isa: str) -> list[str]:
             found.append("a hot loop lacks full-width registers")
         found += [f"a hot loop holds {line.split()}" for line in loop if CALL.match(line)]
     calls = [line for line in function if CALL.match(line) and not never_returns(line)]
+    if isa == "baseline":
+        # It has no features to lose, and `wide` does not insist on inlining outside a loop.
+        calls = [line for line in calls if "wide.." not in line]
     return found + [f"not inlined: {line.split()}" for line in calls if LOST_INLINING.search(line)]

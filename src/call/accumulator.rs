@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::setup::{Options, Setup, room_for};
+use super::setup::{Options, Setup, too_large};
 use crate::array::{AxisSet, Shape};
 use crate::exec::{OutOfMemory, Partials};
 use crate::kernel::Table;
@@ -133,7 +133,7 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// use lanefold::{Accumulator, op};
     ///
     /// let (mut early, mut late) = (Accumulator::new(op::ArgMax), Accumulator::new(op::ArgMax));
-    /// early.update(&[3, 1])?;
+    /// early.update(&[3u8, 1])?;
     /// late.update(&[2, 9, 4])?;
     /// early.merge(late)?;
     /// assert_eq!(early.scalar()?, 3);
@@ -188,7 +188,8 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
         let (shape, empty_axis) =
             self.held.as_ref().map_or((&[][..], Some(0)), |held| (&held.shape, held.empty_axis));
         let count = shape.iter().product();
-        let mut results = room_for(count, shape)?;
+        let mut results = Vec::new();
+        results.try_reserve_exact(count).map_err(|_| too_large::<O::Output>(shape))?;
         if let Some(axis) = empty_axis {
             let value = self.if_empty.or(O::EMPTY).ok_or(Error::Empty { op: O::NAME, axis })?;
             results.resize(count, value);

@@ -136,27 +136,35 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
 
     #[inline]
     pub(super) fn run(&self) -> Result<Array<U>, Error> {
-        self.with_flags(
-            #[inline(always)]
-            |flags| self.run_with(flags),
-        )
-    }
-
-    #[inline(always)]
-    fn run_with(&self, flags: Option<&Flags<'_>>) -> Result<Array<U>, Error> {
         // The shape is built in place: moving it straight after its writes would stall a small call.
-        let (work, mut shape, mut count) = (self.check(flags)?, Shape::new(), 1);
+        let (axes, mut shape, mut count) = (self.axes?, Shape::new(), 1);
         for len in self.result_lengths()? {
             shape.push(len);
             count *= len;
         }
-        let mut results = room_for(count, &shape)?;
-        match work {
-            Work::Reduce(call) => call.collect(&mut results, self.if_empty),
-            Work::Fill(value) => results.resize(count, value),
-            Work::NoResults => {}
+        let mut results = Vec::new();
+        if results.try_reserve_exact(count).is_err() {
+            return Err(too_large::<U>(&shape));
+        }
+        if self.mask.is_none() && self.dims.shape().iter().all(|&len| len > 0) {
+            self.call(axes, None).collect(&mut results, self.if_empty);
+        } else {
+            self.collect_checked(&mut results, count)?;
         }
         Ok(Array::new(results, shape))
+    }
+
+    /// Fills `results` where there is a mask or an empty axis, apart from the way of small calls.
+    #[inline(never)]
+    fn collect_checked(&self, results: &mut Vec<U>, count: usize) -> Result<(), Error> {
+        self.with_flags(|flags| {
+            match self.check(flags)? {
+                Work::Reduce(call) => call.collect(results, self.if_empty),
+                Work::Fill(value) => results.resize(count, value),
+                Work::NoResults => {}
+            }
+            Ok(())
+        })
     }
 
     #[inline]
@@ -215,12 +223,8 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
     }
 }
 
-/// An empty vector with room for the `count` results of `shape`.
+/// The error for results of `shape` that cannot be allocated.
 #[inline]
-pub(super) fn room_for<U>(count: usize, shape: &[usize]) -> Result<Vec<U>, Error> {
-    let mut results = Vec::new();
-    match results.try_reserve_exact(count) {
-        Ok(()) => Ok(results),
-        Err(_) => Err(Error::Allocation { shape: shape.to_vec(), element_bytes: size_of::<U>() }),
-    }
+pub(super) fn too_large<U>(shape: &[usize]) -> Error {
+    Error::Allocation { shape: shape.to_vec(), element_bytes: size_of::<U>() }
 }

@@ -20,7 +20,7 @@ impl<Out> Call<'_, Out> {
         let (loop_shape, count, first) = (direct.loop_shape, direct.results, self.dims.offset());
         let tile = self.data.tile(first, direct.extents, first + count * direct.len);
         let (operands, results) =
-            (Operands { tiles: &[tile], params: self.params }, &mut results[..count]);
+            (&Operands { tiles: &[tile], params: self.params }, &mut results[..count]);
         let planes_bytes =
             if loop_shape == LoopShape::Columns { kernels.planes_bytes(count) } else { 0 };
 

@@ -172,7 +172,7 @@ impl Folder<'_> {
         let mut call = |tiles: &[Tile<'_>], at: usize| {
             let Job { plan, params, isa, kernels, .. } = *job;
             let (operands, totals) =
-                (Operands { tiles, params }, &mut self.totals[at * kernels.total_bytes..]);
+                (&Operands { tiles, params }, &mut self.totals[at * kernels.total_bytes..]);
             if plan.loop_shape == LoopShape::Rows {
                 let reversed = plan.run().stride < 0;
                 kernels.rows.call(isa, &RowsInput { operands, reversed, position_step }, totals);

@@ -131,7 +131,7 @@ impl Job<'_> {
                 let block = Block {
                     loop_shape: plan.loop_shape,
                     isa,
-                    operands: Operands { tiles, params },
+                    operands: &Operands { tiles, params },
                     planes,
                 };
                 if !sink.write_block(ticket, results.results(), block) {

@@ -58,7 +58,7 @@ fn fold_long_slice<O: Reduction<T>, T: Element>(values: &[T], params: &Params) -
     }
     let mut buffer = [0u64; MAX_REGISTERS];
     let buffer = bytemuck::cast_slice_mut(&mut buffer);
-    let operands = Operands { tiles: &[data.whole()], params };
+    let operands = &Operands { tiles: &[data.whole()], params };
     let input = RowsInput { operands, reversed: false, position_step: 1 };
     Table::<O, T>::KERNELS.rows.call(Supported::detect(), &input, buffer);
     finish::<O, T>(Finisher::<O, T>::first(buffer), data, params)

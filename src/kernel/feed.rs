@@ -29,7 +29,7 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
 
     #[inline(always)]
     pub(super) fn first<S: Blocks>(elements: Elements<F, S, L>, params: &Params) -> State<F, S, L> {
-        S::call(
+        S::frame(
             #[inline(always)]
             move || {
                 if const { Self::PACKED } {
@@ -48,7 +48,7 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
         at: Position<S, L>,
         params: &Params,
     ) -> State<F, S, L> {
-        S::call(
+        S::frame(
             #[inline(always)]
             move || {
                 if const { Self::PACKED } {
@@ -161,7 +161,7 @@ impl Numbering {
 
     #[inline(always)]
     pub(super) fn numbers<S: Blocks, L: Lane>(self) -> Vector<S, L> {
-        S::call(
+        S::frame(
             #[inline(always)]
             move || {
                 let (mut lanes, last) = (Vector::counting(), Vector::splat_count(self.period - 1));

@@ -73,11 +73,12 @@ impl<O: Reduction<T>, T: Element> Finisher<O, T> {
     }
 
     pub(super) fn first_to_rescue(Totals { bytes, count, params }: Totals<'_>, target: &mut [u8]) {
-        type Rescue<O, T> = <O as Reduction<T>>::Rescue;
-        States::<<Rescue<O, T> as Reduction<T>>::Fold, Scalar, <Rescue<O, T> as Reduction<T>>::Total>::write(
-            O::to_rescue(Self::first(bytes), count.convert(), params),
-            bytemuck::cast_slice_mut(target),
-        );
+        let total = O::to_rescue(Self::first(bytes), count.convert(), params);
+        Finisher::<O::Rescue, T>::write_first(total, target);
+    }
+
+    fn write_first(total: Total<O, T>, bytes: &mut [u8]) {
+        States::<O::Fold, Scalar, O::Total>::write(total, bytemuck::cast_slice_mut(bytes));
     }
 }
 

@@ -13,7 +13,7 @@ pub(crate) const MAX_REGISTERS: usize = 10;
 pub(super) struct Planes<'a, L>([&'a mut [L]; MAX_REGISTERS]);
 
 impl<'a, L: Lane> Planes<'a, L> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new<F: Fold<L>>(buffer: &'a mut [u8]) -> Self {
         let registers = States::<F, Scalar, L>::REGISTERS;
         const { assert!(States::<F, Scalar, L>::REGISTERS <= MAX_REGISTERS, "the state is too large") };
@@ -27,7 +27,7 @@ impl<'a, L: Lane> Planes<'a, L> {
     }
 
     /// The plane of a state that has one register.
-    #[inline]
+    #[inline(always)]
     pub(super) fn one(plane: &'a mut [L]) -> Self {
         let mut planes: [&mut [L]; MAX_REGISTERS] = Default::default();
         planes[0] = plane;
@@ -35,13 +35,13 @@ impl<'a, L: Lane> Planes<'a, L> {
     }
 
     /// How many partials there is room for.
-    #[inline]
+    #[inline(always)]
     pub(super) fn len(&self) -> usize {
         self.0[0].len()
     }
 
     /// The `len` partials from `start` on. Indexing within a constant `len` needs no more checks.
-    #[inline]
+    #[inline(always)]
     pub(super) fn window<F: Fold<L>>(&mut self, start: usize, len: usize) -> Planes<'_, L> {
         let mut planes: [&mut [L]; MAX_REGISTERS] = Default::default();
         for (window, plane) in

@@ -24,7 +24,7 @@ const MAX_DEPTH: usize = MAX_ROW_BLOCKS.ilog2() as usize;
 
 /// Each item of the tiles is one row, of at least a round and at most [`MAX_ROW_BLOCKS`] blocks.
 pub(crate) struct RowsInput<'a> {
-    pub(crate) operands: Operands<'a>,
+    pub(crate) operands: &'a Operands<'a>,
     /// Whether positions count from the end of each row. Only ops with positions care.
     pub(crate) reversed: bool,
     /// What one step along a row is in the index of the result.
@@ -81,32 +81,42 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
             Self::HAS_POSITIONS && input.reversed,
             *input.operands.params,
         );
-        let mut slots = bytemuck::cast_slice_mut::<u8, W>(totals)
-            .chunks_exact_mut(States::<F, Scalar, W>::REGISTERS);
-        let mut write = |total| {
-            let total = States::<F, Scalar, W>::reposition(total, input.position_step, 0);
-            States::<F, Scalar, W>::write(total, slots.next().unwrap());
-        };
+        let totals = bytemuck::cast_slice_mut::<u8, W>(totals);
+        let mut slots = totals.chunks_exact_mut(States::<F, Scalar, W>::REGISTERS);
 
         let longest_block = if Self::SCREENS { 6 * MIN_SCREENED_STEPS } else { Self::STEPS };
         if const { S::IS_FALLBACK } || folder.rounds > longest_block {
-            for row in lines.groups(1) {
-                let total = Self::fold_blocks(&folder, &row);
-                write(if const { Self::SCREENS } {
-                    Self::locate(&folder, &row, total)
-                } else {
-                    total
-                });
+            for (row, slot) in lines.groups(1).zip(slots) {
+                let mut total = Self::fold_blocks(&folder, &row);
+                if const { Self::SCREENS } {
+                    total = Self::locate(&folder, &row, total);
+                }
+                Self::write(total, input.position_step, slot);
             }
         } else if const { F::ANCHORED } {
-            Self::fold_together(&folder, lines, write);
+            Self::fold_together(
+                &folder,
+                lines,
+                #[inline(always)]
+                |total| Self::write(total, 0, slots.next().unwrap()),
+            );
         } else {
-            for row in lines.groups(1) {
+            for (row, slot) in lines.groups(1).zip(slots) {
                 let partial =
                     States::<F, S, L>::merge_lanes(folder.fold::<true>(&row, 0, folder.rounds, 0));
-                write(States::<F, Scalar, L>::promote::<W>(partial));
+                Self::write(
+                    States::<F, Scalar, L>::promote::<W>(partial),
+                    input.position_step,
+                    slot,
+                );
             }
         }
+    }
+
+    #[inline(always)]
+    fn write(total: State<F, Scalar, W>, position_step: usize, slot: &mut [W]) {
+        let total = States::<F, Scalar, W>::reposition(total, position_step, 0);
+        States::<F, Scalar, W>::write(total, slot);
     }
 
     /// Folds rows of one block each, whose merges are slow. The last lanes of several rows merge side

@@ -88,7 +88,7 @@ impl<F: Fold<L>, S: Blocks, L: Lane> States<F, S, L> {
     /// into the upper.
     #[inline(always)]
     pub(super) fn merge_neighbours(a: State<F, S, L>, b: State<F, S, L>) -> State<F, S, L> {
-        S::call(
+        S::frame(
             #[inline(always)]
             move || F::merge::<S>(Self::unzip(a, b, false), Self::unzip(a, b, true)),
         )
@@ -107,7 +107,7 @@ impl<F: Fold<L>, S: Blocks, L: Lane> States<F, S, L> {
     /// Merges the upper half of the blocks into the lower, until one block holds them all.
     #[inline(always)]
     pub(super) fn merge_blocks(mut state: State<F, S, L>) -> State<F, S, L> {
-        S::call(
+        S::frame(
             #[inline(always)]
             move || {
                 for count in [2, 1] {

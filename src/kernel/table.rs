@@ -21,7 +21,6 @@ use crate::simd::{Arity, Entry, Fields, MAX_VECTOR_BYTES, Scalar, Supported, Til
 use crate::{Element, Isa, Reduction};
 
 /// What a kernel call reads: a tile for each of the fold's streams, and the op's parameters.
-#[derive(Clone, Copy)]
 pub(crate) struct Operands<'a> {
     pub(crate) tiles: &'a [Tile<'a>],
     pub(crate) params: &'a Params,
@@ -57,7 +56,7 @@ pub(crate) enum LoopShape {
 pub(crate) struct Block<'a> {
     pub(crate) loop_shape: LoopShape,
     pub(crate) isa: Supported,
-    pub(crate) operands: Operands<'a>,
+    pub(crate) operands: &'a Operands<'a>,
     /// Room for the partials of columns, of [`Kernels::planes_bytes`].
     pub(crate) planes: &'a mut [u8],
 }
@@ -221,7 +220,7 @@ impl<E: Ending> BlockKernels<E> {
 
     #[inline]
     fn run<'a>(block: Block<'a>, outlet: Outlet<'a, E::Output>) -> bool {
-        let Block { loop_shape, isa, ref operands, planes } = block;
+        let Block { loop_shape, isa, operands, planes } = block;
         match loop_shape {
             LoopShape::Columns => Self::COLUMNS.call(isa, operands, (outlet, planes)),
             LoopShape::Strided => Columns::<E>::strided(operands, (outlet, planes)),

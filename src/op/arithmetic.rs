@@ -145,7 +145,10 @@ lanefold_macros::reductions! {
             }
 
             fn needs_rescue((re, im): State) -> bool { !re.get().is_finite() | !im.get().is_finite() }
-            fn to_rescue((re, im): State) -> Rescued { (rescaled_sum(re.cast()), rescaled_sum(im.cast())) }
+
+            fn to_rescue((re, im): State) -> Rescued {
+                (rescaled_sum(re.cast()), rescaled_sum(im.cast()))
+            }
         }
     }
 }

@@ -16,7 +16,7 @@ lanefold_macros::reductions! {
     /// ```
     /// use lanefold::{op, reduce};
     ///
-    /// assert_eq!(reduce(op::LogSumExp, &[1000.0, 1000.0]).scalar()?, 1000.0 + 2f64.ln());
+    /// assert_eq!(reduce(op::LogSumExp, &[1000f64, 1000.0]).scalar()?, 1000.0 + 2f64.ln());
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub op LogSumExp {

@@ -189,7 +189,7 @@ lanefold_macros::reductions! {
     /// ```
     /// use lanefold::{op, reduce};
     ///
-    /// assert_eq!(reduce(op::ArgMinMax, &[2.0, 1.0, 3.0]).scalar()?, (1, 2));
+    /// assert_eq!(reduce(op::ArgMinMax, &[2.0f32, 1.0, 3.0]).scalar()?, (1, 2));
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub op ArgMinMax {

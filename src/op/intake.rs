@@ -116,7 +116,7 @@ pub(super) const fn shrinking<T: Element>() -> f64 {
     if <T::Part>::KIND == kind::F64 { power_of_two(576) } else { 1.0 }
 }
 
-/// Each part as `L`, which is `f64`, and divided by its [`shrinking`].
+/// Each part as `L`, which is `f64`, and divided by its `shrinking`.
 pub struct Shrunk<L>(PhantomData<L>);
 
 impl<T: Element, L: Lane> Intake<T> for Shrunk<L> {
@@ -219,7 +219,7 @@ impl<T: Element<Part: Lane>, L: Lane> Intake<T> for Nonzero<L> {
 }
 
 /// `|x|ᵖ` as `L`, where `p` is the op's first parameter. For a `p` that is not
-/// [moderate](is_moderate_power), it is `|x|`.
+/// moderate, it is `|x|`.
 pub struct Power<L>(PhantomData<L>);
 
 /// Whether `p` and its powers keep enough digits in any float.

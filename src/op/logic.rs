@@ -131,7 +131,9 @@ lanefold_macros::reductions! {
         also {
             types {
                 bool => { lane: u16, row_lane: u32, total: u64, output: u64 },
-                integers | complex => { through: Nonzero<u8>, lane: u16, row_lane: u32, total: u64, output: u64 },
+                integers | complex => {
+                    through: Nonzero<u8>, lane: u16, row_lane: u32, total: u64, output: u64,
+                },
             }
             fold = Sum;
         }

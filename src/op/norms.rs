@@ -86,7 +86,7 @@ lanefold_macros::reductions! {
     /// ```
     /// use lanefold::{op, reduce};
     ///
-    /// assert_eq!(reduce(op::L2Norm, &[1e200; 4]).scalar()?, 2e200);
+    /// assert_eq!(reduce(op::L2Norm, &[1e200f64; 4]).scalar()?, 2e200);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub op L2Norm {
@@ -111,7 +111,9 @@ lanefold_macros::reductions! {
 
         also {
             types {
-                complex => { through: SquaredModulus<Real>, lane: Real, output: Real, rescue: RescaledL2Norm },
+                complex => {
+                    through: SquaredModulus<Real>, lane: Real, output: Real, rescue: RescaledL2Norm,
+                },
             }
             fold = L1Norm;
 

@@ -83,7 +83,8 @@ lanefold_macros::reductions! {
         }
     }
 
-    /// The logarithm of a sum of exponentials, from the largest element so far, and the sum over its term.
+    /// The logarithm of a sum of exponentials, from the largest element so far, and the sum over
+    /// its term.
     pub op ShiftedLogSumExp {
         types { reals => { through: Converted<Float>, lane: Float, output: Float } }
         state = (V, V);

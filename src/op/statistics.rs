@@ -41,8 +41,10 @@ macro_rules! statistics {
                     pub ddof: usize;
 
                     types {
-                        f16 | bf16 => { through: Converted<f32>, lane: f32, output: $output, rescue: rescues::$rescue },
-                        floats => { lane: Float, output: $output, rescue: rescues::$rescue },
+                        f16 | bf16 => {
+                            through: Converted<f32>, lane: f32, output: $output, rescue: $rescue,
+                        },
+                        floats => { lane: Float, output: $output, rescue: $rescue },
                         u16 | u32 | u64 | i16 | i32 | i64 => { lane: f64, output: $output },
                     }
                     fold = Moments;
@@ -58,7 +60,7 @@ macro_rules! statistics {
                     fn to_rescue(sums: State) -> Rescued { shrunk(sums, shrinking::<Element>()) }
 
                     also {
-                        types { u8 | i8 => { lane: i32, total: i64, output: $output, rescue: rescues::$rescue } }
+                        types { u8 | i8 => { lane: i32, total: i64, output: $output, rescue: $rescue } }
                         fold = ByteSums;
 
                         fn finish(exact: State, count: Lane) -> Output {
@@ -73,7 +75,7 @@ macro_rules! statistics {
                     }
 
                     also {
-                        types { complex => { lane: Real, output: $output, rescue: rescues::$rescue } }
+                        types { complex => { lane: Real, output: $output, rescue: $rescue } }
                         fold = EachPart<Moments>;
                         empty = $complex_empty;
 
@@ -84,7 +86,9 @@ macro_rules! statistics {
                             $result
                         }
 
-                        fn needs_rescue((re, im): State) -> bool { is_out_of_range(re) | is_out_of_range(im) }
+                        fn needs_rescue((re, im): State) -> bool {
+                            is_out_of_range(re) | is_out_of_range(im)
+                        }
 
                         fn to_rescue((re, im): State) -> Rescued {
                             (shrunk(re, shrinking::<Element>()), shrunk(im, shrinking::<Element>()))
@@ -93,6 +97,8 @@ macro_rules! statistics {
                 }
             )*
         }
+
+        use rescues::{$($rescue),*};
 
         mod rescues {
             use super::*;
@@ -121,7 +127,8 @@ macro_rules! statistics {
 
                             fn finish((re, im): State) -> Output {
                                 let $scale: f64 = shrinking::<Element>();
-                                let $mean = Complex::new(moments::mean(re).get(), moments::mean(im).get()) * $scale;
+                                let mean = Complex::new(moments::mean(re).get(), moments::mean(im).get());
+                                let $mean = mean * $scale;
                                 let $variance: f64 = variance(spread(re) + spread(im), re.3, ddof).get();
                                 let result = $result;
                                 cast(result)

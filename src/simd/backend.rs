@@ -41,8 +41,7 @@ pub trait Backend: Copy + 'static {
         if Self::BYTES == 0 { 1 } else { Self::BYTES / T::SIZE }
     }
 
-    /// Runs `work` in a function of its own, which has the backend's target features. A short one is
-    /// inlined all the same, but only after it is optimised, which is faster to compile.
+    /// Runs `work` in a function of its own, which has the backend's target features.
     #[inline]
     fn call<R>(work: impl FnOnce() -> R) -> R {
         work()

@@ -81,57 +81,64 @@ pub(crate) use load_each;
 
 macro_rules! on_each_tile {
     ($($name:ident($($argument:ident),*);)*) => {$(
-        #[inline]
+        #[inline(always)]
         pub(crate) fn $name(&self, $($argument: usize),*) -> Self {
-            Self(N::each(|stream| self.0.as_ref()[stream].$name($($argument),*)), PhantomData)
+            let tiles = N::each(
+                #[inline(always)]
+                |stream| self.0.as_ref()[stream].$name($($argument),*),
+            );
+            Self(tiles, PhantomData)
         }
     )*};
 }
 
 impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(tiles: &[Tile<'a>]) -> Self {
         let [items, rows, columns] = [tiles[0].items(), tiles[0].rows(), tiles[0].columns()];
-        let tiles = N::each(|stream| {
-            let tile = tiles[stream].shaped([items.len, rows.len, columns.len]);
-            if stream < N::PARTS { tile.of::<T>() } else { tile.of::<u8>() }
-        });
+        let tiles = N::each(
+            #[inline(always)]
+            |stream| {
+                let tile = tiles[stream].shaped([items.len, rows.len, columns.len]);
+                if stream < N::PARTS { tile.of::<T>() } else { tile.of::<u8>() }
+            },
+        );
         Self(tiles, PhantomData)
     }
 
     /// The first stream, whose lengths all share.
-    #[inline]
+    #[inline(always)]
     fn lead(&self) -> &Tile<'a> {
         &self.0.as_ref()[0]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn items(&self) -> usize {
         self.lead().items().len
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn rows(&self) -> usize {
         self.lead().rows().len
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn columns(&self) -> usize {
         self.lead().columns().len
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn row_stride(&self) -> isize {
         self.lead().rows().stride
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn address(&self) -> usize {
         self.lead().address()
     }
 
     /// The distance between items, if it is the same in every stream, and else `usize::MAX`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pitch(&self) -> usize {
         let Extent { stride, .. } = self.lead().items();
         let is_shared = self.0.as_ref().iter().all(|tile| tile.items().stride == stride);
@@ -146,19 +153,25 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
         contiguous();
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn padded(&self, columns: usize) -> Self {
-        let tiles = N::each(|stream| self.0.as_ref()[stream].padded(columns));
+        let tiles = N::each(
+            #[inline(always)]
+            |stream| self.0.as_ref()[stream].padded(columns),
+        );
         let items = tiles.as_ref().iter().fold(usize::MAX, |least, it| least.min(it.items().len));
         Self(tiles, PhantomData).first_items(items)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn groups(&self, count: usize) -> Walks<'a, N, T> {
-        Walks::new(N::each(|stream| self.0.as_ref()[stream].groups(count)))
+        Walks::new(N::each(
+            #[inline(always)]
+            |stream| self.0.as_ref()[stream].groups(count),
+        ))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn windows(
         &self,
         start: usize,
@@ -166,17 +179,20 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
         count: usize,
         backwards: bool,
     ) -> Walks<'a, N, T> {
-        Walks::new(N::each(|stream| self.0.as_ref()[stream].windows(start, len, count, backwards)))
+        Walks::new(N::each(
+            #[inline(always)]
+            |stream| self.0.as_ref()[stream].windows(start, len, count, backwards),
+        ))
     }
 
     /// Prefetches in the first stream only.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn prefetch(&self, offset: isize, count: usize) {
         self.lead().prefetch(offset, count);
     }
 
     /// The lines of a fold that has one stream.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn only(&self) -> Lines<'a, T> {
         self.lead().lines()
     }
@@ -211,7 +227,7 @@ pub(crate) struct Walks<'a, N: Arity, T> {
 }
 
 impl<'a, N: Arity, T> Walks<'a, N, T> {
-    #[inline]
+    #[inline(always)]
     fn new(walks: N::Each<Walk<'a>>) -> Self {
         let left = walks.as_ref().iter().fold(usize::MAX, |least, walk| least.min(walk.len));
         Self { walks, left, element: PhantomData }
@@ -221,13 +237,14 @@ impl<'a, N: Arity, T> Walks<'a, N, T> {
 impl<'a, N: Arity, T> Iterator for Walks<'a, N, T> {
     type Item = Streams<'a, N, T>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         if self.left == 0 {
             return None;
         }
         self.left -= 1;
         let tiles = N::each(
+            #[inline(always)]
             // SAFETY: `left` began at the least of the walks' lengths, and counts the calls.
             |stream| unsafe { self.walks.as_mut()[stream].advance() },
         );

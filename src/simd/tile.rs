@@ -25,7 +25,7 @@ struct Element {
 }
 
 impl Element {
-    #[inline]
+    #[inline(always)]
     const fn of<T>() -> Self {
         Self { bytes: size_of::<T>(), align: align_of::<T>() }
     }
@@ -125,7 +125,7 @@ pub struct Tile<'a> {
 
 impl<'a> Tile<'a> {
     /// The same tile, whose elements the compiler now knows to be laid out as `T`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn of<T>(mut self) -> Self {
         assert!(self.element == Element::of::<T>());
         self.element = Element::of::<T>();
@@ -133,7 +133,7 @@ impl<'a> Tile<'a> {
     }
 
     /// The same tile, whose items, rows and columns the compiler now knows to have these lengths.
-    #[inline]
+    #[inline(always)]
     pub(super) fn shaped(mut self, [items, rows, columns]: [usize; 3]) -> Self {
         assert!(self.items.len == items && self.rows.len == rows && self.columns.len == columns);
         (self.items.len, self.rows.len, self.columns.len) = (items, rows, columns);
@@ -141,37 +141,37 @@ impl<'a> Tile<'a> {
     }
 
     /// The tile as elements of the type that its span was made from, or of one with its layout.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn lines<T: Pod>(self) -> Lines<'a, T> {
         Lines(self.of::<T>(), PhantomData)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn items(&self) -> Extent {
         self.items
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn rows(&self) -> Extent {
         self.rows
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn columns(&self) -> Extent {
         self.columns
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn address(&self) -> usize {
         self.first.addr()
     }
 
-    #[inline]
+    #[inline(always)]
     fn offset(&self, from: *const u8, elements: isize) -> *const u8 {
         from.wrapping_offset(elements.wrapping_mul(self.element.bytes as isize))
     }
 
-    #[inline]
+    #[inline(always)]
     fn start(&self, item: usize, row: usize) -> *const u8 {
         assert!(item < self.items.len && row < self.rows.len);
         let item = self.offset(self.first, item as isize * self.items.stride);
@@ -180,28 +180,28 @@ impl<'a> Tile<'a> {
 
     /// The items from `item` on, with a pointer of their own. Lines at the same distances from
     /// several such pointers share the registers that hold those distances.
-    #[inline]
+    #[inline(always)]
     pub(super) fn items_from(mut self, item: usize) -> Self {
         (self.first, self.items.len) = (opaque(self.start(item, 0)), self.items.len - item);
         self
     }
 
     /// Item `item` alone.
-    #[inline]
+    #[inline(always)]
     pub(super) fn item(mut self, item: usize) -> Self {
         (self.first, self.items.len) = (self.start(item, 0), 1);
         self
     }
 
     /// No more than the first `count` items.
-    #[inline]
+    #[inline(always)]
     pub(super) fn first_items(mut self, count: usize) -> Self {
         self.items.len = self.items.len.min(count);
         self
     }
 
     /// `count` rows, `apart` rows apart, from `first` on.
-    #[inline]
+    #[inline(always)]
     pub(super) fn some_rows(mut self, first: usize, count: usize, apart: usize) -> Self {
         let last = count.wrapping_sub(1).saturating_mul(apart).saturating_add(first);
         assert!(last < self.rows.len && count > 0);
@@ -211,7 +211,7 @@ impl<'a> Tile<'a> {
     }
 
     /// The `len` columns from `start` on.
-    #[inline]
+    #[inline(always)]
     pub(super) fn window(mut self, start: usize, len: usize) -> Self {
         check_range(start, len, self.columns.len);
         self.first = opaque(self.offset(self.first, start as isize * self.columns.stride));
@@ -220,7 +220,7 @@ impl<'a> Tile<'a> {
     }
 
     /// The same tile, whose columns the compiler now knows to be contiguous.
-    #[inline]
+    #[inline(always)]
     pub(super) fn contiguous(mut self) -> Self {
         assert!(self.columns.stride == 1);
         self.columns.stride = 1;
@@ -229,7 +229,7 @@ impl<'a> Tile<'a> {
 
     /// The leading items, perhaps none, whose contiguous lines can be read on to `columns` elements
     /// without leaving the view.
-    #[inline]
+    #[inline(always)]
     pub(super) fn padded(mut self, columns: usize) -> Self {
         assert!(self.columns.stride == 1);
         let extra = columns.saturating_sub(self.columns.len);
@@ -246,7 +246,7 @@ impl<'a> Tile<'a> {
     }
 
     /// Each whole group of `count` items.
-    #[inline]
+    #[inline(always)]
     pub(super) fn groups(mut self, count: usize) -> Walk<'a> {
         let (len, step) = (self.items.len / count, self.items.stride.wrapping_mul(count as isize));
         self.items.len = count;
@@ -255,7 +255,7 @@ impl<'a> Tile<'a> {
 
     /// `count` windows of `len` contiguous columns. They follow each other from column `start` on,
     /// or if `backwards`, from that far before the end towards the beginning.
-    #[inline]
+    #[inline(always)]
     pub(super) fn windows(
         mut self,
         start: usize,
@@ -276,7 +276,7 @@ impl<'a> Tile<'a> {
 
     /// Asks the cache for `count` elements, a constant, from `offset` elements past the first on.
     /// It is only a hint, and never faults.
-    #[inline]
+    #[inline(always)]
     pub(super) fn prefetch(&self, offset: isize, count: usize) {
         prefetch(self.offset(self.first, offset).addr(), count * self.element.bytes);
     }
@@ -295,7 +295,7 @@ impl<'a> Walk<'a> {
     ///
     /// # Safety
     /// It may be called at most `len` times.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn advance(&mut self) -> Tile<'a> {
         let first = opaque(self.next.first);
         self.next.first = self.next.offset(first, self.step);
@@ -309,7 +309,7 @@ pub(crate) struct Lines<'a, T>(Tile<'a>, PhantomData<&'a [T]>);
 
 impl<'a, T: Pod> Lines<'a, T> {
     /// One line of a tile whose columns are contiguous.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn line(&self, item: usize, row: usize) -> &'a [T] {
         assert!(self.0.columns.stride == 1);
         // SAFETY: `start` checked the indices, and `tile` or `padded` that all the columns of such
@@ -317,7 +317,7 @@ impl<'a, T: Pod> Lines<'a, T> {
         unsafe { std::slice::from_raw_parts(self.0.start(item, row).cast(), self.0.columns.len) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn element(&self, item: usize, row: usize, column: usize) -> &'a T {
         let Extent { len, stride } = self.0.columns;
         assert!(column < len);
@@ -326,7 +326,7 @@ impl<'a, T: Pod> Lines<'a, T> {
     }
 
     /// The first lines of all the items as one, where each is `len` long and they adjoin.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn joined(&self, len: usize) -> &'a [T] {
         let Tile { items, columns, .. } = self.0;
         assert!(columns.stride == 1 && columns.len == len && items.stride == len as isize);
@@ -335,7 +335,7 @@ impl<'a, T: Pod> Lines<'a, T> {
     }
 
     /// See [`Tile::items_from`].
-    #[inline]
+    #[inline(always)]
     pub(crate) fn items_from(&self, item: usize) -> Self {
         Self(self.0.items_from(item), PhantomData)
     }

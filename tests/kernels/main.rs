@@ -1,7 +1,7 @@
 //! Every op and element type, on every instruction set that this machine can run.
 //!
 //! This is one binary so that the kernels compile once, and so that an emulator boots once.
-//! `scripts/test-isa` sets the variables that `harness` reads.
+//! `scripts/test-isa` sets the variables that `harness` and `pairs` read.
 
 mod guard_pages;
 mod hard_cases;
@@ -13,6 +13,7 @@ mod model;
 mod oracle;
 mod pairs;
 mod properties;
+mod sample;
 mod statistics;
 mod sweeps;
 mod values;

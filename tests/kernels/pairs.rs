@@ -10,7 +10,8 @@ use lanefold::{Array, Element, Error, Isa, Reduction, View, op, reduce};
 
 use crate::layout::Layout;
 use crate::masks::Mask;
-use crate::values::{Outcome, Type, Value};
+use crate::sample::is_in_sample;
+use crate::values::{Outcome, Sample, Type, Value};
 
 /// The results in row-major order. A result that is a pair gives two values.
 pub type Results = Result<Vec<Value>, Error>;
@@ -116,7 +117,7 @@ macro_rules! with_parameter {
     ($op:ident, $value:expr, $function:ident, $slice:expr) => { lanefold::$function($slice) };
 }
 
-fn pair<T: crate::values::Sample + NoUninit>(
+fn pair<T: Sample + NoUninit>(
     op: &'static str,
     type_name: &'static str,
     run: fn(&Request<'_>) -> Results,
@@ -134,6 +135,11 @@ fn pair<T: crate::values::Sample + NoUninit>(
     }
 }
 
+/// `scripts/test-isa` builds only a sample for an instruction set that needs a build of its own.
+const fn is_built(op: &str, type_name: &str) -> bool {
+    option_env!("LANEFOLD_TEST_SAMPLE").is_none() || is_in_sample(op, type_name)
+}
+
 /// Every op on every type, and then the gated ones.
 #[allow(clippy::unnecessary_cast, unused_variables)]
 pub static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
@@ -141,14 +147,16 @@ pub static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
     let mut add = |pair: Pair| pairs.push(pair.with_parameter(pairs.len() as u64));
     macro_rules! add_plain {
         ($op:ident, $function:ident, $name:ident, $type:ty) => {
-            add(Pair {
-                slice_function: Some(|bytes, value| {
-                    with_parameter!($op, value, $function, elements::<$type>(bytes)).results()
-                }),
-                ..pair::<$type>(stringify!($op), stringify!($name), |it| {
-                    it.plain::<$type>(with_parameter!($op, it.parameter))
-                })
-            })
+            if const { is_built(stringify!($op), stringify!($name)) } {
+                add(Pair {
+                    slice_function: Some(|bytes, value| {
+                        with_parameter!($op, value, $function, elements::<$type>(bytes)).results()
+                    }),
+                    ..pair::<$type>(stringify!($op), stringify!($name), |it| {
+                        it.plain::<$type>(with_parameter!($op, it.parameter))
+                    })
+                });
+            }
         };
     }
     lanefold::for_each_reduction!(add_plain);
@@ -156,11 +164,15 @@ pub static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
     // A gate is one piece of code for all ops, but each op and type behind it compiles kernels of its own.
     macro_rules! add_gated {
         ($($method:ident $wrap:expr, $skips_nan:literal: $($op:ident $type:ident),*;)*) => {$($(
-            add(Pair {
-                skips_nan: $skips_nan,
-                is_masked: stringify!($method) == "masked",
-                ..pair::<$type>(stringify!($op), stringify!($type), |it| it.$method::<$type>($wrap(with_parameter!($op, it.parameter))))
-            });
+            if const { is_built(stringify!($op), stringify!($type)) } {
+                add(Pair {
+                    skips_nan: $skips_nan,
+                    is_masked: stringify!($method) == "masked",
+                    ..pair::<$type>(stringify!($op), stringify!($type), |it| {
+                        it.$method::<$type>($wrap(with_parameter!($op, it.parameter)))
+                    })
+                });
+            }
         )*)*};
     }
     add_gated! {
@@ -198,6 +210,7 @@ fn the_list_has_every_op_for_just_its_types() {
         .filter(|pair| !pair.is_gated())
         .map(|pair| (pair.op, pair.type_name))
         .collect();
+    expected.retain(|(op, type_name)| is_built(op, type_name));
     expected.sort_unstable();
     listed.sort_unstable();
     assert_eq!(listed, expected);

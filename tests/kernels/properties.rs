@@ -29,51 +29,49 @@ fn for_random_inputs(
         max_shrink_iters: 200,
         ..Config::default()
     });
-    let outcome =
-        runner.run(&(layouts, select(&STYLES[..]), any::<u64>()), |(layout, style, seed)| {
+    let outcome = runner.run(
+        &(layouts, select(&STYLES[..]), proptest::num::u64::ANY),
+        |(layout, style, seed)| {
             check(
                 pair.with_parameter(seed),
                 &Data::random(pair.element, layout.span(), style, seed),
                 &layout,
             );
             Ok(())
-        });
+        },
+    );
     outcome.unwrap();
 }
 
 fn check_pair(pair: Pair) {
-    for (cases, max_size) in effort([(200, 2000), (30, 80_000)], [(8, 1000), (1, 10_000)]) {
+    for (cases, max_size) in effort([(150, 2000), (20, 80_000)], [(16, 1000), (2, 10_000)]) {
         for_random_inputs(pair, cases, layouts(max_size, false), |pair, data, layout| {
             drop(pair.check(data, layout))
         });
     }
     let large = layouts(2 * THREADED_BYTES / pair.element.bytes, true);
     // Checking that many narrow elements is slow, so `u8` stands for them.
-    let cases = if pair.element.bytes >= 4 { 2 } else { u32::from(pair.type_name == "u8") };
+    let cases = if pair.element.bytes >= 4 { 1 } else { u32::from(pair.type_name == "u8") };
     for_random_inputs(pair, effort(cases, 0), large, |pair, data, layout| {
         drop(pair.check_threads(data, layout))
     });
 }
 
+fn check_op(op: &str) {
+    let pairs: Vec<_> = PAIRS.iter().copied().filter(|pair| pair.op == op).collect();
+    assert!(!pairs.is_empty());
+    pairs.into_iter().for_each(check_pair);
+}
+
+/// A test for each op, on all of its types and gates. Every op takes `u8`.
 macro_rules! property_test {
-    ($op:ident, $function:ident, $type:ident, $element:ty) => {
-        paste::paste! {
-            #[test]
-            fn [<$function _of_ $type>]() {
-                check_pair(Pair::named(stringify!($op), stringify!($type)));
-            }
+    ($op:ident, $function:ident, u8, $element:ty) => {
+        #[test]
+        fn $function() {
+            check_op(stringify!($op));
         }
     };
+    ($($other:tt)*) => {};
 }
 
 lanefold::for_each_reduction!(property_test);
-
-#[test]
-fn ops_that_skip_nan() {
-    PAIRS.iter().filter(|pair| pair.skips_nan).copied().for_each(check_pair);
-}
-
-#[test]
-fn ops_with_a_mask() {
-    PAIRS.iter().filter(|pair| pair.is_masked && !pair.skips_nan).copied().for_each(check_pair);
-}

@@ -1,10 +1,13 @@
 //! Makes the compiler emit the kernels that `scripts/asm` asks for, under names that it can find.
 //!
 //! For every op, type and instruction set there is a table called `probe.OP.TYPE.ISA`. It holds the
-//! kernels' addresses if `LANEFOLD_PROBE` has all three words, or `all` for the first two, and zeros
-//! otherwise.
+//! kernels' addresses if `LANEFOLD_PROBE` has all three words, or `all` or `sample` for the first two,
+//! and zeros otherwise.
 
 #![allow(unsafe_code, non_upper_case_globals)]
+
+#[path = "../../../tests/kernels/sample.rs"]
+mod sample;
 
 use lanefold::__private::{Masked, loop_addresses};
 use lanefold::{Isa, for_each_reduction, op};
@@ -50,7 +53,11 @@ macro_rules! probe {
             // SAFETY: no other symbol starts with `probe.`.
             #[unsafe(export_name = concat!("probe.", stringify!($op), ".", stringify!($type), ".", stringify!($isa)))]
             static [<$op _ $type _ $isa>]: Addresses = Addresses(
-                if is_wanted!($isa) && (is_wanted!(all) || is_wanted!($op) && is_wanted!($type)) {
+                if is_wanted!($isa)
+                    && (is_wanted!(all)
+                        || is_wanted!(sample) && sample::is_in_sample(stringify!($op), stringify!($type))
+                        || is_wanted!($op) && is_wanted!($type))
+                {
                     loop_addresses::<$reduction, $element>(Isa::[<$isa:camel>])
                 } else {
                     [std::ptr::null(); 3]

@@ -1,0 +1,19 @@
+//! The ops and types that stand for the rest where compiling all would take too long. The tests, the
+//! benchmarks and `scripts/asm` share it.
+
+/// Three ops on every type, every op on `f32`, and what else takes an instruction that those do not.
+pub const fn is_in_sample(op: &str, element: &str) -> bool {
+    matches!(
+        (op.as_bytes(), element.as_bytes()),
+        (b"Sum" | b"Max" | b"ArgMax", _)
+            | (_, b"f32")
+            | (b"Min", b"f16" | b"bf16")
+            | (b"Prod", b"bool" | b"i64" | b"complex32")
+            | (b"Mean", b"u8" | b"u64" | b"i64")
+            | (b"Var", b"i8" | b"u64" | b"f16" | b"f64")
+            | (b"MinMax" | b"LogSumExp" | b"LpNorm", b"f64")
+            | (b"LinfNorm", b"i64" | b"complex32")
+            | (b"BitAnd" | b"BitOr" | b"BitXor", b"u8")
+            | (b"All", b"i16")
+    )
+}
