@@ -117,6 +117,11 @@ pub enum Error {
     #[non_exhaustive]
     BitmapLength { bytes: usize, offset: usize, len: usize },
 
+    /// An offset of some slices, or a bound of one, is negative.
+    #[error("{place} {number} is {index}, but the index of a slice cannot be negative")]
+    #[non_exhaustive]
+    NegativeIndex { place: &'static str, number: usize, index: i64 },
+
     /// An op's parameter is outside its range.
     #[error("{op} needs `{condition}`, but was given {given}")]
     #[non_exhaustive]

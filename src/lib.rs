@@ -13,8 +13,8 @@
 //! ```
 //!
 //! [`reduce`] takes any set of axes of a [`View`] with any strides, by any op in [`op`]. For a whole
-//! slice, each op also has a function, such as [`sum`]. An [`Accumulator`] takes data in chunks, and
-//! [`reductions!`] declares ops of your own.
+//! slice, each op also has a function, such as [`sum`]. [`reduce_slices`] reduces many ranges of one
+//! axis, an [`Accumulator`] takes data in chunks, and [`reductions!`] declares ops of your own.
 //!
 //! - **Fast from a default build.** AVX2, AVX-512 (with the feature `avx512`) or NEON is chosen at
 //!   run time; see [`Isa`]. Large work is shared with the caller's rayon pool.
@@ -35,8 +35,8 @@ pub mod op;
 mod plan;
 mod simd;
 
-pub use array::{Array, Bitmap, Cast, Element, Input, MaskInput, View, ViewMut};
-pub use call::{Accumulator, Reduce, reduce};
+pub use array::{Array, Bitmap, Cast, Element, IndexType, Input, MaskInput, Slices, View, ViewMut};
+pub use call::{Accumulator, Reduce, ReduceSlices, reduce, reduce_slices};
 pub use error::Error;
 pub use op::functions::*;
 pub use op::traits::{Accumulate, Reduction};

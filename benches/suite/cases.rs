@@ -67,6 +67,8 @@ pub fn with_floors() -> Vec<Case> {
         against_ndarray(format!("Sum f32 8x8 axes {axis}"), 4 * 64, move || small_matrix(axis))
     }));
     cases.extend(super::statistics::with_floors());
+    cases.extend(super::slices::with_floors());
+    cases.extend(super::slices::without_floors());
     cases
 }
 

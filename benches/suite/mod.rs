@@ -2,9 +2,11 @@
 
 pub mod cases;
 pub mod roof;
+pub mod slices;
 mod statistics;
 
 use std::cell::RefCell;
+use std::fmt::Debug;
 use std::hint::black_box;
 use std::rc::Rc;
 
@@ -78,8 +80,7 @@ impl Case {
         axes: &[isize],
         (label, arrange): (&str, Arrange<T>),
     ) -> Self {
-        let element = std::any::type_name::<T>().rsplit("::").next().unwrap();
-        let name = name(&format!("{op:?} {element}"), shape, label, axes);
+        let name = name::<T>(&op, shape, label, axes);
         let one = data::<T>(1);
         let outline = arrange(View::new(&one, &[]).unwrap().broadcast_to(shape).unwrap()).unwrap();
         let bytes = outline.shape().iter().product::<usize>() * size_of::<T>();
@@ -91,10 +92,11 @@ impl Case {
 }
 
 /// Such as `Var f32 4096x256 axes 1`. Only `LpNorm` shows its field, which changes its speed.
-fn name(op_and_type: &str, shape: &[usize], label: &str, axes: &[isize]) -> String {
+fn name<T>(op: &dyn Debug, shape: &[usize], label: &str, axes: &[isize]) -> String {
     let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
     let numbers: Vec<_> = axes.iter().map(isize::to_string).collect();
-    let op_and_type = op_and_type.replace(" { ddof: 0 }", "");
+    let element = std::any::type_name::<T>().rsplit("::").next().unwrap();
+    let op_and_type = format!("{op:?} {element}").replace(" { ddof: 0 }", "");
     format!("{op_and_type} {}{label} axes {}", lengths.join("x"), numbers.join(","))
 }
 

@@ -20,7 +20,7 @@ impl From<AxisFault> for Error {
 
 /// The index of `axis`, which counts from the end if it is negative.
 #[inline]
-pub(super) fn axis_index(axis: isize, rank: usize) -> Result<usize, AxisFault> {
+pub(crate) fn axis_index(axis: isize, rank: usize) -> Result<usize, AxisFault> {
     let index = if axis < 0 { rank.wrapping_add_signed(axis) } else { axis as usize };
     if index < rank { Ok(index) } else { Err(AxisFault::OutOfRange { axis, rank }) }
 }
@@ -43,6 +43,10 @@ impl AxisSet {
             set.0 |= 1 << index;
         }
         Ok(set)
+    }
+
+    pub(crate) fn only(index: usize) -> Self {
+        Self(1 << index)
     }
 
     #[inline]

@@ -24,7 +24,7 @@ pub(crate) struct Layout {
 }
 
 /// The number of elements, once the rank and the size are known to be within their limits.
-fn checked_size(shape: &[usize]) -> Result<usize, Error> {
+pub(crate) fn checked_size(shape: &[usize]) -> Result<usize, Error> {
     if shape.len() > MAX_RANK {
         return Err(Error::RankTooHigh { rank: shape.len() });
     }
@@ -38,7 +38,7 @@ fn checked_size(shape: &[usize]) -> Result<usize, Error> {
 
 impl Layout {
     /// The row-major layout of a shape that is already checked.
-    pub(super) fn packed(shape: &[usize], offset: usize) -> Self {
+    pub(crate) fn packed(shape: &[usize], offset: usize) -> Self {
         let mut strides: Strides = smallvec![0; shape.len()];
         let mut size = 1;
         for (stride, &len) in strides.iter_mut().zip(shape).rev() {
@@ -95,6 +95,16 @@ impl Layout {
     #[inline]
     pub(super) fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> {
         self.shape.iter().copied().zip(self.strides.iter().copied())
+    }
+
+    #[inline]
+    pub(crate) fn strides(&self) -> &[isize] {
+        &self.strides
+    }
+
+    #[inline]
+    pub(crate) fn offset(&self) -> usize {
+        self.offset
     }
 
     pub(super) fn size(&self) -> usize {

@@ -5,7 +5,6 @@ use std::ops::RangeBounds;
 
 use arrayvec::ArrayVec;
 
-use super::Dims;
 use super::layout::Layout;
 use super::overlap::check_disjoint;
 use crate::{Error, MAX_RANK};
@@ -83,16 +82,20 @@ impl<'a, T> ViewMut<'a, T> {
         Ok(Self { layout: self.layout.reshape(shape)?, data: self.data })
     }
 
-    /// Changes every element.
-    pub(crate) fn update(&mut self, change: impl Fn(&mut T)) {
+    /// Sets every element to `value`, or to what `combine` makes of the two.
+    pub(crate) fn fill(&mut self, value: T, combine: Option<impl Fn(T, T) -> T>)
+    where
+        T: Copy,
+    {
+        let change = |held: &mut T| *held = combine.as_ref().map_or(value, |it| it(*held, value));
         if self.layout.size() > 0 {
             let axes: ArrayVec<_, MAX_RANK> = self.layout.axes().collect();
             update_along(self.data, &axes, self.layout.offset, &change);
         }
     }
 
-    pub(crate) fn parts(&mut self) -> (&mut [T], Dims<'_>) {
-        (self.data, Dims::Strided(&self.layout))
+    pub(crate) fn parts(&mut self) -> (&mut [T], &Layout) {
+        (self.data, &self.layout)
     }
 }
 

@@ -4,11 +4,10 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::setup::{Options, Setup, too_large};
+use super::setup::{Options, Setup, reserve};
 use crate::array::{AxisSet, Shape};
 use crate::exec::{OutOfMemory, Partials};
 use crate::kernel::Table;
-use crate::simd::Supported;
 use crate::{Array, Element, Error, Input, Isa, Reduction};
 
 /// Reduces data that comes in batches, exceeds memory, or is split between workers.
@@ -102,7 +101,7 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// As [`Reduce::isa`](crate::Reduce::isa).
     #[must_use]
     pub fn isa(mut self, isa: Isa) -> Self {
-        self.options.isa = Supported::detect().lowered(isa);
+        self.options.lower_isa(isa);
         self
     }
 
@@ -189,7 +188,7 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
             self.held.as_ref().map_or((&[][..], Some(0)), |held| (&held.shape, held.empty_axis));
         let count = shape.iter().product();
         let mut results = Vec::new();
-        results.try_reserve_exact(count).map_err(|_| too_large::<O::Output>(shape))?;
+        reserve(&mut results, count, shape)?;
         if let Some(axis) = empty_axis {
             let value = self.if_empty.or(O::EMPTY).ok_or(Error::Empty { op: O::NAME, axis })?;
             results.resize(count, value);

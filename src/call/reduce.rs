@@ -1,14 +1,11 @@
 //! Reductions along axes.
 
 use std::fmt;
-use std::io::Write;
 
 use super::setup::{Options, Setup};
+use super::{element_name, print};
 use crate::array::{AxisSet, CastTo};
 use crate::exec::Overwrite;
-use crate::kernel::Table;
-use crate::op::skipping::Masked;
-use crate::simd::Supported;
 use crate::{Accumulate, Array, Cast, Element, Error, Input, Isa, MaskInput, Reduction, ViewMut};
 
 /// Starts a reduction of `input` by one of the ops in [`op`](crate::op). It covers all axes unless
@@ -58,8 +55,7 @@ impl<'a, O: Reduction<T>, T: Element> Reduce<'a, O, T, O::Output> {
     where
         O::Output: Cast<U>,
     {
-        let if_empty = self.setup.if_empty.map(CastTo::cast_to);
-        Reduce { op: self.op, setup: self.setup.with_results(if_empty) }
+        Reduce { op: self.op, setup: self.setup.cast() }
     }
 }
 
@@ -116,8 +112,7 @@ where
     /// ```
     #[inline]
     pub fn mask(mut self, mask: impl MaskInput<'a>) -> Self {
-        (self.setup.mask, self.setup.recipe) =
-            (Some(mask.lend_mask()), Table::<Masked<O>, T>::RECIPE);
+        self.setup.set_mask::<O, T>(mask.lend_mask());
         self
     }
 
@@ -151,7 +146,7 @@ where
     /// baseline the last bits of a variance or a `LogSumExp` may differ.
     #[inline]
     pub fn isa(mut self, isa: Isa) -> Self {
-        self.setup.options.isa = Supported::detect().lowered(isa);
+        self.setup.options.lower_isa(isa);
         self
     }
 
@@ -226,8 +221,7 @@ where
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn explain(&self) -> &Self {
-        // Unlike `println!`, this does not panic on a closed pipe.
-        let _ = writeln!(std::io::stdout(), "{self}");
+        print(self);
         self
     }
 }
@@ -239,22 +233,14 @@ where
     U: Copy + Send + Sync + 'static,
 {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let element = std::any::type_name::<T>().rsplit("::").next().unwrap_or_default();
-        write!(f, "{:?} of {element} ", self.op)?;
+        write!(f, "{:?} of {} ", self.op, element_name::<T>())?;
         self.setup.describe(self.op.check_params(), f)
     }
 }
 
 impl<O: Reduction<T>, T: Element, U: fmt::Debug> fmt::Debug for Reduce<'_, O, T, U> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Setup { dims, axes, mask, options, if_empty, .. } = &self.setup;
-        f.debug_struct("Reduce")
-            .field("op", &self.op)
-            .field("input", dims)
-            .field("axes", axes)
-            .field("is_masked", &mask.is_some())
-            .field("options", options)
-            .field("if_empty", if_empty)
-            .finish()
+        self.setup
+            .debug(f.debug_struct("Reduce").field("op", &self.op).field("axes", &self.setup.axes))
     }
 }

@@ -6,9 +6,10 @@ use std::fmt;
 use crate::array::{AxisFault, AxisSet, CastTo, Dims, Flags, Lent, LentMask, Shape};
 use crate::exec::Call;
 use crate::kernel::{Recipe, Table};
+use crate::op::skipping::Masked;
 use crate::op::traits::Params;
 use crate::simd::{Span, Supported};
-use crate::{Array, Cast, Element, Error, Reduction, ViewMut};
+use crate::{Array, Cast, Element, Error, Isa, Reduction, ViewMut};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Options {
@@ -22,19 +23,24 @@ impl Options {
     pub(super) fn new() -> Self {
         Self { keep_dims: false, serial: false, isa: Supported::detect() }
     }
+
+    #[inline]
+    pub(super) fn lower_isa(&mut self, isa: Isa) {
+        self.isa = Supported::detect().lowered(isa);
+    }
 }
 
 /// A reduction to results `Out`, which are cast to `U`.
 pub(super) struct Setup<'a, Out: 'static, U> {
     name: &'static str,
-    pub(super) recipe: &'static Recipe<Out>,
-    params: Params,
+    recipe: &'static Recipe<Out>,
+    pub(super) params: Params,
     /// The op's own result for no elements.
     empty: Option<Out>,
     data: Span<'a>,
     pub(super) dims: Dims<'a>,
     pub(super) axes: Result<AxisSet, AxisFault>,
-    pub(super) mask: Option<LentMask<'a>>,
+    mask: Option<LentMask<'a>>,
     pub(super) options: Options,
     pub(super) if_empty: Option<U>,
 }
@@ -74,11 +80,13 @@ impl<'a, Out: Copy, U: Copy> Setup<'a, Out, U> {
         }
     }
 
-    /// The same, cast to `V`.
+    /// Masks the input of op `O`, which is the one that this was made for.
     #[inline]
-    pub(super) fn with_results<V>(self, if_empty: Option<V>) -> Setup<'a, Out, V> {
-        let Self { name, recipe, params, empty, data, dims, axes, mask, options, .. } = self;
-        Setup { name, recipe, params, empty, data, dims, axes, mask, options, if_empty }
+    pub(super) fn set_mask<O: Reduction<T, Output = Out>, T: Element>(
+        &mut self,
+        mask: LentMask<'a>,
+    ) {
+        (self.mask, self.recipe) = (Some(mask), Table::<Masked<O>, T>::RECIPE);
     }
 
     /// The call for an input that is not empty. `flags` is the mask, once it is checked.
@@ -102,10 +110,34 @@ impl<'a, Out: Copy, U: Copy> Setup<'a, Out, U> {
     }
 }
 
+impl<'a, Out: Copy> Setup<'a, Out, Out> {
+    #[inline]
+    pub(super) fn cast<U>(self) -> Setup<'a, Out, U>
+    where
+        Out: Cast<U>,
+    {
+        let Self { name, recipe, params, empty, data, dims, axes, mask, options, if_empty } = self;
+        let if_empty = if_empty.map(CastTo::cast_to);
+        Setup { name, recipe, params, empty, data, dims, axes, mask, options, if_empty }
+    }
+}
+
+impl<Out, U: fmt::Debug> Setup<'_, Out, U> {
+    /// Ends a builder's `Debug` with the fields that all builders have.
+    pub(super) fn debug(&self, fields: &mut fmt::DebugStruct<'_, '_>) -> fmt::Result {
+        fields
+            .field("input", &self.dims)
+            .field("is_masked", &self.mask.is_some())
+            .field("options", &self.options)
+            .field("if_empty", &self.if_empty)
+            .finish()
+    }
+}
+
 impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
     /// Runs `then` with the mask, once it is checked.
     #[inline(always)]
-    fn with_flags<R>(
+    pub(super) fn with_flags<R>(
         &self,
         then: impl FnOnce(Option<&Flags<'_>>) -> Result<R, Error>,
     ) -> Result<R, Error> {
@@ -143,22 +175,27 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
             count *= len;
         }
         let mut results = Vec::new();
-        if results.try_reserve_exact(count).is_err() {
-            return Err(too_large::<U>(&shape));
-        }
         if self.mask.is_none() && self.dims.shape().iter().all(|&len| len > 0) {
+            reserve(&mut results, count, &shape)?;
             self.call(axes, None).collect(&mut results, self.if_empty);
         } else {
-            self.collect_checked(&mut results, count)?;
+            self.collect_checked(&mut results, count, &shape)?;
         }
         Ok(Array::new(results, shape))
     }
 
     /// Fills `results` where there is a mask or an empty axis, apart from the way of small calls.
     #[inline(never)]
-    fn collect_checked(&self, results: &mut Vec<U>, count: usize) -> Result<(), Error> {
+    fn collect_checked(
+        &self,
+        results: &mut Vec<U>,
+        count: usize,
+        shape: &[usize],
+    ) -> Result<(), Error> {
         self.with_flags(|flags| {
-            match self.check(flags)? {
+            let work = self.check(flags)?;
+            reserve(results, count, shape)?;
+            match work {
                 Work::Reduce(call) => call.collect(results, self.if_empty),
                 Work::Fill(value) => results.resize(count, value),
                 Work::NoResults => {}
@@ -190,11 +227,7 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
             }
             match work {
                 Work::Reduce(call) => call.write_into(output, combine, self.if_empty),
-                Work::Fill(value) => {
-                    output.update(|held| {
-                        *held = combine.as_ref().map_or(value, |combine| combine(*held, value))
-                    });
-                }
+                Work::Fill(value) => output.fill(value, combine),
                 Work::NoResults => {}
             }
             Ok(())
@@ -223,8 +256,9 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
     }
 }
 
-/// The error for results of `shape` that cannot be allocated.
+/// Makes room for the `count` results of `shape`.
 #[inline]
-pub(super) fn too_large<U>(shape: &[usize]) -> Error {
-    Error::Allocation { shape: shape.to_vec(), element_bytes: size_of::<U>() }
+pub(super) fn reserve<U>(results: &mut Vec<U>, count: usize, shape: &[usize]) -> Result<(), Error> {
+    let too_large = |_| Error::Allocation { shape: shape.to_vec(), element_bytes: size_of::<U>() };
+    results.try_reserve_exact(count).map_err(too_large)
 }

@@ -48,7 +48,7 @@ impl<Out> Call<'_, Out> {
                         );
                     }
                     let bytes = &totals[..count * kernels.total_bytes];
-                    let totals = Totals { bytes, count: direct.len, params: self.params };
+                    let totals = Totals::new(bytes, direct.len, self.params);
                     finish.call(isa, totals, results);
                     rescue.is_some_and(|rescue| rescue.is_needed.call(isa, totals, ()))
                 },

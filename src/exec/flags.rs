@@ -59,7 +59,7 @@ fn repeat_each<const TIMES: usize>(source: &[u8], target: &mut [u8]) {
 }
 
 #[inline]
-fn fill_line(flags: &Flags<'_>, first: usize, line: Extent, target: &mut [u8]) {
+pub(super) fn fill_line(flags: &Flags<'_>, first: usize, line: Extent, target: &mut [u8]) {
     let bytes = flags.bytes;
     let flag = |at: usize| if flags.packed { bytes[at / 8] >> (at % 8) & 1 } else { bytes[at] };
     let gather = |from: usize, target: &mut [u8]| {

@@ -11,7 +11,7 @@ use super::sizes::{SLOT_ALIGN, Sizes};
 use crate::kernel::order::{MAX_ROW_BLOCKS, narrow_lanes};
 use crate::kernel::{Block, LoopShape, Merge, Operands, RowsInput};
 use crate::plan::{Axis, Node, ResultTile};
-use crate::simd::{Tile, with_scratch};
+use crate::simd::{Tile, with_spare};
 
 /// An op that can stop early looks at its totals at least once in this many bytes of input.
 const UNCHECKED_BYTES: usize = 32 << 10;
@@ -26,10 +26,15 @@ pub(super) struct Folder<'a> {
 
 impl Folder<'_> {
     #[inline]
-    pub(super) fn with(job: &Job<'_>, sizes: Sizes, work: impl FnOnce(&mut Folder<'_>)) {
+    pub(super) fn with(
+        job: &Job<'_>,
+        sizes: Sizes,
+        mut spare: &mut [u8],
+        work: impl FnOnce(&mut Folder<'_>),
+    ) {
         let planes_bytes = sizes.planes_bytes(job);
-        with_scratch(sizes.stage_bytes(job), |stage| {
-            with_scratch(planes_bytes + sizes.totals_bytes(job), |scratch| {
+        with_spare(&mut spare, sizes.stage_bytes(job), |stage, spare| {
+            with_spare(spare, planes_bytes + sizes.totals_bytes(job), |scratch, _| {
                 let (planes, totals) = scratch.split_at_mut(planes_bytes);
                 work(&mut Folder { job, sizes, planes, totals, stage });
             });

@@ -6,13 +6,13 @@ use std::sync::atomic::AtomicBool;
 use super::folder::Folder;
 use super::output::{Batch, Sink, Ticket};
 use super::region::Region;
-use super::sizes::{PLANE_BYTES, REPEAT_SLOTS, Sizes};
+use super::sizes::{REPEAT_SLOTS, Sizes};
 use super::{Schedule, threads};
 use crate::array::Flags;
 use crate::kernel::{Block, Kernels, LoopShape, Merge, Operands, Rescue, Totals};
 use crate::op::traits::Params;
 use crate::plan::{Node, Plan};
-use crate::simd::{Span, Supported, with_scratch};
+use crate::simd::{Span, Supported, with_spare};
 
 /// The most results that a kernel writes straight to the output. A rescue wastes one such call.
 const FINISHED_TOGETHER: usize = 1 << 16;
@@ -38,10 +38,10 @@ impl Job<'_> {
     /// Writes every result that `ticket` stands for, which is all of them.
     pub(super) fn run(&self, serial: bool, sink: &dyn Sink, mut ticket: Ticket) {
         match Schedule::new(self.plan, serial) {
-            Schedule::Serial => self.write_results(sink, ticket),
+            Schedule::Serial => self.write_results(sink, ticket, &mut []),
             Schedule::Results { threads, range } => {
                 threads::share(threads, ticket.split(range), |ticket| {
-                    self.write_results(sink, ticket)
+                    self.write_results(sink, ticket, &mut [])
                 });
             }
             Schedule::TwoPasses { threads, range, piece } => {
@@ -52,14 +52,14 @@ impl Job<'_> {
                 let rescued =
                     self.rescuer(totals).map(|job| job.fold_in_pieces(threads, range, piece));
                 let rescued = rescued.as_deref().map(bytemuck::cast_slice);
-                sink.write(&mut ticket, &Batch { count, totals, rescued });
+                sink.write(self.plan, &mut ticket, &Batch { count, totals, rescued });
             }
         }
     }
 
     /// Totals of this job, of `count` elements each.
     pub(super) fn totals<'t>(&'t self, bytes: &'t [u8], count: usize) -> Totals<'t> {
-        Totals { bytes, count, params: self.params }
+        Totals { bytes, count, first_position: self.plan.first_position, params: self.params }
     }
 
     /// The job that redoes `totals`, if any of them needs it.
@@ -68,16 +68,17 @@ impl Job<'_> {
         Some(Self { kernels: rescue.kernels, rescue: None, ..*self })
     }
 
-    fn write_results(&self, sink: &dyn Sink, mut ticket: Ticket) {
+    /// Writes the ticket's results on this thread. Scratch memory comes from `spare`, if that has enough.
+    pub(super) fn write_results(&self, sink: &dyn Sink, mut ticket: Ticket, spare: &mut [u8]) {
         let plan = self.plan;
-        if plan.is_one_block() && plan.loop_shape != LoopShape::Rows && sink.takes_blocks() {
-            self.write_blocks(sink, &mut ticket);
-            if ticket.remaining().is_none() {
-                return;
-            }
+        let is_fused =
+            plan.is_one_block() && plan.loop_shape != LoopShape::Rows && plan.first_position == 0;
+        if is_fused && sink.takes_blocks() {
+            self.write_blocks(sink, &mut ticket, spare);
         }
-        let sizes = Sizes::new(self);
-        Folder::with(self, sizes, |folder| {
+        let Some(remaining) = ticket.remaining() else { return };
+        let sizes = Sizes::new(self, remaining.len());
+        Folder::with(self, sizes, spare, |folder| {
             while let Some(Range { start, end }) = ticket.remaining() {
                 let tile = plan.tile_at(start, sizes.tile.min(end - start));
                 let (count, totals) =
@@ -85,7 +86,7 @@ impl Job<'_> {
                 let batch = Batch { count, totals, rescued: None };
                 match self.rescuer(totals) {
                     Some(rescuer) => self.write_rescued(&rescuer, sink, &mut ticket, &batch),
-                    None => sink.write(&mut ticket, &batch),
+                    None => sink.write(self.plan, &mut ticket, &batch),
                 }
             }
         });
@@ -100,31 +101,30 @@ impl Job<'_> {
         ticket: &mut Ticket,
         batch: &Batch<'_>,
     ) {
-        let (plan, sizes, first) = (self.plan, Sizes::new(rescuer), ticket.first(batch.count));
+        let (plan, sizes, first) =
+            (self.plan, Sizes::new(rescuer, batch.count), ticket.first(batch.count));
         let group = match plan.loop_shape {
             LoopShape::Rows => 1,
             _ if plan.lanes > 1 => plan.across.len,
             _ => RESCUED_TOGETHER.min(sizes.tile),
         };
-        Folder::with(rescuer, sizes, |folder| {
+        Folder::with(rescuer, sizes, &mut [], |folder| {
             let mut done = 0;
             while done < batch.count {
                 let tile = plan.tile_at(first + done, group.min(batch.count - done));
                 let count = tile.results();
                 let totals = batch.totals.range(done, count, self.kernels.total_bytes);
                 let rescued = self.rescuer(totals).map(|_| folder.fold_totals(tile));
-                sink.write(ticket, &Batch { count, totals, rescued });
+                sink.write(plan, ticket, &Batch { count, totals, rescued });
                 done += count;
             }
         });
     }
 
     /// Has a fused kernel write results of one block each, for as long as the output allows it.
-    fn write_blocks(&self, sink: &dyn Sink, ticket: &mut Ticket) {
-        let Self { plan, params, isa, kernels, .. } = *self;
-        let columns = (plan.across.len * plan.batch.len).min(PLANE_BYTES / kernels.lane_bytes);
-        let bytes = if plan.has_columns() { kernels.planes_bytes(columns) } else { 0 };
-        with_scratch(bytes, |planes| {
+    fn write_blocks(&self, sink: &dyn Sink, ticket: &mut Ticket, mut spare: &mut [u8]) {
+        let Self { plan, params, isa, .. } = *self;
+        with_spare(&mut spare, Sizes::fused_bytes(self), |planes, _| {
             while let Some(Range { start, end }) = ticket.remaining() {
                 let results = plan.tile_at(start, FINISHED_TOGETHER.min(end - start));
                 let tiles = &[self.input_tile(&Region::new(plan, results, plan.run()))];
@@ -134,7 +134,7 @@ impl Job<'_> {
                     operands: &Operands { tiles, params },
                     planes,
                 };
-                if !sink.write_block(ticket, results.results(), block) {
+                if !sink.write_block(plan, ticket, results.results(), block) {
                     break;
                 }
             }
@@ -166,8 +166,8 @@ impl Job<'_> {
 
     /// Fills `totals` with those of subtree `node`, for the results from `start` on.
     fn fold_piece(&self, node: Node, mut start: usize, mut totals: &mut [u8]) {
-        let sizes = Sizes::new(self);
-        Folder::with(self, sizes, |folder| {
+        let sizes = Sizes::new(self, totals.len() / self.kernels.total_bytes);
+        Folder::with(self, sizes, &mut [], |folder| {
             while !totals.is_empty() {
                 let tile = self
                     .plan

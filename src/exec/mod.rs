@@ -10,8 +10,9 @@ mod partials;
 mod region;
 mod schedule;
 mod sizes;
-mod slice;
+mod slices;
 mod threads;
+mod whole_slice;
 
 use std::fmt;
 use std::sync::atomic::AtomicBool;
@@ -20,7 +21,8 @@ use job::Job;
 pub(crate) use output::Overwrite;
 pub(crate) use partials::{OutOfMemory, Partials};
 use schedule::Schedule;
-pub(crate) use slice::fold_slice;
+pub(crate) use slices::SlicedCall;
+pub(crate) use whole_slice::fold_slice;
 
 use crate::array::{AxisSet, Dims, Flags};
 use crate::kernel::Recipe;
@@ -43,23 +45,32 @@ pub(crate) struct Call<'a, Out: 'static> {
 
 impl<Out> Call<'_, Out> {
     #[inline]
+    fn request<'r>(
+        &'r self,
+        output_strides: Option<&'r [isize]>,
+        output_offset: usize,
+    ) -> Request<'r> {
+        let (mask_strides, mask_offset) =
+            self.flags.map_or((None, 0), |flags| (Some(flags.strides()), flags.offset()));
+        Request {
+            input: self.dims,
+            axes: self.axes,
+            mask_strides,
+            mask_offset,
+            output_strides,
+            output_offset,
+        }
+    }
+
+    #[inline]
     fn with_job<R>(
         &self,
         output_strides: Option<&[isize]>,
         output_offset: usize,
         then: impl FnOnce(&Job<'_>) -> R,
     ) -> R {
-        let Self { params, data: input, flags, axes, isa, .. } = *self;
-        let (mask_strides, mask_offset) =
-            flags.map_or((None, 0), |flags| (Some(flags.strides()), flags.offset()));
-        let request = Request {
-            input: self.dims,
-            axes,
-            mask_strides,
-            mask_offset,
-            output_strides,
-            output_offset,
-        };
+        let Self { params, data: input, flags, isa, .. } = *self;
+        let request = self.request(output_strides, output_offset);
         let (Recipe { kernels, rescue, .. }, settled) = (self.recipe, &AtomicBool::new(false));
         Plan::with(request, kernels.traits, |plan| {
             then(&Job { plan, input, flags, params, isa, kernels, rescue: *rescue, settled })

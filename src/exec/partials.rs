@@ -102,7 +102,7 @@ impl<Out> Partials<Out> {
         let (recipe, isa) = (self.recipe, call.isa);
         let count = call.with_job(None, 0, |job| {
             let targets = Mutex::new(self.totals.each_mut().map(|stack| stack.grow(self.results)));
-            let collector = Collector { recipe, plan: job.plan, isa, targets };
+            let collector = Collector { recipe, isa, targets };
             job.run(call.serial, &collector, Ticket::for_totals(job.plan.results));
             job.plan.count
         });
@@ -161,8 +161,7 @@ impl<Out> Partials<Out> {
     {
         let mut whole = Self::new(self.recipe, self.params, self.results);
         whole.append(self, isa)?;
-        let totals =
-            Totals { bytes: whole.totals[0].bytes(), count: self.count(), params: &self.params };
+        let totals = Totals::new(whole.totals[0].bytes(), self.count(), &self.params);
         let rescued = self.recipe.rescue.filter(|rescue| rescue.is_needed.call(isa, totals, ()));
         let batch = Batch {
             count: self.results,
@@ -179,18 +178,17 @@ impl<Out> Partials<Out> {
 /// Takes a call's totals in place of its results.
 struct Collector<'a, Out: 'static> {
     recipe: &'static Recipe<Out>,
-    plan: &'a Plan,
     isa: Supported,
     targets: Mutex<[&'a mut [u8]; 2]>,
 }
 
 impl<Out> Sink for Collector<'_, Out> {
-    fn write(&self, ticket: &mut Ticket, batch: &Batch<'_>) {
+    fn write(&self, plan: &Plan, ticket: &mut Ticket, batch: &Batch<'_>) {
         let [totals, rescued] = &mut *self.targets.lock().unwrap_or_else(PoisonError::into_inner);
         let (first, size, mut done) =
             (ticket.first(batch.count), self.recipe.kernels.total_bytes, 0);
         while done < batch.count {
-            let (start, run) = self.plan.output_at(first + done);
+            let (start, run) = plan.output_at(first + done);
             for step in 0..run.len.min(batch.count - done) {
                 let at = start.wrapping_add_signed(step as isize * run.stride);
                 let total = batch.totals.range(done, 1, size);

@@ -21,6 +21,16 @@ const COLUMN_CUT_BYTES: usize = 128;
 /// Columns at least this wide stream as fast as whole rows.
 const COLUMN_STREAM_BYTES: usize = 8192;
 
+/// How many threads share a job that reads `bytes`, and in how many tasks, unless it stays on one.
+#[inline]
+pub(super) fn threads_and_tasks(bytes: usize) -> Option<(usize, usize)> {
+    if bytes < PARALLEL_BYTES {
+        return None;
+    }
+    let threads = rayon::current_num_threads().min(bytes / TASK_BYTES);
+    (threads > 1).then_some((threads, (threads * TASKS_PER_THREAD).min(bytes / TASK_BYTES)))
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Schedule {
     Serial,
@@ -41,16 +51,11 @@ pub(crate) enum Schedule {
 impl Schedule {
     #[inline]
     pub(crate) fn new(plan: &Plan, serial: bool) -> Self {
-        let bytes = plan.bytes();
-        if serial || bytes < PARALLEL_BYTES { Self::Serial } else { Self::parallel(plan, bytes) }
+        let shared = if serial { None } else { threads_and_tasks(plan.bytes()) };
+        shared.map_or(Self::Serial, |(threads, tasks)| Self::parallel(plan, threads, tasks))
     }
 
-    fn parallel(plan: &Plan, bytes: usize) -> Self {
-        let threads = rayon::current_num_threads().min(bytes / TASK_BYTES);
-        if threads == 1 {
-            return Self::Serial;
-        }
-        let tasks = (threads * TASKS_PER_THREAD).min(bytes / TASK_BYTES);
+    fn parallel(plan: &Plan, threads: usize, tasks: usize) -> Self {
         let (width, element_bytes) = (plan.across.len, plan.traits.element_bytes);
         // Results that are best kept together, and the fewest that can be.
         let (best_group, least_group) = match plan.loop_shape {

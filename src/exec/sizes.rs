@@ -11,7 +11,7 @@ pub(super) const REPEAT_SLOTS: usize = 3;
 pub(super) const SLOT_ALIGN: usize = 8;
 
 /// A plane of partials of this size stays in the first-level cache.
-pub(super) const PLANE_BYTES: usize = 16 << 10;
+const PLANE_BYTES: usize = 16 << 10;
 
 /// From RAM, long reads matter more than that cache, and a deep tree of wide tiles does not fit the
 /// stack. So a job with many results may take scratch from the heap, if it reads this many times as much.
@@ -41,9 +41,9 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
-    /// As large as is useful, within the job's share of scratch.
+    /// As large as is useful for `results` of the job's results, within its share of scratch.
     #[inline]
-    pub(super) fn new(job: &Job<'_>) -> Self {
+    pub(super) fn new(job: &Job<'_>, results: usize) -> Self {
         let plan = job.plan;
         let share = if plan.results > 1 { plan.bytes() / INPUT_PER_SCRATCH } else { 0 };
         let budget = share.clamp(STACK_SCRATCH_BYTES, MAX_SCRATCH_BYTES);
@@ -63,8 +63,8 @@ impl Sizes {
         let stops_alone = job.kernels.all_are_settled.is_some()
             && plan.loop_shape == LoopShape::Rows
             && plan.size(plan.root()) > plan.block;
-        let most = if stops_alone { 1 } else { plan.across.len * plan.batch.len };
-        let stage = Self::stage(job);
+        let most = if stops_alone { 1 } else { results.min(plan.across.len * plan.batch.len) };
+        let stage = Self::stage(job, results);
         loop {
             let tile = (wanted >> lanes.ilog2()).min(most);
             let sizes =
@@ -77,19 +77,36 @@ impl Sizes {
     }
 
     #[inline]
-    fn stage(job: &Job<'_>) -> usize {
+    fn stage(job: &Job<'_>, results: usize) -> usize {
         let (plan, element_bytes) = (job.plan, job.staged_bytes());
         if element_bytes == 0 {
             return 0;
         }
+        let elements = plan.size(plan.root()) * results;
         let (least, bytes) = if plan.has_columns() {
-            let is_large = plan.results > 1 && plan.bytes() >= 4 * STAGED_COLUMN_BYTES;
+            let is_large =
+                plan.results > 1 && elements >= 4 * STAGED_COLUMN_BYTES / plan.traits.element_bytes;
             let bytes = if is_large { STAGED_COLUMN_BYTES } else { 2 * STAGED_ROW_BYTES };
             (plan.traits.column_steps * MIN_STAGED_COLUMNS, bytes)
         } else {
             (plan.block + plan.traits.round, STAGED_ROW_BYTES)
         };
-        least.max(bytes / element_bytes).min(plan.size(plan.root()) * plan.results)
+        least.max(bytes / element_bytes).min(elements)
+    }
+
+    /// The room for the planes of a fused kernel that writes results.
+    #[inline]
+    pub(super) fn fused_bytes(job: &Job<'_>) -> usize {
+        let Job { plan, kernels, .. } = *job;
+        let columns = (plan.across.len * plan.batch.len).min(PLANE_BYTES / kernels.lane_bytes);
+        if plan.has_columns() { kernels.planes_bytes(columns) } else { 0 }
+    }
+
+    /// All the scratch that writing `results` of the job's results takes, if none needs a rescue.
+    pub(super) fn spare_bytes(job: &Job<'_>, results: usize) -> usize {
+        let sizes = Self::new(job, results);
+        let folding = sizes.stage_bytes(job) + sizes.planes_bytes(job) + sizes.totals_bytes(job);
+        (folding + MAX_VECTOR_BYTES).max(Self::fused_bytes(job))
     }
 
     #[inline]

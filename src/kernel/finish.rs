@@ -15,10 +15,18 @@ pub(crate) struct Totals<'a> {
     pub(crate) bytes: &'a [u8],
     /// The elements in each.
     pub(crate) count: usize,
+    /// What their positions count from.
+    pub(crate) first_position: usize,
     pub(crate) params: &'a Params,
 }
 
-impl Totals<'_> {
+impl<'a> Totals<'a> {
+    /// Totals whose positions count from 0.
+    #[inline]
+    pub(crate) fn new(bytes: &'a [u8], count: usize, params: &'a Params) -> Self {
+        Self { bytes, count, first_position: 0, params }
+    }
+
     /// `count` totals of `size` bytes each, from number `first` on.
     pub(crate) fn range(self, first: usize, count: usize, size: usize) -> Self {
         Self { bytes: &self.bytes[first * size..][..count * size], ..self }
@@ -48,7 +56,7 @@ pub(crate) struct Finisher<O, T>(PhantomData<(O, T)>);
 
 impl<O: Reduction<T>, T: Element> Finisher<O, T> {
     #[inline(always)]
-    fn each(bytes: &[u8]) -> impl ExactSizeIterator<Item = Total<O, T>> {
+    pub(super) fn each(bytes: &[u8]) -> impl ExactSizeIterator<Item = Total<O, T>> {
         let size = States::<O::Fold, Scalar, O::Total>::REGISTERS;
         bytemuck::cast_slice(bytes)
             .chunks_exact(size)
@@ -60,7 +68,7 @@ impl<O: Reduction<T>, T: Element> Finisher<O, T> {
         States::<O::Fold, Scalar, O::Total>::read(bytemuck::cast_slice(bytes))
     }
 
-    pub(super) fn finish_first(Totals { bytes, count, params }: Totals<'_>) -> O::Output {
+    pub(super) fn finish_first(Totals { bytes, count, params, .. }: Totals<'_>) -> O::Output {
         O::finish(Self::first(bytes), count.convert(), params)
     }
 
@@ -68,11 +76,14 @@ impl<O: Reduction<T>, T: Element> Finisher<O, T> {
         O::is_vacant(Self::first(bytes))
     }
 
-    pub(super) fn all_are_settled(Totals { bytes, count, params }: Totals<'_>) -> bool {
+    pub(super) fn all_are_settled(Totals { bytes, count, params, .. }: Totals<'_>) -> bool {
         Self::each(bytes).all(|total| O::is_settled(total, count.convert(), params))
     }
 
-    pub(super) fn first_to_rescue(Totals { bytes, count, params }: Totals<'_>, target: &mut [u8]) {
+    pub(super) fn first_to_rescue(
+        Totals { bytes, count, params, .. }: Totals<'_>,
+        target: &mut [u8],
+    ) {
         let total = O::to_rescue(Self::first(bytes), count.convert(), params);
         Finisher::<O::Rescue, T>::write_first(total, target);
     }
@@ -89,6 +100,8 @@ impl<O: Reduction<T>, T: Element> Kernel<Finish<O::Output>> for Finisher<O, T> {
             (Self::each(totals.bytes), totals.count.convert(), *totals.params);
         assert!(each.len() >= results.len());
         for (result, total) in results.iter_mut().zip(each) {
+            let total =
+                States::<O::Fold, Scalar, O::Total>::reposition(total, 1, totals.first_position);
             result.write(O::finish(total, count, &params));
         }
     }

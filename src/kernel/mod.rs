@@ -4,12 +4,15 @@
 //! are merged and finished. Where there is nothing to merge, it may finish them itself.
 
 mod columns;
+mod cuts;
 mod feed;
 mod finish;
 mod long_pass;
 pub(crate) mod order;
 mod outlet;
 mod planes;
+mod ragged;
+mod ragged_table;
 mod row_block;
 mod rows;
 mod short_rows;
@@ -18,8 +21,11 @@ mod state;
 mod table;
 mod totals;
 
+pub(crate) use cuts::{CUT, Survey, Uncut};
 pub(crate) use finish::{Finisher, Totals};
 pub(crate) use planes::MAX_REGISTERS;
+pub(crate) use ragged::{FoldCuts, MAX_CUT_ROUNDS, MAX_SHORT_CUT, RaggedInput, SPARE_TOTALS};
+pub(crate) use ragged_table::{CutTotals, RaggedKernels, RaggedRecipe, RaggedTable};
 pub(crate) use rows::RowsInput;
 pub(crate) use short_rows::fold_lone_row;
 pub(crate) use state::States;

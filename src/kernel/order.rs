@@ -45,6 +45,14 @@ const NARROW_MIN_STEPS: usize = 16;
 /// result.
 pub(crate) const MAX_ROW_BLOCKS: usize = 256;
 
+/// The slices of a line are folded together if they are this many, or as many as the lines.
+pub(crate) const RAGGED_SLICES: usize = 64;
+
+/// Where they are not contiguous, they are then gathered into rows: if they have up to
+/// `GATHERED_LEN` elements, and up to `GATHERED_LINES` lines are interleaved.
+pub(crate) const GATHERED_LEN: usize = 256;
+pub(crate) const GATHERED_LINES: usize = 4;
+
 /// How many elements each lane takes in a block of a row. Rounding error grows with it, and so
 /// does the buffer for a block that is staged.
 pub(crate) const fn row_steps(is_short: bool, anchored: bool) -> usize {

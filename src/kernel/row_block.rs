@@ -56,6 +56,13 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         Self { rounds, reversed, params, takes_tail, tail_lanes, fold: PhantomData }
     }
 
+    /// The same, for a row whose length the CPU cannot predict: every accumulator steps over the tail,
+    /// and only its mask tells whether it gets any.
+    #[inline(always)]
+    pub(super) fn branchless(self) -> Self {
+        Self { takes_tail: u32::MAX, ..self }
+    }
+
     /// Where in a round each lane of an accumulator gets its element.
     #[inline(always)]
     fn numbering(accumulator: usize, downwards: bool) -> Numbering {

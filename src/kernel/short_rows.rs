@@ -17,7 +17,7 @@ use crate::simd::{
 };
 
 /// How many registers are folded side by side.
-const ACCUMULATORS: usize = 4;
+pub(super) const ACCUMULATORS: usize = 4;
 
 /// Each item of the tile is one row of two or more elements.
 pub(super) struct ShortRows<E>(PhantomData<E>);
@@ -96,7 +96,7 @@ fn state_of<F: Fold<L>, T: Stored, L: Lane>(
 }
 
 /// As many rows as a register has lanes, which are folded together.
-struct Group<S, F, T, L>(PhantomData<(S, F, T, L)>);
+pub(super) struct Group<S, F, T, L>(PhantomData<(S, F, T, L)>);
 
 impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
     const ROWS: usize = S::BYTES / L::SIZE;
@@ -371,7 +371,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
 
     /// Packs `total` states into one. `fold(base)` gives `count` of them, from number `base` on.
     #[inline(always)]
-    fn pack(
+    pub(super) fn pack(
         count: usize,
         total: usize,
         mut fold: impl FnMut(usize) -> [State<F, S, L>; ACCUMULATORS],

@@ -1,11 +1,14 @@
-//! Converts a tile of elements into a buffer, for the ops that do not read them as they are.
+//! Converts or copies elements into a buffer, for the kernels that cannot read them as they lie.
 
 use std::marker::PhantomData;
+use std::ops::Range;
+
+use bytemuck::Pod;
 
 use super::Operands;
 use crate::Element;
 use crate::op::intake::Intake;
-use crate::simd::{Blocks, Kernel, Signature};
+use crate::simd::{Blocks, Kernel, Signature, Span, Tile};
 
 /// How many strided elements are gathered before they are converted.
 const GATHERED: usize = 64;
@@ -57,4 +60,28 @@ impl<I: Intake<T>, T: Element> Kernel<Stage> for Stager<I, T> {
             }
         }
     }
+}
+
+/// Copies some stretches of a line, one after another, to the start of a buffer, and lends all of that.
+pub(crate) type Gather = for<'a> fn(Tile<'_>, &[Range<usize>], &'a mut [u8]) -> Span<'a>;
+
+pub(super) fn gather<'a, R: Pod>(
+    line: Tile<'_>,
+    stretches: &[Range<usize>],
+    buffer: &'a mut [u8],
+) -> Span<'a> {
+    let (elements, buffer) = (line.lines::<R>(), bytemuck::cast_slice_mut::<u8, R>(buffer));
+    let mut rest = &mut *buffer;
+    for stretch in stretches {
+        let source = elements.window(stretch.start, stretch.len());
+        let target = rest.split_off_mut(..stretch.len()).expect("the buffer holds the stretches");
+        if line.columns().stride == 1 {
+            target.copy_from_slice(source.line(0, 0));
+        } else {
+            for (column, element) in target.iter_mut().enumerate() {
+                *element = *source.element(0, 0, column);
+            }
+        }
+    }
+    Span::new(buffer)
 }

@@ -125,7 +125,7 @@ pub(crate) struct Table<O, T>(PhantomData<(O, T)>);
 
 pub(crate) type StoredFor<O, T> = <<O as Reduction<T>>::Intake as Intake<T>>::Stored;
 
-type Shared<O, T> = Unfinished<
+pub(super) type Shared<O, T> = Unfinished<
     <O as Reduction<T>>::Fold,
     StoredFor<O, T>,
     <O as Reduction<T>>::Lane,

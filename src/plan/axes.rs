@@ -69,6 +69,12 @@ impl Axis {
         self.stride.unsigned_abs().wrapping_sub(1)
     }
 
+    /// Whether every index is the same element, with the same flag.
+    #[inline]
+    pub(super) fn is_repeated(&self) -> bool {
+        self.stride == 0 && self.mask == 0
+    }
+
     /// Whether `outer` carries on where this axis ends, in the input and in the mask.
     pub(super) fn adjoins(&self, outer: &Self) -> bool {
         let len = self.len as isize;
@@ -138,7 +144,7 @@ impl Plan {
             end += (axis.len - 1) * axis.stride.max(0) as usize;
             if !reduced {
                 push_merging(&mut self.kept, axis);
-            } else if axis.stride == 0 && axis.mask == 0 {
+            } else if axis.is_repeated() {
                 self.repeats *= axis.len;
             } else {
                 push_merging(&mut self.reduced, axis);

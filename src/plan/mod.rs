@@ -3,6 +3,7 @@
 mod axes;
 mod direct;
 mod explain;
+mod sliced;
 mod tree;
 
 use arrayvec::ArrayVec;
@@ -14,6 +15,7 @@ use crate::kernel::{LoopShape, Traits};
 use crate::simd::Extent;
 pub(crate) use axes::{Axis, Place};
 pub(crate) use direct::Direct;
+pub(crate) use sliced::Sliced;
 pub(crate) use tree::Node;
 
 /// A strided run of at least this length is worth reading along.
@@ -42,11 +44,14 @@ pub(crate) struct Request<'a> {
 
 /// How a reduction walks its input. Results are numbered in the order of `kept`, whose first axis
 /// varies fastest. The order of operations follows from the input's layout alone.
+#[derive(Clone)]
 pub(crate) struct Plan {
     pub(crate) traits: Traits,
     pub(crate) loop_shape: LoopShape,
     /// Where the first element is.
     pub(crate) first: Place,
+    /// The position of the first element, which is not 0 in a slice of an axis.
+    pub(crate) first_position: usize,
     /// If the view has no gaps, the index after its last element; else 0.
     pub(crate) gapless_end: usize,
 
@@ -82,10 +87,19 @@ impl Plan {
         traits: Traits,
         then: impl FnOnce(&Self) -> R,
     ) -> R {
-        let mut plan = Self {
+        let mut plan = Self::blank(request, traits);
+        plan.simplify_axes(request);
+        plan.choose_loops();
+        then(&plan)
+    }
+
+    #[inline(always)]
+    fn blank(request: Request<'_>, traits: Traits) -> Self {
+        Self {
             traits,
             loop_shape: LoopShape::Rows,
             first: Place { data: request.input.offset(), mask: request.mask_offset },
+            first_position: 0,
             gapless_end: 0,
             reduced: Axes::new(),
             repeats: 1,
@@ -98,11 +112,15 @@ impl Plan {
             outer: 0,
             results: 1,
             output_first: request.output_offset,
-        };
-        plan.simplify_axes(request);
-        plan.choose_loop_shape();
-        plan.choose_batch();
-        then(&plan)
+        }
+    }
+
+    /// Decides all that follows from the simplified axes, in place of any earlier choice.
+    fn choose_loops(&mut self) {
+        (self.lanes, self.block) = (1, self.traits.column_steps);
+        (self.across, self.batch, self.outer) = (Axis::UNIT, Axis::UNIT, 0);
+        self.choose_loop_shape();
+        self.choose_batch();
     }
 
     pub(crate) fn run(&self) -> Axis {

@@ -23,6 +23,18 @@ pub(crate) fn with_scratch<R>(bytes: usize, work: impl FnOnce(&mut [u8]) -> R) -
     }
 }
 
+/// As [`with_scratch`], but the bytes are taken from `spare` if it has enough, and are then not zeroed.
+/// `spare` starts on a cache line, and what is left of it does too.
+#[inline]
+pub(crate) fn with_spare<R>(
+    spare: &mut &mut [u8],
+    bytes: usize,
+    work: impl FnOnce(&mut [u8], &mut &mut [u8]) -> R,
+) -> R {
+    let taken = spare.split_off_mut(..bytes.next_multiple_of(64));
+    with_scratch(if taken.is_some() { 0 } else { bytes }, |own| work(taken.unwrap_or(own), spare))
+}
+
 #[inline(never)]
 fn with_large_scratch<R>(lines: usize, work: impl FnOnce(&mut [u8]) -> R) -> R {
     let mut stack = [MaybeUninit::uninit(); STACK_SCRATCH_BYTES / 64];

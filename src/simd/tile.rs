@@ -212,9 +212,15 @@ impl<'a> Tile<'a> {
 
     /// The `len` columns from `start` on.
     #[inline(always)]
-    pub(super) fn window(mut self, start: usize, len: usize) -> Self {
+    pub(crate) fn window(self, start: usize, len: usize) -> Self {
+        let window = self.plain_window(start, len);
+        Self { first: opaque(window.first), ..window }
+    }
+
+    #[inline(always)]
+    fn plain_window(mut self, start: usize, len: usize) -> Self {
         check_range(start, len, self.columns.len);
-        self.first = opaque(self.offset(self.first, start as isize * self.columns.stride));
+        self.first = self.offset(self.first, start as isize * self.columns.stride);
         self.columns.len = len;
         self
     }
@@ -332,6 +338,12 @@ impl<'a, T: Pod> Lines<'a, T> {
         assert!(columns.stride == 1 && columns.len == len && items.stride == len as isize);
         // SAFETY: as in `line`, for each item. The assertion shows that nothing lies between them.
         unsafe { std::slice::from_raw_parts(self.0.start(0, 0).cast(), items.len * len) }
+    }
+
+    /// As [`Tile::window`], but the compiler sees the origin, and so can share the work of equal windows.
+    #[inline(always)]
+    pub(crate) fn window(&self, start: usize, len: usize) -> Self {
+        Self(self.0.plain_window(start, len), PhantomData)
     }
 
     /// See [`Tile::items_from`].

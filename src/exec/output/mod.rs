@@ -2,11 +2,14 @@
 
 #![allow(unsafe_code)]
 
+pub(super) mod slices;
+
 use std::any::TypeId;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::{Call, Job};
+use super::Call;
+use crate::array::Dims;
 use crate::kernel::{Block, Recipe, Totals};
 use crate::plan::Plan;
 use crate::simd::{Extent, Supported};
@@ -59,7 +62,7 @@ pub(super) struct Batch<'a> {
 /// An output, with its types erased.
 pub(super) trait Sink: Sync {
     /// Finishes a batch, and writes it as the ticket's next results.
-    fn write(&self, ticket: &mut Ticket, batch: &Batch<'_>);
+    fn write(&self, plan: &Plan, ticket: &mut Ticket, batch: &Batch<'_>);
 
     /// Whether `write_block` can succeed at all.
     fn takes_blocks(&self) -> bool {
@@ -68,7 +71,13 @@ pub(super) trait Sink: Sync {
 
     /// Reduces `block` straight to the ticket's next `count` results. If they cannot be written
     /// that way, or any needs a rescue, it returns false and they are still the ticket's.
-    fn write_block(&self, _ticket: &mut Ticket, _count: usize, _block: Block<'_>) -> bool {
+    fn write_block(
+        &self,
+        _plan: &Plan,
+        _ticket: &mut Ticket,
+        _count: usize,
+        _block: Block<'_>,
+    ) -> bool {
         false
     }
 }
@@ -149,7 +158,8 @@ impl<Out: Copy> Call<'_, Out> {
     ) where
         Out: Cast<U>,
     {
-        let (data, dims) = output.parts();
+        let (data, layout) = output.parts();
+        let dims = Dims::Strided(layout);
         if combine.is_none() && dims.is_row_major() {
             let results = &mut data[dims.offset()..];
             // SAFETY: the pointer and the length are those of `results`.
@@ -182,19 +192,18 @@ impl<Out: Copy> Call<'_, Out> {
         Out: Cast<U>,
     {
         self.with_job(strides, offset, |job| {
-            let Job { plan, isa, .. } = *job;
-            let output = Output { recipe: self.recipe, plan, isa, start, len, combine, if_vacant };
-            job.run(self.serial, &output, Ticket(0..plan.results));
-            plan.results
+            let output =
+                Output { recipe: self.recipe, isa: self.isa, start, len, combine, if_vacant };
+            job.run(self.serial, &output, Ticket(0..job.plan.results));
+            job.plan.results
         })
     }
 }
 
 /// `len` elements from `start` that are borrowed mutably, and are initialised if there is a
-/// `combine`. The plan was made for their layout, in which no two results overlap.
-struct Output<'a, Out: 'static, U, C> {
+/// `combine`. Every plan that it gets was made for their layout, in which no two results overlap.
+struct Output<Out: 'static, U, C> {
     recipe: &'static Recipe<Out>,
-    plan: &'a Plan,
     isa: Supported,
     start: *mut U,
     len: usize,
@@ -203,21 +212,21 @@ struct Output<'a, Out: 'static, U, C> {
 }
 
 // SAFETY: each thread touches only the results that its ticket stands for.
-unsafe impl<Out, U: Send + Sync, C: Sync> Sync for Output<'_, Out, U, C> {}
+unsafe impl<Out, U: Send + Sync, C: Sync> Sync for Output<Out, U, C> {}
 
-impl<Out, U, C> Sink for Output<'_, Out, U, C>
+impl<Out, U, C> Sink for Output<Out, U, C>
 where
     Out: Cast<U> + Copy,
     U: Copy + Send + Sync + 'static,
     C: Fn(U, U) -> U + Sync,
 {
-    fn write(&self, ticket: &mut Ticket, batch: &Batch<'_>) {
-        match self.next_results(ticket, batch.count).filter(|_| batch.rescued.is_none()) {
+    fn write(&self, plan: &Plan, ticket: &mut Ticket, batch: &Batch<'_>) {
+        match self.next_results(plan, ticket, batch.count).filter(|_| batch.rescued.is_none()) {
             Some(results) => self.recipe.finish.call(self.isa, batch.totals, results),
             None => {
                 let first = ticket.first(batch.count);
                 finish_all(self.recipe, self.isa, batch, self.if_vacant, &mut |done, results| {
-                    self.scatter(first + done, results)
+                    self.scatter(plan, first + done, results)
                 });
             }
         }
@@ -228,15 +237,21 @@ where
         self.recipe.finish_block.is_some() && self.is_verbatim()
     }
 
-    fn write_block(&self, ticket: &mut Ticket, count: usize, block: Block<'_>) -> bool {
-        let both = self.recipe.finish_block.zip(self.next_results(ticket, count));
+    fn write_block(
+        &self,
+        plan: &Plan,
+        ticket: &mut Ticket,
+        count: usize,
+        block: Block<'_>,
+    ) -> bool {
+        let both = self.recipe.finish_block.zip(self.next_results(plan, ticket, count));
         let is_written = both.is_some_and(|(finish_block, results)| !finish_block(block, results));
         ticket.redeem(if is_written { count } else { 0 });
         is_written
     }
 }
 
-impl<Out, U, C> Output<'_, Out, U, C>
+impl<Out, U, C> Output<Out, U, C>
 where
     Out: Cast<U> + Copy,
     U: Copy + 'static,
@@ -252,13 +267,14 @@ where
     #[inline]
     fn next_results<'t>(
         &'t self,
+        plan: &Plan,
         ticket: &'t mut Ticket,
         count: usize,
     ) -> Option<&'t mut [MaybeUninit<Out>]> {
         if !self.is_verbatim() {
             return None;
         }
-        let (target, run) = self.run_at(ticket.first(count), count);
+        let (target, run) = self.run_at(plan, ticket.first(count), count);
         // SAFETY: `run_at` checked the bounds, the borrowed ticket makes these results ours alone,
         // and `U` is the op's result type.
         (run.len == count && run.stride == 1)
@@ -267,29 +283,39 @@ where
 
     /// The address of result number `result`, and up to `limit` evenly spaced ones from there on.
     #[inline]
-    fn run_at(&self, result: usize, limit: usize) -> (*mut U, Extent) {
-        let (first, mut run) = self.plan.output_at(result);
+    fn run_at(&self, plan: &Plan, result: usize, limit: usize) -> (*mut U, Extent) {
+        let (first, mut run) = plan.output_at(result);
         run.len = run.len.min(limit);
+        (self.address(first, run), run)
+    }
+
+    /// The address of index `first`, once all of `run` from there on is known to be inside the output.
+    #[inline]
+    fn address(&self, first: usize, run: Extent) -> *mut U {
         let reach = (run.len as isize - 1).checked_mul(run.stride);
         let last = reach.and_then(|reach| first.checked_add_signed(reach));
         assert!(first < self.len && last.is_some_and(|last| last < self.len));
-        (self.start.wrapping_add(first), run)
+        self.start.wrapping_add(first)
     }
 
-    fn scatter(&self, mut first: usize, mut results: &[U]) {
+    /// Writes one result, or combines it with what is there.
+    ///
+    /// # Safety
+    /// `target` must be inside the output, and no other thread may touch it.
+    #[inline]
+    unsafe fn put(&self, target: *mut U, result: U) {
+        // SAFETY: the caller's promise, and an output with a `combine` is initialised.
+        unsafe {
+            target.write(self.combine.as_ref().map_or(result, |it| it(target.read(), result)))
+        }
+    }
+
+    fn scatter(&self, plan: &Plan, mut first: usize, mut results: &[U]) {
         while !results.is_empty() {
-            let (target, run) = self.run_at(first, results.len());
+            let (target, run) = self.run_at(plan, first, results.len());
             for (index, &result) in results[..run.len].iter().enumerate() {
-                // SAFETY: `run_at` checked the bounds, the caller's ticket makes these results ours
-                // alone, and an output with a `combine` is initialised.
-                unsafe {
-                    let target = target.offset(index as isize * run.stride);
-                    target.write(
-                        self.combine
-                            .as_ref()
-                            .map_or(result, |combine| combine(target.read(), result)),
-                    );
-                }
+                // SAFETY: `run_at` checked the bounds, and the caller's ticket makes these results ours alone.
+                unsafe { self.put(target.offset(index as isize * run.stride), result) };
             }
             (first, results) = (first + run.len, &results[run.len..]);
         }

@@ -1,0 +1,157 @@
+//! How slices are shared between threads: by the work that they are, and not by their number. It never
+//! changes a result.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::{BATCH, SlicedJob};
+use crate::exec::schedule::{PARALLEL_BYTES, threads_and_tasks};
+
+/// What starting a cut of a line costs, and what starting a plan does, in bytes read in the same time.
+const CUT_BYTES: usize = 128;
+const PLAN_BYTES: usize = 4096;
+
+/// The slices are weighed in up to this many groups. Only a heavy group is weighed again, one by one.
+const GROUPS: usize = 256;
+
+pub(super) enum Sharing {
+    Serial,
+    /// Each task has every slice of some lines.
+    Lines {
+        threads: usize,
+        lines: usize,
+    },
+    /// Each task has every line of some slices, in order.
+    Slices {
+        threads: usize,
+        tasks: Vec<Task>,
+    },
+}
+
+pub(super) struct Task {
+    pub(super) slices: usize,
+    /// If so, it is one slice, which all the threads share after the other tasks.
+    pub(super) is_huge: bool,
+}
+
+impl Sharing {
+    pub(super) fn new(job: &SlicedJob<'_>) -> Self {
+        let (sliced, count) = (job.sliced, job.slices.count());
+        if job.serial || job.work(count, count.saturating_mul(sliced.axis.len)) < PARALLEL_BYTES {
+            return Self::Serial;
+        }
+        let (size, mut weights) = (count.div_ceil(GROUPS).next_multiple_of(BATCH), [0; GROUPS]);
+        let groups = (0..count).step_by(size).map(|first| first..count.min(first + size));
+        let cuts = &mut ([0; BATCH], [0; BATCH]);
+        for (weight, group) in weights.iter_mut().zip(groups.clone()) {
+            *weight = job.work(group.len(), job.elements(group, cuts));
+        }
+        let total = weights.into_iter().fold(0, usize::saturating_add);
+        let Some((threads, tasks)) = threads_and_tasks(total) else { return Self::Serial };
+
+        let outer_lines = sliced.lines() / sliced.interleaved;
+        if outer_lines >= 2 * tasks {
+            return Self::Lines {
+                threads,
+                lines: outer_lines.div_ceil(tasks) * sliced.interleaved,
+            };
+        }
+        let mut tasks = Tasks { share: total / tasks, held: usize::MAX, list: Vec::new() };
+        for (weight, group) in weights.into_iter().zip(groups) {
+            if weight <= tasks.share / 2 {
+                tasks.add(group.len(), weight);
+                continue;
+            }
+            for len in group.map(|slice| job.range(slice).len()) {
+                let weight = job.work(1, len);
+                // A slice that is gathered has an order of operations that a plan does not give.
+                let is_gathered =
+                    sliced.is_ragged && sliced.axis.stride != 1 && len <= job.longest_cut();
+                if weight > tasks.share.max(PARALLEL_BYTES) && len > 0 && !is_gathered {
+                    tasks.add_huge();
+                } else {
+                    tasks.add(1, weight);
+                }
+            }
+        }
+        Self::Slices { threads, tasks: tasks.list }
+    }
+}
+
+/// Fills tasks in order, up to a share of the work each.
+struct Tasks {
+    share: usize,
+    /// The work of the last task, or `usize::MAX` if that can take no more.
+    held: usize,
+    list: Vec<Task>,
+}
+
+impl Tasks {
+    fn add(&mut self, slices: usize, weight: usize) {
+        match self.list.last_mut() {
+            Some(last) if self.held.saturating_add(weight / 2) <= self.share => {
+                (last.slices, self.held) = (last.slices + slices, self.held.saturating_add(weight));
+            }
+            _ => {
+                self.list.push(Task { slices, is_huge: false });
+                self.held = weight;
+            }
+        }
+    }
+
+    fn add_huge(&mut self) {
+        self.list.push(Task { slices: 1, is_huge: true });
+        self.held = usize::MAX;
+    }
+}
+
+impl SlicedJob<'_> {
+    /// The work of `slices` slices with `elements` in all, on every line, in bytes read.
+    fn work(&self, slices: usize, elements: usize) -> usize {
+        let (lines, bytes) = (self.sliced.lines(), self.kernels.traits.element_bytes);
+        let each = match self.sliced.is_ragged {
+            true => lines.saturating_mul(CUT_BYTES),
+            false => lines.saturating_mul(bytes).saturating_add(PLAN_BYTES),
+        };
+        elements
+            .saturating_mul(lines)
+            .saturating_mul(bytes)
+            .saturating_add(each.saturating_mul(slices))
+    }
+
+    /// The elements in some slices of one line.
+    fn elements(
+        &self,
+        slices: Range<usize>,
+        (starts, lens): &mut ([usize; BATCH], [u32; BATCH]),
+    ) -> usize {
+        slices.clone().step_by(BATCH).fold(0, |total: usize, first| {
+            let batch = first..slices.end.min(first + BATCH);
+            let survey = self.cut(batch.clone(), 0, (starts, lens));
+            total.saturating_add(if survey.longest <= u32::MAX as usize / BATCH {
+                lens[..batch.len()].iter().sum::<u32>() as usize
+            } else {
+                batch.map(|slice| self.range(slice).len()).fold(0, usize::saturating_add)
+            })
+        })
+    }
+}
+
+impl fmt::Display for Sharing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Serial => f.write_str("1, the caller's"),
+            Self::Lines { threads, lines } => {
+                write!(f, "{threads}, taking {lines} lines at a time")
+            }
+            Self::Slices { threads, tasks } => {
+                let huge = tasks.iter().filter(|task| task.is_huge).count();
+                let ranges = tasks.len() - huge;
+                write!(
+                    f,
+                    "{threads}, sharing {ranges} ranges of slices, and splitting {huge} of the slices"
+                )
+            }
+        }
+    }
+}

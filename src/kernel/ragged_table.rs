@@ -1,0 +1,90 @@
+//! What `reduce_slices` needs of an op and an element type, beyond their [`Recipe`](super::Recipe). It
+//! is a table of its own, so that other calls do not compile it.
+
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+use super::ragged::{FoldCuts, LongCuts, ShortCuts};
+use super::stage::{Gather, gather};
+use super::table::Shared;
+use super::{Finisher, States, StoredFor};
+use crate::array::Convert;
+use crate::op::traits::{Fold, Folding, Params};
+use crate::simd::{Blocks, Entry, Kernel, Scalar, Signature};
+use crate::{Element, Reduction};
+
+/// Everything up to the last step, with the types erased.
+pub(crate) struct RaggedKernels {
+    pub(crate) short: Entry<FoldCuts>,
+    /// A fold with multiply-adds has none: a call of the kernel for rows costs little beside its work.
+    pub(crate) long: Option<Entry<FoldCuts>>,
+    pub(crate) gather: Gather,
+}
+
+pub(crate) struct RaggedRecipe<Out: 'static> {
+    pub(crate) kernels: RaggedKernels,
+    pub(crate) finish: Entry<FinishCuts<Out>>,
+    /// The result of an empty slice.
+    pub(crate) empty: fn(&Params) -> Out,
+}
+
+/// A total for each of some cuts.
+#[derive(Clone, Copy)]
+pub(crate) struct CutTotals<'a> {
+    pub(crate) bytes: &'a [u8],
+    /// Where each starts on the axis.
+    pub(crate) starts: &'a [usize],
+    pub(crate) lens: &'a [u32],
+    pub(crate) params: &'a Params,
+}
+
+/// The signature that initialises all of its output with the results of cuts, and tells whether any
+/// needs a rescue. That of an empty cut is anything.
+pub(crate) struct FinishCuts<Out>(PhantomData<Out>);
+
+impl<Out: 'static> Signature for FinishCuts<Out> {
+    type Input<'a> = &'a CutTotals<'a>;
+    type Output<'a> = &'a mut [MaybeUninit<Out>];
+    type Result = bool;
+}
+
+pub(crate) struct RaggedTable<O, T>(PhantomData<(O, T)>);
+
+impl<O: Reduction<T>, T: Element> RaggedTable<O, T> {
+    pub(crate) const RECIPE: &'static RaggedRecipe<O::Output> = &RaggedRecipe {
+        kernels: RaggedKernels {
+            short: Entry::new::<ShortCuts<Shared<O, T>>>(),
+            long: if O::Fold::MULTIPLY_ADDS {
+                None
+            } else {
+                Some(Entry::new::<LongCuts<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>>())
+            },
+            gather: gather::<T::Raw>,
+        },
+        finish: Entry::new::<Self>(),
+        empty: Self::empty,
+    };
+
+    /// The same as where a mask leaves nothing.
+    fn empty(params: &Params) -> O::Output {
+        let identity = <O::Fold as Fold<O::Total>>::identity::<Scalar>();
+        O::IF_ALL_MASKED.unwrap_or_else(|| O::finish(identity, 0u8.convert(), params))
+    }
+}
+
+impl<O: Reduction<T>, T: Element> Kernel<FinishCuts<O::Output>> for RaggedTable<O, T> {
+    #[inline(always)]
+    fn run<S: Blocks>(totals: &CutTotals<'_>, results: &mut [MaybeUninit<O::Output>]) -> bool {
+        let (params, mut needs_rescue) = (*totals.params, false);
+        let cuts = Finisher::<O, T>::each(totals.bytes).zip(totals.starts.iter().zip(totals.lens));
+        assert!(cuts.len() >= results.len());
+        for (result, (total, (&start, &len))) in results.iter_mut().zip(cuts) {
+            // A user's `finish` may divide by the count, and signed integers convert faster.
+            let count = (len.max(1) as i32).convert();
+            let total = States::<O::Fold, Scalar, O::Total>::reposition(total, 1, start);
+            needs_rescue |= (len > 0) & O::needs_rescue(total, count, &params);
+            result.write(O::finish(total, count, &params));
+        }
+        needs_rescue
+    }
+}
