@@ -3,6 +3,7 @@
 //! A loop shape folds a tile into *totals*: states in the op's total type, one after another, which
 //! are merged and finished. Where there is nothing to merge, it may finish them itself.
 
+mod column_cuts;
 mod columns;
 mod cuts;
 mod feed;
@@ -21,6 +22,7 @@ mod state;
 mod table;
 mod totals;
 
+pub(crate) use column_cuts::ColumnCutsInput;
 pub(crate) use cuts::{CUT, Survey, Uncut};
 pub(crate) use finish::{Finisher, Totals};
 pub(crate) use planes::MAX_REGISTERS;

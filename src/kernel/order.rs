@@ -53,6 +53,12 @@ pub(crate) const RAGGED_SLICES: usize = 64;
 pub(crate) const GATHERED_LEN: usize = 256;
 pub(crate) const GATHERED_LINES: usize = 4;
 
+/// Ragged columns take cuts of up to this many rows, in turn. A row has up to `COLUMN_CUT_WIDTH`
+/// elements, and fewer bytes than `COLUMN_CUT_BYTES`: from there on, rows evict each other from the cache.
+pub(crate) const COLUMN_CUT_ROWS: usize = 64;
+pub(crate) const COLUMN_CUT_WIDTH: usize = 1024;
+pub(crate) const COLUMN_CUT_BYTES: usize = 4096;
+
 /// How many elements each lane takes in a block of a row. Rounding error grows with it, and so
 /// does the buffer for a block that is staged.
 pub(crate) const fn row_steps(is_short: bool, anchored: bool) -> usize {

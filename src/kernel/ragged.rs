@@ -113,7 +113,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane, N: Lane> CutGroup<'_, S, F, T, L
     /// The registers that are folded side by side.
     const COUNT: usize = if Self::BLOCK_LANES < ACCUMULATORS { 2 } else { ACCUMULATORS };
 
-    /// For each of those, the shuffle that fills a block with one of the lengths that `lens` loads.
+    /// For each of those, the shuffle that fills a block with one of the lengths that `spread` loads.
     const SPREADS: [[u8; BLOCK_BYTES]; ACCUMULATORS] = {
         let (size, is_little) = (BLOCK_BYTES / Self::COUNT, cfg!(target_endian = "little"));
         let (mut spreads, mut at) = ([[0; BLOCK_BYTES]; ACCUMULATORS], 0);
@@ -139,36 +139,43 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane, N: Lane> CutGroup<'_, S, F, T, L
         )
     }
 
-    /// For the registers from number `base` on, each cut's length in all of its block.
+    /// For the registers from number `base` on, `measure` of each cut's length, in all of its block.
     #[inline(always)]
-    fn lens(&self, base: usize) -> [Vector<S, N>; ACCUMULATORS] {
-        let mut lens = [Vector::zero(); ACCUMULATORS];
+    fn spread(
+        &self,
+        base: usize,
+        measure: impl Fn(Vector<S, u32>) -> Vector<S, u32>,
+    ) -> [Vector<S, N>; ACCUMULATORS] {
+        let mut spread = [Vector::zero(); ACCUMULATORS];
         if const { S::BYTES == BLOCK_BYTES } {
-            for (index, len) in lens[..Self::COUNT].iter_mut().enumerate() {
-                *len = Vector::splat_count(self.lens[base + index] as usize);
+            for (index, spread) in spread[..Self::COUNT].iter_mut().enumerate() {
+                let measured = measure(Vector::splat(self.lens[base + index]));
+                *spread = Vector::splat_count(measured.first_lane().get() as usize);
             }
-            return lens;
+            return spread;
         }
-        let packed = if const { L::SIZE == 8 } {
-            Vector::<S, u64>::load(self.lens).reinterpret::<N>().0
+        let lens = if const { L::SIZE == 8 } {
+            Vector::<S, u64>::load(self.lens).reinterpret()
         } else if const { L::SIZE == 4 } {
-            Vector::<S, u32>::load(self.lens).reinterpret::<N>().0
+            Vector::load(self.lens)
         } else {
-            S::bitcast::<u32, N>(S::load_pieces(
+            Vector(S::load_pieces(
                 #[inline(always)]
                 |block| &self.lens[block * Self::BLOCK_LANES + base..],
                 ACCUMULATORS,
             ))
         };
-        for (len, spread) in lens[..Self::COUNT].iter_mut().zip(&Self::SPREADS) {
-            *len = Vector(S::shuffle_bytes::<N>(packed, spread));
+        let measured = measure(lens).reinterpret::<N>();
+        for (spread, sources) in spread[..Self::COUNT].iter_mut().zip(&Self::SPREADS) {
+            *spread = Vector(S::shuffle_bytes::<N>(measured.0, sources));
         }
-        lens
+        spread
     }
 
-    /// A chunk of each cut in register number `register`, from `start(its length)` on.
+    /// For each cut in register number `register`, the chunk `start` elements into it. With `None`, it
+    /// is the chunk that ends with the cut, or any chunk if the line has no such one.
     #[inline(always)]
-    fn load(&self, register: usize, start: impl Fn(usize) -> usize) -> Elements<F, S, L> {
+    fn load(&self, register: usize, start: Option<usize>) -> Elements<F, S, L> {
         S::frame(
             #[inline(always)]
             move || {
@@ -176,8 +183,17 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane, N: Lane> CutGroup<'_, S, F, T, L
                     #[inline(always)]
                     |block| {
                         let cut = block * Self::BLOCK_LANES + register;
-                        let within = lines.window(self.places[cut], self.reach);
-                        within.window(start(self.lens[cut] as usize), Self::CHUNK).line(0, 0)
+                        let place = self.places[cut];
+                        match start {
+                            Some(start) => {
+                                lines.window(place, self.reach).window(start, Self::CHUNK)
+                            }
+                            None => lines.nearest_window(
+                                (place + self.lens[cut] as usize).wrapping_sub(Self::CHUNK),
+                                Self::CHUNK,
+                            ),
+                        }
+                        .line(0, 0)
                     },
                     Self::CHUNK,
                 ))
@@ -189,13 +205,23 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane, N: Lane> CutGroup<'_, S, F, T, L
     /// was all, a last chunk that ends with the cut, and overlaps the one before.
     #[inline(always)]
     fn fold_registers(&self, base: usize) -> [State<F, S, L>; ACCUMULATORS] {
-        let (lens, params) = (self.lens(base), self.params);
+        let (lens, params) = (
+            self.spread(
+                base,
+                #[inline(always)]
+                |len| len,
+            ),
+            self.params,
+        );
         let (upwards, chunk) = (Numbering::upwards(Self::CHUNK), Vector::splat_count(Self::CHUNK));
         let mut states = [F::identity::<S>(); ACCUMULATORS];
         for index in 0..Self::COUNT {
             let within = upwards.numbers::<S, N>().lt(lens[index]).0;
-            states[index] =
-                Feed::<F, T, L>::first_masked::<S>(self.load(base + index, |_| 0), within, params);
+            states[index] = Feed::<F, T, L>::first_masked::<S>(
+                self.load(base + index, Some(0)),
+                within,
+                params,
+            );
         }
 
         let (mut start, mut end, mut at) = (Self::CHUNK, chunk + chunk, Position::zero());
@@ -203,7 +229,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane, N: Lane> CutGroup<'_, S, F, T, L
             at = at.advanced(Self::CHUNK);
             for index in 0..Self::COUNT {
                 let (elements, has_more) =
-                    (self.load(base + index, |_| start), end.lt(lens[index]).0);
+                    (self.load(base + index, Some(start)), end.lt(lens[index]).0);
                 states[index] = Feed::<F, T, L>::step_masked::<S>(
                     states[index],
                     elements,
@@ -216,11 +242,18 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane, N: Lane> CutGroup<'_, S, F, T, L
             hot_loop();
         }
 
+        let fresh = self.spread(
+            base,
+            #[inline(always)]
+            |len| {
+                let (chunk, one) = (Vector::splat_count(Self::CHUNK), Vector::one());
+                (((len - one) & (chunk - one)) + one).at_most(len.at_least(chunk) - chunk)
+            },
+        );
         let from_end = Numbering { downwards: true, ..upwards }.numbers::<S, N>();
         for index in 0..Self::COUNT {
-            let (len, one) = (lens[index], Vector::one());
-            let is_fresh = chunk.lt(len) & from_end.lt(((len - one) & (chunk - one)) + one);
-            let elements = self.load(base + index, |len| len.saturating_sub(Self::CHUNK));
+            let (len, is_fresh) = (lens[index], from_end.lt(fresh[index]));
+            let elements = self.load(base + index, None);
             let at = Position::zero().plus((len - chunk).reinterpret());
             let state =
                 Feed::<F, T, L>::step_masked::<S>(states[index], elements, at, is_fresh.0, params);

@@ -1,13 +1,16 @@
 //! What `reduce_slices` needs of an op and an element type, beyond their [`Recipe`](super::Recipe). It
 //! is a table of its own, so that other calls do not compile it.
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
+use super::column_cuts::{ColumnCuts, FoldColumnCuts};
+use super::outlet::Fused;
 use super::ragged::{FoldCuts, LongCuts, ShortCuts};
 use super::stage::{Gather, gather};
 use super::table::Shared;
-use super::{Finisher, States, StoredFor};
+use super::{Finisher, States, StoredFor, Table};
 use crate::array::Convert;
 use crate::op::traits::{Fold, Folding, Params};
 use crate::simd::{Blocks, Entry, Kernel, Scalar, Signature};
@@ -24,6 +27,8 @@ pub(crate) struct RaggedKernels {
 pub(crate) struct RaggedRecipe<Out: 'static> {
     pub(crate) kernels: RaggedKernels,
     pub(crate) finish: Entry<FinishCuts<Out>>,
+    /// Only the ops that pooling mostly uses have it: the fused ones, without positions.
+    pub(crate) columns: Option<Entry<FoldColumnCuts<Out>>>,
     /// The result of an empty slice.
     pub(crate) empty: fn(&Params) -> Out,
 }
@@ -39,7 +44,7 @@ pub(crate) struct CutTotals<'a> {
 }
 
 /// The signature that initialises all of its output with the results of cuts, and tells whether any
-/// needs a rescue. That of an empty cut is anything.
+/// needs a rescue.
 pub(crate) struct FinishCuts<Out>(PhantomData<Out>);
 
 impl<Out: 'static> Signature for FinishCuts<Out> {
@@ -62,6 +67,11 @@ impl<O: Reduction<T>, T: Element> RaggedTable<O, T> {
             gather: gather::<T::Raw>,
         },
         finish: Entry::new::<Self>(),
+        columns: if Table::<O, T>::FUSED && !Table::<O, T>::TRAITS.positions {
+            Some(Entry::new::<ColumnCuts<Fused<O, T>>>())
+        } else {
+            None
+        },
         empty: Self::empty,
     };
 
@@ -79,11 +89,21 @@ impl<O: Reduction<T>, T: Element> Kernel<FinishCuts<O::Output>> for RaggedTable<
         let cuts = Finisher::<O, T>::each(totals.bytes).zip(totals.starts.iter().zip(totals.lens));
         assert!(cuts.len() >= results.len());
         for (result, (total, (&start, &len))) in results.iter_mut().zip(cuts) {
-            // A user's `finish` may divide by the count, and signed integers convert faster.
-            let count = (len.max(1) as i32).convert();
-            let total = States::<O::Fold, Scalar, O::Total>::reposition(total, 1, start);
-            needs_rescue |= (len > 0) & O::needs_rescue(total, count, &params);
-            result.write(O::finish(total, count, &params));
+            // An op with a result for no elements may divide by the count. A signed one converts faster.
+            let (is_empty, least) = (len == 0, O::IF_ALL_MASKED.is_some().into());
+            let count = (len.max(least) as i32).convert();
+            let total = States::<O::Fold, Scalar, O::Total>::reposition(
+                total,
+                1,
+                if is_empty { 0 } else { start },
+            );
+            let finished = O::finish(total, count, &params);
+            needs_rescue |= !is_empty & O::needs_rescue(total, count, &params);
+            result.write(select_unpredictable(
+                is_empty,
+                O::IF_ALL_MASKED.unwrap_or(finished),
+                finished,
+            ));
         }
         needs_rescue
     }

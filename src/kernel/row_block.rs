@@ -132,10 +132,12 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
     #[inline(always)]
     fn fold_rounds(
         &self,
-        states: &mut [State<F, S, L>],
+        folded: &mut [State<F, S, L>],
         row: &Source<'_, F, T>,
         [start, count, skew]: [usize; 3],
     ) {
+        // The caller's states live in memory if their merge is too long to unroll. These need not.
+        let states = &mut [F::identity::<S>(); MAX_ACCUMULATORS][..Self::ACCUMULATORS];
         let early = LongFeed::<F, T, L>::below::<S>(Self::numbering(0, false), skew);
         let (mut rounds, params) = (self.rounds(row, start - skew, count), &self.params);
         let round = rounds.next().unwrap();
@@ -150,12 +152,18 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         let mut at = Position::zero();
         for round in rounds {
             at = at.advanced(Self::ROUND);
+            if const { F::Fields::POSITIONS > 1 } {
+                round.prefetch_far(1024, Self::ROUND);
+            }
             self.step(states, &round, at);
             hot_loop();
         }
         if skew > 0 {
             let rest = Self::load(&row.window(start - skew + count * Self::ROUND, Self::ROUND), 0);
             states[0] = LongFeed::<F, T, L>::step_masked::<S>(states[0], rest, at, early, params);
+        }
+        for (folded, state) in folded.iter_mut().zip(states) {
+            *folded = *state;
         }
     }
 

@@ -60,6 +60,10 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
     /// screened without them, and only the block that wins is folded with them.
     const SCREENS: bool = Self::HAS_POSITIONS && F::IDEMPOTENT;
 
+    /// The most rounds that are not worth screening. Two positions do not fit AVX2's registers.
+    const MOST_UNSCREENED: usize =
+        MIN_SCREENED_STEPS * if <F as Folding>::Fields::POSITIONS > 1 { 3 } else { 6 };
+
     pub(super) const STEPS: usize =
         row_steps(<F as Fold<L>>::ROUNDS || F::Streams::FLAGS, F::ANCHORED);
 
@@ -84,7 +88,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
         let totals = bytemuck::cast_slice_mut::<u8, W>(totals);
         let mut slots = totals.chunks_exact_mut(States::<F, Scalar, W>::REGISTERS);
 
-        let longest_block = if Self::SCREENS { 6 * MIN_SCREENED_STEPS } else { Self::STEPS };
+        let longest_block = if Self::SCREENS { Self::MOST_UNSCREENED } else { Self::STEPS };
         if const { S::IS_FALLBACK } || folder.rounds > longest_block {
             for (row, slot) in lines.groups(1).zip(slots) {
                 let mut total = Self::fold_blocks(&folder, &row);

@@ -134,7 +134,7 @@ pub(super) type Shared<O, T> = Unfinished<
 >;
 
 impl<O: Reduction<T>, T: Element> Table<O, T> {
-    const FUSED: bool = O::FUSED && !O::Intake::STAGED;
+    pub(super) const FUSED: bool = O::FUSED && !O::Intake::STAGED;
 
     pub(crate) const TRAITS: Traits = Traits {
         element_bytes: size_of::<T>(),

@@ -15,7 +15,7 @@ use crate::kernel::{LoopShape, Traits};
 use crate::simd::Extent;
 pub(crate) use axes::{Axis, Place};
 pub(crate) use direct::Direct;
-pub(crate) use sliced::Sliced;
+pub(crate) use sliced::{SliceLoop, Sliced};
 pub(crate) use tree::Node;
 
 /// A strided run of at least this length is worth reading along.

@@ -6,7 +6,19 @@ use std::ops::Range;
 
 use super::{Axis, Place, Plan, Request, divide};
 use crate::kernel::Traits;
-use crate::kernel::order::{GATHERED_LINES, RAGGED_SLICES};
+use crate::kernel::order::{COLUMN_CUT_BYTES, COLUMN_CUT_WIDTH, GATHERED_LINES, RAGGED_SLICES};
+use crate::simd::Extent;
+
+/// How short slices are folded. Long ones always have a plan of their own.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum SliceLoop {
+    /// Many slices of one line at a time.
+    RaggedRows,
+    /// Many slices at a time, of `width` lines that adjoin.
+    RaggedColumns { width: usize },
+    /// One slice of many lines at a time, by its plan.
+    Planned,
+}
 
 /// What all the slices of a call share.
 pub(crate) struct Sliced {
@@ -21,13 +33,19 @@ pub(crate) struct Sliced {
     pub(crate) output_stride: isize,
     /// How many lines lie between one index of the axis and the next. They have consecutive numbers.
     pub(crate) interleaved: usize,
-    /// Whether the slices of a line are folded together. Otherwise the lines of a slice are.
-    pub(crate) is_ragged: bool,
+    pub(crate) slice_loop: SliceLoop,
 }
 
 impl Sliced {
-    /// `request` reduces only axis number `index`, and has output strides for every axis.
-    pub(crate) fn new(request: Request<'_>, index: usize, slices: usize, traits: Traits) -> Self {
+    /// `request` reduces only axis number `index`, and has output strides for every axis. The op may
+    /// have a kernel for ragged columns.
+    pub(crate) fn new(
+        request: Request<'_>,
+        index: usize,
+        slices: usize,
+        traits: Traits,
+        has_columns: bool,
+    ) -> Self {
         let mut whole = Plan::blank(request, traits);
         whole.simplify_axes(request);
 
@@ -44,11 +62,25 @@ impl Sliced {
         let is_turned = axis.stride < 0 && !traits.positions;
         let origin = whole.first.along(whole.run(), if is_turned { axis.len - 1 } else { 0 });
 
-        let inside = whole.kept.iter().take_while(|kept| kept.distance() < whole.run().distance());
-        let interleaved = inside.map(|kept| kept.len).product();
-        let is_ragged = slices >= whole.results.min(RAGGED_SLICES) && interleaved <= GATHERED_LINES;
+        // Kept axes count as one wherever they adjoin in the input, or the output would show in the bits.
+        let (mut groups, mut interleaved) = (whole.clone(), 1);
+        let across = groups.take_kept();
+        let mut group = across;
+        while group.len > 1 && group.distance() < whole.run().distance() {
+            (interleaved, group) = (interleaved * group.len, groups.take_kept());
+        }
+        let has_narrow_rows =
+            across.len <= COLUMN_CUT_WIDTH && across.len * traits.element_bytes < COLUMN_CUT_BYTES;
+        let slice_loop =
+            if interleaved <= GATHERED_LINES && slices >= whole.results.min(RAGGED_SLICES) {
+                SliceLoop::RaggedRows
+            } else if has_columns && interleaved > 1 && across.stride == 1 && has_narrow_rows {
+                SliceLoop::RaggedColumns { width: across.len }
+            } else {
+                SliceLoop::Planned
+            };
         let output_stride = request.output_strides.map_or(0, |strides| strides[index]);
-        Self { whole, axis, origin, output_stride, interleaved, is_ragged }
+        Self { whole, axis, origin, output_stride, interleaved, slice_loop }
     }
 
     pub(crate) fn lines(&self) -> usize {
@@ -68,26 +100,41 @@ impl Sliced {
         (first, output)
     }
 
+    /// The evenly spaced results of consecutive lines, from one whose number is a multiple of its length.
+    pub(crate) fn output_run(&self) -> Extent {
+        self.whole
+            .kept
+            .first()
+            .map_or(Extent::UNIT, |axis| Extent { len: axis.len, stride: axis.target })
+    }
+
     /// A plan for [`cut`](Self::cut) to change.
     pub(crate) fn spare_plan(&self) -> Plan {
         self.whole.clone()
     }
 
-    /// Makes `plan` the one for `range`, which is not empty, as slice number `slice`: of one line, or
-    /// of all. Its order of operations is that of a view of just those elements.
+    /// Makes `plan` the one for `range`, which is not empty, as slice number `slice`: of all lines, or
+    /// of only `lines`, which are one, or the group of ragged columns. Its order of operations is that of a view of just those elements.
     #[inline]
     pub(crate) fn cut(
         &self,
         plan: &mut Plan,
         slice: usize,
         range: Range<usize>,
-        line: Option<usize>,
+        lines: Option<Range<usize>>,
     ) {
         let (whole, len) = (&self.whole, range.len());
-        let (origin, output) = line.map_or((self.origin, whole.output_first), |it| self.line(it));
+        let (origin, output) =
+            lines.as_ref().map_or((self.origin, whole.output_first), |it| self.line(it.start));
+        let (results, mut kept) = (lines.map_or(whole.results, |it| it.len()), whole.kept.iter());
         plan.kept.clear();
-        plan.kept.extend(whole.kept.iter().copied().filter(|_| line.is_none()));
-        plan.results = if line.is_some() { 1 } else { whole.results };
+        plan.results = 1;
+        while plan.results < results
+            && let Some(&axis) = kept.next()
+        {
+            plan.kept.push(axis);
+            plan.results *= axis.len;
+        }
         plan.output_first = output.wrapping_add_signed(slice as isize * self.output_stride);
 
         let mut run = Axis { len, ..self.axis };

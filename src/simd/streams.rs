@@ -188,7 +188,13 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
     /// Prefetches in the first stream only.
     #[inline(always)]
     pub(crate) fn prefetch(&self, offset: isize, count: usize) {
-        self.lead().prefetch(offset, count);
+        self.lead().prefetch::<false>(offset, count);
+    }
+
+    /// The same, for elements that are read too much later to wait in the first-level cache.
+    #[inline(always)]
+    pub(crate) fn prefetch_far(&self, offset: isize, count: usize) {
+        self.lead().prefetch::<true>(offset, count);
     }
 
     /// The lines of a fold that has one stream.

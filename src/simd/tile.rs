@@ -283,8 +283,8 @@ impl<'a> Tile<'a> {
     /// Asks the cache for `count` elements, a constant, from `offset` elements past the first on.
     /// It is only a hint, and never faults.
     #[inline(always)]
-    pub(super) fn prefetch(&self, offset: isize, count: usize) {
-        prefetch(self.offset(self.first, offset).addr(), count * self.element.bytes);
+    pub(super) fn prefetch<const FAR: bool>(&self, offset: isize, count: usize) {
+        prefetch::<FAR>(self.offset(self.first, offset).addr(), count * self.element.bytes);
     }
 }
 
@@ -344,6 +344,15 @@ impl<'a, T: Pod> Lines<'a, T> {
     #[inline(always)]
     pub(crate) fn window(&self, start: usize, len: usize) -> Self {
         Self(self.0.plain_window(start, len), PhantomData)
+    }
+
+    /// The `len` columns from `start` on, or the last `len` if there are not that many. It has no branch.
+    #[inline(always)]
+    pub(crate) fn nearest_window(&self, start: usize, len: usize) -> Self {
+        let (mut tile, last) = (self.0, self.0.columns.len.checked_sub(len).unwrap());
+        tile.first = tile.offset(tile.first, start.min(last) as isize * tile.columns.stride);
+        tile.columns.len = len;
+        Self(tile, PhantomData)
     }
 
     /// See [`Tile::items_from`].

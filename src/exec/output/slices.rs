@@ -2,13 +2,13 @@
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use super::{Output, Overwrite, Sink, Ticket};
 use crate::array::Layout;
 use crate::exec::SlicedCall;
 use crate::exec::slices::BATCH;
-use crate::kernel::CutTotals;
+use crate::kernel::order::COLUMN_CUT_WIDTH;
+use crate::kernel::{ColumnCutsInput, CutTotals};
 use crate::plan::{Plan, Sliced};
 use crate::simd::Extent;
 use crate::{Cast, ViewMut};
@@ -45,18 +45,26 @@ impl Claim {
             .map(move |it| Self { slices: self.slices.clone(), lines: it.0 })
     }
 
-    /// Cuts `plan` to one slice, on one line or on all, and gives the ticket for this claim's part of it.
+    fn holds(&self, slices: &Range<usize>, lines: &Range<usize>) -> bool {
+        let is_inside = |part: &Range<usize>, all: &Range<usize>| {
+            all.start <= part.start && part.end <= all.end
+        };
+        is_inside(slices, &self.slices) && is_inside(lines, &self.lines)
+    }
+
+    /// Cuts `plan` to one slice, on some `lines` or on all, and gives the ticket for this claim's part of it.
     #[inline]
     pub(in crate::exec) fn cut(
         &mut self,
         sliced: &Sliced,
         plan: &mut Plan,
         (slice, range): (usize, Range<usize>),
-        line: Option<usize>,
+        lines: Option<Range<usize>>,
     ) -> Ticket {
-        assert!(self.slices.contains(&slice) && line.is_none_or(|it| self.lines.contains(&it)));
-        sliced.cut(plan, slice, range, line);
-        Ticket(if line.is_some() { 0..1 } else { self.lines() })
+        assert!(self.holds(&(slice..slice + 1), lines.as_ref().unwrap_or(&self.lines)));
+        let ticket = Ticket(lines.as_ref().map_or(self.lines(), |lines| 0..lines.len()));
+        sliced.cut(plan, slice, range, lines);
+        ticket
     }
 }
 
@@ -80,6 +88,16 @@ pub(in crate::exec) trait SliceSink: Sync {
     /// Finishes and writes up to [`BATCH`] cuts. If any needs a rescue, it returns false, and all are
     /// still to be written.
     fn write_cuts(&self, claim: &mut Claim, to: &Destination<'_>, totals: &CutTotals<'_>) -> bool;
+
+    /// Runs the kernel for ragged columns on the slices from number `first` on. It returns how many of them
+    /// the kernel took, and the rest are still to be written.
+    fn write_column_cuts(
+        &self,
+        claim: &mut Claim,
+        lines: Range<usize>,
+        first: usize,
+        cuts: &ColumnCutsInput<'_>,
+    ) -> usize;
 }
 
 /// Each method takes `if_empty`, which replaces the results that have no elements.
@@ -154,9 +172,8 @@ impl<Out: Copy> SlicedCall<'_, Out> {
     {
         let (sliced, recipe, isa) = (&self.sliced(layout), self.call.recipe, self.call.isa);
         let output = Output { recipe, isa, start, len, combine, if_vacant };
-        let (call, empty) = (self, OnceLock::new());
         let claim = Claim { slices: 0..self.slices.count(), lines: 0..sliced.lines() };
-        self.job(sliced).run(&SliceOutput { output, call, sliced, empty }, claim);
+        self.job(sliced).run(&SliceOutput { output, call: self, sliced }, claim);
         self.slices.count() * sliced.lines()
     }
 }
@@ -165,23 +182,40 @@ struct SliceOutput<'a, Out: 'static, U, C> {
     output: Output<Out, U, C>,
     call: &'a SlicedCall<'a, Out>,
     sliced: &'a Sliced,
-    /// The result of an empty slice. An op need not have one, unless some slice is empty.
-    empty: OnceLock<U>,
 }
 
-impl<Out: Cast<U> + Copy, U: Copy + 'static, C> SliceOutput<'_, Out, U, C> {
+impl<Out: Cast<U> + Copy, U: Copy + 'static, C: Fn(U, U) -> U> SliceOutput<'_, Out, U, C> {
     fn empty(&self) -> U {
-        *self.empty.get_or_init(|| {
-            let own = || (self.call.ragged.empty)(self.call.call.params).cast_to();
-            self.output.if_vacant.unwrap_or_else(own)
-        })
+        self.output
+            .if_vacant
+            .unwrap_or_else(|| (self.call.ragged.empty)(self.call.call.params).cast_to())
     }
 
-    fn replace_empties(&self, results: &mut [MaybeUninit<U>], lens: &[u32]) {
-        if lens.contains(&0) {
-            let empty = MaybeUninit::new(self.empty());
-            for (result, &len) in results.iter_mut().zip(lens) {
-                *result = std::hint::select_unpredictable(len == 0, empty, *result);
+    /// The address of one result, once all of `run` from there on is known to be inside the output.
+    fn address(&self, slice: usize, line: usize, run: Extent) -> *mut U {
+        let offset = slice as isize * self.sliced.output_stride;
+        self.output.address(self.sliced.line(line).1.wrapping_add_signed(offset), run)
+    }
+
+    /// Writes `result(column)` for each of some `lines` that the kernel for ragged columns folds together.
+    #[inline]
+    fn write_row(
+        &self,
+        claim: &mut Claim,
+        slice: usize,
+        lines: &Range<usize>,
+        result: impl Fn(usize) -> U,
+    ) {
+        let run = self.sliced.output_run();
+        assert!(claim.holds(&(slice..slice + 1), lines) && lines.len().is_multiple_of(run.len));
+        for column in (0..lines.len()).step_by(run.len) {
+            let target = self.address(slice, lines.start + column, run);
+            for index in 0..run.len {
+                // SAFETY: `address` checked the bounds, and the borrowed claim makes these results ours alone.
+                unsafe {
+                    self.output
+                        .put(target.offset(index as isize * run.stride), result(column + index))
+                };
             }
         }
     }
@@ -211,54 +245,110 @@ where
 
     fn write_cuts(&self, claim: &mut Claim, to: &Destination<'_>, totals: &CutTotals<'_>) -> bool {
         let (output, finish, count) = (&self.output, &self.call.ragged.finish, totals.lens.len());
-        assert!(
-            claim.lines.contains(&to.line) && to.order.map_or(to.slices.len(), <[_]>::len) == count
-        );
-        assert!(claim.slices.start <= to.slices.start && to.slices.end <= claim.slices.end);
+        assert!(claim.holds(&to.slices, &(to.line..to.line + 1)));
+        assert!(to.order.map_or(to.slices.len(), <[_]>::len) == count);
         let run = Extent { len: to.slices.len(), stride: self.sliced.output_stride };
-        let first =
-            self.sliced.line(to.line).1.wrapping_add_signed(to.slices.start as isize * run.stride);
-        let target = output.address(first, run);
+        let target = self.address(to.slices.start, to.line, run);
 
-        if to.order.is_none() && run.stride == 1 && output.is_verbatim() {
+        if to.order.is_none()
+            && run.stride == 1
+            && output.is_verbatim()
+            && output.if_vacant.is_none()
+        {
             // SAFETY: `address` checked the bounds, the borrowed claim makes these results ours alone, and
             // `U` is the op's result type. The kernel writes only initialised values.
-            let needs_rescue = finish.call(output.isa, totals, unsafe {
-                std::slice::from_raw_parts_mut(target.cast(), count)
-            });
-            // SAFETY: the same results, which the kernel no longer borrows.
-            self.replace_empties(
-                unsafe { std::slice::from_raw_parts_mut(target.cast(), count) },
-                totals.lens,
-            );
-            return !needs_rescue;
+            let results = unsafe { std::slice::from_raw_parts_mut(target.cast(), count) };
+            return !finish.call(output.isa, totals, results);
         }
-
-        let (mut room, mut cast_room) =
-            ([MaybeUninit::uninit(); BATCH], [MaybeUninit::uninit(); BATCH]);
-        let (finished, results) = (&mut room[..count], &mut cast_room[..count]);
-        if finish.call(output.isa, totals, finished) {
+        let results = &mut [MaybeUninit::uninit(); BATCH][..count];
+        if finish.call(output.isa, totals, results) {
             return false;
         }
-        for (result, finished) in results.iter_mut().zip(finished) {
-            // SAFETY: the kernel that finishes initialises all of its output.
-            result.write(unsafe { finished.assume_init() }.cast_to());
-        }
-        self.replace_empties(results, totals.lens);
-        if let Some((value, is_vacant)) = output.if_vacant.zip(output.recipe.is_vacant) {
-            let totals = totals.bytes.chunks_exact(output.recipe.kernels.total_bytes);
-            for (result, _) in results.iter_mut().zip(totals).filter(|(_, total)| is_vacant(total))
-            {
-                result.write(value);
+        let write = |number: usize, index: usize, replacement: Option<U>| {
+            assert!(index < run.len);
+            // SAFETY: the kernel that finishes initialises all of its output. `address` checked the bounds
+            // of the run, and the borrowed claim makes its results ours alone.
+            unsafe {
+                let result = replacement.unwrap_or(results[number].assume_init().cast_to());
+                output.put(target.offset(index as isize * run.stride), result);
+            }
+        };
+        match (to.order, output.if_vacant) {
+            (Some(order), None) => {
+                (0..count).zip(order).for_each(|(number, &index)| write(number, index.into(), None))
+            }
+            (order, value) => {
+                let (size, is_vacant) = (
+                    output.recipe.kernels.total_bytes,
+                    output.recipe.is_vacant.filter(|_| value.is_some()),
+                );
+                for (number, &len) in totals.lens.iter().enumerate() {
+                    let is_empty =
+                        (len == 0) | is_vacant.is_some_and(|it| it(&totals.bytes[number * size..]));
+                    write(
+                        number,
+                        order.map_or(number, |order| order[number].into()),
+                        value.filter(|_| is_empty),
+                    );
+                }
             }
         }
-        for (number, result) in results.iter().enumerate() {
-            let index = to.order.map_or(number, |order| order[number].into());
-            assert!(index < run.len);
-            // SAFETY: `address` checked the bounds of the run, the borrowed claim makes its results ours
-            // alone, and the cast above initialised `result`.
-            unsafe { output.put(target.offset(index as isize * run.stride), result.assume_init()) };
-        }
         true
+    }
+
+    fn write_column_cuts(
+        &self,
+        claim: &mut Claim,
+        lines: Range<usize>,
+        first: usize,
+        cuts: &ColumnCutsInput<'_>,
+    ) -> usize {
+        let kernel = self.call.ragged.columns.as_ref().expect("the op has ragged columns");
+        let (output, width, count, run) =
+            (&self.output, lines.len(), cuts.lens.len(), self.sliced.output_run());
+        assert!(
+            claim.holds(&(first..first + count), &lines)
+                && cuts.operands.tiles[0].columns().len == width
+        );
+
+        if output.is_verbatim()
+            && (run.len, run.stride, self.sliced.output_stride) == (width, 1, width as isize)
+        {
+            let target = self.address(first, lines.start, Extent { len: count * width, stride: 1 });
+            // SAFETY: `address` checked the bounds, and these are just the results of those slices and lines,
+            // which the borrowed claim makes ours alone. `U` is the op's result type, and the kernel writes
+            // only initialised values.
+            let results = unsafe { std::slice::from_raw_parts_mut(target.cast(), count * width) };
+            let done = kernel.call(output.isa, cuts, results);
+            for (slice, _) in (first..).zip(&cuts.lens[..done]).filter(|&(_, &len)| len == 0) {
+                let empty = self.empty();
+                self.write_row(claim, slice, &lines, |_| empty);
+            }
+            return done;
+        }
+
+        let (results, together) =
+            (&mut [MaybeUninit::uninit(); COLUMN_CUT_WIDTH], COLUMN_CUT_WIDTH / width);
+        let mut done = 0;
+        for (starts, lens) in cuts.starts.chunks(together).zip(cuts.lens.chunks(together)) {
+            let taken =
+                kernel.call(output.isa, &ColumnCutsInput { starts, lens, ..*cuts }, results);
+            for (row, &len) in results.chunks_exact(width).zip(&lens[..taken]) {
+                if len == 0 {
+                    let empty = self.empty();
+                    self.write_row(claim, first + done, &lines, |_| empty);
+                } else {
+                    // SAFETY: the kernel initialised a row as wide as its tile for each cut that it took.
+                    self.write_row(claim, first + done, &lines, |column| {
+                        unsafe { row[column].assume_init() }.cast_to()
+                    });
+                }
+                done += 1;
+            }
+            if taken < lens.len() {
+                break;
+            }
+        }
+        done
     }
 }

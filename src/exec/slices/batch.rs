@@ -1,19 +1,20 @@
 //! A batch of cuts, sorted by the kernel that takes each.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 /// The most slices in a batch.
 pub(in crate::exec) const BATCH: usize = 512;
 
-/// How a cut is folded.
+/// How a cut is folded. Long ones come first, since they read the line as a stream.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Class {
-    /// By the kernel for short cuts.
-    Short,
     /// By the kernel for long cuts.
     Long,
     /// By a call of its own, of the kernel for rows.
     Row,
+    /// By the kernel for short cuts.
+    Short,
     /// It is short, but so near the end of the line that the kernel must read a padded copy.
     Edge,
     /// By a plan of its own.
@@ -33,17 +34,8 @@ pub(super) struct Limits {
     pub(super) edge: usize,
 }
 
-impl Limits {
-    /// The number of the class, with no branch: lengths are often as good as random.
-    #[inline]
-    fn class(&self, place: usize, len: usize) -> usize {
-        let is_edge = (len <= self.short) & (place >= self.edge);
-        usize::from(len > self.short)
-            + usize::from(len > self.long)
-            + 2 * usize::from(len > self.row)
-            + Class::Edge as usize * usize::from(is_edge)
-    }
-}
+/// The bits that each class has in a word of counters, which stays in a register.
+const COUNTER_BITS: u8 = 12;
 
 /// Cuts of a line.
 #[derive(Clone, Copy)]
@@ -70,32 +62,51 @@ pub(super) struct Sorted {
     pub(super) order: [u16; BATCH],
     /// Where each class starts, and the last one ends.
     bounds: [usize; CLASSES + 1],
-    members: [[u16; BATCH]; CLASSES],
 }
 
 impl Sorted {
     pub(super) fn new() -> Self {
         let (starts, places, lens, order) = ([0; BATCH], [0; BATCH], [0; BATCH], [0; BATCH]);
-        Self { starts, places, lens, order, bounds: [0; CLASSES + 1], members: [order; CLASSES] }
+        Self { starts, places, lens, order, bounds: [0; CLASSES + 1] }
     }
 
     /// The places of cuts on the edge then count from where that starts.
-    pub(super) fn sort(&mut self, cuts: Cuts<'_>, limits: &Limits) {
-        let mut counts = [0; CLASSES];
-        for (number, (&place, &len)) in cuts.places.iter().zip(cuts.lens).enumerate() {
-            let class = limits.class(place, len as usize);
-            self.members[class][counts[class] % BATCH] = number as u16;
-            counts[class] += 1;
+    pub(super) fn sort(&mut self, cuts: Cuts<'_>, limits: &Limits, reaches_edge: bool) {
+        // Lengths are often as good as random, so nothing here branches on one.
+        let [short, long, row] = [limits.short, limits.long, limits.row].map(|len| len as i32);
+        let classes = &mut [0; BATCH][..cuts.lens.len()];
+        for (class, &len) in classes.iter_mut().zip(cuts.lens) {
+            let above = |limit, class: Class, otherwise| {
+                select_unpredictable(len as i32 > limit, class as u8, otherwise)
+            };
+            *class = above(
+                row,
+                Class::Planned,
+                above(long, Class::Row, above(short, Class::Long, Class::Short as u8)),
+            );
         }
-        for (class, count) in counts.into_iter().enumerate() {
-            self.bounds[class + 1] = self.bounds[class] + count;
-            self.order[self.bounds[class]..][..count]
-                .copy_from_slice(&self.members[class][..count]);
+        if reaches_edge {
+            for (class, &place) in classes.iter_mut().zip(cuts.places) {
+                *class += u8::from((*class == Class::Short as u8) & (place >= limits.edge));
+            }
         }
-        let sorted = self.starts.iter_mut().zip(&mut self.places).zip(&mut self.lens);
-        for (((start, place), len), &number) in sorted.zip(&self.order[..cuts.lens.len()]) {
-            let number = usize::from(number);
-            (*start, *place, *len) = (cuts.starts[number], cuts.places[number], cuts.lens[number]);
+
+        let mut counters = 0u64;
+        for class in 0..CLASSES as u8 {
+            let count = classes
+                .chunks(u8::MAX.into())
+                .map(|part| usize::from(part.iter().map(|&it| u8::from(it == class)).sum::<u8>()))
+                .sum::<usize>();
+            let start = self.bounds[usize::from(class)];
+            self.bounds[usize::from(class) + 1] = start + count;
+            counters |= (start as u64) << (class * COUNTER_BITS);
+        }
+        let each = cuts.starts.iter().zip(cuts.places).zip(cuts.lens).zip(&*classes);
+        for (number, (((&start, &place), &len), &class)) in each.enumerate() {
+            let at = (counters >> (class * COUNTER_BITS)) as usize % BATCH;
+            (self.starts[at], self.places[at], self.lens[at], self.order[at]) =
+                (start, place, len, number as u16);
+            counters += 1 << (class * COUNTER_BITS);
         }
         let edge = self.class(Class::Edge);
         self.places[edge].iter_mut().for_each(|place| *place -= limits.edge);

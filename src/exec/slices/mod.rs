@@ -1,10 +1,11 @@
 //! Reductions of the slices of an axis.
 //!
-//! Either the slices of a line are folded together, a batch at a time, by the kernels for ragged rows; or
-//! each slice is an ordinary job, over many lines. A long slice is always the latter.
+//! Short slices are folded a batch at a time, by the kernels for ragged rows or columns. Any other slice is
+//! an ordinary job, with a plan of its own.
 
 mod batch;
-mod ragged;
+mod columns;
+mod rows;
 mod sharing;
 mod stage;
 
@@ -19,9 +20,10 @@ use super::output::slices::{Claim, SliceSink};
 use super::sizes::Sizes;
 use super::{Call, Job, threads};
 use crate::array::{Flags, Layout, Slices};
-use crate::kernel::{Kernels, RaggedKernels, RaggedRecipe, Rescue};
+use crate::kernel::order::{COLUMN_CUT_ROWS, GATHERED_LEN, MAX_ROW_BLOCKS};
+use crate::kernel::{CUT, Kernels, RaggedKernels, RaggedRecipe, Rescue, Survey, Uncut};
 use crate::op::traits::Params;
-use crate::plan::{Plan, Sliced};
+use crate::plan::{Plan, SliceLoop, Sliced};
 use crate::simd::{STACK_SCRATCH_BYTES, Span, Supported, with_scratch};
 
 /// Every slice of a *panel* of lines is reduced before the next panel is read. It stays in the
@@ -41,7 +43,13 @@ pub(crate) struct SlicedCall<'a, Out: 'static> {
 impl<Out> SlicedCall<'_, Out> {
     pub(super) fn sliced(&self, output: &Layout) -> Sliced {
         let request = self.call.request(Some(output.strides()), output.offset());
-        Sliced::new(request, self.axis, self.slices.count(), self.call.recipe.kernels.traits)
+        Sliced::new(
+            request,
+            self.axis,
+            self.slices.count(),
+            self.call.recipe.kernels.traits,
+            self.ragged.columns.is_some(),
+        )
     }
 
     pub(super) fn job<'j>(&'j self, sliced: &'j Sliced) -> SlicedJob<'j> {
@@ -69,20 +77,25 @@ impl<Out> SlicedCall<'_, Out> {
             (0..self.slices.count()).map(|slice| job.range(slice).len()).max().unwrap_or(0);
         write!(f, "  slices:  {} of up to {longest} elements, ", self.slices.count())?;
         writeln!(f, "with stride {}, on each of {} lines", axis.stride, sliced.lines())?;
-        if sliced.is_ragged {
-            let staged = if job.stages() { ", staged" } else { "" };
-            writeln!(
-                f,
-                "  loop:    ragged rows{staged}, for up to {} elements",
-                job.longest_cut()
-            )?;
+        let name = match sliced.slice_loop {
+            SliceLoop::RaggedRows if job.stages() => Some("ragged rows, staged"),
+            SliceLoop::RaggedRows => Some("ragged rows"),
+            SliceLoop::RaggedColumns { .. } => Some("ragged columns"),
+            SliceLoop::Planned => None,
+        };
+        if let Some(name) = name {
+            writeln!(f, "  loop:    {name}, for slices of up to {} elements", job.longest_cut())?;
         }
-        if !sliced.is_ragged || longest > job.longest_cut() {
-            sliced.cut(&mut plan, 0, 0..longest.max(1), None);
+        if longest > job.longest_cut() {
+            sliced.cut(&mut plan, 0, 0..longest, None);
             writeln!(f, "  the longest slice has its own plan:\n{plan}")?;
         }
         write!(f, "  isa:     {}\n  threads: {}", job.isa.isa(), Sharing::new(&job))
     }
+}
+
+fn batches(slices: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    slices.clone().step_by(BATCH).map(move |first| first..slices.end.min(first + BATCH))
 }
 
 /// One reduction of slices, with its types erased.
@@ -130,6 +143,29 @@ impl SlicedJob<'_> {
         self.slices.range(slice, self.sliced.axis.len)
     }
 
+    /// Writes the start and the length of each of some slices, and looks out for starts from `edge` on.
+    fn cut(&self, numbers: Range<usize>, edge: usize, cuts: (&mut [usize], &mut [u32])) -> Survey {
+        CUT.call(
+            self.isa,
+            Uncut { slices: self.slices, numbers, len: self.sliced.axis.len, edge },
+            cuts,
+        )
+    }
+
+    /// The longest slice that needs no plan of its own.
+    fn longest_cut(&self) -> usize {
+        let block = self.kernels.traits.row_steps * self.kernels.traits.round;
+        match self.sliced.slice_loop {
+            SliceLoop::Planned => 0,
+            SliceLoop::RaggedColumns { .. } => COLUMN_CUT_ROWS,
+            SliceLoop::RaggedRows if self.sliced.axis.stride != 1 => GATHERED_LEN,
+            SliceLoop::RaggedRows if self.stages() => block.min(self.stage_room()),
+            // Only a plan stops early.
+            SliceLoop::RaggedRows if self.kernels.all_are_settled.is_some() => block,
+            SliceLoop::RaggedRows => MAX_ROW_BLOCKS * block,
+        }
+    }
+
     #[inline]
     fn job<'j>(&'j self, plan: &'j Plan, settled: &'j AtomicBool) -> Job<'j> {
         let Self { input, flags, params, isa, kernels, rescue, .. } = *self;
@@ -138,12 +174,12 @@ impl SlicedJob<'_> {
 
     /// Writes the results of `claim`, on this thread.
     fn write_results(&self, sink: &dyn SliceSink, claim: Claim) {
-        let Sliced { axis, interleaved, is_ragged, .. } = *self.sliced;
+        let Sliced { axis, interleaved, slice_loop, .. } = *self.sliced;
         let fitting = PANEL_BYTES / self.kernels.traits.element_bytes / axis.len;
         let panel = fitting.max(MIN_PANEL_LINES).next_multiple_of(interleaved);
         let (plan, lines) = (&mut self.sliced.spare_plan(), panel.min(claim.lines().len()));
-        if is_ragged {
-            return self.write_ragged(
+        if slice_loop == SliceLoop::RaggedRows {
+            return self.write_rows(
                 sink,
                 plan,
                 claim.slices().len(),
@@ -155,6 +191,10 @@ impl SlicedJob<'_> {
         let bytes = Sizes::spare_bytes(&self.job(plan, &AtomicBool::new(false)), lines);
         with_scratch(bytes.min(STACK_SCRATCH_BYTES), |spare| {
             for mut claim in claim.split_lines(panel) {
+                if let SliceLoop::RaggedColumns { width } = slice_loop {
+                    self.write_columns(sink, &mut claim, width, plan, spare);
+                    continue;
+                }
                 for slice in claim.slices() {
                     self.write_slice(sink, &mut claim, plan, (slice, None), spare);
                 }
@@ -162,20 +202,20 @@ impl SlicedJob<'_> {
         });
     }
 
-    /// Writes one slice's results by a plan of its own: on one line, or on all of the claim's.
+    /// Writes one slice's results by a plan of its own: on some lines, or on all of the claim's.
     #[inline]
     fn write_slice(
         &self,
         sink: &dyn SliceSink,
         claim: &mut Claim,
         plan: &mut Plan,
-        (slice, line): (usize, Option<usize>),
+        (slice, lines): (usize, Option<Range<usize>>),
         spare: &mut [u8],
     ) {
         let range = self.range(slice);
         let is_empty = range.is_empty();
         let ticket =
-            claim.cut(self.sliced, plan, (slice, if is_empty { 0..1 } else { range }), line);
+            claim.cut(self.sliced, plan, (slice, if is_empty { 0..1 } else { range }), lines);
         if is_empty {
             sink.write_empty(plan, ticket);
         } else {

@@ -4,12 +4,14 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::{BATCH, SlicedJob};
+use super::{BATCH, SlicedJob, batches};
 use crate::exec::schedule::{PARALLEL_BYTES, threads_and_tasks};
+use crate::plan::SliceLoop;
 
-/// What starting a cut of a line costs, and what starting a plan does, in bytes read in the same time.
-const CUT_BYTES: usize = 128;
-const PLAN_BYTES: usize = 4096;
+/// What a slice costs to start in each loop, in the bytes that could be read in that time.
+const ROW_START: usize = 128;
+const COLUMNS_START: usize = 1024;
+const PLAN_START: usize = 4096;
 
 /// The slices are weighed in up to this many groups. Only a heavy group is weighed again, one by one.
 const GROUPS: usize = 256;
@@ -64,10 +66,9 @@ impl Sharing {
             }
             for len in group.map(|slice| job.range(slice).len()) {
                 let weight = job.work(1, len);
-                // A slice that is gathered has an order of operations that a plan does not give.
-                let is_gathered =
-                    sliced.is_ragged && sliced.axis.stride != 1 && len <= job.longest_cut();
-                if weight > tasks.share.max(PARALLEL_BYTES) && len > 0 && !is_gathered {
+                // Ragged loops have the order of a plan only on a contiguous axis.
+                let takes_plan = len > if sliced.axis.stride == 1 { 0 } else { job.longest_cut() };
+                if weight > tasks.share.max(PARALLEL_BYTES) && takes_plan {
                     tasks.add_huge();
                 } else {
                     tasks.add(1, weight);
@@ -109,9 +110,12 @@ impl SlicedJob<'_> {
     /// The work of `slices` slices with `elements` in all, on every line, in bytes read.
     fn work(&self, slices: usize, elements: usize) -> usize {
         let (lines, bytes) = (self.sliced.lines(), self.kernels.traits.element_bytes);
-        let each = match self.sliced.is_ragged {
-            true => lines.saturating_mul(CUT_BYTES),
-            false => lines.saturating_mul(bytes).saturating_add(PLAN_BYTES),
+        let each = match self.sliced.slice_loop {
+            SliceLoop::RaggedRows => lines.saturating_mul(ROW_START),
+            SliceLoop::RaggedColumns { width } => {
+                (lines / width).saturating_mul(width * bytes + COLUMNS_START)
+            }
+            SliceLoop::Planned => lines.saturating_mul(bytes).saturating_add(PLAN_START),
         };
         elements
             .saturating_mul(lines)
@@ -125,8 +129,7 @@ impl SlicedJob<'_> {
         slices: Range<usize>,
         (starts, lens): &mut ([usize; BATCH], [u32; BATCH]),
     ) -> usize {
-        slices.clone().step_by(BATCH).fold(0, |total: usize, first| {
-            let batch = first..slices.end.min(first + BATCH);
+        batches(slices).fold(0, |total: usize, batch| {
             let survey = self.cut(batch.clone(), 0, (starts, lens));
             total.saturating_add(if survey.longest <= u32::MAX as usize / BATCH {
                 lens[..batch.len()].iter().sum::<u32>() as usize

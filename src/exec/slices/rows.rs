@@ -6,31 +6,14 @@ use super::SlicedJob;
 use super::batch::{BATCH, Class, Cuts, Limits, Sorted};
 use super::stage::{Stretches, Tiles, place_cuts};
 use crate::exec::output::slices::{Claim, Destination, SliceSink};
-use crate::kernel::order::{GATHERED_LEN, MAX_ROW_BLOCKS};
 use crate::kernel::{
-    CUT, CutTotals, FoldCuts, MAX_CUT_ROUNDS, MAX_SHORT_CUT, Operands, RaggedInput, RowsInput,
-    SPARE_TOTALS, Survey, Uncut,
+    CutTotals, FoldCuts, MAX_CUT_ROUNDS, MAX_SHORT_CUT, Operands, RaggedInput, RowsInput,
+    SPARE_TOTALS, Survey,
 };
 use crate::plan::Plan;
 use crate::simd::{Entry, Tile, with_scratch};
 
 impl SlicedJob<'_> {
-    /// The longest slice that needs no plan of its own.
-    pub(super) fn longest_cut(&self) -> usize {
-        let traits = self.kernels.traits;
-        let block = traits.row_steps * traits.round;
-        if self.sliced.axis.stride != 1 {
-            GATHERED_LEN
-        } else if self.stages() {
-            block.min(self.stage_room())
-        } else if self.kernels.all_are_settled.is_some() {
-            // Only a plan stops early.
-            block
-        } else {
-            MAX_ROW_BLOCKS * block
-        }
-    }
-
     fn limits(&self) -> Limits {
         let (traits, row) = (self.kernels.traits, self.longest_cut());
         let short = traits.short_row.min(MAX_SHORT_CUT);
@@ -44,22 +27,8 @@ impl SlicedJob<'_> {
         Limits { short, long, row, edge }
     }
 
-    /// Writes the start and the length of each of some slices.
-    pub(super) fn cut(
-        &self,
-        numbers: Range<usize>,
-        edge: usize,
-        cuts: (&mut [usize], &mut [u32]),
-    ) -> Survey {
-        CUT.call(
-            self.isa,
-            Uncut { slices: self.slices, numbers, len: self.sliced.axis.len, edge },
-            cuts,
-        )
-    }
-
     /// Writes the results of some claims, each of which has `count` slices.
-    pub(super) fn write_ragged(
+    pub(super) fn write_rows(
         &self,
         sink: &dyn SliceSink,
         plan: &mut Plan,
@@ -101,8 +70,7 @@ struct Batch<'a> {
 impl RaggedFolder<'_> {
     fn write(&mut self, claim: &mut Claim, sorted: &mut Option<Sorted>) {
         let (mut starts, mut lens, mut places) = ([0; BATCH], [0; BATCH], None);
-        for first in claim.slices().step_by(BATCH) {
-            let slices = first..claim.slices().end.min(first + BATCH);
+        for slices in super::batches(claim.slices()) {
             let survey = self.job.cut(slices.clone(), self.limits.edge, (&mut starts, &mut lens));
             let cuts =
                 Cuts { starts: &starts, places: &starts, lens: &lens }.range(0..slices.len());
@@ -116,7 +84,7 @@ impl RaggedFolder<'_> {
                 let Cuts { starts, lens, .. } = cuts.range(done..slices.len());
                 let count = place_cuts((starts, lens), limits, places, &mut stretches);
                 let batch = Batch {
-                    slices: first + done..first + done + count,
+                    slices: slices.start + done..slices.start + done + count,
                     cuts: Cuts { starts, places, lens }.range(0..count),
                     stretches: Some(&stretches),
                     survey: Survey { reaches_edge: false, ..survey },
@@ -132,7 +100,7 @@ impl RaggedFolder<'_> {
         let (reach, size) = (batch.survey.longest.min(short), job.kernels.total_bytes);
         let sorted = (batch.survey.longest > short || batch.survey.reaches_edge).then(|| {
             let sorted = sorted.get_or_insert_with(Sorted::new);
-            sorted.sort(batch.cuts, &self.limits);
+            sorted.sort(batch.cuts, &self.limits, batch.survey.reaches_edge);
             &*sorted
         });
         let cuts = sorted.map_or(batch.cuts, Sorted::cuts);
@@ -163,7 +131,6 @@ impl RaggedFolder<'_> {
                 Some(stretches) => job.staged_tiles(first, stretches, self.stage),
                 None => job.line_tiles(first),
             };
-            fold(&job.ragged.short, &tiles, class(Class::Short), self.totals);
             if let Some(kernel) = &job.ragged.long {
                 fold(kernel, &tiles, class(Class::Long), self.totals);
             }
@@ -174,6 +141,7 @@ impl RaggedFolder<'_> {
                 let input = RowsInput { operands, reversed: false, position_step: 1 };
                 job.kernels.rows.call(job.isa, &input, &mut self.totals[row * size..]);
             }
+            fold(&job.ragged.short, &tiles, class(Class::Short), self.totals);
             drop(tiles);
             if !class(Class::Edge).is_empty() {
                 let tiles = job.staged_tiles(
@@ -209,7 +177,7 @@ impl RaggedFolder<'_> {
                 self.sink,
                 claim,
                 self.plan,
-                (slice, Some(to.line)),
+                (slice, Some(to.line..to.line + 1)),
                 self.stage,
             );
         }
