@@ -61,8 +61,7 @@ impl<E: Ending> Kernel<FoldColumnCuts<E::Output>> for ColumnCuts<E> {
                 return number;
             }
             let next = input.starts.get(number + 1).filter(|&&next| next != start + len);
-            let rows_ahead = next.map_or(ROWS_AHEAD, |next| next.wrapping_sub(start));
-            let ahead = lines.row_stride().wrapping_mul(rows_ahead as isize);
+            let ahead = next.copied().unwrap_or(start + ROWS_AHEAD);
             let cut = Cut::<E> { lines, start, len, ahead, params };
 
             let outlet = Outlet::Results(results.split_off_mut(..width).unwrap());
@@ -93,8 +92,8 @@ struct Cut<'a, E: Ending> {
     lines: Source<'a, E::Fold, E::Stored>,
     start: usize,
     len: usize,
-    /// From an element to the one that is prefetched for it.
-    ahead: isize,
+    /// The first of the rows that are prefetched meanwhile.
+    ahead: usize,
     params: &'a Params,
 }
 
@@ -109,10 +108,19 @@ impl<E: Ending> Cut<'_, E> {
         let lanes = S::lanes::<E::Lane>();
         let strip = self.lines.window(column, COUNT * lanes);
         let mut states = [<E::Fold as Fold<E::Lane>>::identity::<S>(); COUNT];
+        // Rows with no gaps between them are asked for in the order of their addresses.
+        let stride = self.lines.row_stride() as usize;
+        let (skipped, pace) = if stride == self.lines.columns() {
+            (column * self.len, COUNT * lanes)
+        } else {
+            (column, stride)
+        };
+        let mut ahead = self.ahead.wrapping_mul(stride).wrapping_add(skipped);
         for row in self.start..self.start + self.len {
             let row = strip.some_rows(row, 1, 1);
             if COUNT >= 4 {
-                row.prefetch_far(self.ahead, COUNT * lanes);
+                self.lines.prefetch_far(ahead as isize, COUNT * lanes);
+                ahead = ahead.wrapping_add(pace);
             }
             for (index, state) in states.iter_mut().enumerate() {
                 let elements: Elements<E::Fold, S, E::Lane> =

@@ -273,6 +273,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Kernel<FoldCuts> for Lon
         let (params, size) = (*input.operands.params, States::<F, Scalar, W>::REGISTERS);
         let slots = bytemuck::cast_slice_mut::<u8, W>(totals).chunks_exact_mut(size);
         for ((&place, &len), slot) in input.places.iter().zip(input.lens).zip(slots) {
+            line.prefetch((place + 2048 / T::SIZE) as isize, 512 / T::SIZE);
             let folder = BlockFolder::<S, F, T, L>::new(len as usize, false, params).branchless();
             let block = folder.fold::<true>(&line.window(place, len as usize), 0, folder.rounds, 0);
             let total = States::<F, Scalar, L>::promote::<W>(States::<F, S, L>::merge_lanes(block));

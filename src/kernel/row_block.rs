@@ -130,7 +130,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
 
     /// Folds the `count` rounds from position `start` on, each read `skew` elements early.
     #[inline(always)]
-    fn fold_rounds(
+    fn fold_rounds<const LOCATES: bool>(
         &self,
         folded: &mut [State<F, S, L>],
         row: &Source<'_, F, T>,
@@ -152,9 +152,6 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         let mut at = Position::zero();
         for round in rounds {
             at = at.advanced(Self::ROUND);
-            if const { F::Fields::POSITIONS > 1 } {
-                round.prefetch_far(1024, Self::ROUND);
-            }
             self.step(states, &round, at);
             hot_loop();
         }
@@ -163,8 +160,18 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
             states[0] = LongFeed::<F, T, L>::step_masked::<S>(states[0], rest, at, early, params);
         }
         for (folded, state) in folded.iter_mut().zip(states) {
-            *folded = *state;
+            *folded = if LOCATES { *state } else { Self::without_positions(*state) };
         }
+    }
+
+    /// With the positions unused, the compiler drops all that kept track of them.
+    #[inline(always)]
+    fn without_positions(state: State<F, S, L>) -> State<F, S, L> {
+        F::Fields::map_positions::<S, L>(
+            state,
+            #[inline(always)]
+            |_| Position::zero(),
+        )
     }
 
     /// The same for an anchored fold, which starts afresh for each pass.
@@ -211,7 +218,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         if const { F::ANCHORED } {
             self.fold_passes(states, self.rounds(row, start, count));
         } else {
-            self.fold_rounds(states, row, [start, count, if skews { skew } else { 0 }]);
+            self.fold_rounds::<LOCATES>(states, row, [start, count, if skews { skew } else { 0 }]);
         }
         if self.takes_tail != 0 && first + count == self.rounds {
             let last = row.columns() - Self::ROUND;
@@ -235,12 +242,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
             *state = if LOCATES {
                 States::<F, S, L>::spread(*state, Self::numbering(index, self.reversed).numbers())
             } else {
-                // With the positions unused, the compiler drops all that kept track of them.
-                F::Fields::map_positions::<S, L>(
-                    *state,
-                    #[inline(always)]
-                    |_| Position::zero(),
-                )
+                Self::without_positions(*state)
             };
         }
         Self::merge(states)
@@ -252,13 +254,17 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         S::frame(
             #[inline(always)]
             move || {
-                for half in [8, 4, 2, 1] {
-                    if half < Self::ACCUMULATORS && (half > 1 || !Self::PAIRED) {
-                        for index in 0..half {
-                            states[index] = F::merge::<S>(states[index], states[index + half]);
+                // The compiler would not unroll a loop over the halves of a large state.
+                macro_rules! halve {
+                    ($($half:literal)*) => {$(
+                        if const { $half < Self::ACCUMULATORS && ($half > 1 || !Self::PAIRED) } {
+                            for index in 0..$half {
+                                states[index] = F::merge::<S>(states[index], states[index + $half]);
+                            }
                         }
-                    }
+                    )*};
                 }
+                halve!(8 4 2 1);
                 let mut block = States::<F, S, L>::merge_blocks(states[0]);
                 if Self::PAIRED {
                     block = F::merge::<S>(block, States::<F, S, L>::merge_blocks(states[1]));

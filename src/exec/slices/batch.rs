@@ -53,11 +53,14 @@ impl Cuts<'_> {
     }
 }
 
+/// Arrays that are a multiple of 4 KiB apart slow each other down.
+const ROOM: usize = BATCH + 40;
+
 /// The cuts of a batch, class by class.
 pub(super) struct Sorted {
-    starts: [usize; BATCH],
-    places: [usize; BATCH],
-    lens: [u32; BATCH],
+    starts: [usize; ROOM],
+    places: [usize; ROOM],
+    lens: [u32; ROOM],
     /// The number that each has in the batch.
     pub(super) order: [u16; BATCH],
     /// Where each class starts, and the last one ends.
@@ -66,7 +69,7 @@ pub(super) struct Sorted {
 
 impl Sorted {
     pub(super) fn new() -> Self {
-        let (starts, places, lens, order) = ([0; BATCH], [0; BATCH], [0; BATCH], [0; BATCH]);
+        let (starts, places, lens, order) = ([0; ROOM], [0; ROOM], [0; ROOM], [0; BATCH]);
         Self { starts, places, lens, order, bounds: [0; CLASSES + 1] }
     }
 
