@@ -1,26 +1,28 @@
 //! Ragged columns: many cuts of an axis whose rows are contiguous, as when embeddings are pooled.
 //!
-//! A cut has so few rows that a strip of its columns stays in registers from the first to the last, and
-//! is finished from there.
+//! A column takes a cut's rows in turn. A strip of columns stays in registers meanwhile, and is finished
+//! from there. Strips that step across wide rows make no stream for the hardware to follow, so such
+//! rows are read in order instead, two at a time.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
-use super::feed::{Elements, Source};
+use super::feed::Source;
 use super::order::COLUMN_CUT_ROWS;
 use super::outlet::{Ending, Outlet, Writer};
 use super::planes::Planes;
 use super::{Operands, States};
-use crate::op::traits::{Fold, Params};
-use crate::simd::{
-    Blocks, Kernel, MAX_VECTOR_BYTES, Position, Scalar, Signature, hot_loop, load_each,
-};
+use crate::array::Stored;
+use crate::op::traits::{Fold, Params, State};
+use crate::simd::{Blocks, Kernel, Position, Scalar, Signature, Vector, hot_loop, prefetch};
 
-/// The most vectors in a strip.
-const STRIP: usize = 8;
+/// Rows above this size are wide.
+const NARROW_BYTES: usize = 512;
 
-/// Strips step across rows, where the hardware sees no stream. So they ask for this many rows ahead.
-const ROWS_AHEAD: usize = 32;
+/// The vectors in a strip of wide rows, and how far ahead of them those rows are prefetched.
+const STRIP: usize = 4;
+const AHEAD_BYTES: usize = 4096;
 
 /// Cuts of the rows of tiles that have one item.
 pub(crate) struct ColumnCutsInput<'a> {
@@ -30,12 +32,13 @@ pub(crate) struct ColumnCutsInput<'a> {
 }
 
 /// The signature that initialises a row of results for each of the leading cuts, and returns how many
-/// cuts that is. It stops at one that has more than [`COLUMN_CUT_ROWS`] rows, or needs a rescue.
+/// cuts that is. It stops at one that has more than [`COLUMN_CUT_ROWS`] rows, or needs a rescue. It also
+/// takes room for a plane of partials.
 pub(crate) struct FoldColumnCuts<Out>(PhantomData<Out>);
 
 impl<Out: 'static> Signature for FoldColumnCuts<Out> {
     type Input<'a> = &'a ColumnCutsInput<'a>;
-    type Output<'a> = &'a mut [MaybeUninit<Out>];
+    type Output<'a> = (&'a mut [MaybeUninit<Out>], &'a mut [u8]);
     type Result = usize;
 }
 
@@ -46,39 +49,41 @@ impl<E: Ending> Kernel<FoldColumnCuts<E::Output>> for ColumnCuts<E> {
     #[inline(always)]
     fn run<S: Blocks>(
         input: &ColumnCutsInput<'_>,
-        mut results: &mut [MaybeUninit<E::Output>],
+        (mut results, plane): (&mut [MaybeUninit<E::Output>], &mut [u8]),
     ) -> usize {
         const { assert!(E::FUSED && States::<E::Fold, Scalar, E::Lane>::REGISTERS == 1) };
         let lines = Source::<E::Fold, E::Stored>::new(input.operands.tiles).contiguous().item(0);
         let (params, width, lanes) =
             (&{ *input.operands.params }, lines.columns(), S::lanes::<E::Lane>());
-        let mut buffer = [0u64; STRIP * MAX_VECTOR_BYTES / 8];
-        let mut planes = Planes::one(bytemuck::cast_slice_mut(&mut buffer));
+        let folder = CutFolder::<S, E> { lines, params, backend: PhantomData };
+        let is_wide = width * E::Stored::SIZE > NARROW_BYTES;
+        let plane = &mut bytemuck::cast_slice_mut(plane)[..width / (STRIP * lanes) * STRIP * lanes];
 
-        for (number, &start) in input.starts.iter().enumerate() {
-            let len = input.lens[number] as usize;
+        for (number, (&start, &len)) in input.starts.iter().zip(input.lens).enumerate() {
+            let (len, rows) = (len as usize, start..start + len as usize);
             if len > COLUMN_CUT_ROWS {
                 return number;
             }
-            let next = input.starts.get(number + 1).filter(|&&next| next != start + len);
-            let ahead = next.copied().unwrap_or(start + ROWS_AHEAD);
-            let cut = Cut::<E> { lines, start, len, ahead, params };
-
             let outlet = Outlet::Results(results.split_off_mut(..width).unwrap());
             let (mut writer, mut column) = (Writer::<E>::new(outlet, len, params), 0);
-            while column < width {
-                let left = width - column;
-                let count = if const { !S::IS_FALLBACK } && left >= STRIP * lanes {
-                    cut.fold::<S, STRIP>(column, &mut planes)
-                } else if left >= 4 * lanes {
-                    cut.fold::<S, 4>(column, &mut planes)
-                } else if const { !S::IS_FALLBACK } && left >= 2 * lanes {
-                    cut.fold::<S, 2>(column, &mut planes)
-                } else {
-                    cut.fold_edge::<S>(column, &mut planes)
-                };
-                writer.write_planes::<S>(&planes, count);
-                column += count;
+            if is_wide && len > 2 {
+                folder.stream(rows.clone(), plane, &mut writer);
+                column = plane.len();
+            }
+            while const { !S::IS_FALLBACK } && width - column >= 2 * STRIP * lanes {
+                column += folder.fold_strip::<{ 2 * STRIP }>(column, rows.clone(), &mut writer);
+            }
+            while width - column >= STRIP * lanes {
+                column += folder.fold_strip::<STRIP>(column, rows.clone(), &mut writer);
+            }
+            if const { !S::IS_FALLBACK } && width - column >= 2 * lanes {
+                column += folder.fold_strip::<2>(column, rows.clone(), &mut writer);
+            }
+            while width - column >= lanes {
+                column += folder.fold_strip::<1>(column, rows.clone(), &mut writer);
+            }
+            if column < width {
+                folder.fold_edge(column, rows, &mut writer);
             }
             if writer.close() {
                 return number;
@@ -88,72 +93,125 @@ impl<E: Ending> Kernel<FoldColumnCuts<E::Output>> for ColumnCuts<E> {
     }
 }
 
-struct Cut<'a, E: Ending> {
+struct CutFolder<'a, S, E: Ending> {
     lines: Source<'a, E::Fold, E::Stored>,
-    start: usize,
-    len: usize,
-    /// The first of the rows that are prefetched meanwhile.
-    ahead: usize,
     params: &'a Params,
+    backend: PhantomData<S>,
 }
 
-impl<E: Ending> Cut<'_, E> {
-    /// Folds `COUNT` vectors from `column` on into `planes`, and returns how many columns that is.
+type Partial<S, E> = State<<E as Ending>::Fold, S, <E as Ending>::Lane>;
+
+impl<S: Blocks, E: Ending> CutFolder<'_, S, E> {
+    const LANES: usize = S::BYTES / E::Lane::SIZE;
+
     #[inline(always)]
-    fn fold<S: Blocks, const COUNT: usize>(
-        &self,
-        column: usize,
-        planes: &mut Planes<'_, E::Lane>,
-    ) -> usize {
-        let lanes = S::lanes::<E::Lane>();
-        let strip = self.lines.window(column, COUNT * lanes);
-        let mut states = [<E::Fold as Fold<E::Lane>>::identity::<S>(); COUNT];
-        // Rows with no gaps between them are asked for in the order of their addresses.
-        let stride = self.lines.row_stride() as usize;
-        let (skipped, pace) = if stride == self.lines.columns() {
-            (column * self.len, COUNT * lanes)
+    fn identity() -> Partial<S, E> {
+        <E::Fold as Fold<E::Lane>>::identity::<S>()
+    }
+
+    #[inline(always)]
+    fn step(&self, state: Partial<S, E>, elements: Vector<S, E::Lane>) -> Partial<S, E> {
+        E::Fold::step::<S>(state, &[elements], Position::zero(), self.params)
+    }
+
+    /// Folds three or more `rows`, as wide as `plane`, in the order of their addresses.
+    #[inline(always)]
+    fn stream(&self, rows: Range<usize>, plane: &mut [E::Lane], writer: &mut Writer<'_, E>) {
+        let (lines, start) = (self.lines.only(), rows.start);
+        let mut row = start + 2 - rows.len() % 2;
+        if row == start + 1 {
+            self.pass::<1, true, false>([lines.line(0, start)], plane, writer);
         } else {
-            (column, stride)
-        };
-        let mut ahead = self.ahead.wrapping_mul(stride).wrapping_add(skipped);
-        for row in self.start..self.start + self.len {
-            let row = strip.some_rows(row, 1, 1);
-            if COUNT >= 4 {
-                self.lines.prefetch_far(ahead as isize, COUNT * lanes);
-                ahead = ahead.wrapping_add(pace);
-            }
-            for (index, state) in states.iter_mut().enumerate() {
-                let elements: Elements<E::Fold, S, E::Lane> =
-                    load_each!(row, false, |lines| S::load(
-                        &lines.line(0, 0)[index * lanes..],
-                        lanes
-                    ));
-                *state =
-                    E::Fold::step::<S>(*state, elements.as_ref(), Position::zero(), self.params);
+            self.pass::<2, true, false>(
+                [lines.line(0, start), lines.line(0, start + 1)],
+                plane,
+                writer,
+            );
+        }
+        while row + 2 < rows.end {
+            self.pass::<2, false, false>(
+                [lines.line(0, row), lines.line(0, row + 1)],
+                plane,
+                writer,
+            );
+            row += 2;
+        }
+        self.pass::<2, false, true>([lines.line(0, row), lines.line(0, row + 1)], plane, writer);
+    }
+
+    /// Takes `rows` into the partials in `plane`. The first pass starts them, and the last writes results.
+    #[inline(always)]
+    fn pass<const ROWS: usize, const FIRST: bool, const LAST: bool>(
+        &self,
+        rows: [&[E::Stored]; ROWS],
+        plane: &mut [E::Lane],
+        writer: &mut Writer<'_, E>,
+    ) {
+        let strip = STRIP * Self::LANES;
+        let (upper, lower) = (
+            rows[0][..plane.len()].chunks_exact(strip),
+            rows[ROWS - 1][..plane.len()].chunks_exact(strip),
+        );
+        let mut ahead = rows[0].as_ptr().wrapping_byte_add(AHEAD_BYTES);
+        for ((partials, upper), lower) in plane.chunks_exact_mut(strip).zip(upper).zip(lower) {
+            prefetch(ahead.cast(), ROWS * strip * E::Stored::SIZE);
+            ahead = ahead.wrapping_add(ROWS * strip);
+            let mut partials = Planes::one(partials);
+            for at in (0..STRIP).map(|vector| vector * Self::LANES) {
+                let mut state = if const { FIRST } {
+                    Self::identity()
+                } else {
+                    partials.load::<E::Fold, S>(at)
+                };
+                state = self.step(state, Vector::load(&upper[at..]));
+                if const { ROWS == 2 } {
+                    state = self.step(state, Vector::load(&lower[at..]));
+                }
+                if const { LAST } {
+                    writer.write_lanes::<S, E::Lane>(state);
+                } else {
+                    partials.store::<E::Fold, S>(at, state);
+                }
             }
             hot_loop();
         }
-        for (index, state) in states.into_iter().enumerate() {
-            planes.store::<E::Fold, S>(index * lanes, state);
-        }
-        COUNT * lanes
     }
 
-    /// The same for one vector, or as much of it as there is.
+    /// Folds `rows` of `COUNT` vectors from `column` on, writes their results, and returns how many.
     #[inline(always)]
-    fn fold_edge<S: Blocks>(&self, column: usize, planes: &mut Planes<'_, E::Lane>) -> usize {
-        let (lanes, left) = (S::lanes::<E::Lane>(), self.lines.columns() - column);
-        if left >= lanes {
-            return self.fold::<S, 1>(column, planes);
+    fn fold_strip<const COUNT: usize>(
+        &self,
+        column: usize,
+        rows: Range<usize>,
+        writer: &mut Writer<'_, E>,
+    ) -> usize {
+        let mut states = [Self::identity(); COUNT];
+        for row in self.lines.window(column, COUNT * Self::LANES).each_row(rows.start, rows.len()) {
+            for (index, state) in states.iter_mut().enumerate() {
+                *state =
+                    self.step(*state, Vector::load(&row.only().line(0, 0)[index * Self::LANES..]));
+            }
+            hot_loop();
         }
-        let (strip, mut state) =
-            (self.lines.window(column, left), <E::Fold as Fold<E::Lane>>::identity::<S>());
-        for row in self.start..self.start + self.len {
-            let elements: Elements<E::Fold, S, E::Lane> =
-                load_each!(strip, false, |lines| S::load_partial(lines.line(0, row)));
-            state = E::Fold::step::<S>(state, elements.as_ref(), Position::zero(), self.params);
+        for state in states {
+            writer.write_lanes::<S, E::Lane>(state);
         }
-        planes.store::<E::Fold, S>(0, state);
-        left
+        COUNT * Self::LANES
+    }
+
+    /// The same for the last columns, which are too few for a vector.
+    #[inline(always)]
+    fn fold_edge(&self, column: usize, rows: Range<usize>, writer: &mut Writer<'_, E>) {
+        let (mut state, left) = (Self::identity(), self.lines.columns() - column);
+        for row in self.lines.window(column, left).each_row(rows.start, rows.len()) {
+            let elements = S::load_partial(row.only().line(0, 0));
+            state = self.step(state, Vector(S::widen::<E::Stored, E::Lane>(elements)));
+        }
+        let spilled = States::<E::Fold, S, E::Lane>::spill(state);
+        for lane in 0..left {
+            writer.write_lanes::<Scalar, E::Lane>(States::<E::Fold, S, E::Lane>::lane::<E::Lane>(
+                &spilled, lane,
+            ));
+        }
     }
 }

@@ -36,21 +36,14 @@ pub(super) fn opaque(pointer: *const u8) -> *const u8 {
     pointer
 }
 
-/// Asks for the cache lines of `bytes` bytes: for the second-level cache if they are `FAR` from being read,
-/// and else for the first. Only x86-64 does so: that is where it was measured.
+/// Asks for the cache lines of `bytes` bytes. Only x86-64 does so: that is where it was measured.
 #[inline(always)]
-pub(super) fn prefetch<const FAR: bool>(_address: usize, _bytes: usize) {
+pub(crate) fn prefetch(_start: *const u8, _bytes: usize) {
     #[cfg(target_arch = "x86_64")]
     for line in 0.._bytes.div_ceil(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
-        let address = std::ptr::without_provenance(_address.wrapping_add(64 * line));
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        let address = _start.wrapping_add(64 * line).cast();
         // SAFETY: SSE is part of the target, and a prefetch may name any address.
-        unsafe {
-            if FAR {
-                _mm_prefetch::<_MM_HINT_T1>(address)
-            } else {
-                _mm_prefetch::<_MM_HINT_T0>(address)
-            }
-        };
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address) };
     }
 }

@@ -36,7 +36,7 @@ pub(crate) use backend::{BLOCK_BYTES, MAX_VECTOR_BYTES};
 pub use backend::{Backend, Blocks, Simd};
 pub use dispatch::Entry;
 pub(crate) use dispatch::{Kernel, Signature};
-pub(crate) use hints::{barrier, hot_loop};
+pub(crate) use hints::{barrier, hot_loop, prefetch};
 pub use isa::Isa;
 pub(crate) use isa::Supported;
 pub use lane::{Arithmetic, Float, Lane, Narrow};

@@ -172,6 +172,14 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
     }
 
     #[inline(always)]
+    pub(crate) fn each_row(&self, first: usize, count: usize) -> Walks<'a, N, T> {
+        Walks::new(N::each(
+            #[inline(always)]
+            |stream| self.0.as_ref()[stream].each_row(first, count),
+        ))
+    }
+
+    #[inline(always)]
     pub(crate) fn windows(
         &self,
         start: usize,
@@ -188,13 +196,7 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
     /// Prefetches in the first stream only.
     #[inline(always)]
     pub(crate) fn prefetch(&self, offset: isize, count: usize) {
-        self.lead().prefetch::<false>(offset, count);
-    }
-
-    /// The same, for elements that are read too much later to wait in the first-level cache.
-    #[inline(always)]
-    pub(crate) fn prefetch_far(&self, offset: isize, count: usize) {
-        self.lead().prefetch::<true>(offset, count);
+        self.lead().prefetch(offset, count);
     }
 
     /// The lines of a fold that has one stream.

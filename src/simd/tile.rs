@@ -259,6 +259,15 @@ impl<'a> Tile<'a> {
         Walk { next: self, step, len }
     }
 
+    /// Each of the `count` rows from `first` on, of a tile that has an item.
+    #[inline(always)]
+    pub(super) fn each_row(mut self, first: usize, count: usize) -> Walk<'a> {
+        assert!(self.items.len > 0 && first <= self.rows.len && count <= self.rows.len - first);
+        self.first = self.offset(self.first, (first as isize).wrapping_mul(self.rows.stride));
+        self.rows.len = 1;
+        Walk { next: self, step: self.rows.stride, len: count }
+    }
+
     /// `count` windows of `len` contiguous columns. They follow each other from column `start` on,
     /// or if `backwards`, from that far before the end towards the beginning.
     #[inline(always)]
@@ -283,8 +292,8 @@ impl<'a> Tile<'a> {
     /// Asks the cache for `count` elements, a constant, from `offset` elements past the first on.
     /// It is only a hint, and never faults.
     #[inline(always)]
-    pub(super) fn prefetch<const FAR: bool>(&self, offset: isize, count: usize) {
-        prefetch::<FAR>(self.offset(self.first, offset).addr(), count * self.element.bytes);
+    pub(super) fn prefetch(&self, offset: isize, count: usize) {
+        prefetch(self.offset(self.first, offset), count * self.element.bytes);
     }
 }
 

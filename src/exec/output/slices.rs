@@ -97,6 +97,7 @@ pub(in crate::exec) trait SliceSink: Sync {
         lines: Range<usize>,
         first: usize,
         cuts: &ColumnCutsInput<'_>,
+        plane: &mut [u8],
     ) -> usize;
 }
 
@@ -302,6 +303,7 @@ where
         lines: Range<usize>,
         first: usize,
         cuts: &ColumnCutsInput<'_>,
+        plane: &mut [u8],
     ) -> usize {
         let kernel = self.call.ragged.columns.as_ref().expect("the op has ragged columns");
         let (output, width, count, run) =
@@ -319,7 +321,7 @@ where
             // which the borrowed claim makes ours alone. `U` is the op's result type, and the kernel writes
             // only initialised values.
             let results = unsafe { std::slice::from_raw_parts_mut(target.cast(), count * width) };
-            let done = kernel.call(output.isa, cuts, results);
+            let done = kernel.call(output.isa, cuts, (results, plane));
             for (slice, _) in (first..).zip(&cuts.lens[..done]).filter(|&(_, &len)| len == 0) {
                 let empty = self.empty();
                 self.write_row(claim, slice, &lines, |_| empty);
@@ -331,8 +333,11 @@ where
             (&mut [MaybeUninit::uninit(); COLUMN_CUT_WIDTH], COLUMN_CUT_WIDTH / width);
         let mut done = 0;
         for (starts, lens) in cuts.starts.chunks(together).zip(cuts.lens.chunks(together)) {
-            let taken =
-                kernel.call(output.isa, &ColumnCutsInput { starts, lens, ..*cuts }, results);
+            let taken = kernel.call(
+                output.isa,
+                &ColumnCutsInput { starts, lens, ..*cuts },
+                (results, plane),
+            );
             for (row, &len) in results.chunks_exact(width).zip(&lens[..taken]) {
                 if len == 0 {
                     let empty = self.empty();

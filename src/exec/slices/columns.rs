@@ -39,6 +39,7 @@ impl SlicedJob<'_> {
                             line..line + width,
                             slices.start + done,
                             &cuts,
+                            spare,
                         );
                     }
                     // The kernel stopped at a slice that is long, or needs a rescue.

@@ -20,7 +20,7 @@ use super::output::slices::{Claim, SliceSink};
 use super::sizes::Sizes;
 use super::{Call, Job, threads};
 use crate::array::{Flags, Layout, Slices};
-use crate::kernel::order::{COLUMN_CUT_ROWS, GATHERED_LEN, MAX_ROW_BLOCKS};
+use crate::kernel::order::{COLUMN_CUT_ROWS, COLUMN_CUT_WIDTH, GATHERED_LEN, MAX_ROW_BLOCKS};
 use crate::kernel::{CUT, Kernels, RaggedKernels, RaggedRecipe, Rescue, Survey, Uncut};
 use crate::op::traits::Params;
 use crate::plan::{Plan, SliceLoop, Sliced};
@@ -189,6 +189,7 @@ impl SlicedJob<'_> {
         // Clearing scratch memory for each slice would take as long as a short slice does.
         self.sliced.cut(plan, 0, 0..axis.len, None);
         let bytes = Sizes::spare_bytes(&self.job(plan, &AtomicBool::new(false)), lines);
+        let bytes = bytes.max(self.kernels.planes_bytes(interleaved.min(COLUMN_CUT_WIDTH)));
         with_scratch(bytes.min(STACK_SCRATCH_BYTES), |spare| {
             for mut claim in claim.split_lines(panel) {
                 if let SliceLoop::RaggedColumns { width } = slice_loop {
