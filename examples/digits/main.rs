@@ -6,17 +6,47 @@
 use std::error::Error;
 use std::fmt::Write;
 
-use lanefold::{Isa, View, op, reduce};
+use lanefold::{Array, Isa, Slices, View, op, reduce, reduce_slices};
 
 const SIDE: usize = 8;
 const PIXELS: usize = SIDE * SIDE;
+const CLASSES: u8 = 10;
 
 /// One shade for every two levels of ink.
 const SHADES: [&str; 9] = ["  ", "..", "::", "--", "==", "++", "**", "##", "@@"];
 
-fn report() -> Result<String, Box<dyn Error>> {
+/// A line for each image: its pixels, and then its label.
+fn read_table() -> Result<Vec<u8>, Box<dyn Error>> {
     let fields = include_str!("digits.csv").lines().flat_map(|line| line.split(','));
-    let table: Vec<u8> = fields.map(str::parse).collect::<Result<_, _>>()?;
+    Ok(fields.map(str::parse).collect::<Result<_, _>>()?)
+}
+
+/// The mean image of each class. Once the lines are sorted by label, a class is a slice of them.
+fn centroids(table: &[u8]) -> Result<Array<f64>, lanefold::Error> {
+    let mut lines = table.as_chunks::<{ PIXELS + 1 }>().0.to_vec();
+    lines.sort_by_key(|line| line[PIXELS]);
+    let offsets: Vec<_> =
+        (0..=CLASSES).map(|label| lines.partition_point(|line| line[PIXELS] < label)).collect();
+    let images =
+        View::new(lines.as_flattened(), &[lines.len(), PIXELS + 1])?.slice_axis(1, ..PIXELS, 1)?;
+    reduce_slices(op::Mean, &images, 0, Slices::offsets(&offsets)).run()
+}
+
+/// Draws images side by side.
+fn draw(text: &mut String, images: &[f64]) {
+    for row in 0..SIDE {
+        for image in images.chunks(PIXELS) {
+            *text += " |";
+            text.extend(
+                image[row * SIDE..][..SIDE].iter().map(|ink| SHADES[(ink / 2.0).round() as usize]),
+            );
+        }
+        *text += " |\n";
+    }
+}
+
+fn report() -> Result<String, Box<dyn Error>> {
+    let table = read_table()?;
     let count = table.len() / (PIXELS + 1);
 
     // The view steps over each line's label. Nothing is copied.
@@ -44,9 +74,10 @@ fn report() -> Result<String, Box<dyn Error>> {
     writeln!(text, "Heaviest image:  {heaviest}, with {} ink", ink[heaviest])?;
     writeln!(text, "Instruction set: {}", Isa::detect())?;
     writeln!(text, "The mean digit:")?;
-    for row in mean_digit.chunks(SIDE) {
-        let shades = row.iter().map(|mean| SHADES[(mean / 2.0).round() as usize]);
-        writeln!(text, "  |{}|", shades.collect::<String>())?;
+    draw(&mut text, mean_digit);
+    writeln!(text, "The centroid of each class:")?;
+    for some in centroids(&table)?.as_slice().chunks(5 * PIXELS) {
+        draw(&mut text, some);
     }
     Ok(text)
 }
@@ -67,5 +98,18 @@ fn the_answers_are_those_of_numpy() {
     ];
     for answer in answers {
         assert!(report.contains(answer), "{answer:?} is not in\n{report}");
+    }
+}
+
+#[test]
+fn a_centroid_is_the_mean_of_its_class() {
+    let table = read_table().unwrap();
+    let centroids = centroids(&table).unwrap();
+    assert_eq!(centroids.shape(), [10, PIXELS]);
+    for (at, &mean) in centroids.as_slice().iter().enumerate() {
+        let class =
+            || table.chunks(PIXELS + 1).filter(|line| usize::from(line[PIXELS]) == at / PIXELS);
+        let ink: f64 = class().map(|line| f64::from(line[at % PIXELS])).sum();
+        assert_eq!(mean, ink / class().count() as f64);
     }
 }

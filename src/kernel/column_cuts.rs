@@ -22,7 +22,7 @@ const NARROW_BYTES: usize = 512;
 
 /// The vectors in a strip of wide rows, and how far ahead of them those rows are prefetched.
 const STRIP: usize = 4;
-const AHEAD_BYTES: usize = 4096;
+const AHEAD_BYTES: usize = 6 << 10;
 
 /// Cuts of the rows of tiles that have one item.
 pub(crate) struct ColumnCutsInput<'a> {

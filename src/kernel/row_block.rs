@@ -23,6 +23,8 @@ pub(super) struct BlockFolder<S: Blocks, F, T, L> {
     pub(super) rounds: usize,
     reversed: bool,
     params: Params,
+    /// How far ahead of each round to prefetch, if at all.
+    ahead: Option<isize>,
     /// What is left after them is the *tail*. It is read as a round that ends with the row, so that
     /// nothing past the row is read. Each accumulator has a bit for whether it gets any of the tail,
     /// and a mask of the lanes that do.
@@ -53,7 +55,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
             tail.div_ceil(Self::PER_VECTOR).next_multiple_of(if Self::PAIRED { 2 } else { 1 });
         let takes_tail =
             ((1 << takers) - 1) << if reversed { 0 } else { Self::ACCUMULATORS - takers };
-        Self { rounds, reversed, params, takes_tail, tail_lanes, fold: PhantomData }
+        Self { rounds, reversed, params, ahead: None, takes_tail, tail_lanes, fold: PhantomData }
     }
 
     /// The same, for a row whose length the CPU cannot predict: every accumulator steps over the tail,
@@ -61,6 +63,12 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
     #[inline(always)]
     pub(super) fn branchless(self) -> Self {
         Self { takes_tail: u32::MAX, ..self }
+    }
+
+    /// The same, for rounds that are in the cache already. Each asks for the one `ahead` elements on.
+    #[inline(always)]
+    pub(super) fn prefetching(&self, ahead: isize) -> Self {
+        Self { ahead: Some(ahead), ..*self }
     }
 
     /// Where in a round each lane of an accumulator gets its element.
@@ -152,6 +160,9 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         let mut at = Position::zero();
         for round in rounds {
             at = at.advanced(Self::ROUND);
+            if let Some(ahead) = self.ahead {
+                round.prefetch(ahead, Self::ROUND);
+            }
             self.step(states, &round, at);
             hot_loop();
         }

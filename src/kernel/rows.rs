@@ -13,7 +13,7 @@ use crate::simd::{Arity, BLOCK_BYTES, Blocks, Fields, Kernel, Lane, Scalar, Sign
 
 /// The fewest rounds in a block that is only screened, and how many such blocks a row is cut into
 /// where it can be. Few blocks cost less to merge, but the one that wins is folded again.
-const MIN_SCREENED_STEPS: usize = 32;
+const MIN_SCREENED_STEPS: usize = 16;
 const SCREENED_BLOCKS: usize = 32;
 
 /// With a tail as its 256th round, a block's positions just fit the 15 bits that byte lanes have.
@@ -62,7 +62,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
 
     /// The most rounds that are not worth screening. Two positions do not fit AVX2's registers.
     const MOST_UNSCREENED: usize =
-        MIN_SCREENED_STEPS * if <F as Folding>::Fields::POSITIONS > 1 { 3 } else { 6 };
+        MIN_SCREENED_STEPS * if <F as Folding>::Fields::POSITIONS > 1 { 4 } else { 12 };
 
     pub(super) const STEPS: usize =
         row_steps(<F as Fold<L>>::ROUNDS || F::Streams::FLAGS, F::ANCHORED);
@@ -195,7 +195,8 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
         }
     }
 
-    /// Folds the block that each position of a screened total names.
+    /// Folds the block that each position of a screened total names. Memory would be idle meanwhile, so
+    /// it asks for what follows the row, which is usually read next.
     #[inline(always)]
     fn locate<S: Blocks>(
         folder: &BlockFolder<S, F, T, L>,
@@ -203,12 +204,17 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
         screened: State<F, Scalar, W>,
     ) -> State<F, Scalar, W> {
         let total = &Cell::new(<F as Fold<W>>::identity::<Scalar>());
+        let (asked, block_len) = (
+            &Cell::new(row.columns()),
+            Self::steps(folder.rounds) * BlockFolder::<S, F, T, L>::ROUND,
+        );
         <F as Folding>::Fields::map_positions::<Scalar, W>(
             screened,
             #[inline(always)]
             |start| {
+                let ahead = asked.replace(asked.get() + block_len) - start.get();
                 let block = Self::fold_block::<S, true>(
-                    folder,
+                    &folder.prefetching(ahead as isize),
                     row,
                     start.get() / BlockFolder::<S, F, T, L>::ROUND,
                 );

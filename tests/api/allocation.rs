@@ -5,7 +5,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use lanefold::{Isa, View, ViewMut, op, reduce};
+use lanefold::{Isa, Slices, View, ViewMut, op, reduce, reduce_slices};
 
 use crate::noise;
 
@@ -63,6 +63,27 @@ fn a_serial_call_allocates_only_its_result() {
     let overlapping = View::strided(&data, &[32, 500_000], &[1, 2], 0).unwrap();
     assert_eq!(bytes_allocated_by(|| reduce(op::ArgMax, &overlapping).serial().scalar()), 0);
     assert_eq!(bytes_allocated_by(|| lanefold::sum(&data[..10_000])), 0);
+}
+
+#[test]
+fn serial_slices_allocate_nothing() {
+    let (data, offsets) = (noise(300_000), Vec::from_iter((0..70).map(|slice| slice * slice)));
+    let (slices, mut results) = (Slices::offsets(&offsets), vec![0.0; 69 * 60]);
+    for (shape, axis, kept) in
+        [([60, 5000], 1, [60, 69]), ([5000, 60], 0, [69, 60]), ([100_000, 3], 0, [69, 3])]
+    {
+        let bytes = bytes_allocated_by(|| {
+            let (x, output) =
+                (View::new(&data, &shape).unwrap(), &mut results[..kept[0] * kept[1]]);
+            reduce_slices(op::Mean, &x, axis, slices)
+                .serial()
+                .run_into(&mut ViewMut::new(output, &kept).unwrap())
+                .unwrap();
+            let masked = reduce_slices(op::Sum, &x, axis, slices).mask(&[true]).serial();
+            masked.run_into(&mut ViewMut::new(output, &kept).unwrap()).unwrap()
+        });
+        assert_eq!(bytes, 0, "{shape:?}");
+    }
 }
 
 #[test]

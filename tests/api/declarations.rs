@@ -1,7 +1,7 @@
 //! Ops that a user declares, and the parameters of ops.
 
 use lanefold::num_complex::Complex;
-use lanefold::{NO_INDEX, View, op, reduce};
+use lanefold::{NO_INDEX, Slices, View, op, reduce, reduce_slices};
 
 lanefold::reductions! {
     /// The element nearest a target, by its distance and its index.
@@ -64,10 +64,27 @@ fn an_op_with_a_parameter_and_a_position_runs_on_every_loop_shape() {
 }
 
 #[test]
+fn an_op_with_a_parameter_and_a_position_reduces_slices() {
+    let data: Vec<i8> = (0..40_000u64).map(|index| (index * index % 1009) as i8).collect();
+    let offsets: Vec<usize> = (0..200).map(|slice| slice * slice * slice / 200).collect();
+    let found =
+        reduce_slices(Nearest { target: 9 }, &data, 0, Slices::offsets(&offsets)).run().unwrap();
+    let nearest = |range: &[usize]| {
+        let distances =
+            (range[0]..range[1]).map(|at| ((i16::from(data[at]) - 9).unsigned_abs(), at));
+        distances.min().unwrap_or((u16::MAX, NO_INDEX))
+    };
+    assert_eq!(found.into_vec(), Vec::from_iter(offsets.windows(2).map(nearest)));
+}
+
+#[test]
 fn an_op_takes_the_parts_of_complex_elements() {
     let data: Vec<_> =
         (0..=200).map(|index| Complex::new(index as f32, 200.0 - index as f32)).collect();
     assert_eq!(reduce(LargestArea, &data).scalar(), Ok(10_000.0));
+    let areas =
+        reduce_slices(LargestArea, &data, 0, Slices::offsets(&[0, 3, 3, 201])).run().unwrap();
+    assert_eq!(areas.as_slice(), [396.0, f32::NEG_INFINITY, 10_000.0]);
 }
 
 #[test]

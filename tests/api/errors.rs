@@ -11,7 +11,7 @@ fn matrix() -> View<'static, i32> {
 }
 
 #[track_caller]
-fn refused<T: Debug>(outcome: Result<T, Error>, message: &str) {
+pub fn refused<T: Debug>(outcome: Result<T, Error>, message: &str) {
     assert_eq!(outcome.unwrap_err().to_string(), message);
 }
 

@@ -8,6 +8,7 @@ mod errors;
 mod masks;
 mod outputs;
 mod plans;
+mod slices;
 mod views;
 
 use lanefold::{Element, Input, Reduction, op, reduce};

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 #![allow(unsafe_code)]
 
+use crate::cuts::Cuts;
 use crate::harness::{ISAS, POOLS, agrees, effort};
 use crate::layout::Layout;
 use crate::pairs::PAIRS;
@@ -78,6 +79,48 @@ fn nothing_is_read_before_or_after_a_view() {
                 let results = pair.check_at(bytes, &data.values, layout);
                 if let Some(alone) = pair.run_on_slice(bytes).filter(|_| layout.strides == [1]) {
                     assert_eq!(alone, Ok(results));
+                }
+            }
+        }
+    }
+}
+
+/// Short slices are read past their ends, which must stop at the ends of their line.
+#[test]
+fn slices_read_nothing_outside_their_lines() {
+    let mut fenced = Fenced::new(2, 2);
+    let (room, pitch) = (fenced.readable, fenced.readable + fenced.page);
+    for (number, pair) in PAIRS.iter().enumerate() {
+        let (size, step) = (pair.element.bytes, effort(11, 97));
+        for len in (1..=300).skip(number % step).step_by(step) {
+            let data = Data::random(pair.element, 2 * (len + 1), Style::Spread, 12);
+            let ends =
+                [0, 1, 3, 17, 70].map(|count| [[0, count], [len.saturating_sub(count), len]]);
+            // The two lines, in slices; and both together, as the rows of columns.
+            for (axis, cuts) in
+                [(1, Cuts::ranges(ends.concat())), (0, Cuts::offsets([0, 2, 2, 1, 2]))]
+            {
+                let close = pair.check_slices(
+                    &data,
+                    &Layout::strided(&[2, len], &[len as isize + 1, 1], &[axis]),
+                    &cuts,
+                );
+                let layout = Layout::strided(&[2, len], &[(pitch / size) as isize, 1], &[axis]);
+                for start in [0, room - len * size] {
+                    let bytes = &mut fenced.bytes()[start..];
+                    for (row, source) in data.bytes().chunks((len + 1) * size).enumerate() {
+                        bytes[row * pitch..][..len * size].copy_from_slice(&source[..len * size]);
+                    }
+                    for &isa in ISAS.iter().filter(|&&isa| agrees(pair.op, isa)) {
+                        let results = pair.run_slices(
+                            bytes,
+                            &layout,
+                            pair.mask(&layout).as_ref(),
+                            &cuts,
+                            isa,
+                        );
+                        assert_eq!(results, close, "{pair}, {layout:?}");
+                    }
                 }
             }
         }

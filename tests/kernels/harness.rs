@@ -105,7 +105,7 @@ impl Pair {
             return Vec::new();
         }
         let (results, firsts) = (outcome.unwrap(), offsets(&layout.axes(false)));
-        let width = if self.op.ends_with("MinMax") || self.op == "MeanVar" { 2 } else { 1 };
+        let width = self.values_per_result();
         assert_eq!(results.len(), width * firsts.len(), "{self}, {layout:?}");
 
         let flags = mask.map(|mask| {

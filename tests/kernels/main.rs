@@ -3,6 +3,7 @@
 //! This is one binary so that the kernels compile once, and so that an emulator boots once.
 //! `scripts/test-isa` sets the variables that `harness` and `pairs` read.
 
+mod cuts;
 mod guard_pages;
 mod hard_cases;
 mod harness;
@@ -14,6 +15,7 @@ mod oracle;
 mod pairs;
 mod properties;
 mod sample;
+mod slices;
 mod statistics;
 mod sweeps;
 mod values;

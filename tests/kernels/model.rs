@@ -272,3 +272,57 @@ impl Order {
         self.of_totals().tree(&totals.collect::<Vec<_>>())
     }
 }
+
+/// The order for one slice of an axis.
+pub enum SliceOrder {
+    /// That of a view of just those elements.
+    Planned(Order),
+    /// That of a contiguous copy of them.
+    Gathered(Order),
+    /// Each in turn. Only sums are modelled.
+    InTurn(Order),
+}
+
+impl SliceOrder {
+    /// For a slice of `len` elements, which is one of `count`.
+    pub fn new(pair: &Pair, layout: &Layout, len: usize, count: usize, isa: Isa) -> Option<Self> {
+        let (axis, kept) = (layout.reduced_axes()[0] as usize, simplified(&layout.axes(false)));
+        let (stride, mut slice) = (layout.strides[axis].unsigned_abs(), layout.clone());
+        slice.shape[axis] = len;
+        let is_inside = |&&(_, kept): &&Axis| {
+            kept > 0 && (kept < stride || stride == 0 || layout.shape[axis] == 1)
+        };
+        let interleaved: usize = kept.iter().filter(is_inside).map(|axis| axis.0).product();
+        let lines: usize = kept.iter().map(|axis| axis.0).product();
+        let order = Order::new(pair, &slice, isa)?;
+
+        let is_pooled = matches!(pair.op, "Sum" | "Mean") && interleaved > 1;
+        let fits = |&(width, stride): &Axis| {
+            stride == 1 && width <= 1024 && width * pair.element.bytes < 4096
+        };
+        Some(if interleaved <= 4 && count >= lines.min(64) {
+            match len {
+                ..=256 => Self::Gathered(Order::new(pair, &Layout::packed(&[len], &[0]), isa)?),
+                _ => Self::Planned(order),
+            }
+        } else if is_pooled && kept.first().is_some_and(fits) && len <= 64 {
+            Self::InTurn(order)
+        } else {
+            Self::Planned(order)
+        })
+    }
+
+    /// The result for `terms`, the first of which is `values[first]`, unless a rescue may give it.
+    pub fn reduce(&self, values: &[Value], first: isize, terms: &[Value]) -> Option<Value> {
+        match self {
+            Self::Planned(order) => order.reduce(values, first),
+            Self::Gathered(order) => order.reduce(terms, 0),
+            // One mean that needs a rescue sends those beside it through a plan too.
+            Self::InTurn(order) if order.op == "Mean" => None,
+            Self::InTurn(order) => {
+                let terms = terms.iter().map(|term| term.float());
+                terms.reduce(|sum, term| order.round(sum + term)).map(Value::Float)
+            }
+        }
+    }
+}

@@ -6,8 +6,9 @@ use bytemuck::{CheckedBitPattern, NoUninit};
 use half::{bf16, f16};
 use lanefold::num_complex::Complex64;
 use lanefold::op::SkipNan;
-use lanefold::{Array, Element, Error, Isa, Reduction, View, op, reduce};
+use lanefold::{Array, Element, Error, Isa, Reduction, Slices, View, op, reduce, reduce_slices};
 
+use crate::cuts::Cuts;
 use crate::layout::Layout;
 use crate::masks::Mask;
 use crate::sample::is_in_sample;
@@ -34,6 +35,8 @@ struct Request<'a> {
     bytes: &'a [u8],
     layout: &'a Layout,
     mask: Option<&'a Mask>,
+    /// Of the one reduced axis, with how many there are.
+    slices: Option<(Slices<'a>, usize)>,
     isa: Isa,
     parameter: f64,
 }
@@ -48,8 +51,11 @@ impl Request<'_> {
     #[inline(never)]
     fn values<R: Outcome>(&self, results: Result<Array<R>, Error>) -> Results {
         let results = results?;
+        let axes = self.layout.shape.iter().zip(&self.layout.reduced);
+        let count = self.slices.map(|(_, count)| count);
         assert!(
-            results.shape().iter().copied().eq(self.layout.axes(false).iter().map(|axis| axis.0))
+            axes.filter_map(|(&len, &reduced)| if reduced { count } else { Some(len) })
+                .eq(results.shape().iter().copied())
         );
         Ok(results.as_slice().iter().flat_map(|result| result.values()).collect())
     }
@@ -58,23 +64,33 @@ impl Request<'_> {
         &self,
         op: impl Reduction<T, Output: Outcome>,
     ) -> Results {
-        self.values(
-            reduce(op, &self.view::<T>()).axes(&self.layout.reduced_axes()).isa(self.isa).run(),
-        )
+        let (view, axes) = (self.view::<T>(), self.layout.reduced_axes());
+        self.values(match self.slices {
+            Some((slices, _)) => reduce_slices(op, &view, axes[0], slices).isa(self.isa).run(),
+            None => reduce(op, &view).axes(&axes).isa(self.isa).run(),
+        })
     }
 
     fn masked<T: Element + CheckedBitPattern>(
         &self,
         op: impl Reduction<T, Output: Outcome>,
     ) -> Results {
-        let (view, mask) = (self.view::<T>(), self.mask.unwrap());
-        let (call, flags) =
-            (reduce(op, &view).axes(&self.layout.reduced_axes()).isa(self.isa), mask.view());
-        let call = match mask.bitmap() {
-            Some(bitmap) => call.mask(bitmap),
-            None => call.mask(&flags),
-        };
-        self.values(call.run())
+        let (view, axes, mask) = (self.view::<T>(), self.layout.reduced_axes(), self.mask.unwrap());
+        let flags = mask.view();
+        macro_rules! run {
+            ($call:expr) => {
+                match mask.bitmap() {
+                    Some(bitmap) => $call.mask(bitmap),
+                    None => $call.mask(&flags),
+                }
+                .isa(self.isa)
+                .run()
+            };
+        }
+        self.values(match self.slices {
+            Some((slices, _)) => run!(reduce_slices(op, &view, axes[0], slices)),
+            None => run!(reduce(op, &view).axes(&axes)),
+        })
     }
 }
 
@@ -239,7 +255,33 @@ impl Pair {
     }
 
     pub fn run(&self, bytes: &[u8], layout: &Layout, mask: Option<&Mask>, isa: Isa) -> Results {
-        (self.run)(&Request { bytes, layout, mask, isa, parameter: self.parameter })
+        (self.run)(&Request { bytes, layout, mask, slices: None, isa, parameter: self.parameter })
+    }
+
+    pub fn run_slices(
+        &self,
+        bytes: &[u8],
+        layout: &Layout,
+        mask: Option<&Mask>,
+        cuts: &Cuts,
+        isa: Isa,
+    ) -> Vec<Value> {
+        let (count, parameter) = (cuts.clamped(0).len(), self.parameter);
+        let run = |slices: Slices<'_>| {
+            (self.run)(&Request {
+                bytes,
+                layout,
+                mask,
+                slices: Some((slices, count)),
+                isa,
+                parameter,
+            })
+        };
+        cuts.with_slices(&run).unwrap()
+    }
+
+    pub fn values_per_result(&self) -> usize {
+        if self.op.ends_with("MinMax") || self.op == "MeanVar" { 2 } else { 1 }
     }
 
     /// What the slice function gives, if the op has one.

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
+use crate::cuts::Cuts;
 use crate::harness::effort;
 use crate::layout::{Layout, layouts};
 use crate::pairs::{PAIRS, Pair};
@@ -16,7 +17,7 @@ fn for_random_inputs(
     pair: Pair,
     cases: u32,
     layouts: impl Strategy<Value = Layout>,
-    check: impl Fn(Pair, &Data, &Layout),
+    check: impl Fn(Pair, &Data, &Layout, u64),
 ) {
     let name = pair.op.bytes().chain(pair.type_name.bytes());
     let rng_seed = RngSeed::Fixed(
@@ -36,6 +37,7 @@ fn for_random_inputs(
                 pair.with_parameter(seed),
                 &Data::random(pair.element, layout.span(), style, seed),
                 &layout,
+                seed,
             );
             Ok(())
         },
@@ -45,30 +47,69 @@ fn for_random_inputs(
 
 fn check_pair(pair: Pair) {
     for (cases, max_size) in effort([(150, 2000), (20, 80_000)], [(16, 1000), (2, 10_000)]) {
-        for_random_inputs(pair, cases, layouts(max_size, false), |pair, data, layout| {
+        for_random_inputs(pair, cases, layouts(max_size, false), |pair, data, layout, _| {
             drop(pair.check(data, layout))
         });
     }
     let large = layouts(2 * THREADED_BYTES / pair.element.bytes, true);
     // Checking that many narrow elements is slow, so `u8` stands for them.
     let cases = if pair.element.bytes >= 4 { 1 } else { u32::from(pair.type_name == "u8") };
-    for_random_inputs(pair, effort(cases, 0), large, |pair, data, layout| {
+    for_random_inputs(pair, effort(cases, 0), large, |pair, data, layout, _| {
         drop(pair.check_threads(data, layout))
     });
 }
 
-fn check_op(op: &str) {
-    let pairs: Vec<_> = PAIRS.iter().copied().filter(|pair| pair.op == op).collect();
-    assert!(!pairs.is_empty());
-    pairs.into_iter().for_each(check_pair);
+/// The layout with one axis reduced, mostly its longest, and slices of that with about `elements` in all.
+fn sliced(layout: &Layout, elements: usize, seed: u64) -> (Layout, Cuts) {
+    let rank = layout.shape.len();
+    let longest = (0..rank).max_by_key(|&axis| layout.shape[axis]).unwrap();
+    let axis = if seed >> 8 & 3 == 0 { (seed >> 10) as usize % rank } else { longest };
+    let layout = Layout::strided(&layout.shape, &layout.strides, &[axis]);
+    let lines: usize = layout.axes(false).iter().map(|axis| axis.0.max(1)).product();
+    let cuts = Cuts::random(layout.shape[axis], elements / lines + 1, seed);
+    (layout, cuts)
 }
 
-/// A test for each op, on all of its types and gates. Every op takes `u8`.
+fn check_slices_of_pair(pair: Pair) {
+    for (cases, max_size) in effort([(50, 2000), (5, 40_000)], [(6, 1000), (1, 5000)]) {
+        let layouts = layouts(max_size, false).prop_filter("no axis", |it| !it.shape.is_empty());
+        for_random_inputs(pair, cases, layouts, |pair, data, layout, seed| {
+            let (layout, cuts) = sliced(layout, max_size, seed);
+            pair.check_slices(data, &layout, &cuts);
+        });
+    }
+    // Threads see only the layout and the size of an element.
+    let (size, cases) = (THREADED_BYTES / pair.element.bytes, u32::from(pair.type_name == "f64"));
+    for_random_inputs(
+        pair,
+        effort(cases, 0),
+        layouts(2 * size, true),
+        |pair, data, layout, seed| {
+            let (layout, cuts) = sliced(layout, size, seed);
+            pair.check_slices_on_threads(data, &layout, &cuts);
+        },
+    );
+}
+
+fn check_op(op: &str, check: fn(Pair)) {
+    let pairs: Vec<_> = PAIRS.iter().copied().filter(|pair| pair.op == op).collect();
+    assert!(!pairs.is_empty());
+    pairs.into_iter().for_each(check);
+}
+
+/// Two tests for each op, on all of its types and gates. Every op takes `u8`.
 macro_rules! property_test {
     ($op:ident, $function:ident, u8, $element:ty) => {
-        #[test]
-        fn $function() {
-            check_op(stringify!($op));
+        mod $function {
+            #[test]
+            fn along_axes() {
+                super::check_op(stringify!($op), super::check_pair);
+            }
+
+            #[test]
+            fn in_slices() {
+                super::check_op(stringify!($op), super::check_slices_of_pair);
+            }
         }
     };
     ($($other:tt)*) => {};

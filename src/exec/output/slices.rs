@@ -343,8 +343,8 @@ where
                     let empty = self.empty();
                     self.write_row(claim, first + done, &lines, |_| empty);
                 } else {
-                    // SAFETY: the kernel initialised a row as wide as its tile for each cut that it took.
                     self.write_row(claim, first + done, &lines, |column| {
+                        // SAFETY: the kernel initialised a row as wide as its tile for each cut that it took.
                         unsafe { row[column].assume_init() }.cast_to()
                     });
                 }

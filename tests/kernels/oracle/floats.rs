@@ -61,13 +61,16 @@ pub fn judge_sum(
     terms: &[Value],
     part: fn(Value) -> f64,
     divisor: Option<f64>,
+    is_anchored: bool,
     single: bool,
     result: f64,
 ) -> Verdict {
     let [roundoff, largest, _, smallest] = format(single);
     // A rescue scales both parts of a complex number down, and so may lose the smaller.
-    let smallest =
-        if parts(terms).all(|part| part.abs() < 1e150) { smallest } else { smallest.max(1e-149) };
+    let is_complex_mean = divisor.is_some() && matches!(terms[0], Value::Complex(..));
+    let is_scaled = (is_complex_mean || is_anchored)
+        && parts(terms).any(|part| part.is_nan() || part.abs() >= 1e150);
+    let smallest = if is_scaled { smallest.max(1e-149) } else { smallest };
     let terms = || terms.iter().map(|&term| part(term));
     let magnitude: f64 = terms().filter(|term| term.is_finite()).map(f64::abs).sum();
     let may_overflow = magnitude >= largest * (1.0 - 128.0 * roundoff);
@@ -83,7 +86,8 @@ pub fn judge_sum(
     let (high, low) = exact_sum(terms().map(|term| term * scale));
     let magnitude: f64 = terms().map(|term| (term * scale).abs()).sum();
     // A variance's anchor moves at each merge, and subnormal numbers round in that.
-    let bound = 128.0 * (roundoff * magnitude / divisor + smallest);
+    let bound =
+        128.0 * roundoff * magnitude / divisor + if is_anchored { 128.0 } else { 1.0 } * smallest;
     within(result * scale, (high / divisor, low / divisor), bound)
 }
 
@@ -97,7 +101,9 @@ pub fn judge_product(terms: &[Value], single: bool, result: Value) -> Verdict {
     let moduli = terms.iter().map(|term| term.float().hypot(term.imaginary()));
     let (up, down) =
         moduli.fold((1.0, 1.0), |(up, down), it| (up * it.max(1.0), down * it.min(1.0)));
-    if up > largest / 2.0 || down < least_normal / roundoff {
+    // One part of a complex product may be far below its modulus.
+    let margin = if matches!(result, Value::Complex(..)) { roundoff.recip() } else { 2.0 };
+    if up > largest / 2.0 || down < least_normal * margin {
         return Ok(());
     }
     let count = terms.len() as f64;

@@ -40,7 +40,9 @@ fn judge_one(op: &str, pair: &Pair, terms: &[Value], indices: &[usize], result: 
     let each_part = |divisor| {
         let parts = [Value::float, Value::imaginary];
         let parts = &parts[..if element.class == Class::Complex { 2 } else { 1 }];
-        parts.iter().try_for_each(|&part| judge_sum(terms, part, divisor, single, part(result)))
+        parts.iter().try_for_each(|&part| {
+            judge_sum(terms, part, divisor, op == "MeanOfVar", single, part(result))
+        })
     };
     let expected = match op {
         "Min" | "Max" if terms.is_empty() => identity(pair, side),
