@@ -67,7 +67,7 @@ pub(crate) enum Indices<'a> {
 /// use lanefold::{Slices, op, reduce_slices};
 ///
 /// let slices = Slices::ranges(&[[1, 99], [2, 1], [7, 9]]);
-/// assert_eq!(reduce_slices(op::Sum, &[1, 2, 3], 0, slices).run()?.as_slice(), [5, 0, 0]);
+/// assert_eq!(reduce_slices(op::Sum, &[1i32, 2, 3], 0, slices).run()?.as_slice(), [5, 0, 0]);
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 #[derive(Clone, Copy)]
@@ -85,7 +85,7 @@ impl<'a> Slices<'a> {
     /// ```
     /// use lanefold::{Slices, op, reduce_slices};
     ///
-    /// let sums = reduce_slices(op::Sum, &[1, 2, 3, 4], 0, Slices::offsets(&[0, 2, 2, 4])).run()?;
+    /// let sums = reduce_slices(op::Sum, &[1i32, 2, 3, 4], 0, Slices::offsets(&[0, 2, 2, 4])).run()?;
     /// assert_eq!(sums.as_slice(), [3, 0, 7]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```

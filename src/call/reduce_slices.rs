@@ -27,7 +27,7 @@ use crate::{
 /// assert_eq!(pooled.shape(), [2, 2]);
 /// assert_eq!(pooled.as_slice(), [2.0, 20.0, 5.0, 50.0]);
 ///
-/// let peaks = reduce_slices(op::ArgMax, &[4, 9, 2, 7], -1, Slices::offsets(&[0, 2, 4])).run()?;
+/// let peaks = reduce_slices(op::ArgMax, &[4u8, 9, 2, 7], -1, Slices::offsets(&[0, 2, 4])).run()?;
 /// assert_eq!(peaks.as_slice(), [1, 3]);
 /// # Ok::<(), lanefold::Error>(())
 /// ```
@@ -89,7 +89,7 @@ where
     /// use lanefold::{Bitmap, Slices, op, reduce_slices};
     ///
     /// // The lists [1, null, 3] and [4], as Arrow stores them.
-    /// let sums = reduce_slices(op::Sum, &[1, 99, 3, 4], 0, Slices::offsets(&[0, 3, 4]));
+    /// let sums = reduce_slices(op::Sum, &[1i32, 99, 3, 4], 0, Slices::offsets(&[0, 3, 4]));
     /// assert_eq!(sums.mask(Bitmap::new(&[0b1101], 0)).run()?.as_slice(), [4, 4]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
