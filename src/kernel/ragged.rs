@@ -26,6 +26,9 @@ pub(crate) const MAX_CUT_ROUNDS: usize = 64;
 /// The kernel for short cuts writes up to this many totals after their own.
 pub(crate) const SPARE_TOTALS: usize = MAX_VECTOR_BYTES;
 
+/// How many short cuts are prepared at a time: whole groups, on any backend.
+const PREPARED: usize = MAX_VECTOR_BYTES;
+
 /// Cuts of tiles that are one line.
 pub(crate) struct RaggedInput<'a> {
     pub(crate) operands: &'a Operands<'a>,
@@ -68,46 +71,60 @@ impl<E: Ending> ShortCuts<E> {
     fn fold<S: Blocks, N: Lane>(input: &RaggedInput<'_>, totals: &mut [u8]) {
         let line = Source::<E::Fold, E::Stored>::new(input.operands.tiles).contiguous().item(0);
         let (params, rows) = (&{ *input.operands.params }, S::lanes::<E::RowLane>());
-        let reach =
-            input.reach.clamp(Feed::<E::Fold, E::Stored, E::RowLane>::PER_BLOCK, MAX_SHORT_CUT);
+        let chunk = Feed::<E::Fold, E::Stored, E::RowLane>::PER_BLOCK;
+        let reach = input.reach.clamp(chunk, MAX_SHORT_CUT);
         let mut writer = Writer::<E>::new(Outlet::Totals(totals, 1), 0, params);
 
-        // Empty cuts fill the last group.
-        let (mut places, mut lens) = (input.places, input.lens);
-        let (mut last_places, mut last_lens) = ([0; SPARE_TOTALS], [0; SPARE_TOTALS]);
-        let (last_places, last_lens) = (&mut last_places[..rows], &mut last_lens[..rows]);
-        let left = places.len() % rows;
-        last_places[..left].copy_from_slice(&places[places.len() - left..]);
-        last_lens[..left].copy_from_slice(&lens[places.len() - left..]);
-        while !places.is_empty() {
-            if places.len() < rows {
-                (places, lens) = (&*last_places, &*last_lens);
-            }
-            let group = CutGroup::<S, E::Fold, E::Stored, E::RowLane, N> {
-                line,
-                places: &places[..rows],
-                lens: &lens[..rows],
-                reach,
-                params,
-                lanes: PhantomData,
+        // Some groups are prepared at a time, by loops that vectorise. Empty cuts fill the last group.
+        let (mut places, mut last_chunks, mut lens) = ([0; PREPARED], [0; PREPARED], [0; PREPARED]);
+        for (some_places, some_lens) in
+            input.places.chunks(PREPARED).zip(input.lens.chunks(PREPARED))
+        {
+            let count = some_places.len();
+            let (places, lens) = match (some_places.try_into(), some_lens.try_into()) {
+                (Ok(places), Ok(lens)) => (places, lens),
+                _ => {
+                    places[..count].copy_from_slice(some_places);
+                    lens[..count].copy_from_slice(some_lens);
+                    (&places, &lens)
+                }
             };
-            writer.write_lanes::<S, E::RowLane>(group.fold());
-            (places, lens) = (&places[rows..], &lens[rows..]);
+            for ((last, &place), &len) in last_chunks.iter_mut().zip(places).zip(lens) {
+                *last = place + len.saturating_sub(chunk as u32) as usize;
+            }
+            let groups = places
+                .chunks_exact(rows)
+                .zip(last_chunks.chunks_exact(rows))
+                .zip(lens.chunks_exact(rows));
+            for ((places, last_chunks), lens) in groups.take(count.div_ceil(rows)) {
+                let group = CutGroup::<S, E::Fold, E::Stored, E::RowLane, N> {
+                    line,
+                    places,
+                    last_chunks,
+                    lens,
+                    reach,
+                    params,
+                    lanes: PhantomData,
+                };
+                writer.write_lanes::<S, E::RowLane>(group.fold());
+            }
         }
     }
 }
 
 /// As many short cuts as a register has lanes. `N` is an integer as wide as an element in a register.
-struct CutGroup<'a, S, F: Fold<L>, T, L: Lane, N> {
+struct CutGroup<'a, 'g, S, F: Fold<L>, T, L: Lane, N> {
     line: Source<'a, F, T>,
-    places: &'a [usize],
-    lens: &'a [u32],
+    /// Where each cut's first chunk starts, and its last.
+    places: &'g [usize],
+    last_chunks: &'g [usize],
+    lens: &'g [u32],
     reach: usize,
-    params: &'a Params,
+    params: &'g Params,
     lanes: PhantomData<(S, L, N)>,
 }
 
-impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane, N: Lane> CutGroup<'_, S, F, T, L, N> {
+impl<'a, S: Blocks, F: Fold<L>, T: Stored, L: Lane, N: Lane> CutGroup<'a, '_, S, F, T, L, N> {
     const BLOCK_LANES: usize = BLOCK_BYTES / L::SIZE;
     const CHUNK: usize = Feed::<F, T, L>::PER_BLOCK;
     /// The registers that are folded side by side.
@@ -172,33 +189,27 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane, N: Lane> CutGroup<'_, S, F, T, L
         spread
     }
 
-    /// For each cut in register number `register`, the chunk `start` elements into it. With `None`, it
-    /// is the chunk that ends with the cut, or any chunk if the line has no such one.
+    /// For each cut in register number `register`, the chunk of `line` that its entry in `places` names.
     #[inline(always)]
-    fn load(&self, register: usize, start: Option<usize>) -> Elements<F, S, L> {
+    fn load(line: &Source<'_, F, T>, places: &[usize], register: usize) -> Elements<F, S, L> {
         S::frame(
             #[inline(always)]
             move || {
-                load_each!(self.line, Feed::<F, T, L>::PACKED, |lines| S::load_pieces(
+                load_each!(line, Feed::<F, T, L>::PACKED, |lines| S::load_pieces(
                     #[inline(always)]
-                    |block| {
-                        let cut = block * Self::BLOCK_LANES + register;
-                        let place = self.places[cut];
-                        match start {
-                            Some(start) => {
-                                lines.window(place, self.reach).window(start, Self::CHUNK)
-                            }
-                            None => lines.nearest_window(
-                                (place + self.lens[cut] as usize).wrapping_sub(Self::CHUNK),
-                                Self::CHUNK,
-                            ),
-                        }
-                        .line(0, 0)
-                    },
+                    |block| lines
+                        .window(places[block * Self::BLOCK_LANES + register], Self::CHUNK)
+                        .line(0, 0),
                     Self::CHUNK,
                 ))
             },
         )
+    }
+
+    /// The line from `start` on. It has the same length for any start, so places are checked only once.
+    #[inline(always)]
+    fn shifted(&self, start: usize) -> Source<'a, F, T> {
+        self.line.window(start, self.line.columns() - (self.reach - Self::CHUNK))
     }
 
     /// A cut is its first chunk, as far as it goes; then whole chunks; and then, unless that first one
@@ -214,11 +225,11 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane, N: Lane> CutGroup<'_, S, F, T, L
             self.params,
         );
         let (upwards, chunk) = (Numbering::upwards(Self::CHUNK), Vector::splat_count(Self::CHUNK));
-        let mut states = [F::identity::<S>(); ACCUMULATORS];
+        let (mut states, first) = ([F::identity::<S>(); ACCUMULATORS], self.shifted(0));
         for index in 0..Self::COUNT {
             let within = upwards.numbers::<S, N>().lt(lens[index]).0;
             states[index] = Feed::<F, T, L>::first_masked::<S>(
-                self.load(base + index, Some(0)),
+                Self::load(&first, self.places, base + index),
                 within,
                 params,
             );
@@ -226,10 +237,11 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane, N: Lane> CutGroup<'_, S, F, T, L
 
         let (mut start, mut end, mut at) = (Self::CHUNK, chunk + chunk, Position::zero());
         while start + Self::CHUNK < self.reach {
+            let line = self.shifted(start);
             at = at.advanced(Self::CHUNK);
             for index in 0..Self::COUNT {
                 let (elements, has_more) =
-                    (self.load(base + index, Some(start)), end.lt(lens[index]).0);
+                    (Self::load(&line, self.places, base + index), end.lt(lens[index]).0);
                 states[index] = Feed::<F, T, L>::step_masked::<S>(
                     states[index],
                     elements,
@@ -253,7 +265,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane, N: Lane> CutGroup<'_, S, F, T, L
         let from_end = Numbering { downwards: true, ..upwards }.numbers::<S, N>();
         for index in 0..Self::COUNT {
             let (len, is_fresh) = (lens[index], from_end.lt(fresh[index]));
-            let elements = self.load(base + index, None);
+            let elements = Self::load(&self.line, self.last_chunks, base + index);
             let at = Position::zero().plus((len - chunk).reinterpret());
             let state =
                 Feed::<F, T, L>::step_masked::<S>(states[index], elements, at, is_fresh.0, params);
@@ -273,7 +285,6 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Kernel<FoldCuts> for Lon
         let (params, size) = (*input.operands.params, States::<F, Scalar, W>::REGISTERS);
         let slots = bytemuck::cast_slice_mut::<u8, W>(totals).chunks_exact_mut(size);
         for ((&place, &len), slot) in input.places.iter().zip(input.lens).zip(slots) {
-            line.prefetch((place + 2048 / T::SIZE) as isize, 512 / T::SIZE);
             let folder = BlockFolder::<S, F, T, L>::new(len as usize, false, params).branchless();
             let block = folder.fold::<true>(&line.window(place, len as usize), 0, folder.rounds, 0);
             let total = States::<F, Scalar, L>::promote::<W>(States::<F, S, L>::merge_lanes(block));

@@ -355,15 +355,6 @@ impl<'a, T: Pod> Lines<'a, T> {
         Self(self.0.plain_window(start, len), PhantomData)
     }
 
-    /// The `len` columns from `start` on, or the last `len` if there are not that many. It has no branch.
-    #[inline(always)]
-    pub(crate) fn nearest_window(&self, start: usize, len: usize) -> Self {
-        let (mut tile, last) = (self.0, self.0.columns.len.checked_sub(len).unwrap());
-        tile.first = tile.offset(tile.first, start.min(last) as isize * tile.columns.stride);
-        tile.columns.len = len;
-        Self(tile, PhantomData)
-    }
-
     /// See [`Tile::items_from`].
     #[inline(always)]
     pub(crate) fn items_from(&self, item: usize) -> Self {

@@ -50,7 +50,10 @@ fn nan_does_not_restart_the_scan() {
 
 #[test]
 fn bounds_are_checked() {
-    assert_eq!(of_line(op::Sum, &[1i32, 2, 3], Slices::ranges(&[[1, 99], [2, 1], [7, 9]])), [5, 0, 0]);
+    assert_eq!(
+        of_line(op::Sum, &[1i32, 2, 3], Slices::ranges(&[[1, 99], [2, 1], [7, 9]])),
+        [5, 0, 0]
+    );
     let far =
         [[1, u64::MAX], [u64::MAX, 2], [1 << 63, u64::MAX], [1 << 32, 1 << 32 | 2], [0, 1 << 32]];
     for (range, sum) in far.into_iter().zip([5, 0, 0, 0, 6]) {

@@ -3,6 +3,8 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use crate::simd::{Blocks, Entry, Kernel, Signature, Supported};
+
 /// The most slices in a batch.
 pub(in crate::exec) const BATCH: usize = 512;
 
@@ -23,7 +25,7 @@ pub(super) enum Class {
 
 const CLASSES: usize = Class::Planned as usize + 1;
 
-/// What decides a cut's class.
+/// How cuts are sorted.
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
     /// The longest cut of each class. None is below the one before.
@@ -32,10 +34,12 @@ pub(super) struct Limits {
     pub(super) row: usize,
     /// The first place on the edge.
     pub(super) edge: usize,
+    /// Whether the op has positions. Any other does not mind where a cut starts on the axis.
+    pub(super) needs_starts: bool,
 }
 
 /// The bits that each class has in a word of counters, which stays in a register.
-const COUNTER_BITS: u8 = 12;
+const COUNTER_BITS: usize = 12;
 
 /// Cuts of a line.
 #[derive(Clone, Copy)]
@@ -53,14 +57,11 @@ impl Cuts<'_> {
     }
 }
 
-/// Arrays that are a multiple of 4 KiB apart slow each other down.
-const ROOM: usize = BATCH + 40;
-
 /// The cuts of a batch, class by class.
 pub(super) struct Sorted {
-    starts: [usize; ROOM],
-    places: [usize; ROOM],
-    lens: [u32; ROOM],
+    starts: [usize; BATCH],
+    places: [usize; BATCH],
+    lens: [u32; BATCH],
     /// The number that each has in the batch.
     pub(super) order: [u16; BATCH],
     /// Where each class starts, and the last one ends.
@@ -69,15 +70,26 @@ pub(super) struct Sorted {
 
 impl Sorted {
     pub(super) fn new() -> Self {
-        let (starts, places, lens, order) = ([0; ROOM], [0; ROOM], [0; ROOM], [0; BATCH]);
+        let (starts, places, lens, order) = ([0; BATCH], [0; BATCH], [0; BATCH], [0; BATCH]);
         Self { starts, places, lens, order, bounds: [0; CLASSES + 1] }
     }
 
     /// The places of cuts on the edge then count from where that starts.
-    pub(super) fn sort(&mut self, cuts: Cuts<'_>, limits: &Limits, reaches_edge: bool) {
+    pub(super) fn sort(
+        &mut self,
+        isa: Supported,
+        cuts: Cuts<'_>,
+        limits: &Limits,
+        reaches_edge: bool,
+    ) {
+        const { Entry::new::<Self>() }.call(isa, (cuts, limits, reaches_edge), self);
+    }
+
+    #[inline(always)]
+    fn sort_inline(&mut self, cuts: Cuts<'_>, limits: &Limits, reaches_edge: bool) {
         // Lengths are often as good as random, so nothing here branches on one.
         let [short, long, row] = [limits.short, limits.long, limits.row].map(|len| len as i32);
-        let classes = &mut [0; BATCH][..cuts.lens.len()];
+        let (count, mut classes) = (cuts.lens.len(), [Class::Planned as u8; BATCH]);
         for (class, &len) in classes.iter_mut().zip(cuts.lens) {
             let above = |limit, class: Class, otherwise| {
                 select_unpredictable(len as i32 > limit, class as u8, otherwise)
@@ -95,21 +107,32 @@ impl Sorted {
         }
 
         let mut counters = 0u64;
-        for class in 0..CLASSES as u8 {
-            let count = classes
-                .chunks(u8::MAX.into())
-                .map(|part| usize::from(part.iter().map(|&it| u8::from(it == class)).sum::<u8>()))
-                .sum::<usize>();
-            let start = self.bounds[usize::from(class)];
-            self.bounds[usize::from(class) + 1] = start + count;
-            counters |= (start as u64) << (class * COUNTER_BITS);
+        for class in 0..CLASSES - 1 {
+            let members =
+                |some: &[u8; 128]| some.iter().map(|&it| u8::from(it == class as u8)).sum::<u8>();
+            let parts = classes.as_chunks().0[..count.div_ceil(128)].iter().map(members);
+            self.bounds[class + 1] = self.bounds[class] + parts.map(usize::from).sum::<usize>();
+            counters |= (self.bounds[class + 1] as u64) << ((class + 1) * COUNTER_BITS);
         }
-        let each = cuts.starts.iter().zip(cuts.places).zip(cuts.lens).zip(&*classes);
-        for (number, (((&start, &place), &len), &class)) in each.enumerate() {
-            let at = (counters >> (class * COUNTER_BITS)) as usize % BATCH;
-            (self.starts[at], self.places[at], self.lens[at], self.order[at]) =
-                (start, place, len, number as u16);
-            counters += 1 << (class * COUNTER_BITS);
+        self.bounds[CLASSES] = count;
+        // Some CPUs hold a load back until the address of each earlier store is known. So eight classes are
+        // loaded at once, and only the numbers are scattered. Those past the cuts go after them.
+        for (word, eight) in classes.as_chunks().0[..count.div_ceil(8)].iter().enumerate() {
+            let shifts = u64::from_le_bytes(*eight) * COUNTER_BITS as u64;
+            for byte in 0..8 {
+                let shift = (shifts >> (8 * byte)) % 64;
+                self.order[(counters >> shift) as usize % BATCH] = (8 * word + byte) as u16;
+                counters += 1 << shift;
+            }
+        }
+        let (order, Cuts { starts, places, lens }) = (&self.order[..count], cuts.range(0..count));
+        for ((place, len), &number) in self.places.iter_mut().zip(&mut self.lens).zip(order) {
+            (*place, *len) = (places[usize::from(number)], lens[usize::from(number)]);
+        }
+        if limits.needs_starts {
+            for (start, &number) in self.starts.iter_mut().zip(order) {
+                *start = starts[usize::from(number)];
+            }
         }
         let edge = self.class(Class::Edge);
         self.places[edge].iter_mut().for_each(|place| *place -= limits.edge);
@@ -124,5 +147,19 @@ impl Sorted {
     pub(super) fn cuts(&self) -> Cuts<'_> {
         let all = Cuts { starts: &self.starts, places: &self.places, lens: &self.lens };
         all.range(0..self.class(Class::Planned).start)
+    }
+}
+
+impl Signature for Sorted {
+    type Input<'a> = (Cuts<'a>, &'a Limits, bool);
+    type Output<'a> = &'a mut Self;
+    type Result = ();
+}
+
+/// The compiler vectorises its plain loops for each instruction set.
+impl Kernel<Self> for Sorted {
+    #[inline(always)]
+    fn run<S: Blocks>((cuts, limits, reaches_edge): (Cuts<'_>, &Limits, bool), sorted: &mut Self) {
+        sorted.sort_inline(cuts, limits, reaches_edge);
     }
 }

@@ -24,7 +24,7 @@ impl SlicedJob<'_> {
         } else {
             (self.sliced.axis.len + 1).saturating_sub(short)
         };
-        Limits { short, long, row, edge }
+        Limits { short, long, row, edge, needs_starts: traits.positions }
     }
 
     /// Writes the results of some claims, each of which has `count` slices.
@@ -100,7 +100,7 @@ impl RaggedFolder<'_> {
         let (reach, size) = (batch.survey.longest.min(short), job.kernels.total_bytes);
         let sorted = (batch.survey.longest > short || batch.survey.reaches_edge).then(|| {
             let sorted = sorted.get_or_insert_with(Sorted::new);
-            sorted.sort(batch.cuts, &self.limits, batch.survey.reaches_edge);
+            sorted.sort(job.isa, batch.cuts, &self.limits, batch.survey.reaches_edge);
             &*sorted
         });
         let cuts = sorted.map_or(batch.cuts, Sorted::cuts);
