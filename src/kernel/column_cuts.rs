@@ -14,8 +14,8 @@ use super::outlet::{Ending, Outlet, Writer};
 use super::planes::Planes;
 use super::{Operands, States};
 use crate::array::Stored;
-use crate::op::traits::{Fold, Params, State};
-use crate::simd::{Blocks, Kernel, Position, Scalar, Signature, Vector, hot_loop, prefetch};
+use crate::op::traits::{Fold, Params, State, replace};
+use crate::simd::{Blocks, Kernel, Mask, Position, Scalar, Signature, Vector, hot_loop, prefetch};
 
 /// Rows above this size are wide.
 const NARROW_BYTES: usize = 512;
@@ -66,7 +66,7 @@ impl<E: Ending> Kernel<FoldColumnCuts<E::Output>> for ColumnCuts<E> {
             }
             let outlet = Outlet::Results(results.split_off_mut(..width).unwrap());
             let (mut writer, mut column) = (Writer::<E>::new(outlet, len, params), 0);
-            if is_wide && len > 2 {
+            if const { !S::IS_FALLBACK } && is_wide && len > 2 {
                 folder.stream(rows.clone(), plane, &mut writer);
                 column = plane.len();
             }
@@ -117,56 +117,62 @@ impl<S: Blocks, E: Ending> CutFolder<'_, S, E> {
     /// Folds three or more `rows`, as wide as `plane`, in the order of their addresses.
     #[inline(always)]
     fn stream(&self, rows: Range<usize>, plane: &mut [E::Lane], writer: &mut Writer<'_, E>) {
-        let (lines, start) = (self.lines.only(), rows.start);
-        let mut row = start + 2 - rows.len() % 2;
-        if row == start + 1 {
-            self.pass::<1, true, false>([lines.line(0, start)], plane, writer);
-        } else {
-            self.pass::<2, true, false>(
-                [lines.line(0, start), lines.line(0, start + 1)],
-                plane,
-                writer,
-            );
-        }
-        while row + 2 < rows.end {
-            self.pass::<2, false, false>(
-                [lines.line(0, row), lines.line(0, row + 1)],
+        // Of an odd count, the first pass reads one row twice. A mask costs less than a branch on that.
+        let (lines, is_even) = (self.lines.only(), 1 - rows.len() % 2);
+        let takes_lower = Vector::splat_count(is_even).same_bits(Vector::splat_count(1));
+        let mut row = rows.start + is_even;
+        self.pass::<true, false>(
+            [lines.line(0, rows.start), lines.line(0, row)],
+            takes_lower,
+            plane,
+            writer,
+        );
+        while row + 3 < rows.end {
+            self.pass::<false, false>(
+                [lines.line(0, row + 1), lines.line(0, row + 2)],
+                takes_lower,
                 plane,
                 writer,
             );
             row += 2;
         }
-        self.pass::<2, false, true>([lines.line(0, row), lines.line(0, row + 1)], plane, writer);
+        self.pass::<false, true>(
+            [lines.line(0, row + 1), lines.line(0, row + 2)],
+            takes_lower,
+            plane,
+            writer,
+        );
     }
 
-    /// Takes `rows` into the partials in `plane`. The first pass starts them, and the last writes results.
+    /// Takes two rows into the partials in `plane`. The first pass starts them, and takes the lower row only
+    /// if told to. The last writes results.
     #[inline(always)]
-    fn pass<const ROWS: usize, const FIRST: bool, const LAST: bool>(
+    fn pass<const FIRST: bool, const LAST: bool>(
         &self,
-        rows: [&[E::Stored]; ROWS],
+        [upper, lower]: [&[E::Stored]; 2],
+        takes_lower: Mask<S, E::Lane>,
         plane: &mut [E::Lane],
         writer: &mut Writer<'_, E>,
     ) {
-        let strip = STRIP * Self::LANES;
-        let (upper, lower) = (
-            rows[0][..plane.len()].chunks_exact(strip),
-            rows[ROWS - 1][..plane.len()].chunks_exact(strip),
-        );
-        let mut ahead = rows[0].as_ptr().wrapping_byte_add(AHEAD_BYTES);
+        let (strip, mut ahead) =
+            (STRIP * Self::LANES, upper.as_ptr().wrapping_byte_add(AHEAD_BYTES));
+        let (upper, lower) =
+            (upper[..plane.len()].chunks_exact(strip), lower[..plane.len()].chunks_exact(strip));
         for ((partials, upper), lower) in plane.chunks_exact_mut(strip).zip(upper).zip(lower) {
-            prefetch(ahead.cast(), ROWS * strip * E::Stored::SIZE);
-            ahead = ahead.wrapping_add(ROWS * strip);
-            let mut partials = Planes::one(partials);
-            for at in (0..STRIP).map(|vector| vector * Self::LANES) {
-                let mut state = if const { FIRST } {
-                    Self::identity()
+            prefetch(ahead.cast(), 2 * strip * E::Stored::SIZE);
+            ahead = ahead.wrapping_add(2 * strip);
+            let (mut partials, mut states) = (Planes::one(partials), [Self::identity(); STRIP]);
+            for (at, state) in (0..).step_by(Self::LANES).zip(&mut states) {
+                let held = if const { FIRST } { *state } else { partials.load::<E::Fold, S>(at) };
+                let once = self.step(held, Vector::load(&upper[at..]));
+                let twice = self.step(once, Vector::load(&lower[at..]));
+                *state = if const { FIRST } {
+                    replace::<E::Fold, S, E::Lane>(once, takes_lower, twice)
                 } else {
-                    partials.load::<E::Fold, S>(at)
+                    twice
                 };
-                state = self.step(state, Vector::load(&upper[at..]));
-                if const { ROWS == 2 } {
-                    state = self.step(state, Vector::load(&lower[at..]));
-                }
+            }
+            for (at, state) in (0..).step_by(Self::LANES).zip(states) {
                 if const { LAST } {
                     writer.write_lanes::<S, E::Lane>(state);
                 } else {
