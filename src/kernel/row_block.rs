@@ -211,7 +211,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
     /// Folds `count` rounds from round `first` on, and the tail if they are the last. Positions
     /// count from the block's start if `LOCATES`, and are otherwise 0. `skew` is 0, or for a block
     /// with a round on each side of it, the row's. The lanes of the state's first block remain to be
-    /// merged.
+    /// merged, and unless `LOCATES`, those of the others too.
     #[inline(always)]
     pub(super) fn fold<const LOCATES: bool>(
         &self,
@@ -256,19 +256,19 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
                 Self::without_positions(*state)
             };
         }
-        Self::merge(states)
+        Self::merge::<LOCATES>(states)
     }
 
-    /// Merges the upper half of the lanes into the lower down to one block.
+    /// Merges the upper half of the lanes into the lower: down to one block, or else one register.
     #[inline(always)]
-    fn merge(states: &mut [State<F, S, L>]) -> State<F, S, L> {
+    fn merge<const TO_BLOCK: bool>(states: &mut [State<F, S, L>]) -> State<F, S, L> {
         S::frame(
             #[inline(always)]
             move || {
                 // The compiler would not unroll a loop over the halves of a large state.
                 macro_rules! halve {
                     ($($half:literal)*) => {$(
-                        if const { $half < Self::ACCUMULATORS && ($half > 1 || !Self::PAIRED) } {
+                        if const { $half < Self::ACCUMULATORS && ($half > 1 || !Self::PAIRED || !TO_BLOCK) } {
                             for index in 0..$half {
                                 states[index] = F::merge::<S>(states[index], states[index + $half]);
                             }
@@ -276,6 +276,9 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
                     )*};
                 }
                 halve!(8 4 2 1);
+                if !TO_BLOCK {
+                    return states[0];
+                }
                 let mut block = States::<F, S, L>::merge_blocks(states[0]);
                 if Self::PAIRED {
                     block = F::merge::<S>(block, States::<F, S, L>::merge_blocks(states[1]));

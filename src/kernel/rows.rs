@@ -9,7 +9,7 @@ use super::row_block::BlockFolder;
 use super::{Operands, States};
 use crate::array::{Stored, kind};
 use crate::op::traits::{Fold, Folding, State};
-use crate::simd::{Arity, BLOCK_BYTES, Blocks, Fields, Kernel, Lane, Scalar, Signature};
+use crate::simd::{Arity, BLOCK_BYTES, Blocks, Fields, Kernel, Lane, Position, Scalar, Signature};
 
 /// The fewest rounds in a block that is only screened, and how many such blocks a row is cut into
 /// where it can be. Few blocks cost less to merge, but the one that wins is folded again.
@@ -91,10 +91,11 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
         let longest_block = if Self::SCREENS { Self::MOST_UNSCREENED } else { Self::STEPS };
         if const { S::IS_FALLBACK } || folder.rounds > longest_block {
             for (row, slot) in lines.groups(1).zip(slots) {
-                let mut total = Self::fold_blocks(&folder, &row);
-                if const { Self::SCREENS } {
-                    total = Self::locate(&folder, &row, total);
-                }
+                let total = if const { Self::SCREENS } {
+                    Self::locate(&folder, &row, Self::screen(&folder, &row))
+                } else {
+                    Self::fold_blocks(&folder, &row)
+                };
                 Self::write(total, input.position_step, slot);
             }
         } else if const { F::ANCHORED } {
@@ -150,22 +151,51 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
         }
     }
 
+    /// The state of the block that starts at round `first`, with its lanes still to be merged.
+    #[inline(always)]
+    fn fold_lanes<S: Blocks, const LOCATES: bool>(
+        folder: &BlockFolder<S, F, T, L>,
+        row: &Source<'_, F, T>,
+        first: usize,
+    ) -> State<F, S, L> {
+        let count = Self::steps(folder.rounds).min(folder.rounds - first);
+        let skew = if first > 0 && first + count < folder.rounds { folder.skew(row) } else { 0 };
+        folder.fold::<LOCATES>(row, first, count, skew)
+    }
+
     /// The total of the block that starts at round `first`.
     #[inline(always)]
-    fn fold_block<S: Blocks, const LOCATES: bool>(
+    fn fold_block<S: Blocks>(
         folder: &BlockFolder<S, F, T, L>,
         row: &Source<'_, F, T>,
         first: usize,
     ) -> State<F, Scalar, W> {
-        let count = Self::steps(folder.rounds).min(folder.rounds - first);
-        let skew = if first > 0 && first + count < folder.rounds { folder.skew(row) } else { 0 };
         let partial =
-            States::<F, S, L>::merge_lanes(folder.fold::<LOCATES>(row, first, count, skew));
+            States::<F, S, L>::merge_lanes(Self::fold_lanes::<S, true>(folder, row, first));
         let start = first * BlockFolder::<S, F, T, L>::ROUND;
         States::<F, Scalar, W>::reposition(States::<F, Scalar, L>::promote::<W>(partial), 1, start)
     }
 
-    /// Merges a row's blocks as a tree. If they are screened, positions are where blocks start.
+    /// The row's total, with the numbers of blocks for positions. Order does not matter to such a fold, so
+    /// the blocks merge lane by lane, with no branch.
+    #[inline(always)]
+    fn screen<S: Blocks>(
+        folder: &BlockFolder<S, F, T, L>,
+        row: &Source<'_, F, T>,
+    ) -> State<F, Scalar, L> {
+        let mut best = <F as Fold<L>>::identity::<S>();
+        for (number, first) in (0..folder.rounds).step_by(Self::steps(folder.rounds)).enumerate() {
+            let block = <F as Folding>::Fields::map_positions::<S, L>(
+                Self::fold_lanes::<S, false>(folder, row, first),
+                #[inline(always)]
+                |_| Position::splat(number),
+            );
+            best = <F as Fold<L>>::merge::<S>(best, block);
+        }
+        States::<F, S, L>::merge_lanes(States::<F, S, L>::merge_blocks(best))
+    }
+
+    /// Merges a row's blocks as a tree.
     #[inline(always)]
     fn fold_blocks<S: Blocks>(
         folder: &BlockFolder<S, F, T, L>,
@@ -176,11 +206,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
         let (steps, mut block, mut depth) = (Self::steps(folder.rounds), 0usize, 0);
         loop {
             let first = block * steps;
-            let mut total = if const { Self::SCREENS } {
-                Self::fold_block::<S, false>(folder, row, first)
-            } else {
-                Self::fold_block::<S, true>(folder, row, first)
-            };
+            let mut total = Self::fold_block(folder, row, first);
             let is_last = folder.rounds - first <= steps;
             let kept = if is_last { 0 } else { depth - block.trailing_ones() as usize };
             while depth > kept {
@@ -201,25 +227,22 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
     fn locate<S: Blocks>(
         folder: &BlockFolder<S, F, T, L>,
         row: &Source<'_, F, T>,
-        screened: State<F, Scalar, W>,
+        screened: State<F, Scalar, L>,
     ) -> State<F, Scalar, W> {
         let total = &Cell::new(<F as Fold<W>>::identity::<Scalar>());
         let (asked, block_len) = (
             &Cell::new(row.columns()),
             Self::steps(folder.rounds) * BlockFolder::<S, F, T, L>::ROUND,
         );
-        <F as Folding>::Fields::map_positions::<Scalar, W>(
+        <F as Folding>::Fields::map_positions::<Scalar, L>(
             screened,
             #[inline(always)]
-            |start| {
-                let ahead = asked.replace(asked.get() + block_len) - start.get();
-                let block = Self::fold_block::<S, true>(
-                    &folder.prefetching(ahead as isize),
-                    row,
-                    start.get() / BlockFolder::<S, F, T, L>::ROUND,
-                );
+            |number| {
+                let ahead = asked.replace(asked.get() + block_len) - number.get() * block_len;
+                let first = number.get() * Self::steps(folder.rounds);
+                let block = Self::fold_block(&folder.prefetching(ahead as isize), row, first);
                 total.set(<F as Fold<W>>::merge::<Scalar>(total.get(), block));
-                start
+                number
             },
         );
         total.get()
