@@ -12,7 +12,7 @@ use std::hint::black_box;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use lanefold::{Isa, View, op, reduce};
+use lanefold::{Isa, Slices, View, op, reduce, reduce_slices};
 use suite::Case;
 
 const TURN: Duration = Duration::from_micros(500);
@@ -97,22 +97,28 @@ fn compare_threads() {
         rayon::current_num_threads()
     );
     println!(
-        "| MiB of f32 | All axes | N x 2, axis 0 | N x 1024, axis 0 | N x 1024, axis 1 |\n| ---: | ---: | ---: | ---: | ---: |"
+        "| MiB of f32 | All axes | N x 2, axis 0 | N x 1024, axis 0 | N x 1024, axis 1 | Slices of 0 to 16 | Slices, one huge |\n| ---: | ---: | ---: | ---: | ---: | ---: | ---: |"
     );
     for kibibytes in [512, 1024, 2048, 3072, 4096, 8192, 16384, 262_144] {
         let data = suite::data::<f32>(kibibytes * 256);
         print!("| {} |", kibibytes as f64 / 1024.0);
-        for (width, axes) in [(1, &[0, 1][..]), (2, &[0]), (1024, &[0]), (1024, &[1])] {
-            let view = View::new(&data, &[data.len() / width, width]).unwrap();
-            let call = || reduce(op::Sum, &view).axes(axes);
-            let (one, all) =
-                (|| drop(black_box(call().serial().run())), || drop(black_box(call().run())));
-            let times = race(&[&one, &all], Duration::from_millis(1000));
+        let compare = |one: &dyn Fn(), all: &dyn Fn()| {
+            let times = race(&[one, all], Duration::from_millis(1000));
             print!(
                 " {:.2} ({:.2}) |",
                 times[0].best / times[1].best,
                 times[0].median / times[1].median
             );
+        };
+        for (width, axes) in [(1, &[0, 1][..]), (2, &[0]), (1024, &[0]), (1024, &[1])] {
+            let view = View::new(&data, &[data.len() / width, width]).unwrap();
+            let call = || reduce(op::Sum, &view).axes(axes);
+            compare(&|| drop(black_box(call().serial().run())), &|| drop(black_box(call().run())));
+        }
+        let one_huge = (0..2000).chain([data.len() as i64]).collect();
+        for offsets in [suite::slices::offsets(data.len(), &(0..=16)), one_huge] {
+            let call = || reduce_slices(op::Sum, &data, 0, Slices::offsets(&offsets));
+            compare(&|| drop(black_box(call().serial().run())), &|| drop(black_box(call().run())));
         }
         println!();
     }
@@ -126,8 +132,11 @@ fn main() -> ExitCode {
             compare_threads();
             return ExitCode::SUCCESS;
         }
-        Some((mode, filter)) if mode == "sweep" => (sweep().collect(), filter.join(" "), 200),
-        _ => (suite::cases::with_floors(), words.join(" "), 2000),
+        Some((mode, filter)) if mode == "sweep" => (Vec::from_iter(sweep()), filter.join(" "), 200),
+        _ => {
+            let cases = [suite::cases::with_floors(), suite::slices::without_floors()];
+            (cases.into_iter().flatten().collect(), words.join(" "), 2000)
+        }
     };
     let cases = cases.into_iter().filter(|case| case.name.contains(&filter));
     let misses = check_floors(cases, Duration::from_millis(millis_each));

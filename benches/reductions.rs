@@ -65,7 +65,8 @@ fn main() {
         .sample_size(10)
         .nresamples(2000)
         .configure_from_args();
-    for case in suite::cases::with_floors().into_iter().chain(every_op_and_type()) {
+    let cases = [suite::cases::with_floors(), suite::slices::without_floors(), every_op_and_type()];
+    for case in cases.into_iter().flatten() {
         bench(&mut criterion, &case, &isas);
     }
     criterion.final_summary();

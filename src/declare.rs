@@ -72,7 +72,7 @@ pub use crate::simd::{Float, Lane, Mask, Position, Simd, Vector};
 /// | `types { .. }` | The element types; see below. |
 /// | `state = ..;` | `V`, `At`, or a tuple of 2 to 4 states, with up to 8 fields in all. |
 /// | `empty = ..;` | The result for no elements, a constant. Without it, an axis of length 0 is an error. |
-/// | `if_all_masked = ..;` | The result where a mask leaves nothing. It defaults to `empty`, and else to the finished identity. |
+/// | `if_all_masked = ..;` | The result where a mask leaves nothing, and for an empty slice. It defaults to `empty`, and else to the finished identity. |
 /// | `if_all_nan = ..;` | The same for `SkipNan`. It defaults to the one above. |
 /// | `idempotent = true;` | Elements may be taken in any order, and twice, as for a maximum. A state with an `At` needs this and a 64-bit `total`, and its `merge` must prefer the earlier of two that tie. |
 /// | `pub name: Type;` | A field of the op, of which there may be four: a `bool` or a primitive number. `= value` gives its default. It is a variable in `first`, `step` and `finish`. |

@@ -47,7 +47,8 @@ pub use {half, num_complex};
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-/// The index that [`ArgMin`](op::ArgMin) and the like give where a mask or `SkipNan` leaves nothing.
+/// The index that [`ArgMin`](op::ArgMin) and the like give for an empty slice, and where a mask or
+/// `SkipNan` leaves nothing.
 ///
 /// ```
 /// use lanefold::{NO_INDEX, op, reduce};
@@ -69,7 +70,7 @@ pub mod __private {
 
     pub use crate::array::{Convert, Stored};
     pub use crate::call::{reduce_slice, try_reduce_slice};
-    pub use crate::kernel::loop_addresses;
+    pub use crate::kernel::{loop_addresses, ragged_addresses};
     pub use crate::op::gate::Counting;
     pub use crate::op::skipping::Masked;
     pub use crate::op::traits::{Fold, Folding, Op, Param, Params, State, Total, bad_params};

@@ -68,7 +68,6 @@ pub fn with_floors() -> Vec<Case> {
     }));
     cases.extend(super::statistics::with_floors());
     cases.extend(super::slices::with_floors());
-    cases.extend(super::slices::without_floors());
     cases
 }
 

@@ -34,10 +34,12 @@ class Assembly:
             re.findall(r"^(?:\s*\.set\s+)?(\S+)(?:, | = )(_[ZR]\S+)$", text, re.MULTILINE)
         )
         tables = re.findall(
-            r"^probe\.(\w+)\.(\w+)\.(\w+):\n((?:\t\.(?:quad|xword).*\n)*)", text, re.MULTILINE
+            r"^probe\.(\w+)\.(\w+)\.(\w+):\n((?:\t\.(?:quad|xword|zero).*\n)*)",
+            text,
+            re.MULTILINE,
         )
         self.probes: dict[tuple[str, str, str], list[str]] = {
-            (op, element, isa): table.split()[1::2] for op, element, isa, table in tables
+            (op, element, isa): addresses(table) for op, element, isa, table in tables
         }
 
     def function(self, symbol: str) -> list[str]:
@@ -51,6 +53,17 @@ class Assembly:
             if MARKER in line or LABEL.match(line) or re.match(r"\t[a-z]", line):
                 lines.append(line)
         return lines
+
+
+def addresses(table: str) -> list[str]:
+    """The symbols in a probe's table, with "0" for a null pointer before the last of them."""
+    symbols = []
+    for line in table.splitlines():
+        directive, value = line.split(maxsplit=1)
+        symbols += ["0"] * (int(value) // 8) if directive == ".zero" else [value]
+    while symbols and symbols[-1] == "0":
+        symbols.pop()
+    return symbols
 
 
 def split_blocks(function: list[str]) -> tuple[list[list[str]], list[set[int]]]:

@@ -1,7 +1,8 @@
 //! The ranges that an axis is cut into.
 
 use std::fmt;
-use std::ops::{BitOr, Range};
+use std::num::Wrapping;
+use std::ops::{BitOr, Range, Sub};
 
 use bytemuck::Pod;
 
@@ -76,6 +77,8 @@ pub struct Slices<'a> {
     /// Whether each range has two indices of its own. Otherwise it starts where the one before ends.
     pub(crate) are_pairs: bool,
     are_signed: bool,
+    /// Whether they are offsets that are known not to decrease.
+    are_sorted: bool,
 }
 
 impl<'a> Slices<'a> {
@@ -90,7 +93,12 @@ impl<'a> Slices<'a> {
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn offsets<I: IndexType>(offsets: &'a [I]) -> Self {
-        Self { indices: I::unsigned(offsets), are_pairs: false, are_signed: I::SIGNED }
+        Self {
+            indices: I::unsigned(offsets),
+            are_pairs: false,
+            are_signed: I::SIGNED,
+            are_sorted: false,
+        }
     }
 
     /// Half-open ranges `[start, end]`, which may overlap, leave gaps, or come in any order.
@@ -115,14 +123,19 @@ impl<'a> Slices<'a> {
         if self.are_pairs { indices / 2 } else { indices.saturating_sub(1) }
     }
 
-    /// Refuses a negative index.
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    /// The same slices, unless an index is negative.
+    pub(crate) fn checked(self) -> Result<Self, Error> {
+        let are_sorted = !self.are_pairs
+            && match self.indices {
+                Indices::Narrow(offsets) => rise_from_zero::<i32>(bytemuck::cast_slice(offsets)),
+                Indices::Wide(offsets) => rise_from_zero::<i64>(bytemuck::cast_slice(offsets)),
+            };
         let negative = match self.indices {
-            _ if !self.are_signed => None,
+            _ if are_sorted || !self.are_signed => None,
             Indices::Narrow(indices) => first_negative::<i32>(bytemuck::cast_slice(indices)),
             Indices::Wide(indices) => first_negative::<i64>(bytemuck::cast_slice(indices)),
         };
-        let Some((at, index)) = negative else { return Ok(()) };
+        let Some((at, index)) = negative else { return Ok(Self { are_sorted, ..self }) };
         let (place, number) = match (self.are_pairs, at % 2) {
             (false, _) => ("offset", at),
             (true, 0) => ("the start of range", at / 2),
@@ -141,6 +154,25 @@ impl<'a> Slices<'a> {
         let at = number << usize::from(self.are_pairs);
         index(at)..index(at + 1).max(index(at))
     }
+
+    /// The elements in some checked ranges of an axis of `len`, if the first and the last tell.
+    pub(crate) fn elements(&self, numbers: Range<usize>, len: usize) -> Option<usize> {
+        self.are_sorted
+            .then(|| self.range(numbers.end - 1, len).end - self.range(numbers.start, len).start)
+    }
+}
+
+/// Whether no offset is negative, or below the one before. It looks only at signs, so that it vectorises.
+fn rise_from_zero<I: Pod + Into<i64>>(offsets: &[I]) -> bool
+where
+    Wrapping<I>: Sub<Output = Wrapping<I>> + BitOr<Output = Wrapping<I>>,
+{
+    let Some((&first, rest)) = offsets.split_first() else { return true };
+    let steps = offsets
+        .iter()
+        .zip(rest)
+        .map(|(&start, &end)| Wrapping(end) | (Wrapping(end) - Wrapping(start)));
+    steps.fold(Wrapping(first), BitOr::bitor).0.into() >= 0
 }
 
 /// Its place, and its value.

@@ -23,11 +23,11 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> SlicedSetup<'_, Out, 
         &self,
         then: impl FnOnce(Shape, Option<&SlicedCall<'_, Out>>) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let (input, slices) = (self.whole.dims.shape(), &self.slices);
+        let input = self.whole.dims.shape();
         let (axis, mut shape) = (axis_index(self.axis, input.len())?, Shape::from_slice(input));
-        shape[axis] = slices.count();
+        shape[axis] = self.slices.count();
         checked_size(&shape)?;
-        slices.check()?;
+        let slices = &self.slices.checked()?;
         self.whole.with_flags(|flags| {
             let call = self.whole.call(AxisSet::only(axis), flags);
             let call = SlicedCall { call, ragged: self.ragged, axis, slices };

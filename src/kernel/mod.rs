@@ -27,6 +27,7 @@ pub(crate) use cuts::{CUT, Survey, Uncut};
 pub(crate) use finish::{Finisher, Totals};
 pub(crate) use planes::MAX_REGISTERS;
 pub(crate) use ragged::{FoldCuts, MAX_CUT_ROUNDS, MAX_SHORT_CUT, RaggedInput, SPARE_TOTALS};
+pub use ragged_table::ragged_addresses;
 pub(crate) use ragged_table::{CutTotals, RaggedKernels, RaggedRecipe, RaggedTable};
 pub(crate) use rows::RowsInput;
 pub(crate) use short_rows::fold_lone_row;

@@ -14,7 +14,7 @@ use super::{Finisher, States, StoredFor, Table};
 use crate::array::Convert;
 use crate::op::traits::{Fold, Folding, Params};
 use crate::simd::{Blocks, Entry, Kernel, Scalar, Signature};
-use crate::{Element, Reduction};
+use crate::{Element, Isa, Reduction};
 
 /// Everything up to the last step, with the types erased.
 pub(crate) struct RaggedKernels {
@@ -56,22 +56,25 @@ impl<Out: 'static> Signature for FinishCuts<Out> {
 pub(crate) struct RaggedTable<O, T>(PhantomData<(O, T)>);
 
 impl<O: Reduction<T>, T: Element> RaggedTable<O, T> {
-    pub(crate) const RECIPE: &'static RaggedRecipe<O::Output> = &RaggedRecipe {
-        kernels: RaggedKernels {
-            short: Entry::new::<ShortCuts<Shared<O, T>>>(),
-            long: if O::Fold::MULTIPLY_ADDS {
-                None
-            } else {
-                Some(Entry::new::<LongCuts<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>>())
-            },
-            gather: gather::<T::Raw>,
-        },
-        finish: Entry::new::<Self>(),
-        columns: if Table::<O, T>::FUSED && !Table::<O, T>::TRAITS.positions {
+    const SHORT: Entry<FoldCuts> = Entry::new::<ShortCuts<Shared<O, T>>>();
+
+    const LONG: Option<Entry<FoldCuts>> = if O::Fold::MULTIPLY_ADDS {
+        None
+    } else {
+        Some(Entry::new::<LongCuts<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>>())
+    };
+
+    const COLUMNS: Option<Entry<FoldColumnCuts<O::Output>>> =
+        if Table::<O, T>::FUSED && !Table::<O, T>::TRAITS.positions {
             Some(Entry::new::<ColumnCuts<Fused<O, T>>>())
         } else {
             None
-        },
+        };
+
+    pub(crate) const RECIPE: &'static RaggedRecipe<O::Output> = &RaggedRecipe {
+        kernels: RaggedKernels { short: Self::SHORT, long: Self::LONG, gather: gather::<T::Raw> },
+        finish: Entry::new::<Self>(),
+        columns: Self::COLUMNS,
         empty: Self::empty,
     };
 
@@ -107,4 +110,22 @@ impl<O: Reduction<T>, T: Element> Kernel<FinishCuts<O::Output>> for RaggedTable<
         }
         needs_rescue
     }
+}
+
+/// The code of the loops for short cuts, long cuts and ragged columns, for `scripts/asm` to look up. A loop
+/// that the op does not have is null.
+pub const fn ragged_addresses<O: Reduction<T>, T: Element>(isa: Isa) -> [*const (); 3] {
+    [
+        RaggedTable::<O, T>::SHORT.point(isa) as _,
+        if let Some(long) = RaggedTable::<O, T>::LONG {
+            long.point(isa) as _
+        } else {
+            std::ptr::null()
+        },
+        if let Some(columns) = RaggedTable::<O, T>::COLUMNS {
+            columns.point(isa) as _
+        } else {
+            std::ptr::null()
+        },
+    ]
 }

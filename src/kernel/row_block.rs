@@ -138,14 +138,12 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
 
     /// Folds the `count` rounds from position `start` on, each read `skew` elements early.
     #[inline(always)]
-    fn fold_rounds<const LOCATES: bool>(
+    fn fold_rounds(
         &self,
-        folded: &mut [State<F, S, L>],
+        states: &mut [State<F, S, L>],
         row: &Source<'_, F, T>,
         [start, count, skew]: [usize; 3],
     ) {
-        // The caller's states live in memory if their merge is too long to unroll. These need not.
-        let states = &mut [F::identity::<S>(); MAX_ACCUMULATORS][..Self::ACCUMULATORS];
         let early = LongFeed::<F, T, L>::below::<S>(Self::numbering(0, false), skew);
         let (mut rounds, params) = (self.rounds(row, start - skew, count), &self.params);
         let round = rounds.next().unwrap();
@@ -169,9 +167,6 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         if skew > 0 {
             let rest = Self::load(&row.window(start - skew + count * Self::ROUND, Self::ROUND), 0);
             states[0] = LongFeed::<F, T, L>::step_masked::<S>(states[0], rest, at, early, params);
-        }
-        for (folded, state) in folded.iter_mut().zip(states) {
-            *folded = if LOCATES { *state } else { Self::without_positions(*state) };
         }
     }
 
@@ -226,10 +221,18 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
             let locates = LOCATES && F::Fields::POSITIONS > 0;
             S::BYTES > BLOCK_BYTES && F::SYMMETRIC && !Self::PAIRED && !locates
         };
+        let rounds = [start, count, if skews { skew } else { 0 }];
         if const { F::ANCHORED } {
             self.fold_passes(states, self.rounds(row, start, count));
+        } else if const { F::Fields::POSITIONS > 1 } {
+            // Such states live in memory, as the loops below are too long to unroll. This copy need not.
+            let folded = &mut [F::identity::<S>(); MAX_ACCUMULATORS][..Self::ACCUMULATORS];
+            self.fold_rounds(folded, row, rounds);
+            for (state, folded) in states.iter_mut().zip(folded) {
+                *state = if LOCATES { *folded } else { Self::without_positions(*folded) };
+            }
         } else {
-            self.fold_rounds::<LOCATES>(states, row, [start, count, if skews { skew } else { 0 }]);
+            self.fold_rounds(states, row, rounds);
         }
         if self.takes_tail != 0 && first + count == self.rounds {
             let last = row.columns() - Self::ROUND;

@@ -1,4 +1,5 @@
-//! Every op and element type, on every instruction set that this machine can run.
+//! Every op, on every instruction set that this machine can run: for a sample of the element types, or
+//! for all if `LANEFOLD_TEST_FULL` is set when it is built.
 //!
 //! This is one binary so that the kernels compile once, and so that an emulator boots once.
 //! `scripts/test-isa` sets the variables that `harness` and `pairs` read.

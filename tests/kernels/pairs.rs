@@ -151,9 +151,9 @@ fn pair<T: Sample + NoUninit>(
     }
 }
 
-/// `scripts/test-isa` builds only a sample for an instruction set that needs a build of its own.
+/// Compiling every op and type takes twice as long as the sample does, so it has to be asked for.
 const fn is_built(op: &str, type_name: &str) -> bool {
-    option_env!("LANEFOLD_TEST_SAMPLE").is_none() || is_in_sample(op, type_name)
+    option_env!("LANEFOLD_TEST_FULL").is_some() || is_in_sample(op, type_name)
 }
 
 /// Every op on every type, and then the gated ones.

@@ -9,7 +9,7 @@
 #[path = "../../../tests/kernels/sample.rs"]
 mod sample;
 
-use lanefold::__private::{Masked, loop_addresses};
+use lanefold::__private::{Masked, loop_addresses, ragged_addresses};
 use lanefold::{Isa, for_each_reduction, op};
 
 /// Whether `word` is in `LANEFOLD_PROBE`, where each word has a space on both sides.
@@ -36,7 +36,7 @@ macro_rules! is_wanted {
 }
 
 #[repr(transparent)]
-struct Addresses([*const (); 3]);
+struct Addresses([[*const (); 3]; 2]);
 
 // SAFETY: the addresses are never used at run time.
 unsafe impl Sync for Addresses {}
@@ -58,9 +58,12 @@ macro_rules! probe {
                         || is_wanted!(sample) && sample::is_in_sample(stringify!($op), stringify!($type))
                         || is_wanted!($op) && is_wanted!($type))
                 {
-                    loop_addresses::<$reduction, $element>(Isa::[<$isa:camel>])
+                    [
+                        loop_addresses::<$reduction, $element>(Isa::[<$isa:camel>]),
+                        ragged_addresses::<$reduction, $element>(Isa::[<$isa:camel>]),
+                    ]
                 } else {
-                    [std::ptr::null(); 3]
+                    [[std::ptr::null(); 3]; 2]
                 },
             );
         )*}

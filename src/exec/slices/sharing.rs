@@ -44,9 +44,9 @@ impl Sharing {
         }
         let (size, mut weights) = (count.div_ceil(GROUPS).next_multiple_of(BATCH), [0; GROUPS]);
         let groups = (0..count).step_by(size).map(|first| first..count.min(first + size));
-        let cuts = &mut ([0; BATCH], [0; BATCH]);
         for (weight, group) in weights.iter_mut().zip(groups.clone()) {
-            *weight = job.work(group.len(), job.elements(group, cuts));
+            let elements = job.slices.elements(group.clone(), sliced.axis.len);
+            *weight = job.work(group.len(), elements.unwrap_or_else(|| job.count_elements(group)));
         }
         let total = weights.into_iter().fold(0, usize::saturating_add);
         let Some((threads, tasks)) = threads_and_tasks(total) else { return Self::Serial };
@@ -124,11 +124,8 @@ impl SlicedJob<'_> {
     }
 
     /// The elements in some slices of one line.
-    fn elements(
-        &self,
-        slices: Range<usize>,
-        (starts, lens): &mut ([usize; BATCH], [u32; BATCH]),
-    ) -> usize {
+    fn count_elements(&self, slices: Range<usize>) -> usize {
+        let (starts, lens) = (&mut [0; BATCH], &mut [0; BATCH]);
         batches(slices).fold(0, |total: usize, batch| {
             let survey = self.cut(batch.clone(), 0, (starts, lens));
             total.saturating_add(if survey.longest <= u32::MAX as usize / BATCH {
