@@ -15,7 +15,7 @@
 pub use crate::simd::{Float, Lane, Mask, Position, Simd, Vector};
 
 /// Declares reductions. They get the same vector kernels, dispatch, strides, threads, masks,
-/// [`SkipNan`](crate::op::SkipNan) and [`Accumulator`](crate::Accumulator) as those in
+/// slices, [`SkipNan`](crate::op::SkipNan) and [`Accumulator`](crate::Accumulator) as those in
 /// [`op`](crate::op), and give the same bits on every CPU and thread count.
 ///
 /// ```

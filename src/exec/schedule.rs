@@ -16,7 +16,7 @@ const TASK_BYTES: usize = 256 << 10;
 const TASKS_PER_THREAD: usize = 4;
 
 /// Columns are cut on multiples of this, so that threads do not read the same pair of cache lines.
-const COLUMN_CUT_BYTES: usize = 128;
+const COLUMN_BOUNDARY_BYTES: usize = 128;
 
 /// Columns at least this wide stream as fast as whole rows.
 const COLUMN_STREAM_BYTES: usize = 8192;
@@ -64,7 +64,7 @@ impl Schedule {
             _ if plan.lanes > 1 => (width, width),
             _ => (
                 width.min(COLUMN_STREAM_BYTES / element_bytes),
-                width.min(COLUMN_CUT_BYTES / element_bytes),
+                width.min(COLUMN_BOUNDARY_BYTES / element_bytes),
             ),
         };
         let range_for =

@@ -9,7 +9,6 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::feed::Source;
-use super::order::COLUMN_CUT_ROWS;
 use super::outlet::{Ending, Outlet, Writer};
 use super::planes::Planes;
 use super::{Operands, States};
@@ -24,7 +23,7 @@ const NARROW_BYTES: usize = 512;
 const STRIP: usize = 4;
 const AHEAD_BYTES: usize = 6 << 10;
 
-/// Cuts of the rows of tiles that have one item.
+/// Cuts of up to [`COLUMN_CUT_ROWS`](super::order::COLUMN_CUT_ROWS) rows, of tiles that have one item.
 pub(crate) struct ColumnCutsInput<'a> {
     pub(crate) operands: &'a Operands<'a>,
     pub(crate) starts: &'a [usize],
@@ -32,8 +31,7 @@ pub(crate) struct ColumnCutsInput<'a> {
 }
 
 /// The signature that initialises a row of results for each of the leading cuts, and returns how many
-/// cuts that is. It stops at one that has more than [`COLUMN_CUT_ROWS`] rows, or needs a rescue. It also
-/// takes room for a plane of partials.
+/// cuts that is. It stops at one that needs a rescue. It also takes room for a plane of partials.
 pub(crate) struct FoldColumnCuts<Out>(PhantomData<Out>);
 
 impl<Out: 'static> Signature for FoldColumnCuts<Out> {
@@ -61,9 +59,6 @@ impl<E: Ending> Kernel<FoldColumnCuts<E::Output>> for ColumnCuts<E> {
 
         for (number, (&start, &len)) in input.starts.iter().zip(input.lens).enumerate() {
             let (len, rows) = (len as usize, start..start + len as usize);
-            if len > COLUMN_CUT_ROWS {
-                return number;
-            }
             let outlet = Outlet::Results(results.split_off_mut(..width).unwrap());
             let (mut writer, mut column) = (Writer::<E>::new(outlet, len, params), 0);
             if const { !S::IS_FALLBACK } && is_wide && len > 2 {

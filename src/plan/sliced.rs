@@ -113,8 +113,9 @@ impl Sliced {
         self.whole.clone()
     }
 
-    /// Makes `plan` the one for `range`, which is not empty, as slice number `slice`: of all lines, or
-    /// of only `lines`, which are one, or the group of ragged columns. Its order of operations is that of a view of just those elements.
+    /// Makes `plan` the one for `range`, which is not empty, as slice number `slice`. It covers all lines,
+    /// or only `lines`, which are one, or a group of ragged columns. Its order of operations is that of a
+    /// view of just those elements.
     #[inline]
     pub(crate) fn cut(
         &self,

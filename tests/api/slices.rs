@@ -224,6 +224,20 @@ fn work_is_shared_by_elements() {
     assert_eq!(Ok(huge), reduce(op::Sum, &data[1999..(1 << 22) - 2000]).serial().scalar());
 }
 
+/// The plan of the long slice takes the lines in another order than the short slices' loop does.
+#[test]
+fn threads_share_the_lines_of_short_and_long_slices() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    let data: Vec<i32> = (0..700 * 2048).collect();
+    let x = View::strided(&data, &[2048, 3, 100, 2], &[700, 200, 2, 1], 0).unwrap();
+    let call = reduce_slices(op::Sum, &x, 2, Slices::offsets(&[0, 10, 90, 100]));
+    assert!(pool.install(|| call.to_string()).ends_with("lines at a time"));
+    for (at, &sum) in (0i64..).zip(pool.install(|| call.run()).unwrap().as_slice()) {
+        let (first, range) = (at / 18 * 700 + at / 6 % 3 * 200 + at % 2, [0..10, 10..90, 90..100]);
+        assert_eq!(sum, range[at as usize / 2 % 3].clone().map(|index| first + 2 * index).sum());
+    }
+}
+
 #[test]
 fn explain_names_the_loop() {
     let loops = [

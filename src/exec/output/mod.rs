@@ -19,7 +19,7 @@ use crate::{Cast, ViewMut};
 const BUFFERED_RESULTS: usize = 256;
 
 /// The right and the duty to write a range of results, in order. Tickets cannot be copied, and each
-/// call starts with one, so no result has two writers.
+/// job starts with one, so no result has two writers. The job of a slice gets its ticket from a `Claim`.
 pub(super) struct Ticket(Range<usize>);
 
 impl Ticket {

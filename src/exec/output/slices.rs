@@ -14,10 +14,11 @@ use crate::simd::Extent;
 use crate::{Cast, ViewMut};
 
 /// The right and the duty to write the results of some slices on some lines. Like a [`Ticket`], it cannot
-/// be copied, and each call starts with one.
+/// be copied, and each call starts with one. Its holder in `exec::slices` must keep two rules:
 ///
-/// A slice's plan may number the lines in an order of its own. So for any one slice, every claim goes
-/// by the plan for all lines, or none does.
+/// - It writes each result, and writes it again only where a method here says that it is still to be written.
+/// - A slice's plan may number the lines in an order of its own. So for any one slice, every claim goes
+///   by the plan for all lines, or none does.
 pub(in crate::exec) struct Claim {
     slices: Range<usize>,
     lines: Range<usize>,

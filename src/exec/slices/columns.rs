@@ -22,43 +22,47 @@ impl SlicedJob<'_> {
         for slices in super::batches(claim.slices()) {
             let survey = self.cut(slices.clone(), 0, (&mut starts, &mut lens));
             let (starts, lens) = (&starts[..slices.len()], &lens[..slices.len()]);
-            let is_long = |number: usize| lens[number] as usize > COLUMN_CUT_ROWS;
+            let is_long = |len: &u32| *len as usize > COLUMN_CUT_ROWS;
+            let has_long = survey.longest > COLUMN_CUT_ROWS;
 
             for line in claim.lines().step_by(width) {
                 let tiles = &[self.input.tile(self.sliced.line(line).0.data, extents, 0)];
-                let (operands, mut done) = (&Operands { tiles, params: self.params }, 0);
-                while done < lens.len() {
-                    if !is_long(done) {
+                let (operands, lines) =
+                    (&Operands { tiles, params: self.params }, line..line + width);
+                // The sink must not see a long slice, whose results here may be another thread's.
+                let mut next = 0;
+                for short in lens.split(|len| has_long && is_long(len)) {
+                    let end = next + short.len();
+                    while next < end {
                         let cuts = ColumnCutsInput {
                             operands,
-                            starts: &starts[done..],
-                            lens: &lens[done..],
+                            starts: &starts[next..end],
+                            lens: &lens[next..end],
                         };
-                        done += sink.write_column_cuts(
+                        next += sink.write_column_cuts(
                             claim,
-                            line..line + width,
-                            slices.start + done,
+                            lines.clone(),
+                            slices.start + next,
                             &cuts,
                             spare,
                         );
+                        if next < end {
+                            // This one needs a rescue.
+                            self.write_slice(
+                                sink,
+                                claim,
+                                plan,
+                                (slices.start + next, Some(lines.clone())),
+                                spare,
+                            );
+                            next += 1;
+                        }
                     }
-                    // The kernel stopped at a slice that is long, or needs a rescue.
-                    if done < lens.len() && !is_long(done) {
-                        self.write_slice(
-                            sink,
-                            claim,
-                            plan,
-                            (slices.start + done, Some(line..line + width)),
-                            spare,
-                        );
-                    }
-                    done += 1;
+                    next += 1;
                 }
             }
-            if survey.longest > COLUMN_CUT_ROWS {
-                for number in (0..lens.len()).filter(|&number| is_long(number)) {
-                    self.write_slice(sink, claim, plan, (slices.start + number, None), spare);
-                }
+            for (slice, _) in slices.zip(lens).filter(|(_, len)| is_long(len)) {
+                self.write_slice(sink, claim, plan, (slice, None), spare);
             }
         }
     }

@@ -51,13 +51,17 @@ impl Sharing {
         let total = weights.into_iter().fold(0, usize::saturating_add);
         let Some((threads, tasks)) = threads_and_tasks(total) else { return Self::Serial };
 
-        let outer_lines = sliced.lines() / sliced.interleaved;
-        if outer_lines >= 2 * tasks {
-            return Self::Lines {
-                threads,
-                lines: outer_lines.div_ceil(tasks) * sliced.interleaved,
-            };
+        let together = match sliced.slice_loop {
+            SliceLoop::RaggedColumns { width } => width,
+            _ => sliced.interleaved,
+        };
+        let groups_of_lines = sliced.lines() / together;
+        if groups_of_lines >= 2 * tasks {
+            return Self::Lines { threads, lines: groups_of_lines.div_ceil(tasks) * together };
         }
+        // Only these ragged loops have the order of a plan.
+        let is_contiguous = sliced.slice_loop == SliceLoop::RaggedRows && sliced.axis.stride == 1;
+        let longest_whole = if is_contiguous { 0 } else { job.longest_cut() };
         let mut tasks = Tasks { share: total / tasks, held: usize::MAX, list: Vec::new() };
         for (weight, group) in weights.into_iter().zip(groups) {
             if weight <= tasks.share / 2 {
@@ -66,9 +70,7 @@ impl Sharing {
             }
             for len in group.map(|slice| job.range(slice).len()) {
                 let weight = job.work(1, len);
-                // Ragged loops have the order of a plan only on a contiguous axis.
-                let takes_plan = len > if sliced.axis.stride == 1 { 0 } else { job.longest_cut() };
-                if weight > tasks.share.max(PARALLEL_BYTES) && takes_plan {
+                if weight > tasks.share.max(PARALLEL_BYTES) && len > longest_whole {
                     tasks.add_huge();
                 } else {
                     tasks.add(1, weight);
