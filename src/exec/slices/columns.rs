@@ -15,7 +15,7 @@ impl SlicedJob<'_> {
         claim: &mut Claim,
         width: usize,
         plan: &mut Plan,
-        spare: &mut [u8],
+        plane: &mut [u8],
     ) {
         let (mut starts, mut lens) = ([0; BATCH], [0; BATCH]);
         let extents = [Extent::UNIT, self.sliced.axis.in_data(), Extent { len: width, stride: 1 }];
@@ -44,7 +44,7 @@ impl SlicedJob<'_> {
                             lines.clone(),
                             slices.start + next,
                             &cuts,
-                            spare,
+                            plane,
                         );
                         if next < end {
                             // This one needs a rescue.
@@ -53,7 +53,7 @@ impl SlicedJob<'_> {
                                 claim,
                                 plan,
                                 (slices.start + next, Some(lines.clone())),
-                                spare,
+                                plane,
                             );
                             next += 1;
                         }
@@ -62,7 +62,7 @@ impl SlicedJob<'_> {
                 }
             }
             for (slice, _) in slices.zip(lens).filter(|(_, len)| is_long(len)) {
-                self.write_slice(sink, claim, plan, (slice, None), spare);
+                self.write_slice(sink, claim, plan, (slice, None), plane);
             }
         }
     }

@@ -20,7 +20,7 @@ use super::output::slices::{Claim, SliceSink};
 use super::sizes::Sizes;
 use super::{Call, Job, threads};
 use crate::array::{Flags, Layout, Slices};
-use crate::kernel::order::{COLUMN_CUT_ROWS, COLUMN_CUT_WIDTH, GATHERED_LEN, MAX_ROW_BLOCKS};
+use crate::kernel::order::{COLUMN_CUT_ROWS, GATHERED_LEN, MAX_ROW_BLOCKS};
 use crate::kernel::{CUT, Kernels, RaggedKernels, RaggedRecipe, Rescue, Survey, Uncut};
 use crate::op::traits::Params;
 use crate::plan::{Plan, SliceLoop, Sliced};
@@ -177,30 +177,32 @@ impl SlicedJob<'_> {
         let Sliced { axis, interleaved, slice_loop, .. } = *self.sliced;
         let fitting = PANEL_BYTES / self.kernels.traits.element_bytes / axis.len;
         let panel = fitting.max(MIN_PANEL_LINES).next_multiple_of(interleaved);
-        let (plan, lines) = (&mut self.sliced.spare_plan(), panel.min(claim.lines().len()));
-        if slice_loop == SliceLoop::RaggedRows {
-            return self.write_rows(
-                sink,
-                plan,
-                claim.slices().len(),
-                &mut claim.split_lines(panel),
-            );
-        }
-        // Clearing scratch memory for each slice would take as long as a short slice does.
-        self.sliced.cut(plan, 0, 0..axis.len, None);
-        let bytes = Sizes::spare_bytes(&self.job(plan, &AtomicBool::new(false)), lines);
-        let bytes = bytes.max(self.kernels.planes_bytes(interleaved.min(COLUMN_CUT_WIDTH)));
-        with_scratch(bytes.min(STACK_SCRATCH_BYTES), |spare| {
-            for mut claim in claim.split_lines(panel) {
-                if let SliceLoop::RaggedColumns { width } = slice_loop {
-                    self.write_columns(sink, &mut claim, width, plan, spare);
-                    continue;
-                }
-                for slice in claim.slices() {
-                    self.write_slice(sink, &mut claim, plan, (slice, None), spare);
-                }
+        let (plan, count, lines) =
+            (&mut self.sliced.spare_plan(), claim.slices().len(), claim.lines().len());
+        let panels = &mut claim.split_lines(panel);
+        match slice_loop {
+            SliceLoop::RaggedRows => self.write_rows(sink, plan, count, panels),
+            SliceLoop::RaggedColumns { width } => {
+                with_scratch(self.kernels.planes_bytes(width), |plane| {
+                    panels.for_each(|mut claim| {
+                        self.write_columns(sink, &mut claim, width, plan, plane)
+                    });
+                })
             }
-        });
+            SliceLoop::Planned => {
+                // Clearing scratch memory for each slice would take as long as a short slice does.
+                self.sliced.cut(plan, 0, 0..axis.len, None);
+                let bytes =
+                    Sizes::spare_bytes(&self.job(plan, &AtomicBool::new(false)), panel.min(lines));
+                with_scratch(bytes.min(STACK_SCRATCH_BYTES), |spare| {
+                    for mut claim in panels {
+                        for slice in claim.slices() {
+                            self.write_slice(sink, &mut claim, plan, (slice, None), spare);
+                        }
+                    }
+                });
+            }
+        }
     }
 
     /// Writes one slice's results by a plan of its own: on some lines, or on all of the claim's.
