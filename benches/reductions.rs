@@ -27,6 +27,18 @@ fn every_op_and_type() -> Vec<Case> {
         };
     }
     lanefold::for_each_reduction!(add_cases);
+    macro_rules! add_pair_cases {
+        ($op:ident, $function:ident, $name:ident, $type:ty) => {
+            if const { IS_FULL || sample::is_in_sample(stringify!($op), stringify!($name)) } {
+                let (op, shape) =
+                    (lanefold::op::$op::default(), [(2 << 20) / 1000 / size_of::<$type>(), 1000]);
+                cases.extend(
+                    [0, 1].map(|axis| suite::pairs::along::<_, $type>(None, op, [&shape; 2], axis)),
+                );
+            }
+        };
+    }
+    lanefold::for_each_pair_reduction!(add_pair_cases);
     cases
 }
 
@@ -65,7 +77,12 @@ fn main() {
         .sample_size(10)
         .nresamples(2000)
         .configure_from_args();
-    let cases = [suite::cases::with_floors(), suite::slices::without_floors(), every_op_and_type()];
+    let cases = [
+        suite::cases::with_floors(),
+        suite::slices::without_floors(),
+        suite::pairs::without_floors(),
+        every_op_and_type(),
+    ];
     for case in cases.into_iter().flatten() {
         bench(&mut criterion, &case, &isas);
     }

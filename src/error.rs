@@ -77,6 +77,16 @@ pub enum Error {
     #[non_exhaustive]
     Broadcast { from: Vec<usize>, to: Vec<usize> },
 
+    /// The shapes of two inputs do not broadcast together.
+    #[error("shapes {x:?} and {y:?} do not broadcast together: they differ on axis {axis}")]
+    #[non_exhaustive]
+    PairShapes { x: Vec<usize>, y: Vec<usize>, axis: isize },
+
+    /// Two inputs differ in the length of an axis that is reduced, and that does not broadcast.
+    #[error("shapes {x:?} and {y:?} must have the same length on the reduced axis {axis}")]
+    #[non_exhaustive]
+    PairLengths { x: Vec<usize>, y: Vec<usize>, axis: isize },
+
     /// A reshape changes the number of elements.
     #[error("cannot reshape {from:?} to {to:?}: their sizes differ")]
     #[non_exhaustive]

@@ -68,6 +68,7 @@ pub fn with_floors() -> Vec<Case> {
     }));
     cases.extend(super::statistics::with_floors());
     cases.extend(super::slices::with_floors());
+    cases.extend(super::pairs::with_floors());
     cases
 }
 

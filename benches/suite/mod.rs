@@ -1,6 +1,7 @@
 //! What both benchmarks share: a case, its data, and its roof.
 
 pub mod cases;
+pub mod pairs;
 pub mod roof;
 pub mod slices;
 mod statistics;

@@ -34,6 +34,7 @@ pub fn family(root: &TokenTree, list: Option<&Ident>, ops: &[Op]) -> TokenStream
 fn op(root: &TokenTree, op: &Op) -> TokenStream {
     let (name, definition, parameters) = (&op.name, definition(op), parameters(op));
     let accumulate = op.accumulates.then(|| quote!(impl #root::Accumulate for #name {}));
+    let inner = op.is_pair.then(|| inner_op(op));
     let cases = op.cases.iter().map(|case| {
         let reductions = case.instances.iter().map(|instance| reduction(op, case, instance));
         let fold = match &case.fold {
@@ -54,6 +55,7 @@ fn op(root: &TokenTree, op: &Op) -> TokenStream {
             use __lanefold::Lane as _;
 
             #parameters
+            #inner
             #(#cases)*
         };
     }
@@ -119,17 +121,39 @@ fn parameters(Op { name, fields, requires, .. }: &Op) -> TokenStream {
     }
 }
 
+/// The type that implements `Reduction` for a pair op, so that calls with one input do not take that.
+fn inner_op(Op { visibility, name, .. }: &Op) -> TokenStream {
+    quote! {
+        #[doc(hidden)]
+        #[derive(Clone, Copy, Debug)]
+        #visibility struct __Inner(#name);
+
+        impl __lanefold::Op for __Inner {
+            const NAME: &'static str = ::core::stringify!(#name);
+
+            #[inline]
+            fn params(&self) -> __lanefold::Params {
+                __lanefold::Op::params(&self.0)
+            }
+        }
+    }
+}
+
 fn has(functions: &[ItemFn], name: &str) -> bool {
     functions.iter().any(|function| function.sig.ident == name)
 }
 
 /// `Folding`, and `Fold` for each type that a state of this op is held in.
 fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
-    let (name, OwnFold { fields, is_one_vector, idempotent, anchored, multiply_adds, functions }) =
-        (&op.name, own);
+    let (
+        name,
+        OwnFold { fields, is_one_vector, idempotent, anchored, multiply_adds, norms, functions },
+    ) = (&op.name, own);
     let (has_two_parts, packs) = (instances[0].has_two_parts, has(functions, "step_packed"));
-    let (parts, needs_first) =
-        (1 + usize::from(has_two_parts), has(functions, "first") && !idempotent);
+    let (parts, needs_first) = (
+        1usize << (u8::from(has_two_parts) + u8::from(op.is_pair)),
+        has(functions, "first") && !idempotent,
+    );
     let symmetric = *idempotent || *is_one_vector && !needs_first;
     let mut lanes: Vec<Type> =
         instances.iter().flat_map(|it| [it.lane, it.row_lane, it.total]).collect();
@@ -137,7 +161,7 @@ fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
     lanes.dedup();
 
     let methods: TokenStream =
-        functions.iter().map(|it| functions::method(it, &op.fields, has_two_parts)).collect();
+        functions.iter().map(|it| functions::method(it, op, has_two_parts)).collect();
     let impls = lanes.into_iter().map(|lane| {
         let methods =
             Placeholders { fold: quote!(Self), lane, element: None }.substitute(methods.clone());
@@ -154,6 +178,7 @@ fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
             const NEEDS_FIRST: bool = #needs_first;
             const ANCHORED: bool = #anchored;
             const MULTIPLY_ADDS: bool = #multiply_adds;
+            const NORMS: bool = #norms;
         }
 
         #(#impls)*
@@ -165,7 +190,7 @@ fn reduction(op: &Op, case: &Case, instance: &Instance) -> TokenStream {
     let (name, private) = (&op.name, &private(op.name.span()));
     let fold = match &case.fold {
         Fold::Own(_) => name.to_token_stream(),
-        Fold::Shared(other) => other.clone(),
+        Fold::Shared(other) => resolve(other, *element, private),
     };
     let names = Placeholders { fold: fold.clone(), lane: *total, element: Some(*element) };
     let constant = |value: Option<&TokenStream>| match value {
@@ -184,19 +209,36 @@ fn reduction(op: &Op, case: &Case, instance: &Instance) -> TokenStream {
     let endings =
         case.endings.iter().filter(|it| rescues || !it.sig.ident.to_string().ends_with("rescue"));
     let counts = endings.clone().any(|ending| functions::count(ending).is_some());
-    let methods =
-        names.substitute(endings.map(|it| functions::method(it, &op.fields, false)).collect());
-    let rescue = rescue.clone().unwrap_or_else(|| name.to_token_stream());
+    let methods = names.substitute(endings.map(|it| functions::method(it, op, false)).collect());
+    let mut rescue = rescue.clone().unwrap_or_else(|| name.to_token_stream());
     let declared_output = quote_spanned!(output.span()=> type Output = __Output;);
     let [output, intake] = [output, intake].map(|ty| resolve(ty, *element, private));
     let [element, lane, row_lane, total] =
         [element, lane, row_lane, total].map(|it| it.tokens(private, name.span()));
+    let (mut implementor, mut pair_reduction) = (name.to_token_stream(), None);
+    if op.is_pair {
+        rescue = quote!(<#rescue as __lanefold::PairReduction<#element>>::Inner);
+        implementor = quote!(__Inner);
+        pair_reduction = Some(quote! {
+            impl __lanefold::PairReduction<#element> for #name {
+                #declared_output
+                type Inner = __Inner;
+
+                #[inline]
+                fn inner(self) -> __Inner {
+                    __Inner(self)
+                }
+            }
+        });
+    }
     quote! {
         const _: () = {
             type __Output = #output;
             type __Rescue = #rescue;
 
-            impl __lanefold::Reduction<#element> for #name {
+            #pair_reduction
+
+            impl __lanefold::Reduction<#element> for #implementor {
                 #declared_output
                 type Intake = __lanefold::intake::#intake;
                 type Fold = #fold;
@@ -230,26 +272,31 @@ fn slice_function(root: &TokenTree, op: &Op) -> Option<TokenStream> {
     let private = &quote!(#root::__private);
     let mut outputs = all_instances(op).map(|it| resolve(&it.output, it.element, private));
     let first = outputs.next()?;
+    let kind = if op.is_pair { quote!(PairReduction) } else { quote!(Reduction) };
     let (bound, output) = if outputs.all(|output| output.to_string() == first.to_string()) {
-        (quote!(Reduction<T, Output = #first>), first)
+        (quote!(#kind<T, Output = #first>), first)
     } else {
-        (quote!(Reduction<T>), quote!(<#name as #root::Reduction<T>>::Output))
+        (quote!(#kind<T>), quote!(<#name as #root::#kind<T>>::Output))
     };
-    let (result, callee) = if op.cases[0].empty.is_some() && op.requires.is_none() {
+    let fallible = quote!(::core::result::Result<#output, #root::Error>);
+    let (result, callee) = if op.is_pair {
+        (fallible, quote!(reduce_two_slices))
+    } else if op.cases[0].empty.is_some() && op.requires.is_none() {
         (output, quote!(reduce_slice))
     } else {
-        (quote!(::core::result::Result<#output, #root::Error>), quote!(try_reduce_slice))
+        (fallible, quote!(try_reduce_slice))
     };
+    let inputs = if op.is_pair { vec![quote!(x), quote!(y)] } else { vec![quote!(values)] };
     let (names, types): (Vec<_>, Vec<_>) =
         op.fields.iter().map(|field| (&field.name, &field.ty)).unzip();
     Some(quote! {
         #(#attributes)*
         #[inline]
-        #visibility fn #function<T: #root::Element>(values: &[T], #(#names: #types),*) -> #result
+        #visibility fn #function<T: #root::Element>(#(#inputs: &[T],)* #(#names: #types),*) -> #result
         where
             #name: #root::#bound,
         {
-            #private::#callee::<#name, T>(#name { #(#names),* }, values)
+            #private::#callee::<#name, T>(#name { #(#names),* }, #(#inputs),*)
         }
     })
 }

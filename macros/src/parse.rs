@@ -10,6 +10,7 @@ mod keyword {
     syn::custom_keyword!(also);
     syn::custom_keyword!(list);
     syn::custom_keyword!(op);
+    syn::custom_keyword!(pair);
     syn::custom_keyword!(types);
 }
 
@@ -21,10 +22,11 @@ pub struct Family {
     pub ops: Vec<Op>,
 }
 
-/// `pub op Name { .. }`
+/// `pub op Name { .. }`, or for two inputs `pub pair op Name { .. }`
 pub struct Op {
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
+    pub is_pair: bool,
     pub name: Ident,
     pub slice_function: Option<SliceFunction>,
     pub fields: Vec<Field>,
@@ -78,10 +80,12 @@ impl Parse for Family {
 impl Parse for Op {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let (attributes, visibility) = (input.call(Attribute::parse_outer)?, input.parse()?);
+        let is_pair = input.parse::<Option<keyword::pair>>()?.is_some();
         input.parse::<keyword::op>()?;
         let name: Ident = input.parse()?;
         let (span, fields, bodies) = (name.span(), Vec::new(), Vec::new());
-        let mut op = Self { attributes, visibility, name, slice_function: None, fields, bodies };
+        let mut op =
+            Self { attributes, visibility, is_pair, name, slice_function: None, fields, bodies };
         op.parse_body(input, span)?;
         Ok(op)
     }

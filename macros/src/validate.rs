@@ -17,6 +17,7 @@ const MAX_REGISTERS: usize = 8;
 pub struct Op {
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
+    pub is_pair: bool,
     pub name: Ident,
     pub slice_function: Option<SliceFunction>,
     pub fields: Vec<Field>,
@@ -50,6 +51,7 @@ pub struct OwnFold {
     pub idempotent: bool,
     pub anchored: bool,
     pub multiply_adds: bool,
+    pub norms: bool,
     pub functions: Vec<ItemFn>,
 }
 
@@ -100,7 +102,7 @@ impl Entries<TokenStream> {
 
 const SETTINGS: [&[&str]; 2] = [
     &["state", "empty", "if_all_masked", "if_all_nan", "idempotent", "requires"],
-    &["fold", "accumulates", "fused", "anchored", "multiply_adds"],
+    &["fold", "accumulates", "fused", "anchored", "multiply_adds", "norms"],
 ];
 const FUNCTIONS: [&[&str]; 2] = [
     &["identity", "first", "step", "merge", "finish"],
@@ -108,7 +110,7 @@ const FUNCTIONS: [&[&str]; 2] = [
 ];
 
 pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
-    let parse::Op { attributes, visibility, name, slice_function, fields, bodies } = op;
+    let parse::Op { attributes, visibility, is_pair, name, slice_function, fields, bodies } = op;
     if let Some(field) = fields.get(MAX_FIELDS) {
         return Err(Error::new(
             field.name.span(),
@@ -122,6 +124,7 @@ pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
     let mut op = Op {
         attributes,
         visibility,
+        is_pair,
         name,
         slice_function,
         fields,
@@ -148,7 +151,9 @@ impl Op {
         let mut settings = Entries::new("setting", SETTINGS, dialect, settings)?;
         let named = functions.into_iter().map(|function| (function.sig.ident.clone(), function));
         let mut functions = Entries::new("function", FUNCTIONS, dialect, named.collect())?;
-        functions.0.iter().try_for_each(|(_, function)| functions::check_signature(function))?;
+        functions.0.iter().try_for_each(|(_, function)| {
+            functions::check_signature(function, self.is_pair, dialect)
+        })?;
         let instances = instances(arms, covered, dialect)?;
         if instances.is_empty() {
             return Err(Error::new(span, format!("`{name}` needs `types`")));
@@ -161,13 +166,18 @@ impl Op {
         endings.extend(functions.take("is_settled"));
         if instances.iter().any(|instance| instance.rescue.is_some()) {
             endings.push(functions.require("needs_rescue", name, span)?);
-            endings.push(functions.require("to_rescue", name, span)?);
+            if !self.is_pair {
+                endings.push(functions.require("to_rescue", name, span)?);
+            }
         }
         check_count(&endings, &instances)?;
+        if let Some(value) = settings.0.iter().find(|it| self.is_pair && it.0 == "if_all_nan") {
+            return Err(Error::new(value.0.span(), "`SkipNan` takes no pair op"));
+        }
         let fold = match settings.take("fold") {
             Some(shared) => Fold::Shared(shared),
             None if main.is_some() => return Err(Error::new(span, "`also` needs `fold`")),
-            None => Fold::Own(own_fold(name, &mut settings, &mut functions, &instances)?),
+            None => Fold::Own(own_fold(self, &mut settings, &mut functions, &instances)?),
         };
         let case = Case {
             instances,
@@ -211,7 +221,7 @@ fn check_count(endings: &[ItemFn], instances: &[Instance]) -> Result<()> {
 }
 
 fn own_fold(
-    name: &Ident,
+    Op { name, is_pair, .. }: &Op,
     settings: &mut Entries<TokenStream>,
     functions: &mut Entries<ItemFn>,
     instances: &[Instance],
@@ -221,7 +231,9 @@ fn own_fold(
     let fields = fields(&state, &mut values, &mut positions)?;
     let (idempotent, anchored) = (settings.flag("idempotent")?, settings.flag("anchored")?);
     let has_bytes = instances.iter().any(|instance| instance.lane.bytes == 1);
-    let fault = if positions > 0 && instances.iter().any(|instance| instance.total.bytes < 8) {
+    let fault = if positions > 0 && *is_pair {
+        Some("the state of a pair op has no position")
+    } else if positions > 0 && instances.iter().any(|instance| instance.total.bytes < 8) {
         Some("a position needs a 64-bit `total`, such as `Widest`")
     } else if positions > 0 && !idempotent {
         Some("a position needs `idempotent = true`")
@@ -250,6 +262,7 @@ fn own_fold(
         idempotent,
         anchored,
         multiply_adds: settings.flag("multiply_adds")?,
+        norms: settings.flag("norms")?,
         functions: own,
     })
 }

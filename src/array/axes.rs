@@ -45,6 +45,11 @@ impl AxisSet {
         Ok(set)
     }
 
+    /// Axis `first`, and all that follow it.
+    pub(crate) fn from(first: usize) -> Self {
+        Self(u32::MAX.unbounded_shl(first as u32))
+    }
+
     pub(crate) fn only(index: usize) -> Self {
         Self(1 << index)
     }

@@ -1,5 +1,7 @@
 //! What a reduction accepts as its input.
 
+use std::borrow::Cow;
+
 use super::layout::Layout;
 use super::{Array, View, ViewMut};
 
@@ -68,6 +70,13 @@ impl Dims<'_> {
         match self {
             Self::Strided(layout) => Some(&layout.strides),
             _ => None,
+        }
+    }
+
+    pub(crate) fn layout(&self) -> Cow<'_, Layout> {
+        match self {
+            Self::Strided(layout) => Cow::Borrowed(layout),
+            _ => Cow::Owned(Layout::packed(self.shape(), 0)),
         }
     }
 

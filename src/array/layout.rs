@@ -36,6 +36,20 @@ pub(crate) fn checked_size(shape: &[usize]) -> Result<usize, Error> {
     Ok(shape.iter().product())
 }
 
+/// The shape that two broadcast to, by NumPy's rule.
+pub(crate) fn broadcast_shape(x: &[usize], y: &[usize]) -> Result<Shape, Error> {
+    let (longer, shorter) = if x.len() < y.len() { (y, x) } else { (x, y) };
+    let mut shape = Shape::from_slice(longer);
+    for (back, (len, &other)) in (1..).zip(shape.iter_mut().rev().zip(shorter.iter().rev())) {
+        if *len == 1 {
+            *len = other;
+        } else if other != 1 && other != *len {
+            return Err(Error::PairShapes { x: x.to_vec(), y: y.to_vec(), axis: -back });
+        }
+    }
+    checked_size(&shape).map(|_| shape)
+}
+
 impl Layout {
     /// The row-major layout of a shape that is already checked.
     pub(crate) fn packed(shape: &[usize], offset: usize) -> Self {
@@ -46,6 +60,12 @@ impl Layout {
             size *= len as isize;
         }
         Self { shape: Shape::from_slice(shape), strides, offset }
+    }
+
+    /// A layout whose elements are all in another that is checked. Its rank and size may not be.
+    pub(crate) fn of_axes(axes: impl Iterator<Item = (usize, isize)>, offset: usize) -> Self {
+        let (shape, strides) = axes.unzip();
+        Self { shape, strides, offset }
     }
 
     pub(super) fn row_major(shape: &[usize], len: usize) -> Result<Self, Error> {
@@ -93,8 +113,15 @@ impl Layout {
 
     /// Each axis' length and stride.
     #[inline]
-    pub(super) fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> {
+    pub(crate) fn axes(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = (usize, isize)> + ExactSizeIterator {
         self.shape.iter().copied().zip(self.strides.iter().copied())
+    }
+
+    #[inline]
+    pub(crate) fn shape(&self) -> &[usize] {
+        &self.shape
     }
 
     #[inline]
@@ -105,6 +132,11 @@ impl Layout {
     #[inline]
     pub(crate) fn offset(&self) -> usize {
         self.offset
+    }
+
+    /// The size without the axes that repeat one element.
+    pub(crate) fn distinct(&self) -> usize {
+        self.axes().map(|(len, stride)| if stride == 0 { 1 } else { len }).product()
     }
 
     pub(super) fn size(&self) -> usize {
@@ -169,7 +201,7 @@ impl Layout {
         Ok(layout)
     }
 
-    pub(super) fn broadcast_to(&self, shape: &[usize]) -> Result<Self, Error> {
+    pub(crate) fn broadcast_to(&self, shape: &[usize]) -> Result<Self, Error> {
         checked_size(shape)?;
         let mismatch = || Error::Broadcast { from: self.shape.to_vec(), to: shape.to_vec() };
         let new_axes = shape.len().checked_sub(self.shape.len()).ok_or_else(mismatch)?;

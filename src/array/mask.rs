@@ -1,7 +1,7 @@
 //! What says which elements count.
 
 use super::layout::Layout;
-use super::{Dims, Input, Lent};
+use super::{Input, Lent};
 use crate::Error;
 
 /// One bit for each element of a 1-D input, as Arrow marks the values that are not null.
@@ -94,10 +94,7 @@ impl<'a> LentMask<'a> {
     pub(crate) fn fit(&self, shape: &[usize]) -> Result<Flags<'a>, Error> {
         match *self {
             Self::Bools(Lent { data, dims }) => {
-                let layout = match dims {
-                    Dims::Strided(layout) => layout.broadcast_to(shape),
-                    _ => Layout::packed(dims.shape(), 0).broadcast_to(shape),
-                };
+                let layout = dims.layout().broadcast_to(shape);
                 let layout = layout.map_err(|_| Error::MaskShape {
                     mask: dims.shape().to_vec(),
                     input: shape.to_vec(),

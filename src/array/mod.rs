@@ -18,7 +18,7 @@ pub use cast::{Cast, Convert};
 pub use element::{Element, FloatElement, Stored, kind};
 pub use input::Input;
 pub(crate) use input::{Dims, Lent};
-pub(crate) use layout::{Layout, Shape, checked_size};
+pub(crate) use layout::{Layout, Shape, broadcast_shape, checked_size};
 pub use mask::{Bitmap, MaskInput};
 pub(crate) use mask::{Flags, LentMask};
 pub use owned::Array;

@@ -94,6 +94,12 @@ impl<'a, T> ViewMut<'a, T> {
         }
     }
 
+    /// The same elements, without the axes of length 1.
+    pub(crate) fn squeezed(&mut self) -> ViewMut<'_, T> {
+        let axes = self.layout.axes().filter(|&(len, _)| len != 1);
+        ViewMut { layout: Layout::of_axes(axes, self.layout.offset), data: self.data }
+    }
+
     pub(crate) fn parts(&mut self) -> (&mut [T], &Layout) {
         (self.data, &self.layout)
     }

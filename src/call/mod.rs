@@ -1,7 +1,11 @@
 //! The public calls. They check their arguments, and then hand over.
 
 mod accumulator;
+mod all_pairs_setup;
+mod pair_setup;
 mod reduce;
+mod reduce_all_pairs;
+mod reduce_pair;
 mod reduce_slices;
 mod setup;
 mod sliced_setup;
@@ -12,8 +16,10 @@ use std::io::Write;
 
 pub use accumulator::Accumulator;
 pub use reduce::{Reduce, reduce};
+pub use reduce_all_pairs::{ReduceAllPairs, reduce_all_pairs};
+pub use reduce_pair::{ReducePair, reduce_pair};
 pub use reduce_slices::{ReduceSlices, reduce_slices};
-pub use whole_slice::{reduce_slice, try_reduce_slice};
+pub use whole_slice::{reduce_slice, reduce_two_slices, try_reduce_slice};
 
 /// Unlike `println!`, this does not panic on a closed pipe.
 fn print(plan: &dyn Display) {

@@ -4,7 +4,7 @@
 use std::fmt;
 
 use crate::array::{AxisFault, AxisSet, CastTo, Dims, Flags, Lent, LentMask, Shape};
-use crate::exec::Call;
+use crate::exec::{Call, Other};
 use crate::kernel::{Recipe, Table};
 use crate::op::skipping::Masked;
 use crate::op::traits::Params;
@@ -31,14 +31,16 @@ impl Options {
 }
 
 /// A reduction to results `Out`, which are cast to `U`.
+#[derive(Clone, Copy)]
 pub(super) struct Setup<'a, Out: 'static, U> {
     name: &'static str,
-    recipe: &'static Recipe<Out>,
+    pub(super) recipe: &'static Recipe<Out>,
     pub(super) params: Params,
     /// The op's own result for no elements.
     empty: Option<Out>,
-    data: Span<'a>,
+    pub(super) data: Span<'a>,
     pub(super) dims: Dims<'a>,
+    pub(super) other: Option<&'a Other<'a>>,
     pub(super) axes: Result<AxisSet, AxisFault>,
     mask: Option<LentMask<'a>>,
     pub(super) options: Options,
@@ -73,6 +75,7 @@ impl<'a, Out: Copy, U: Copy> Setup<'a, Out, U> {
             empty: O::EMPTY,
             data: Span::new::<T::Raw>(bytemuck::cast_slice(input.data)),
             dims: input.dims,
+            other: None,
             axes: Ok(AxisSet::ALL),
             mask: None,
             options,
@@ -92,8 +95,18 @@ impl<'a, Out: Copy, U: Copy> Setup<'a, Out, U> {
     /// The call for an input that is not empty. `flags` is the mask, once it is checked.
     #[inline]
     pub(super) fn call<'c>(&'c self, axes: AxisSet, flags: Option<&'c Flags<'c>>) -> Call<'c, Out> {
-        let (&Self { recipe, data, .. }, Options { serial, isa, .. }) = (self, self.options);
-        Call { recipe, params: &self.params, data, dims: &self.dims, flags, axes, isa, serial }
+        let (&Self { recipe, data, other, .. }, Options { serial, isa, .. }) = (self, self.options);
+        Call {
+            recipe,
+            params: &self.params,
+            data,
+            dims: &self.dims,
+            other,
+            flags,
+            axes,
+            isa,
+            serial,
+        }
     }
 
     #[inline]
@@ -116,9 +129,10 @@ impl<'a, Out: Copy> Setup<'a, Out, Out> {
     where
         Out: Cast<U>,
     {
-        let Self { name, recipe, params, empty, data, dims, axes, mask, options, if_empty } = self;
+        let Self { name, recipe, params, empty, data, dims, other, axes, mask, options, if_empty } =
+            self;
         let if_empty = if_empty.map(CastTo::cast_to);
-        Setup { name, recipe, params, empty, data, dims, axes, mask, options, if_empty }
+        Setup { name, recipe, params, empty, data, dims, other, axes, mask, options, if_empty }
     }
 }
 
@@ -151,6 +165,12 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
         })
     }
 
+    /// Every result, where the reduced `axis` has length 0.
+    pub(super) fn empty_result(&self, axis: usize) -> Result<U, Error> {
+        let value = self.if_empty.or(self.empty.map(CastTo::cast_to));
+        value.ok_or(Error::Empty { op: self.name, axis })
+    }
+
     #[inline(always)]
     fn check<'c>(&'c self, flags: Option<&'c Flags<'c>>) -> Result<Work<'c, Out, U>, Error> {
         let (axes, shape) = (self.axes?, self.dims.shape());
@@ -158,10 +178,7 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
             return Ok(Work::Reduce(self.call(axes, flags)));
         }
         match (0..shape.len()).find(|&axis| shape[axis] == 0 && axes.contains(axis)) {
-            Some(axis) => {
-                let value = self.if_empty.or(self.empty.map(CastTo::cast_to));
-                value.map(Work::Fill).ok_or(Error::Empty { op: self.name, axis })
-            }
+            Some(axis) => self.empty_result(axis).map(Work::Fill),
             None => Ok(Work::NoResults),
         }
     }

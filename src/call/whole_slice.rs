@@ -1,7 +1,7 @@
 //! What the generated slice functions call.
 
-use crate::exec::fold_slice;
-use crate::{Element, Error, Reduction};
+use crate::exec::{fold_slice, fold_two_slices};
+use crate::{Element, Error, PairReduction, Reduction};
 
 /// For an op that has a result for no elements, and takes any parameters.
 #[inline]
@@ -23,4 +23,21 @@ pub fn try_reduce_slice<O: Reduction<T>, T: Element>(
         return O::EMPTY.ok_or(Error::Empty { op: O::NAME, axis: 0 });
     }
     Ok(fold_slice::<O, T>(values, &op.params()))
+}
+
+/// For a pair op.
+#[inline]
+pub fn reduce_two_slices<O: PairReduction<T>, T: Element>(
+    op: O,
+    x: &[T],
+    y: &[T],
+) -> Result<O::Output, Error> {
+    op.check_params()?;
+    if x.len() != y.len() {
+        return Err(Error::PairLengths { x: vec![x.len()], y: vec![y.len()], axis: 0 });
+    }
+    if x.is_empty() {
+        return O::Inner::EMPTY.ok_or(Error::Empty { op: O::NAME, axis: 0 });
+    }
+    Ok(fold_two_slices::<O::Inner, T>(x, y, &op.params()))
 }

@@ -2,6 +2,8 @@
 
 use std::mem::MaybeUninit;
 
+use arrayvec::ArrayVec;
+
 use super::Call;
 use crate::kernel::{Block, LoopShape, Operands, Recipe, RowsInput, Totals};
 use crate::plan::Direct;
@@ -13,14 +15,19 @@ impl<Out> Call<'_, Out> {
     #[inline]
     pub(super) fn run_direct(&self, results: &mut [MaybeUninit<Out>]) -> Option<usize> {
         let (Recipe { kernels, rescue, finish, finish_block, .. }, isa) = (self.recipe, self.isa);
-        if kernels.staging.is_some() || self.flags.is_some() {
+        let other_differs = self.other.is_some_and(|it| it.is_first || !it.dims.is_row_major());
+        if kernels.staging.is_some() || self.flags.is_some() || other_differs {
             return None;
         }
         let direct = Direct::new(self.dims, self.axes, kernels.traits)?;
-        let (loop_shape, count, first) = (direct.loop_shape, direct.results, self.dims.offset());
-        let tile = self.data.tile(first, direct.extents, first + count * direct.len);
+        let (loop_shape, count) = (direct.loop_shape, direct.results);
+        let mut tiles = ArrayVec::<_, 2>::new();
+        tiles.push(direct.tile(self.data, self.dims));
+        if let Some(other) = self.other {
+            tiles.push(direct.tile(other.data, &other.dims));
+        }
         let (operands, results) =
-            (&Operands { tiles: &[tile], params: self.params }, &mut results[..count]);
+            (&Operands { tiles: &tiles, params: self.params }, &mut results[..count]);
         let planes_bytes =
             if loop_shape == LoopShape::Columns { kernels.planes_bytes(count) } else { 0 };
 

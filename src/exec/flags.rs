@@ -1,7 +1,8 @@
 //! Lays a mask out as the kernels read it: a byte of 0 or 1 for each element, in the tile's order.
 
-use super::region::{Region, coalesce};
+use super::region::Region;
 use crate::array::Flags;
+use crate::kernel::repeat_start;
 use crate::plan::Axis;
 use crate::simd::Extent;
 
@@ -17,8 +18,7 @@ static UNPACKED: [[u8; 8]; 256] = {
 
 /// Fills `target` with the flags of all of `region`.
 pub(super) fn stage_flags(flags: &Flags<'_>, region: &Region, target: &mut [u8]) {
-    let axes = [region.items, region.rows, region.joined, region.columns];
-    let [outer, middle, lines, line] = coalesce(axes.map(Axis::in_mask));
+    let [outer, middle, lines, line] = region.coalesced(Axis::in_mask);
     for (number, grid) in target.chunks_exact_mut(lines.len * line.len).enumerate() {
         let first =
             at(at(region.first.mask, outer, number / middle.len), middle, number % middle.len);
@@ -36,13 +36,9 @@ fn fill_grid(flags: &Flags<'_>, first: usize, [lines, line]: [Extent; 2], grid: 
         (1, 0, 2) if !flags.packed => repeat_each::<2>(&flags.bytes[first..], grid),
         (1, 0, 3) if !flags.packed => repeat_each::<3>(&flags.bytes[first..], grid),
         (1, 0, 4) if !flags.packed => repeat_each::<4>(&flags.bytes[first..], grid),
-        (0, _, mut done) => {
-            fill_line(flags, first, line, &mut grid[..done]);
-            while done < grid.len() {
-                let count = done.min(grid.len() - done);
-                grid.copy_within(..count, done);
-                done += count;
-            }
+        (0, _, len) => {
+            fill_line(flags, first, line, &mut grid[..len]);
+            repeat_start(grid, len);
         }
         _ => {
             for (number, target) in grid.chunks_exact_mut(line.len).enumerate() {

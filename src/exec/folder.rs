@@ -188,9 +188,9 @@ impl Folder<'_> {
             }
         };
         if room == 0 {
-            return match job.flags {
-                None => call(&[job.input_tile(region)], at),
-                Some(_) => call(&job.tiles(region, &mut []), at),
+            return match (job.other, job.flags) {
+                (None, None) => call(&[job.input_tile(region)], at),
+                _ => call(&job.tiles(region, &mut []), at),
             };
         }
         let (mut item, mut column, width) = (0, 0, region.width());

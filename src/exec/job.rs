@@ -7,7 +7,7 @@ use super::folder::Folder;
 use super::output::{Batch, Sink, Ticket};
 use super::region::Region;
 use super::sizes::{REPEAT_SLOTS, Sizes};
-use super::{Schedule, threads};
+use super::{Other, Schedule, threads};
 use crate::array::Flags;
 use crate::kernel::{Block, Kernels, LoopShape, Merge, Operands, Rescue, Totals};
 use crate::op::traits::Params;
@@ -25,6 +25,7 @@ const RESCUED_TOGETHER: usize = 32;
 pub(super) struct Job<'a> {
     pub(super) plan: &'a Plan,
     pub(super) input: Span<'a>,
+    pub(super) other: Option<&'a Other<'a>>,
     pub(super) flags: Option<&'a Flags<'a>>,
     pub(super) params: &'a Params,
     pub(super) isa: Supported,

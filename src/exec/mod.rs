@@ -1,6 +1,7 @@
 //! Carries out a plan: tiles of results, the tree of blocks, staging, threads, and the writing of
 //! results. Only the writing is generic; the rest calls kernels through pointers.
 
+mod all_pairs;
 mod direct;
 mod flags;
 mod folder;
@@ -17,18 +18,45 @@ mod whole_slice;
 use std::fmt;
 use std::sync::atomic::AtomicBool;
 
+pub(crate) use all_pairs::{AllPairsCall, Nearest};
 use job::Job;
 pub(crate) use output::Overwrite;
 pub(crate) use partials::{OutOfMemory, Partials};
 use schedule::Schedule;
 pub(crate) use slices::SlicedCall;
-pub(crate) use whole_slice::fold_slice;
+pub(crate) use whole_slice::{fold_slice, fold_two_slices};
 
-use crate::array::{AxisSet, Dims, Flags};
-use crate::kernel::Recipe;
+use crate::array::{AxisSet, Dims, Flags, Layout};
+use crate::kernel::{Arrange, Recipe};
 use crate::op::traits::Params;
 use crate::plan::{Plan, Request};
 use crate::simd::{Span, Supported};
+
+/// The input of a pair that the plan does not follow. It has the shape of the one that it does.
+#[derive(Clone, Copy)]
+pub(crate) struct Other<'a> {
+    pub(crate) data: Span<'a>,
+    pub(crate) dims: Dims<'a>,
+    /// Whether it is the op's `x`.
+    pub(crate) is_first: bool,
+    pub(crate) arrange: Arrange,
+}
+
+impl<'a> Other<'a> {
+    /// Splits two inputs of one shape into the one that the plan follows, and the other. It follows the
+    /// one with more elements to read, and `x` if they tie.
+    pub(crate) fn choose(
+        data: [Span<'a>; 2],
+        layouts: [&'a Layout; 2],
+        arrange: Arrange,
+    ) -> (Span<'a>, Dims<'a>, Self) {
+        let is_first = layouts[0].distinct() < layouts[1].distinct();
+        let (lead, other) = (usize::from(is_first), usize::from(!is_first));
+        let other =
+            Self { data: data[other], dims: Dims::Strided(layouts[other]), is_first, arrange };
+        (data[lead], Dims::Strided(layouts[lead]), other)
+    }
+}
 
 /// A checked reduction to results `Out`, of an input that is not empty.
 pub(crate) struct Call<'a, Out: 'static> {
@@ -36,6 +64,7 @@ pub(crate) struct Call<'a, Out: 'static> {
     pub(crate) params: &'a Params,
     pub(crate) data: Span<'a>,
     pub(crate) dims: &'a Dims<'a>,
+    pub(crate) other: Option<&'a Other<'a>>,
     /// The mask, which the recipe then reads.
     pub(crate) flags: Option<&'a Flags<'a>>,
     pub(crate) axes: AxisSet,
@@ -54,6 +83,7 @@ impl<Out> Call<'_, Out> {
             self.flags.map_or((None, 0), |flags| (Some(flags.strides()), flags.offset()));
         Request {
             input: self.dims,
+            other: self.other.map(|other| &other.dims),
             axes: self.axes,
             mask_strides,
             mask_offset,
@@ -69,11 +99,11 @@ impl<Out> Call<'_, Out> {
         output_offset: usize,
         then: impl FnOnce(&Job<'_>) -> R,
     ) -> R {
-        let Self { params, data: input, flags, isa, .. } = *self;
+        let Self { params, data: input, other, flags, isa, .. } = *self;
         let request = self.request(output_strides, output_offset);
         let (Recipe { kernels, rescue, .. }, settled) = (self.recipe, &AtomicBool::new(false));
         Plan::with(request, kernels.traits, |plan| {
-            then(&Job { plan, input, flags, params, isa, kernels, rescue: *rescue, settled })
+            then(&Job { plan, input, other, flags, params, isa, kernels, rescue: *rescue, settled })
         })
     }
 
@@ -81,11 +111,16 @@ impl<Out> Call<'_, Out> {
     pub(crate) fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.with_job(None, 0, |job| {
             write!(f, "{}", job.plan)?;
-            match (job.kernels.staging.is_some(), job.stages_flags()) {
-                (true, true) => f.write_str("\n  staged:  the elements and the mask")?,
-                (true, false) => f.write_str("\n  staged:  the elements")?,
-                (false, true) => f.write_str("\n  staged:  the mask")?,
-                (false, false) => {}
+            let other = if job.other.is_some_and(|it| it.is_first) { "x" } else { "y" };
+            let staged = [
+                (job.kernels.staging.is_some(), "the elements"),
+                (job.arranges_other(), other),
+                (job.stages_flags(), "the mask"),
+            ];
+            let staged: Vec<_> =
+                staged.iter().filter_map(|&(is, what)| is.then_some(what)).collect();
+            if !staged.is_empty() {
+                write!(f, "\n  staged:  {}", staged.join(" and "))?;
             }
             write!(f, "\n  isa:     {}\n  threads: ", job.isa.isa())?;
             Schedule::new(job.plan, self.serial).describe(job.plan, f)

@@ -1,19 +1,17 @@
-//! What one kernel call reads, and how that becomes tiles: of the input and the mask themselves, or
+//! What one kernel call reads, and how that becomes tiles: of the inputs and the mask themselves, or
 //! of buffers that they are staged in.
 
 use arrayvec::ArrayVec;
 
 use super::Job;
 use super::flags::stage_flags;
+use crate::kernel::order::SHORT_ROW_BYTES;
 use crate::kernel::{LoopShape, Operands};
 use crate::plan::{Axis, Place, Plan, ResultTile};
-use crate::simd::{Extent, MAX_STREAMS, MAX_VECTOR_BYTES, Span, Tile};
-
-/// Short rows under this length are read past their ends, which takes flags with no gaps.
-const UNPADDED_ROW: usize = 16;
+use crate::simd::{BLOCK_BYTES, Extent, MAX_STREAMS, MAX_VECTOR_BYTES, Span, Tile, coalesce};
 
 /// Some items, each a grid of rows and columns. A row of narrow columns is several `joined` rows of
-/// the input, which adjoin in the data, but need not in the mask.
+/// the input, which adjoin in the data, but need not in the other input or the mask.
 #[derive(Clone, Copy)]
 pub(super) struct Region {
     pub(super) first: Place,
@@ -53,6 +51,19 @@ impl Region {
         [of(self.items), of(self.rows), Extent { len: self.width(), ..of(self.columns) }]
     }
 
+    /// Its axes in the other input or in the mask, with the innermost as long as they can be.
+    pub(super) fn coalesced(&self, of: fn(Axis) -> Extent) -> [Extent; 4] {
+        coalesce([self.items, self.rows, self.joined, self.columns].map(of))
+    }
+
+    /// Its tile in the other input or in the mask, which may be read past a line if it has no gaps.
+    fn in_place<'a>(&self, data: Span<'a>, first: usize, of: fn(Axis) -> Extent) -> Tile<'a> {
+        let (extents, size) = (self.extents(of), self.size());
+        let [.., line] = coalesce(extents);
+        let gapless_end = if line.len == size && line.stride == 1 { first + size } else { 0 };
+        data.tile(first, extents, gapless_end)
+    }
+
     /// The part of up to `room` elements that starts at this item and column. It is whole items, or
     /// else all the rows of some columns.
     pub(super) fn part(&self, item: usize, column: usize, room: usize) -> Self {
@@ -87,23 +98,6 @@ impl Region {
     }
 }
 
-/// Joins each extent to the next one inwards that it adjoins, so that the innermost are the longest.
-pub(super) fn coalesce<const N: usize>(extents: [Extent; N]) -> [Extent; N] {
-    let (mut joined, mut at) = ([Extent::UNIT; N], N - 1);
-    for extent in extents.into_iter().rev().filter(|extent| extent.len > 1) {
-        let inner = joined[at];
-        if inner.len == 1 {
-            joined[at] = extent;
-        } else if inner.stride.checked_mul(inner.len as isize) == Some(extent.stride) {
-            joined[at].len *= extent.len;
-        } else {
-            at -= 1;
-            joined[at] = extent;
-        }
-    }
-    joined
-}
-
 impl Job<'_> {
     /// The kernel that runs. Staged elements are contiguous, whatever their strides were.
     #[inline]
@@ -114,28 +108,43 @@ impl Job<'_> {
         }
     }
 
+    /// Whether the kernel can read the other input or the mask as it lies.
+    #[inline]
+    fn fits(&self, of: fn(Axis) -> Extent) -> bool {
+        let Plan { lanes, traits, .. } = self.plan;
+        let [across, batch, run] = [self.plan.across, self.plan.batch, self.plan.run()].map(of);
+        let joins =
+            *lanes == 1 || across.stride.checked_mul(across.len as isize) == Some(run.stride);
+        // Rows that do not fill a block are read past their ends, which takes lines with no gaps.
+        let fills_block = run.len * SHORT_ROW_BYTES >= traits.short_row * BLOCK_BYTES;
+        match self.loop_shape() {
+            LoopShape::Rows => run.stride == self.plan.run().stride,
+            LoopShape::ShortRows => {
+                run.stride == 1 && (fills_block || batch.stride == run.len as isize)
+            }
+            LoopShape::Columns => joins && across.stride == 1,
+            LoopShape::Strided => joins,
+        }
+    }
+
     /// Whether there is a mask that the kernel cannot read as it lies.
     #[inline]
     pub(super) fn stages_flags(&self) -> bool {
-        let Some(flags) = self.flags else { return false };
-        let (Plan { across, batch, lanes, .. }, run) = (self.plan, self.plan.run());
-        let joins = *lanes == 1 || across.mask.checked_mul(across.len as isize) == Some(run.mask);
-        let fits = match self.loop_shape() {
-            LoopShape::Rows => run.mask == run.stride,
-            LoopShape::ShortRows => {
-                run.mask == 1 && (run.len >= UNPADDED_ROW || batch.mask == run.len as isize)
-            }
-            LoopShape::Columns => joins && across.mask == 1,
-            LoopShape::Strided => joins,
-        };
-        flags.packed || !fits
+        self.flags.is_some_and(|flags| flags.packed || !self.fits(Axis::in_mask))
+    }
+
+    /// The same for the other input of a pair.
+    #[inline]
+    pub(super) fn arranges_other(&self) -> bool {
+        self.other.is_some() && !self.fits(Axis::in_other)
     }
 
     /// The bytes that staging takes for each element, which is 0 if nothing is staged.
     #[inline]
     pub(super) fn staged_bytes(&self) -> usize {
         let parts = self.kernels.staging.as_ref().map_or(0, |it| it.parts * it.part_bytes);
-        parts + usize::from(self.stages_flags())
+        let other = if self.arranges_other() { self.plan.traits.element_bytes } else { 0 };
+        parts + other + usize::from(self.stages_flags())
     }
 
     /// The region in the input itself.
@@ -155,18 +164,32 @@ impl Job<'_> {
             let padded = (size * bytes + MAX_VECTOR_BYTES).next_multiple_of(MAX_VECTOR_BYTES);
             stage.split_off_mut(..padded).expect("the stage was sized for the region")
         };
-        if let Some(staging) = &self.kernels.staging {
+        let mut inputs = [Some(self.input_tile(region)), None];
+        if let Some(other) = self.other {
+            inputs[1] = Some(if self.arranges_other() {
+                let (axes, target) =
+                    (region.coalesced(Axis::in_other), buffer(self.plan.traits.element_bytes));
+                region.staged((other.arrange)(other.data, region.first.other, axes, target))
+            } else {
+                region.in_place(other.data, region.first.other, Axis::in_other)
+            });
+            if other.is_first {
+                inputs.reverse();
+            }
+        }
+        for input in inputs.into_iter().flatten() {
+            let Some(staging) = &self.kernels.staging else {
+                tiles.push(input);
+                continue;
+            };
+            let parts = if self.other.is_some() { staging.parts / 2 } else { staging.parts };
             let first = buffer(staging.part_bytes);
-            let second = if staging.parts == 2 { buffer(staging.part_bytes) } else { &mut [] };
-            let source =
-                self.input.tile(region.first.data, coalesce(region.extents(Axis::in_data)), 0);
-            let operands = &Operands { tiles: &[source], params: self.params };
+            let second = if parts == 2 { buffer(staging.part_bytes) } else { &mut [] };
+            let operands = &Operands { tiles: &[input.coalesced()], params: self.params };
             staging.convert.call(self.isa, operands, [&mut *first, &mut *second]);
-            for part in [&*first, &*second].into_iter().take(staging.parts) {
+            for part in [&*first, &*second].into_iter().take(parts) {
                 tiles.push(region.staged(Span::of_numbers(part, staging.part_bytes)));
             }
-        } else {
-            tiles.push(self.input_tile(region));
         }
         match self.flags {
             Some(flags) if self.stages_flags() => {
@@ -174,13 +197,11 @@ impl Job<'_> {
                 stage_flags(flags, region, &mut staged[..size]);
                 tiles.push(region.staged(Span::new(staged)));
             }
-            Some(flags) => {
-                let (first, extents) = (region.first.mask, region.extents(Axis::in_mask));
-                let [.., line] = coalesce(extents);
-                let gapless_end =
-                    if line.len == size && line.stride == 1 { first + size } else { 0 };
-                tiles.push(Span::new(flags.bytes).tile(first, extents, gapless_end));
-            }
+            Some(flags) => tiles.push(region.in_place(
+                Span::new(flags.bytes),
+                region.first.mask,
+                Axis::in_mask,
+            )),
             None => {}
         }
         tiles

@@ -28,7 +28,7 @@ const STAGED_COLUMN_BYTES: usize = 256 << 10;
 const MIN_STAGED_COLUMNS: usize = 8;
 
 /// Each staged buffer is aligned, and can be read past its end.
-const STAGE_PADDING: usize = MAX_STREAMS * 2 * MAX_VECTOR_BYTES;
+const STAGE_PADDING: usize = (MAX_STREAMS + 1) * 2 * MAX_VECTOR_BYTES;
 
 #[derive(Clone, Copy)]
 pub(super) struct Sizes {

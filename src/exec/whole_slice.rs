@@ -1,15 +1,16 @@
 //! A whole slice, with no plan: the way for inputs that take less time than planning would.
 
-use super::Call;
 use super::schedule::PARALLEL_BYTES;
+use super::{Call, Other};
 use crate::array::{AxisSet, Convert, Dims, Stored};
 use crate::kernel::order::MAX_ROW_BLOCKS;
 use crate::kernel::{
-    Finisher, MAX_REGISTERS, Operands, Recipe, RowsInput, States, StoredFor, Table, fold_lone_row,
+    Block, Finisher, LoopShape, MAX_REGISTERS, Operands, Recipe, RowsInput, States, StoredFor,
+    Table, arrange, fold_lone_row,
 };
 use crate::op::intake::Intake;
 use crate::op::traits::{Fold, Folding, Params, State, Total};
-use crate::simd::{Lane, Portable, Scalar, Span, Streams, Supported};
+use crate::simd::{Lane, Portable, Scalar, Span, Streams, Supported, Tile};
 use crate::{Cast, Element, Reduction};
 
 /// Reduces `values`, which is not empty, to the same bits as a planned call gives.
@@ -17,14 +18,14 @@ use crate::{Cast, Element, Reduction};
 pub(crate) fn fold_slice<O: Reduction<T>, T: Element>(values: &[T], params: &Params) -> O::Output {
     let data = Span::new::<T::Raw>(bytemuck::cast_slice(values));
     if const { O::Intake::STAGED } {
-        return plan_slice(Table::<O, T>::RECIPE, data, params);
+        return plan_slice(Table::<O, T>::RECIPE, data, None, params);
     }
     if values.len() > Table::<O, T>::TRAITS.short_row {
         return fold_long_slice::<O, T>(values, params);
     }
     // The baseline would round a multiply-add twice.
     if const { O::Fold::MULTIPLY_ADDS } {
-        return plan_slice(Table::<O, T>::RECIPE, data, params);
+        return plan_slice(Table::<O, T>::RECIPE, data, None, params);
     }
     let partial = fold_short_slice::<O::Fold, StoredFor<O, T>, O::RowLane>(
         bytemuck::cast_slice(values),
@@ -35,6 +36,53 @@ pub(crate) fn fold_slice<O: Reduction<T>, T: Element>(values: &[T], params: &Par
         data,
         params,
     )
+}
+
+/// As `fold_slice`, for a pair op and two slices of one length.
+#[inline]
+pub(crate) fn fold_two_slices<O: Reduction<T>, T: Element>(
+    x: &[T],
+    y: &[T],
+    params: &Params,
+) -> O::Output {
+    let ([data, y], len) =
+        ([x, y].map(|it| Span::new::<T::Raw>(bytemuck::cast_slice(it))), x.len());
+    if const { !O::Intake::STAGED } && is_one_call::<O, T>(len) {
+        let total = fold_line::<O, T>(&[data.whole(), y.whole()], params);
+        if !O::needs_rescue(total, len.convert(), params) {
+            return O::finish(total, len.convert(), params);
+        }
+    }
+    let other =
+        Other { data: y, dims: Dims::Line(len), is_first: false, arrange: arrange::<T::Raw> };
+    plan_slice(Table::<O, T>::RECIPE, data, Some(&other), params)
+}
+
+/// Whether one kernel call on this thread is the way to fold `len` elements.
+#[inline(always)]
+fn is_one_call<O: Reduction<T>, T: Element>(len: usize) -> bool {
+    // An op that can stop early looks at its total after each block.
+    let (traits, blocks) = (Table::<O, T>::TRAITS, if O::SETTLES { 1 } else { MAX_ROW_BLOCKS });
+    len * size_of::<T>() < PARALLEL_BYTES && len <= blocks * traits.row_steps * traits.round
+}
+
+/// The total of one line of each stream, by one kernel call.
+#[inline(always)]
+fn fold_line<O: Reduction<T>, T: Element>(tiles: &[Tile<'_>], params: &Params) -> Total<O, T> {
+    let (kernels, isa, operands) =
+        (Table::<O, T>::KERNELS, Supported::detect(), &Operands { tiles, params });
+    let mut buffer = [0u64; MAX_REGISTERS];
+    let buffer = bytemuck::cast_slice_mut(&mut buffer);
+    if tiles[0].columns().len > kernels.traits.short_row {
+        kernels.rows.call(isa, &RowsInput { operands, reversed: false, position_step: 1 }, buffer);
+    } else {
+        (kernels.fold_block)(
+            Block { loop_shape: LoopShape::ShortRows, isa, operands, planes: &mut [] },
+            buffer,
+            1,
+        );
+    }
+    Finisher::<O, T>::first(buffer)
 }
 
 /// A lone short row fills only one block, so a wider instruction set has nothing to add.
@@ -48,20 +96,11 @@ fn fold_short_slice<F: Fold<L>, T: Stored, L: Lane>(
 
 #[inline(never)]
 fn fold_long_slice<O: Reduction<T>, T: Element>(values: &[T], params: &Params) -> O::Output {
-    let (data, traits) = (Span::new::<T::Raw>(bytemuck::cast_slice(values)), Table::<O, T>::TRAITS);
-    // An op that can stop early looks at its total after each block.
-    let blocks = if O::SETTLES { 1 } else { MAX_ROW_BLOCKS };
-    if size_of_val(values) >= PARALLEL_BYTES
-        || values.len() > blocks * traits.row_steps * traits.round
-    {
-        return plan_slice(Table::<O, T>::RECIPE, data, params);
+    let data = Span::new::<T::Raw>(bytemuck::cast_slice(values));
+    if !is_one_call::<O, T>(values.len()) {
+        return plan_slice(Table::<O, T>::RECIPE, data, None, params);
     }
-    let mut buffer = [0u64; MAX_REGISTERS];
-    let buffer = bytemuck::cast_slice_mut(&mut buffer);
-    let operands = &Operands { tiles: &[data.whole()], params };
-    let input = RowsInput { operands, reversed: false, position_step: 1 };
-    Table::<O, T>::KERNELS.rows.call(Supported::detect(), &input, buffer);
-    finish::<O, T>(Finisher::<O, T>::first(buffer), data, params)
+    finish::<O, T>(fold_line::<O, T>(&[data.whole()], params), data, params)
 }
 
 #[inline(always)]
@@ -72,17 +111,22 @@ fn finish<O: Reduction<T>, T: Element>(
 ) -> O::Output {
     let count = data.len().convert();
     if O::needs_rescue(total, count, params) {
-        plan_slice(Table::<O, T>::RECIPE, data, params)
+        plan_slice(Table::<O, T>::RECIPE, data, None, params)
     } else {
         O::finish(total, count, params)
     }
 }
 
 #[inline(never)]
-fn plan_slice<Out>(recipe: &'static Recipe<Out>, data: Span<'_>, params: &Params) -> Out
+fn plan_slice<Out>(
+    recipe: &'static Recipe<Out>,
+    data: Span<'_>,
+    other: Option<&Other<'_>>,
+    params: &Params,
+) -> Out
 where
     Out: Cast<Out> + Copy + Send + Sync,
 {
     let (dims, axes, isa) = (&Dims::Line(data.len()), AxisSet::ALL, Supported::detect());
-    Call { recipe, params, data, dims, flags: None, axes, isa, serial: false }.only(None)
+    Call { recipe, params, data, dims, other, flags: None, axes, isa, serial: false }.only(None)
 }

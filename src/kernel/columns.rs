@@ -13,7 +13,9 @@ use super::outlet::{Ending, FoldTile, Outlet, Writer};
 use super::planes::Planes;
 use crate::array::Stored;
 use crate::op::traits::{Fold, Params, State};
-use crate::simd::{Blocks, Fields, Kernel, Lane, Position, Scalar, Simd, hot_loop, load_each};
+use crate::simd::{
+    Arity, Blocks, Fields, Kernel, Lane, Position, Scalar, Simd, hot_loop, load_each,
+};
 
 /// How many vectors of columns are folded side by side.
 const ACCUMULATORS: usize = 4;
@@ -109,7 +111,8 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
     const ROWS: usize = if F::ANCHORED { PASS_ROUNDS } else { PASS_ROWS };
 
     /// Whether [`ACCUMULATORS`] states fit the registers.
-    const IS_SMALL: bool = F::Fields::VALUES + F::Fields::POSITIONS <= 2 && !F::MULTIPLY_ADDS;
+    const IS_SMALL: bool = F::Fields::VALUES + F::Fields::POSITIONS <= 2
+        && (!F::MULTIPLY_ADDS || F::Streams::PARTS == 2);
 
     #[inline(always)]
     fn fold<S: Simd>(lines: Source<'_, F, T>, mut planes: Planes<'_, L>, params: &Params) {

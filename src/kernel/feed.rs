@@ -3,9 +3,12 @@
 
 use std::marker::PhantomData;
 
+use super::order::row_lanes;
 use crate::array::Stored;
 use crate::op::traits::{Fold, Folding, Params, State, replace};
-use crate::simd::{BLOCK_BYTES, Blocks, Lane, Loaded, Mask, Packed, Position, Streams, Vector};
+use crate::simd::{
+    Arity, BLOCK_BYTES, Blocks, Lane, Loaded, Mask, Packed, Position, Streams, Vector,
+};
 
 /// The tiles that fold `F` reads.
 pub(super) type Source<'a, F, T> = Streams<'a, <F as Folding>::Streams, T>;
@@ -20,12 +23,23 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
     pub(super) const PACKED: bool = F::PACKS
         && !T::FLOAT
         && !L::FLOAT
-        && matches!((T::SIZE, L::SIZE, LONG), (1 | 2, 4, _) | (4, 8, false));
+        && matches!(
+            (F::Streams::PARTS, T::SIZE, L::SIZE, LONG),
+            (_, 1, 4, _) | (1, 2, 4, _) | (1, 4, 8, false)
+        );
 
     /// The bytes of a register that one element takes up.
     pub(super) const BYTES: usize = if Self::PACKED { T::SIZE } else { L::SIZE };
 
     pub(super) const PER_BLOCK: usize = BLOCK_BYTES / Self::BYTES;
+
+    /// The lanes of a long row. The multiply-adds of a pair op need all of theirs to hide their
+    /// latency, unless so many states would not fit the registers.
+    pub(super) const ROUND: usize = row_lanes(
+        T::SIZE,
+        Self::BYTES,
+        F::MULTIPLY_ADDS && (F::Streams::PARTS == 1 || F::IS_LARGE && T::SIZE <= 2),
+    );
 
     #[inline(always)]
     pub(super) fn first<S: Blocks>(elements: Elements<F, S, L>, params: &Params) -> State<F, S, L> {
@@ -52,10 +66,11 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
             #[inline(always)]
             move || {
                 if const { Self::PACKED } {
-                    F::step_packed::<S, T>(
-                        state,
-                        Packed(S::bitcast::<L, T>(elements.as_ref()[0].0)),
-                    )
+                    let packed = F::Streams::each(
+                        #[inline(always)]
+                        |stream| Packed(S::bitcast::<L, T>(elements.as_ref()[stream].0)),
+                    );
+                    F::step_packed::<S, T>(state, packed.as_ref())
                 } else {
                     F::step::<S>(state, elements.as_ref(), at, params)
                 }
@@ -126,18 +141,19 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
 
     #[inline(always)]
     fn zero_unless<S: Blocks>(mask: S::Mask, mut elements: Elements<F, S, L>) -> Elements<F, S, L> {
-        let Vector(packed) = &mut elements.as_mut()[0];
-        macro_rules! select_as {
-            ($type:ty) => {{
-                let bits = S::bitcast::<L, $type>(*packed);
-                S::bitcast::<$type, L>(S::select::<$type>(mask, bits, S::splat::<$type>(0)))
-            }};
+        for Vector(packed) in elements.as_mut() {
+            macro_rules! select_as {
+                ($type:ty) => {{
+                    let bits = S::bitcast::<L, $type>(*packed);
+                    S::bitcast::<$type, L>(S::select::<$type>(mask, bits, S::splat::<$type>(0)))
+                }};
+            }
+            *packed = match T::SIZE {
+                1 => select_as!(u8),
+                2 => select_as!(u16),
+                _ => select_as!(u32),
+            };
         }
-        *packed = match T::SIZE {
-            1 => select_as!(u8),
-            2 => select_as!(u16),
-            _ => select_as!(u32),
-        };
         elements
     }
 }

@@ -3,11 +3,13 @@
 //! A loop shape folds a tile into *totals*: states in the op's total type, one after another, which
 //! are merged and finished. Where there is nothing to merge, it may finish them itself.
 
+mod arrange;
 mod column_cuts;
 mod columns;
 mod cuts;
 mod feed;
 mod finish;
+mod grid;
 mod long_pass;
 pub(crate) mod order;
 mod outlet;
@@ -22,9 +24,12 @@ mod state;
 mod table;
 mod totals;
 
+pub(crate) use arrange::{Arrange, arrange, repeat_start};
 pub(crate) use column_cuts::ColumnCutsInput;
 pub(crate) use cuts::{CUT, Survey, Uncut};
 pub(crate) use finish::{Finisher, Totals};
+pub use grid::grid_addresses;
+pub(crate) use grid::{GRID_ROWS, GridInput, GridKernels, GridRecipe, GridRow, GridTable};
 pub(crate) use planes::MAX_REGISTERS;
 pub(crate) use ragged::{FoldCuts, MAX_CUT_ROUNDS, MAX_SHORT_CUT, RaggedInput, SPARE_TOTALS};
 pub use ragged_table::ragged_addresses;

@@ -4,8 +4,8 @@
 /// The lanes that a long row is dealt to, if each element takes `lane_bytes` of a register.
 ///
 /// They take 128 bytes of input a round: for f32, 2 AVX-512, 4 AVX2 or 8 NEON registers. That hides
-/// an add's latency at the speed of the caches, and a state of three fields still fits AVX2. A fold
-/// with multiply-adds has half as many, which leave it registers to work in and cost less to merge.
+/// an add's latency at the speed of the caches, and a state of three fields still fits AVX2. A
+/// heavy fold has half as many, which leave it registers to work in and cost less to merge.
 pub(crate) const fn row_lanes(element_bytes: usize, lane_bytes: usize, is_heavy: bool) -> usize {
     let lanes = if lane_bytes > 2 * element_bytes {
         MAX_ROUND_BYTES / lane_bytes
@@ -58,6 +58,14 @@ pub(crate) const GATHERED_LINES: usize = 4;
 pub(crate) const COLUMN_CUT_ROWS: usize = 64;
 pub(crate) const COLUMN_CUT_WIDTH: usize = 1024;
 pub(crate) const COLUMN_CUT_BYTES: usize = 4096;
+
+/// All pairs are folded on a grid if each input has this many sub-arrays, and they make this many pairs.
+pub(crate) const GRID_SIDE: usize = 3;
+pub(crate) const GRID_PAIRS: usize = 32;
+
+/// The words that a grid takes in turn, and those in a block, whose passes it merges in turn.
+pub(crate) const GRID_PASS: usize = 64;
+pub(crate) const GRID_BLOCK: usize = 8 * GRID_PASS;
 
 /// How many elements each lane takes in a block of a row. Rounding error grows with it, and so
 /// does the buffer for a block that is staged.

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::States;
 use super::feed::{Elements, Feed, Numbering, Source};
 use super::long_pass::rest_of_pass;
-use super::order::{MAX_ROUND_BYTES, row_lanes};
+use super::order::MAX_ROUND_BYTES;
 use crate::array::{Stored, kind};
 use crate::op::traits::{Fold, Params, State};
 use crate::simd::{
@@ -34,8 +34,7 @@ pub(super) struct BlockFolder<S: Blocks, F, T, L> {
 }
 
 impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
-    pub(super) const ROUND: usize =
-        row_lanes(T::SIZE, LongFeed::<F, T, L>::BYTES, F::MULTIPLY_ADDS);
+    pub(super) const ROUND: usize = LongFeed::<F, T, L>::ROUND;
     const PER_VECTOR: usize = S::BYTES / LongFeed::<F, T, L>::BYTES;
     const ACCUMULATORS: usize = Self::ROUND / Self::PER_VECTOR;
 
@@ -105,13 +104,16 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
     #[inline(always)]
     fn load(round: &Source<'_, F, T>, accumulator: usize) -> Elements<F, S, L> {
         if const { Self::PAIRED } {
-            let pair = &round.only().line(0, 0)[accumulator / 2 * 2 * Self::PER_VECTOR..];
-            let both = S::bitcast::<T, u16>(S::load(pair, 2 * Self::PER_VECTOR));
-            let raised = Vector(S::bitcast::<u32, L>(S::raise_halves(both, accumulator % 2 == 1)));
-            F::Streams::each(
-                #[inline(always)]
-                |_| raised,
-            )
+            let start = accumulator / 2 * 2 * Self::PER_VECTOR;
+            let mut loaded: Elements<F, S, L> = load_each!(round, true, |lines| S::load(
+                &lines.line(0, 0)[start..],
+                2 * Self::PER_VECTOR
+            ));
+            for Vector(both) in loaded.as_mut() {
+                let raised = S::raise_halves(S::bitcast::<L, u16>(*both), accumulator % 2 == 1);
+                *both = S::bitcast::<u32, L>(raised);
+            }
+            loaded
         } else {
             let start = accumulator * Self::PER_VECTOR;
             load_each!(round, LongFeed::<F, T, L>::PACKED, |lines| S::load(

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::slice::ChunksExactMut;
 
 use super::feed::Source;
 use super::order::{MAX_ROW_BLOCKS, row_steps};
@@ -9,7 +10,9 @@ use super::row_block::BlockFolder;
 use super::{Operands, States};
 use crate::array::{Stored, kind};
 use crate::op::traits::{Fold, Folding, State};
-use crate::simd::{Arity, BLOCK_BYTES, Blocks, Fields, Kernel, Lane, Position, Scalar, Signature};
+use crate::simd::{
+    Arity, BLOCK_BYTES, Blocks, Fields, Kernel, Lane, Position, Scalar, Signature, Vector,
+};
 
 /// The fewest rounds in a block that is only screened, and how many such blocks a row is cut into
 /// where it can be. Few blocks cost less to merge, but the one that wins is folded again.
@@ -106,15 +109,46 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
                 |total| Self::write(total, 0, slots.next().unwrap()),
             );
         } else {
-            for (row, slot) in lines.groups(1).zip(slots) {
-                let partial =
-                    States::<F, S, L>::merge_lanes(folder.fold::<true>(&row, 0, folder.rounds, 0));
-                Self::write(
-                    States::<F, Scalar, L>::promote::<W>(partial),
-                    input.position_step,
-                    slot,
-                );
+            for (row, slot) in lines.groups(1).zip(&mut slots) {
+                let total = Self::fold_row(&folder, &row);
+                Self::write(total, input.position_step, slot);
+                if const { F::NORMS } && lines.repeats_item(0) {
+                    return Self::fold_against::<S, 1>(&folder, lines, slot[1], slots);
+                } else if const { F::NORMS } && lines.repeats_item(1) {
+                    return Self::fold_against::<S, 2>(&folder, lines, slot[2], slots);
+                }
             }
+        }
+    }
+
+    /// The total of a row of one block.
+    #[inline(always)]
+    fn fold_row<S: Blocks>(
+        folder: &BlockFolder<S, F, T, L>,
+        row: &Source<'_, F, T>,
+    ) -> State<F, Scalar, W> {
+        let partial = States::<F, S, L>::merge_lanes(folder.fold::<true>(row, 0, folder.rounds, 0));
+        States::<F, Scalar, L>::promote::<W>(partial)
+    }
+
+    /// Folds the rows after the first against one query, whose `norm` is field number `FIELD` of every
+    /// total. With that field overwritten, the compiler drops all that computed it.
+    #[inline(always)]
+    fn fold_against<S: Blocks, const FIELD: usize>(
+        folder: &BlockFolder<S, F, T, L>,
+        lines: Source<'_, F, T>,
+        norm: W,
+        slots: ChunksExactMut<'_, W>,
+    ) {
+        let mut rows = lines.groups(1);
+        rows.next();
+        for (row, slot) in rows.zip(slots) {
+            let total = States::<F, Scalar, W>::map(
+                Self::fold_row(folder, &row),
+                #[inline(always)]
+                |number, field| if number == FIELD { Vector::splat(norm) } else { field },
+            );
+            Self::write(total, 0, slot);
         }
     }
 

@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use super::columns::Columns;
 use super::feed::Feed;
 use super::finish::{Finish, Finisher, Inspect, Totals};
-use super::order::{SHORT_ROW_BYTES, column_steps, joined_width, row_lanes, row_steps};
+use super::order::{SHORT_ROW_BYTES, column_steps, joined_width, row_steps};
 use super::outlet::{Ending, FoldTile, Fused, Outlet, Unfinished};
 use super::rows::{FoldRows, Rows};
 use super::short_rows::ShortRows;
@@ -82,7 +82,7 @@ pub(crate) struct Kernels {
 /// How elements are converted for kernels that do not read them as they are.
 pub(crate) struct Staging {
     pub(crate) convert: Entry<Stage>,
-    /// The buffers that it fills, and the size of their elements.
+    /// The buffers that it fills for all the inputs, and the size of their elements.
     pub(crate) parts: usize,
     pub(crate) part_bytes: usize,
 }
@@ -138,11 +138,7 @@ impl<O: Reduction<T>, T: Element> Table<O, T> {
 
     pub(crate) const TRAITS: Traits = Traits {
         element_bytes: size_of::<T>(),
-        round: row_lanes(
-            StoredFor::<O, T>::SIZE,
-            Feed::<O::Fold, StoredFor<O, T>, O::RowLane, true>::BYTES,
-            O::Fold::MULTIPLY_ADDS,
-        ),
+        round: Feed::<O::Fold, StoredFor<O, T>, O::RowLane, true>::ROUND,
         short_row: SHORT_ROW_BYTES / Feed::<O::Fold, StoredFor<O, T>, O::RowLane>::BYTES,
         row_steps: if O::Intake::STAGED {
             row_steps(true, O::Fold::ANCHORED)

@@ -24,6 +24,22 @@ lanefold_macros::reductions! {
         fn finish((re, im): State) -> Output { Complex::new(re.get(), im.get()) }
     }
 
+    /// The sum of the products of complex numbers.
+    pub pair op ComplexDot {
+        types { complex => { lane: Real, output: Element } }
+        state = (V, V);
+
+        fn identity() -> State { (-V::zero(), -V::zero()) }
+
+        fn step((re, im): State, x: (V, V), y: (V, V)) -> State {
+            let product = times(x, y);
+            (re + product.0, im + product.1)
+        }
+
+        fn merge(a: State, b: State) -> State { (a.0 + b.0, a.1 + b.1) }
+        fn finish((re, im): State) -> Output { Complex::new(re.get(), im.get()) }
+    }
+
     /// The sum of bytes and that of their squares, both exact.
     pub op ByteSums {
         // A block of a row has about 16384 elements, whose squares fit these lanes.

@@ -74,7 +74,7 @@ impl<T: Element> Intake<T> for Direct {
     }
 }
 
-/// The same bytes, as the unsigned integer `L`.
+/// The same bytes, as the lane `L`.
 pub struct Bits<L>(PhantomData<L>);
 
 impl<T: Element, L: Lane> Intake<T> for Bits<L> {
@@ -102,6 +102,22 @@ impl<T: Element, L: Lane> Intake<T> for Converted<L> {
             }
         } else {
             widen::<S, _, L>(source, first, |x| x, |x| x);
+        }
+    }
+}
+
+/// Real elements as lanes of `L`, from what `I` gives for them: lanes already, or the input's bytes.
+pub(crate) struct InLanes<I, L>(PhantomData<(I, L)>);
+
+impl<T: Element, I: Intake<T>, L: Lane> Intake<T> for InLanes<I, L> {
+    type Stored = L;
+
+    #[inline(always)]
+    fn stage<S: Simd>(source: &[T::Part], first: &mut [L], _: &mut [L], params: &Params) {
+        if const { I::STAGED } {
+            I::stage::<S>(source, bytemuck::cast_slice_mut(first), &mut [], params);
+        } else {
+            widen::<S, I::Stored, L>(bytemuck::cast_slice(source), first, |x| x, |x| x);
         }
     }
 }

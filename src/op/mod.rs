@@ -13,6 +13,13 @@
 //! | [`BitAnd`], [`BitOr`], [`BitXor`] | integers and `bool` | the element type | all ones, 0, 0 |
 //! | [`SkipNan`] of any op | floats | as that op | as that op |
 //!
+//! | Pair op | Element types | Result | For no elements |
+//! | --- | --- | --- | --- |
+//! | [`Dot`] | all | *wide* | 0 |
+//! | [`Manhattan`], [`Chebyshev`], [`SquaredEuclidean`], [`Euclidean`], [`Jaccard`] | all but complex | *float* | 0 |
+//! | [`CosineSimilarity`], [`CosineDistance`], [`Hamming`] | all but complex | *float* | NaN |
+//! | [`BitHamming`], [`Mismatches`] | all but complex | `u64` | 0 |
+//!
 //! | Element type | *wide* | *float* | *real* |
 //! | --- | --- | --- | --- |
 //! | `i8` to `i64` | `i64`, wrapping | `f64` | `f64` |
@@ -31,6 +38,7 @@ pub(crate) mod intake;
 mod logic;
 mod moments;
 mod norms;
+pub(crate) mod pair;
 mod rescues;
 pub(crate) mod skipping;
 mod statistics;
@@ -41,6 +49,9 @@ pub use exponentials::*;
 pub use extremes::*;
 pub use logic::*;
 pub use norms::*;
+pub use pair::counts::*;
+pub use pair::distances::*;
+pub use pair::products::*;
 pub use skipping::SkipNan;
 pub use statistics::*;
 
@@ -51,11 +62,14 @@ pub(crate) mod functions {
     pub use super::extremes::functions::*;
     pub use super::logic::functions::*;
     pub use super::norms::functions::*;
+    pub use super::pair::counts::functions::*;
+    pub use super::pair::distances::functions::*;
+    pub use super::pair::products::functions::*;
     pub use super::statistics::functions::*;
 }
 
-/// Calls `callback!(Op, function, name, Type);` for every op in [`op`](crate::op) and each element
-/// type that it takes. The calls may be items or statements.
+/// Calls `callback!(Op, function, name, Type);` for every op of one input in [`op`](crate::op),
+/// and each element type that it takes. The calls may be items or statements.
 ///
 /// | Argument | Fragment | Example |
 /// | --- | --- | --- |
@@ -86,5 +100,27 @@ macro_rules! for_each_reduction {
         $crate::__for_each_norm!($callback);
         $crate::__for_each_exponential!($callback);
         $crate::__for_each_logic!($callback);
+    };
+}
+
+/// As [`for_each_reduction!`], for the pair ops.
+///
+/// ```
+/// let mut complex_ops = Vec::new();
+/// macro_rules! collect {
+///     ($op:ident, $function:ident, complex64, $type:ty) => {
+///         complex_ops.push(stringify!($function))
+///     };
+///     ($($other:tt)*) => {};
+/// }
+/// lanefold::for_each_pair_reduction!(collect);
+/// assert!(complex_ops.contains(&"dot"));
+/// ```
+#[macro_export]
+macro_rules! for_each_pair_reduction {
+    ($callback:ident) => {
+        $crate::__for_each_product!($callback);
+        $crate::__for_each_distance!($callback);
+        $crate::__for_each_count!($callback);
     };
 }

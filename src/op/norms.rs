@@ -208,12 +208,12 @@ fn in_f64<L: Float>(sum: Vector<Scalar, L>) -> Vector<Scalar, f64> {
 
 /// Whether a sum of powers overflowed, or may have lost terms that underflowed.
 #[inline(always)]
-fn is_out_of_range<L: Float>(sum: Vector<Scalar, L>) -> bool {
+pub(super) fn is_out_of_range<L: Float>(sum: Vector<Scalar, L>) -> bool {
     (sum.lt(Vector::constant(least_sum::<L>())) | sum.equals(Vector::splat(L::HIGHEST))).0
 }
 
 /// The larger of two numbers that are not negative. Their bits are in their order, with NaN last.
 #[inline(always)]
-fn larger_bits<S: Simd, L: Lane>(a: Vector<S, L>, b: Vector<S, L>) -> Vector<S, L> {
+pub(super) fn larger_bits<S: Simd, L: Lane>(a: Vector<S, L>, b: Vector<S, L>) -> Vector<S, L> {
     Vector::from_bits(a.bits().at_least(b.bits()))
 }

@@ -54,14 +54,7 @@ lanefold_macros::reductions! {
         fn step(sums: State, x: V) -> State { add_each(sums, scaled_squares(x)) }
         fn merge(a: State, b: State) -> State { add_each(a, b) }
 
-        fn finish((plain, down, up): State) -> Output {
-            let norm = match plain.get() {
-                f64::INFINITY => down.get().sqrt() * SQUARE_SCALE,
-                sum if sum < least_sum::<f64>() => up.get().sqrt() / SQUARE_SCALE,
-                sum => sum.sqrt(),
-            };
-            norm as Output
-        }
+        fn finish(sums: State) -> Output { norm_in_range(sums) as Output }
     }
 
     /// The `p`-norm, from the largest modulus and the sum of the powers of each modulus over it.
@@ -126,7 +119,7 @@ fn rescaled_mean((sum, lost): (One, One), count: f64) -> f64 {
     (mean * MEAN_SCALE).clamp(f64::MIN, f64::MAX)
 }
 
-type Three<S> = (Vector<S, f64>, Vector<S, f64>, Vector<S, f64>);
+pub(super) type Three<S> = (Vector<S, f64>, Vector<S, f64>, Vector<S, f64>);
 
 /// The state of [`RescaledL2Norm`] for one element.
 #[inline(always)]
@@ -135,8 +128,18 @@ pub(super) fn scaled_squares<S: Simd>(x: Vector<S, f64>) -> Three<S> {
     (x * x, down * down, up * up)
 }
 
+/// The norm, from whichever of those sums is in range.
 #[inline(always)]
-fn add_each<S: Simd>(a: Three<S>, b: Three<S>) -> Three<S> {
+pub(super) fn norm_in_range((plain, down, up): Three<Scalar>) -> f64 {
+    match plain.get() {
+        f64::INFINITY => down.get().sqrt() * SQUARE_SCALE,
+        sum if sum < least_sum::<f64>() => up.get().sqrt() / SQUARE_SCALE,
+        sum => sum.sqrt(),
+    }
+}
+
+#[inline(always)]
+pub(super) fn add_each<S: Simd>(a: Three<S>, b: Three<S>) -> Three<S> {
     (a.0 + b.0, a.1 + b.1, a.2 + b.2)
 }
 

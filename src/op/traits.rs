@@ -108,6 +108,33 @@ pub trait Reduction<T: Element>: Op {
     }
 }
 
+/// An op that reduces two inputs with elements of type `T`. The ops are in [`op`](crate::op), and
+/// [`reductions!`](crate::reductions) declares more. The trait's other items are private, and it is
+/// not to be implemented by hand.
+///
+/// ```
+/// use lanefold::{PairReduction, op};
+///
+/// let product: <op::Dot as PairReduction<u8>>::Output = lanefold::dot(&[200u8], &[200])?;
+/// assert_eq!(product, 40_000u64);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot reduce two inputs with elements of type `{T}`",
+    note = "the module `lanefold::op` lists the pair ops and the types that each takes"
+)]
+pub trait PairReduction<T: Element>: Op {
+    /// The type of one result.
+    type Output: Cast<Self::Output> + Copy + Send + Sync + 'static;
+
+    /// The same op as the kernels know it: its fold has the streams of both inputs.
+    #[doc(hidden)]
+    type Inner: Reduction<T, Output = Self::Output>;
+
+    #[doc(hidden)]
+    fn inner(self) -> Self::Inner;
+}
+
 /// The result of an op without parameters for two elements.
 #[inline]
 pub(super) fn reduce_two<O: Reduction<T>, T: Element>(a: T, b: T) -> O::Output {
@@ -233,6 +260,8 @@ pub trait Folding: 'static {
     const ANCHORED: bool;
     /// Whether it uses `mul_add`, so that one lane of scalar code cannot stand in for a vector.
     const MULTIPLY_ADDS: bool;
+    /// Whether the state is one sum over `x` and `y`, and then that sum over each input and itself.
+    const NORMS: bool = false;
     /// Whether the state has several fields, not counting what a mask adds.
     const IS_LARGE: bool = Self::Fields::VALUES + Self::Fields::POSITIONS > 1;
 }
@@ -273,12 +302,12 @@ pub trait Fold<L: Lane>: Folding {
         Self::step(identity, x, at, params)
     }
 
-    /// Takes in a whole register of narrow integers, where all lanes go to one result. Zeros must
-    /// change nothing.
+    /// Takes in a whole register of narrow integers from each stream, where all lanes go to one result.
+    /// The state must be sums, to which zeros add nothing.
     #[inline(always)]
     fn step_packed<S: Blocks, T: Stored>(
         _state: State<Self, S, L>,
-        _x: Packed<S, T>,
+        _x: &[Packed<S, T>],
     ) -> State<Self, S, L> {
         unreachable!("kernels call `step_packed` only if the fold declares it")
     }

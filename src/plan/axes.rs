@@ -12,6 +12,8 @@ pub(crate) struct Axis {
     pub(crate) len: usize,
     /// In elements of the input.
     pub(crate) stride: isize,
+    /// In elements of a pair's other input, or 0 if there is none.
+    pub(crate) other: isize,
     /// In flags of the mask, or 0 if there is none.
     pub(crate) mask: isize,
     /// For a kept axis, its stride in the output. For a reduced axis, its stride in the index that
@@ -19,10 +21,11 @@ pub(crate) struct Axis {
     pub(crate) target: isize,
 }
 
-/// An index in the input's data, with that of the same element in the mask's.
+/// An index in the input's data, with those of the same element in the other input's and the mask's.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
     pub(crate) data: usize,
+    pub(crate) other: usize,
     pub(crate) mask: usize,
 }
 
@@ -31,32 +34,42 @@ impl Place {
     #[inline]
     pub(crate) fn along(self, axis: Axis, steps: usize) -> Self {
         let step = |at: usize, stride| at.wrapping_add(steps.wrapping_mul(stride as usize));
-        Self { data: step(self.data, axis.stride), mask: step(self.mask, axis.mask) }
+        Self {
+            data: step(self.data, axis.stride),
+            other: step(self.other, axis.other),
+            mask: step(self.mask, axis.mask),
+        }
     }
 
     #[inline]
     pub(crate) fn plus(self, offset: Self) -> Self {
         Self {
             data: self.data.wrapping_add(offset.data),
+            other: self.other.wrapping_add(offset.other),
             mask: self.mask.wrapping_add(offset.mask),
         }
     }
 }
 
 impl Axis {
-    pub(crate) const UNIT: Self = Self { len: 1, stride: 0, mask: 0, target: 0 };
+    pub(crate) const UNIT: Self = Self { len: 1, stride: 0, other: 0, mask: 0, target: 0 };
 
     /// `len` indices, each `step` of this axis' apart. The step may be negative.
     #[inline]
     pub(crate) fn stepped(self, len: usize, step: isize) -> Self {
-        let [stride, mask, target] =
-            [self.stride, self.mask, self.target].map(|it| it.wrapping_mul(step));
-        Self { len, stride, mask, target }
+        let [stride, other, mask, target] =
+            [self.stride, self.other, self.mask, self.target].map(|it| it.wrapping_mul(step));
+        Self { len, stride, other, mask, target }
     }
 
     #[inline]
     pub(crate) fn in_data(self) -> Extent {
         Extent { len: self.len, stride: self.stride }
+    }
+
+    #[inline]
+    pub(crate) fn in_other(self) -> Extent {
+        Extent { len: self.len, stride: self.other }
     }
 
     #[inline]
@@ -72,13 +85,14 @@ impl Axis {
     /// Whether every index is the same element, with the same flag.
     #[inline]
     pub(super) fn is_repeated(&self) -> bool {
-        self.stride == 0 && self.mask == 0
+        self.stride == 0 && self.other == 0 && self.mask == 0
     }
 
-    /// Whether `outer` carries on where this axis ends, in the input and in the mask.
+    /// Whether `outer` carries on where this axis ends, in the inputs and in the mask.
     pub(super) fn adjoins(&self, outer: &Self) -> bool {
         let len = self.len as isize;
         self.stride.checked_mul(len) == Some(outer.stride)
+            && self.other.checked_mul(len) == Some(outer.other)
             && self.mask.checked_mul(len) == Some(outer.mask)
     }
 
@@ -109,8 +123,8 @@ impl Plan {
             if len == 1 {
                 continue;
             }
-            let stride =
-                strides.map_or((self.count * self.results) as isize, |strides| strides[index]);
+            let row_major = (self.count * self.results) as isize;
+            let stride = strides.map_or(row_major, |strides| strides[index]);
             let target = if reduced {
                 if self.traits.positions { self.count as isize } else { 0 }
             } else {
@@ -118,7 +132,9 @@ impl Plan {
             };
             *if reduced { &mut self.count } else { &mut self.results } *= len;
             let mask = request.mask_strides.map_or(0, |strides| strides[index]);
-            let mut axis = Axis { len, stride, mask, target };
+            let other =
+                request.other.map_or(0, |dims| dims.strides().map_or(row_major, |it| it[index]));
+            let mut axis = Axis { len, stride, other, mask, target };
             if stride < 0 && !(reduced && self.traits.positions) {
                 let last = len as isize - 1;
                 self.first = self.first.along(axis, len - 1);

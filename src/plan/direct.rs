@@ -5,7 +5,7 @@ use super::LoopShape;
 use crate::array::{AxisSet, Dims};
 use crate::kernel::Traits;
 use crate::kernel::order::narrow_lanes;
-use crate::simd::Extent;
+use crate::simd::{Extent, Span, Tile};
 
 /// The most elements that are worth skipping the plan for.
 const MAX_ELEMENTS: usize = 4096;
@@ -19,7 +19,7 @@ const MAX_RESULTS: usize = 256;
 pub(crate) struct Direct {
     pub(crate) loop_shape: LoopShape,
     /// Items, rows and columns, as the loop shape's kernel takes them.
-    pub(crate) extents: [Extent; 3],
+    extents: [Extent; 3],
     pub(crate) len: usize,
     pub(crate) results: usize,
 }
@@ -55,5 +55,11 @@ impl Direct {
             return None;
         };
         Some(Self { loop_shape, extents, len, results })
+    }
+
+    /// All of a row-major input of this shape.
+    #[inline]
+    pub(crate) fn tile<'a>(&self, data: Span<'a>, dims: &Dims<'_>) -> Tile<'a> {
+        data.tile(dims.offset(), self.extents, dims.offset() + self.results * self.len)
     }
 }

@@ -1,5 +1,6 @@
 //! Shapes and strides in, a plan out. Nothing here is generic, and nothing touches the data.
 
+mod all_pairs;
 mod axes;
 mod direct;
 mod explain;
@@ -13,6 +14,7 @@ use crate::array::{AxisSet, Dims};
 use crate::kernel::order::{NARROW_WIDTH, narrow_lanes};
 use crate::kernel::{LoopShape, Traits};
 use crate::simd::Extent;
+pub(crate) use all_pairs::{AllPairs, Indexing, Side};
 pub(crate) use axes::{Axis, Place};
 pub(crate) use direct::Direct;
 pub(crate) use sliced::{SliceLoop, Sliced};
@@ -33,6 +35,8 @@ type Axes = ArrayVec<Axis, MAX_RANK>;
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
     pub(crate) input: &'a Dims<'a>,
+    /// A pair's other input, which has the same shape.
+    pub(crate) other: Option<&'a Dims<'a>>,
     pub(crate) axes: AxisSet,
     /// Those of a mask with the input's shape.
     pub(crate) mask_strides: Option<&'a [isize]>,
@@ -98,7 +102,11 @@ impl Plan {
         Self {
             traits,
             loop_shape: LoopShape::Rows,
-            first: Place { data: request.input.offset(), mask: request.mask_offset },
+            first: Place {
+                data: request.input.offset(),
+                other: request.other.map_or(0, Dims::offset),
+                mask: request.mask_offset,
+            },
             first_position: 0,
             gapless_end: 0,
             reduced: Axes::new(),

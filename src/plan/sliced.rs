@@ -56,8 +56,8 @@ impl Sliced {
         };
         let mask = request.mask_strides.map_or(0, |strides| strides[index]);
         let axis = match shape[index] {
-            1 => Axis { len: 1, stride: 1, mask: 1, target },
-            len => Axis { len, stride, mask, target },
+            1 => Axis { len: 1, stride: 1, other: 0, mask: 1, target },
+            len => Axis { len, stride, other: 0, mask, target },
         };
         let is_turned = axis.stride < 0 && !traits.positions;
         let origin = whole.first.along(whole.run(), if is_turned { axis.len - 1 } else { 0 });

@@ -24,7 +24,7 @@ impl Plan {
     #[inline]
     pub(crate) fn root(&self) -> Node {
         let axis = self.reduced.len() - 1;
-        Node { axis, len: self.reduced[axis].len, offset: Place { data: 0, mask: 0 } }
+        Node { axis, len: self.reduced[axis].len, offset: Place { data: 0, other: 0, mask: 0 } }
     }
 
     /// The blocks in `len` elements of the run. A row's last block also takes what is left over

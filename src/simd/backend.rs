@@ -72,9 +72,9 @@ pub trait Backend: Copy + 'static {
     fn add<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
     fn sub<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
     fn mul<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
-    /// `a·b + c`, with one rounding on AVX2, AVX-512 and NEON, and two elsewhere.
+    /// `a·b + c`. Floats are rounded once on AVX2, AVX-512 and NEON, and twice elsewhere.
     #[inline(always)]
-    fn mul_add<L: Float>(a: Self::Reg<L>, b: Self::Reg<L>, c: Self::Reg<L>) -> Self::Reg<L> {
+    fn mul_add<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>, c: Self::Reg<L>) -> Self::Reg<L> {
         Self::add::<L>(Self::mul::<L>(a, b), c)
     }
     fn div<L: Float>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
@@ -97,6 +97,9 @@ pub trait Backend: Copy + 'static {
     fn shift_left<L: Lane>(a: Self::Reg<L>, bits: u32) -> Self::Reg<L>;
     /// Shifts in zeros, in lanes of 16 bits or more.
     fn shift_right<L: Lane>(a: Self::Reg<L>, bits: u32) -> Self::Reg<L>;
+
+    /// How many bits of each lane are set.
+    fn count_ones<L: Lane>(a: Self::Reg<L>) -> Self::Reg<L>;
 
     fn eq<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Mask;
     fn lt<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Mask;
@@ -136,6 +139,12 @@ pub trait Blocks: Backend {
     /// Moves blocks `count..2 * count` down to `0..count`. The other blocks hold anything.
     fn upper_blocks<L: Lane>(a: Self::Reg<L>, count: usize) -> Self::Reg<L>;
 
-    /// Sums integers into wider lanes. Only each block's total is defined, not its lanes.
+    /// Sums integers into wider lanes. Only the total of each 8 bytes is defined, not its lanes.
     fn sum_groups<T: Lane, L: Lane>(a: Self::Reg<T>) -> Self::Reg<L>;
+
+    /// The same for the products of bytes, which may be `signed`.
+    fn sum_products(a: Self::Reg<u8>, b: Self::Reg<u8>, signed: bool) -> Self::Reg<i32>;
+
+    /// The same for `|a − b|`.
+    fn sum_gaps(a: Self::Reg<u8>, b: Self::Reg<u8>) -> Self::Reg<i32>;
 }

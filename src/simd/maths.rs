@@ -55,13 +55,6 @@ impl<S: Simd, L: Float> Vector<S, L> {
         Self::splat(value.convert())
     }
 
-    /// `self·factor + term`. The vectors of AVX2, AVX-512 and NEON round it once, and the rest twice,
-    /// so a fold that uses it must declare `multiply_adds`.
-    #[inline(always)]
-    pub(crate) fn mul_add(self, factor: Self, term: Self) -> Self {
-        Self(S::mul_add::<L>(self.0, factor.0, term.0))
-    }
-
     /// The square root, correctly rounded.
     #[inline(always)]
     pub fn sqrt(self) -> Self {

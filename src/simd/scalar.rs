@@ -110,6 +110,11 @@ impl Backend for Scalar {
     }
 
     #[inline(always)]
+    fn count_ones<L: Lane>(a: L) -> L {
+        L::with_bits(a.bit_pattern().count_ones().into())
+    }
+
+    #[inline(always)]
     fn eq<L: Lane>(a: L, b: L) -> bool {
         a == b
     }

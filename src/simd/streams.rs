@@ -1,4 +1,4 @@
-//! Tiles of one shape that a kernel reads in step: the parts of its elements, and a mask's flags.
+//! Tiles of one shape that a kernel reads in step: the parts of its inputs' elements, and a mask's flags.
 
 use std::marker::PhantomData;
 
@@ -6,8 +6,8 @@ use super::tile::Walk;
 use super::{Extent, Lane, Lines, Simd, Tile, Vector};
 use crate::array::Stored;
 
-/// The most streams that a fold reads: two parts and their flags.
-pub(crate) const MAX_STREAMS: usize = 3;
+/// The most streams that a fold reads: two parts of each of two inputs, and their flags.
+pub(crate) const MAX_STREAMS: usize = 5;
 
 /// How many streams a fold reads. All hold elements, except that the last may hold a byte for each
 /// element, which is 1 if it counts and 0 if it is masked out.
@@ -46,7 +46,11 @@ macro_rules! arities {
     )*};
 }
 
-arities!(1 false: [0]; 1 true: [0 1]; 2 false: [0 1]; 2 true: [0 1 2];);
+arities! {
+    1 false: [0]; 1 true: [0 1];
+    2 false: [0 1]; 2 true: [0 1 2];
+    4 false: [0 1 2 3]; 4 true: [0 1 2 3 4];
+}
 
 /// A register from each stream.
 pub(crate) type Loaded<N, S, L> = <N as Arity>::Each<Vector<S, L>>;
@@ -203,6 +207,12 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
     #[inline(always)]
     pub(crate) fn only(&self) -> Lines<'a, T> {
         self.lead().lines()
+    }
+
+    /// Whether all the items of a stream are the same.
+    #[inline(always)]
+    pub(crate) fn repeats_item(&self, stream: usize) -> bool {
+        self.0.as_ref()[stream].items().stride == 0
     }
 
     /// What [`load_each`] calls. A flag becomes the bits of its lane.

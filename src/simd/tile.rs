@@ -47,6 +47,23 @@ impl Extent {
     pub(crate) const UNIT: Self = Self { len: 1, stride: 0 };
 }
 
+/// Joins each extent to the next one inwards that it adjoins, so that the innermost are the longest.
+pub(crate) fn coalesce<const N: usize>(extents: [Extent; N]) -> [Extent; N] {
+    let (mut joined, mut at) = ([Extent::UNIT; N], N - 1);
+    for extent in extents.into_iter().rev().filter(|extent| extent.len > 1) {
+        let inner = joined[at];
+        if inner.len == 1 {
+            joined[at] = extent;
+        } else if inner.stride.checked_mul(inner.len as isize) == Some(extent.stride) {
+            joined[at].len *= extent.len;
+        } else {
+            at -= 1;
+            joined[at] = extent;
+        }
+    }
+    joined
+}
+
 impl<'a> Span<'a> {
     #[inline]
     pub(crate) fn new<T: Pod>(data: &'a [T]) -> Self {
@@ -184,6 +201,12 @@ impl<'a> Tile<'a> {
     pub(super) fn items_from(mut self, item: usize) -> Self {
         (self.first, self.items.len) = (opaque(self.start(item, 0)), self.items.len - item);
         self
+    }
+
+    /// The same elements in the same order, in lines that are as long as they can be.
+    pub(crate) fn coalesced(self) -> Self {
+        let [items, rows, columns] = coalesce([self.items, self.rows, self.columns]);
+        Self { items, rows, columns, gapless: false, slack: 0, ..self }
     }
 
     /// Item `item` alone.

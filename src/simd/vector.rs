@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
 use super::{Blocks, Float, Lane, MAX_VECTOR_BYTES, Scalar, Simd, bytes};
-use crate::array::{Convert, Stored, kind};
+use crate::array::{Convert, Stored};
 
 /// As many lanes of `L` as instruction set `S` holds in a register. A declaration calls it `V`.
 ///
@@ -16,10 +16,6 @@ pub struct Vector<S: Simd, L: Lane>(pub(crate) S::Reg<L>);
 /// One truth value for each lane of a [`Vector`]. It has `&`, `|` and `!`.
 #[derive(Clone, Copy)]
 pub struct Mask<S: Simd, L: Lane>(pub(crate) S::Mask, PhantomData<L>);
-
-/// A full register of integer elements that have not been widened to lanes.
-#[derive(Clone, Copy)]
-pub struct Packed<S: Blocks, T: Stored>(pub(crate) S::Reg<T>);
 
 macro_rules! operators {
     ($type:ident: $($trait:ident $method:ident |$a:ident, $b:ident| $body:expr;)*) => {$(
@@ -151,6 +147,19 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     #[inline(always)]
     pub fn is_nan(self) -> Mask<S, L> {
         Mask::new(S::is_nan::<L>(self.0))
+    }
+
+    /// `self·factor + term`. The vectors of AVX2, AVX-512 and NEON round it once, and the rest twice,
+    /// so a fold that uses it must declare `multiply_adds`.
+    #[inline(always)]
+    pub(crate) fn mul_add(self, factor: Self, term: Self) -> Self {
+        Self(S::mul_add::<L>(self.0, factor.0, term.0))
+    }
+
+    /// How many bits are set, as an integer.
+    #[inline(always)]
+    pub(crate) fn count_ones(self) -> Self {
+        Self(S::count_ones::<L>(self.0))
     }
 
     /// Where the two have the same bits.
@@ -289,25 +298,5 @@ impl<L: Lane> Vector<Scalar, L> {
     #[inline(always)]
     pub fn cast<U: Convert>(self) -> U {
         self.0.convert()
-    }
-}
-
-impl<S: Blocks, T: Stored> Packed<S, T> {
-    /// Lanes that add up to the sum of the elements.
-    #[inline(always)]
-    pub fn sum_groups<L: Lane>(self) -> Vector<S, L> {
-        macro_rules! sum_as {
-            ($type:ty) => {
-                S::sum_groups::<$type, L>(S::bitcast::<T, $type>(self.0))
-            };
-        }
-        Vector(match T::KIND {
-            kind::U8 => sum_as!(u8),
-            kind::I8 => sum_as!(i8),
-            kind::U16 => sum_as!(u16),
-            kind::I16 => sum_as!(i16),
-            kind::U32 => sum_as!(u32),
-            _ => sum_as!(i32),
-        })
     }
 }

@@ -128,10 +128,29 @@ macro_rules! shared_simd_methods {
             }
 
             #[inline(always)]
-            fn mul_add<L: Float>(a: $reg, b: $reg, c: $reg) -> $reg {
+            fn mul_add<L: Lane>(a: $reg, b: $reg, c: $reg) -> $reg {
+                match L::KIND {
+                    kind::F32 => intrinsic!([<$mm _fmadd_ps>](a, b, c)),
+                    kind::F64 => intrinsic!([<$mm _fmadd_pd>](a, b, c)),
+                    _ => Self::add::<L>(Self::mul::<L>(a, b), c),
+                }
+            }
+
+            #[inline(always)]
+            fn count_ones<L: Lane>(a: $reg) -> $reg {
+                const NIBBLES: &[u8; 16] = &[0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
+                let (table, nibble) = (Self::splat_block(load_block(NIBBLES, 16)), Self::splat(15u8));
+                let (low, high) = (a, Self::shift_right::<u16>(a, 4));
+                let (low, high) = (Self::and::<u8>(low, nibble), Self::and::<u8>(high, nibble));
+                let low: $reg = intrinsic!([<$mm _shuffle_epi8>](table, low));
+                let bytes = Self::add::<u8>(low, intrinsic!([<$mm _shuffle_epi8>](table, high)));
+                let (zero, ones) = (Self::splat(0u8), Self::splat(1u8));
+                let pairs: $reg = intrinsic!([<$mm _maddubs_epi16>](bytes, ones));
                 match L::SIZE {
-                    4 => intrinsic!([<$mm _fmadd_ps>](a, b, c)),
-                    _ => intrinsic!([<$mm _fmadd_pd>](a, b, c)),
+                    1 => bytes,
+                    2 => pairs,
+                    4 => Self::sum_groups::<i16, i32>(pairs),
+                    _ => intrinsic!([<$mm _sad_epu8>](bytes, zero)),
                 }
             }
 
@@ -273,6 +292,23 @@ macro_rules! shared_block_methods {
             fn shuffle_bytes<T: Stored>(a: $reg, indices: &[u8; 16]) -> $reg {
                 let indices = Self::splat_block(load_block(indices, 16));
                 intrinsic!([<$mm _shuffle_epi8>](a, indices))
+            }
+
+            #[inline(always)]
+            fn sum_products(a: $reg, b: $reg, signed: bool) -> $reg {
+                emulate::sum_products::<Self>(
+                    [a, b],
+                    signed,
+                    #[inline(always)]
+                    |a| intrinsic!([<$mm _srai_epi16>]::<8>(a)),
+                    #[inline(always)]
+                    |a, b| intrinsic!([<$mm _madd_epi16>](a, b)),
+                )
+            }
+
+            #[inline(always)]
+            fn sum_gaps(a: $reg, b: $reg) -> $reg {
+                intrinsic!([<$mm _sad_epu8>](a, b))
             }
 
             #[inline(always)]

@@ -10,7 +10,7 @@ use crate::pairs::PAIRS;
 use crate::values::{Data, Style, Value};
 
 /// Readable pages, each between two unreadable ones.
-struct Fenced {
+pub struct Fenced {
     start: *mut u8,
     page: usize,
     readable: usize,
@@ -19,7 +19,7 @@ struct Fenced {
 
 impl Fenced {
     /// `count` stretches of `pages` readable pages.
-    fn new(count: usize, pages: usize) -> Self {
+    pub fn new(count: usize, pages: usize) -> Self {
         // SAFETY: these calls only make and protect a new private mapping.
         unsafe {
             let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
@@ -42,7 +42,7 @@ impl Fenced {
     }
 
     /// From the first readable byte to the last, the unreadable pages between included.
-    fn bytes(&mut self) -> &mut [u8] {
+    pub fn bytes(&mut self) -> &mut [u8] {
         let len = self.count * (self.readable + self.page) - self.page;
         // SAFETY: the range is inside the mapping, which lives as long as `self`. The tests, and the
         // library if it is right, touch only its readable parts.

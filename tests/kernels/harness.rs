@@ -43,7 +43,9 @@ fn each_isa_under_test_is_the_one_that_runs() {
 
 /// Whether `isa` must give the bits of the best instruction set. The baseline fuses no multiply-add.
 pub fn agrees(op: &str, isa: Isa) -> bool {
-    let fuses = ["Var", "Std", "LogSumExp"].iter().any(|name| op.contains(name));
+    let fuses = ["Var", "Std", "LogSumExp", "Dot", "Euclidean", "Cosine"]
+        .iter()
+        .any(|name| op.contains(name));
     !fuses || (isa == Isa::Baseline) == (Isa::detect() == Isa::Baseline)
 }
 

@@ -19,4 +19,5 @@ mod sample;
 mod slices;
 mod statistics;
 mod sweeps;
+mod two_inputs;
 mod values;

@@ -13,7 +13,7 @@ pub struct Mask {
     bits: Option<(Vec<u8>, usize)>,
 }
 
-fn mix(number: usize) -> usize {
+pub fn mix(number: usize) -> usize {
     let mixed = (number as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 33) as usize
 }

@@ -96,7 +96,7 @@ impl Request<'_> {
 
 /// Unlike a checked cast, this does not read the bytes, some of which may be unreadable on purpose.
 #[allow(unsafe_code)]
-fn elements<T: CheckedBitPattern>(bytes: &[u8]) -> &[T] {
+pub fn elements<T: CheckedBitPattern>(bytes: &[u8]) -> &[T] {
     let bits: &[T::Bits] = bytemuck::cast_slice(bytes);
     // SAFETY: `T::Bits` has `T`'s layout, and the tests store only zeros or values of `T`.
     unsafe { std::slice::from_raw_parts(bits.as_ptr().cast(), bits.len()) }
@@ -152,7 +152,7 @@ fn pair<T: Sample + NoUninit>(
 }
 
 /// Compiling every op and type takes twice as long as the sample does, so it has to be asked for.
-const fn is_built(op: &str, type_name: &str) -> bool {
+pub const fn is_built(op: &str, type_name: &str) -> bool {
     option_env!("LANEFOLD_TEST_FULL").is_some() || is_in_sample(op, type_name)
 }
 

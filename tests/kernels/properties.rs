@@ -11,7 +11,22 @@ use crate::pairs::{PAIRS, Pair};
 use crate::values::{Data, STYLES};
 
 /// Inputs at least this large are shared between threads.
-const THREADED_BYTES: usize = 2 << 20;
+pub const THREADED_BYTES: usize = 2 << 20;
+
+/// Its seed follows from the names.
+pub fn runner(op: &str, type_name: &str, cases: u32) -> TestRunner {
+    let name = op.bytes().chain(type_name.bytes());
+    let rng_seed = RngSeed::Fixed(
+        name.fold(0u64, |seed, byte| seed.wrapping_mul(131) + u64::from(byte) % 131),
+    );
+    TestRunner::new(Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Config::default()
+    })
+}
 
 fn for_random_inputs(
     pair: Pair,
@@ -19,18 +34,7 @@ fn for_random_inputs(
     layouts: impl Strategy<Value = Layout>,
     check: impl Fn(Pair, &Data, &Layout, u64),
 ) {
-    let name = pair.op.bytes().chain(pair.type_name.bytes());
-    let rng_seed = RngSeed::Fixed(
-        name.fold(0u64, |seed, byte| seed.wrapping_mul(131) + u64::from(byte) % 131),
-    );
-    let mut runner = TestRunner::new(Config {
-        cases,
-        rng_seed,
-        failure_persistence: None,
-        max_shrink_iters: 200,
-        ..Config::default()
-    });
-    let outcome = runner.run(
+    let outcome = runner(pair.op, pair.type_name, cases).run(
         &(layouts, select(&STYLES[..]), proptest::num::u64::ANY),
         |(layout, style, seed)| {
             check(

@@ -15,5 +15,10 @@ pub const fn is_in_sample(op: &str, element: &str) -> bool {
             | (b"LinfNorm", b"i64" | b"complex32")
             | (b"BitAnd" | b"BitOr" | b"BitXor", b"u8")
             | (b"All", b"i16")
+            | (b"Dot", b"u8" | b"i8" | b"bf16" | b"complex32")
+            | (b"Manhattan", b"u8" | b"u64")
+            | (b"Euclidean", b"u8" | b"f64")
+            | (b"Chebyshev", b"i8")
+            | (b"BitHamming", b"u8" | b"u64")
     )
 }

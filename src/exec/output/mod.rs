@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 pub(super) mod slices;
+pub(super) mod table;
 
 use std::any::TypeId;
 use std::mem::MaybeUninit;
@@ -289,13 +290,9 @@ where
         (self.address(first, run), run)
     }
 
-    /// The address of index `first`, once all of `run` from there on is known to be inside the output.
     #[inline]
     fn address(&self, first: usize, run: Extent) -> *mut U {
-        let reach = (run.len as isize - 1).checked_mul(run.stride);
-        let last = reach.and_then(|reach| first.checked_add_signed(reach));
-        assert!(first < self.len && last.is_some_and(|last| last < self.len));
-        self.start.wrapping_add(first)
+        address(self.start, self.len, first, run)
     }
 
     /// Writes one result, or combines it with what is there.
@@ -320,6 +317,15 @@ where
             (first, results) = (first + run.len, &results[run.len..]);
         }
     }
+}
+
+/// The address of index `first`, once all of `run` from there on is known to be among the `len` from `start`.
+#[inline]
+fn address<U>(start: *mut U, len: usize, first: usize, run: Extent) -> *mut U {
+    let reach = (run.len as isize - 1).checked_mul(run.stride);
+    let last = reach.and_then(|reach| first.checked_add_signed(reach));
+    assert!(first < len && last.is_some_and(|last| last < len));
+    start.wrapping_add(first)
 }
 
 /// Whether `U` is the op's own result type, and no result is to be replaced.

@@ -169,7 +169,7 @@ impl SlicedJob<'_> {
     #[inline]
     fn job<'j>(&'j self, plan: &'j Plan, settled: &'j AtomicBool) -> Job<'j> {
         let Self { input, flags, params, isa, kernels, rescue, .. } = *self;
-        Job { plan, input, flags, params, isa, kernels, rescue, settled }
+        Job { plan, input, other: None, flags, params, isa, kernels, rescue, settled }
     }
 
     /// Writes the results of `claim`, on this thread.

@@ -103,3 +103,37 @@ fn sum_bytes(a: u8x16) -> u8x16 {
     #[cfg(not(target_arch = "x86_64"))]
     emulate::add_halves::<Portable, u32>(emulate::add_halves::<Portable, u16>(a))
 }
+
+#[inline(always)]
+pub(super) fn sum_products(a: u8x16, b: u8x16, signed: bool) -> u8x16 {
+    let words = cast::<u8x16, i16x8>;
+    emulate::sum_products::<Portable>(
+        [a, b],
+        signed,
+        |a| cast(words(a) >> 8),
+        |a, b| cast(words(a).dot(words(b))),
+    )
+}
+
+#[inline(always)]
+pub(super) fn sum_gaps(a: u8x16, b: u8x16) -> u8x16 {
+    #[cfg(target_arch = "x86_64")]
+    return intrinsic!(_mm_sad_epu8(a, b));
+    #[cfg(not(target_arch = "x86_64"))]
+    sum_bytes(a.max(b) - a.min(b))
+}
+
+/// Adds neighbouring fields of 1, 2 and 4 bits, and then the bytes of each lane.
+#[inline(always)]
+pub(super) fn count_ones<L: Lane>(mut a: u8x16) -> u8x16 {
+    for (bits, lower) in [(1, 0x55), (2, 0x33), (4, 0x0f)] {
+        let lower = u8x16::splat(lower);
+        a = (a & lower) + (Portable::shift_right::<u16>(a, bits) & lower);
+    }
+    match L::SIZE {
+        1 => a,
+        2 => emulate::add_halves::<Portable, u16>(a),
+        4 => emulate::add_halves::<Portable, u32>(emulate::add_halves::<Portable, u16>(a)),
+        _ => emulate::add_halves::<Portable, u64>(sum_bytes(a)),
+    }
+}

@@ -122,8 +122,12 @@ impl Backend for Portable {
 
     #[cfg(target_arch = "aarch64")]
     #[inline(always)]
-    fn mul_add<L: Float>(a: u8x16, b: u8x16, c: u8x16) -> u8x16 {
-        native::mul_add::<L>(a, b, c)
+    fn mul_add<L: Lane>(a: u8x16, b: u8x16, c: u8x16) -> u8x16 {
+        if L::FLOAT {
+            native::mul_add::<L>(a, b, c)
+        } else {
+            Self::add::<L>(Self::mul::<L>(a, b), c)
+        }
     }
 
     #[inline(always)]
@@ -194,6 +198,11 @@ impl Backend for Portable {
     }
 
     #[inline(always)]
+    fn count_ones<L: Lane>(a: u8x16) -> u8x16 {
+        native::count_ones::<L>(a)
+    }
+
+    #[inline(always)]
     fn eq<L: Lane>(a: u8x16, b: u8x16) -> u8x16 {
         typed!(L, |a, b| a.simd_eq(b))
     }
@@ -257,5 +266,15 @@ impl Blocks for Portable {
     #[inline(always)]
     fn sum_groups<T: Lane, L: Lane>(a: u8x16) -> u8x16 {
         native::sum_groups::<T, L>(a)
+    }
+
+    #[inline(always)]
+    fn sum_products(a: u8x16, b: u8x16, signed: bool) -> u8x16 {
+        native::sum_products(a, b, signed)
+    }
+
+    #[inline(always)]
+    fn sum_gaps(a: u8x16, b: u8x16) -> u8x16 {
+        native::sum_gaps(a, b)
     }
 }

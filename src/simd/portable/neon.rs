@@ -102,3 +102,27 @@ pub(super) fn sum_groups<T: Lane, L: Lane>(a: u8x16) -> u8x16 {
     }
     sums
 }
+
+#[inline(always)]
+pub(super) fn sum_products(a: u8x16, b: u8x16, signed: bool) -> u8x16 {
+    let (low_a, low_b): (uint8x8_t, uint8x8_t) =
+        (intrinsic!(vget_low_u8(a)), intrinsic!(vget_low_u8(b)));
+    let (low, high): (u8x16, u8x16) = if signed {
+        let (low, high) = (intrinsic!(vmull_s8(low_a, low_b)), intrinsic!(vmull_high_s8(a, b)));
+        (sum_groups::<i16, i32>(low), sum_groups::<i16, i32>(high))
+    } else {
+        let (low, high) = (intrinsic!(vmull_u8(low_a, low_b)), intrinsic!(vmull_high_u8(a, b)));
+        (sum_groups::<u16, u32>(low), sum_groups::<u16, u32>(high))
+    };
+    intrinsic!(vpaddq_u32(low, high))
+}
+
+#[inline(always)]
+pub(super) fn sum_gaps(a: u8x16, b: u8x16) -> u8x16 {
+    sum_groups::<u8, u32>(intrinsic!(vabdq_u8(a, b)))
+}
+
+#[inline(always)]
+pub(super) fn count_ones<L: Lane>(a: u8x16) -> u8x16 {
+    sum_groups::<u8, L>(intrinsic!(vcntq_u8(a)))
+}

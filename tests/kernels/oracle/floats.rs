@@ -6,7 +6,7 @@ use super::{Verdict, exactly};
 use crate::values::Value;
 
 /// The unit roundoff, the largest number, the smallest normal one and the smallest of all.
-fn format(single: bool) -> [f64; 4] {
+pub fn format(single: bool) -> [f64; 4] {
     if single {
         [f32::EPSILON / 2.0, f32::MAX, f32::MIN_POSITIVE, f32::from_bits(1)].map(f64::from)
     } else {
@@ -14,7 +14,7 @@ fn format(single: bool) -> [f64; 4] {
     }
 }
 
-fn within(result: f64, exact: (f64, f64), bound: f64) -> Verdict {
+pub fn within(result: f64, exact: (f64, f64), bound: f64) -> Verdict {
     if ((result - exact.0) - exact.1).abs() <= bound {
         Ok(())
     } else {
@@ -23,7 +23,7 @@ fn within(result: f64, exact: (f64, f64), bound: f64) -> Verdict {
 }
 
 /// Accepts a result within `roundings` of `exact`, and `slack` more, or ∞ if that reaches the limit.
-fn near(result: f64, exact: f64, roundings: f64, slack: f64, single: bool) -> Verdict {
+pub fn near(result: f64, exact: f64, roundings: f64, slack: f64, single: bool) -> Verdict {
     let [roundoff, largest, _, smallest] = format(single);
     if result == f64::INFINITY && exact >= largest * (1.0 - roundings * roundoff) {
         return Ok(());
@@ -33,7 +33,7 @@ fn near(result: f64, exact: f64, roundings: f64, slack: f64, single: bool) -> Ve
 }
 
 /// The sum, and what it rounded away (Knuth's two-sum).
-fn exact_sum(terms: impl Iterator<Item = f64>) -> (f64, f64) {
+pub fn exact_sum(terms: impl Iterator<Item = f64>) -> (f64, f64) {
     terms.fold((0.0, 0.0), |(high, low), term| {
         let sum: f64 = high + term;
         let taken = sum - high;
@@ -41,7 +41,7 @@ fn exact_sum(terms: impl Iterator<Item = f64>) -> (f64, f64) {
     })
 }
 
-fn rounded_sum(terms: impl Iterator<Item = f64>) -> f64 {
+pub fn rounded_sum(terms: impl Iterator<Item = f64>) -> f64 {
     let (high, low) = exact_sum(terms);
     high + low
 }

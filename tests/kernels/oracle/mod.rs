@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use crate::pairs::Pair;
 use crate::values::{Class, Type, Value};
 
-mod floats;
+pub mod floats;
 
 use floats::{judge_log_sum_exp, judge_norm, judge_product, judge_sum, judge_variance};
 
@@ -14,9 +14,9 @@ pub fn has_empty_result(op: &str) -> bool {
 }
 
 /// Accepts a result, or says what was expected.
-type Verdict = Result<(), String>;
+pub type Verdict = Result<(), String>;
 
-fn exactly(result: Value, expected: Value) -> Verdict {
+pub fn exactly(result: Value, expected: Value) -> Verdict {
     if result == expected { Ok(()) } else { Err(format!("{expected:?}")) }
 }
 
@@ -108,7 +108,7 @@ fn integers(terms: &[Value]) -> impl Iterator<Item = i128> {
     })
 }
 
-fn wrapped(element: Type, value: i128) -> Value {
+pub fn wrapped(element: Type, value: i128) -> Value {
     Value::Int(if element.class == Class::Signed {
         (value as i64).into()
     } else {

@@ -1,0 +1,179 @@
+//! Keeps the best few results of each row of a table, as they are computed.
+
+use std::cmp::Ordering;
+use std::sync::{Mutex, PoisonError};
+
+use super::AllPairsCall;
+use crate::Cast;
+use crate::exec::output::table::{Patch, PatchSink};
+use crate::exec::output::{Batch, Sink, Ticket, finish_all};
+use crate::exec::{Call, OutOfMemory};
+use crate::plan::Plan;
+
+/// How many results are first compared with the worst that is kept, with no branch.
+const SCREENED: usize = 32;
+
+/// Which results of a row to keep.
+#[derive(Clone, Copy)]
+pub(crate) struct Nearest {
+    /// How many, which is from 1 to the length of a row.
+    pub(crate) count: usize,
+    pub(crate) largest: bool,
+}
+
+/// The best of one row so far. Once full, they are a heap with the worst at its root. Their order is
+/// total, so it does not matter in which order they are offered.
+struct Best<'a, V> {
+    values: &'a mut [V],
+    indices: &'a mut [usize],
+    len: usize,
+    largest: bool,
+}
+
+impl<V: Copy + PartialOrd> Best<'_, V> {
+    fn entry(&self, at: usize) -> (V, usize) {
+        (self.values[at], self.indices[at])
+    }
+
+    fn set(&mut self, at: usize, entry: (V, usize)) {
+        (self.values[at], self.indices[at]) = entry;
+    }
+
+    /// Whether `a` comes before `b`: by value with NaN last, and then by index.
+    fn precedes(&self, a: (V, usize), b: (V, usize)) -> bool {
+        let is_nan = |value: V| value.partial_cmp(&value).is_none();
+        let by_value = match a.0.partial_cmp(&b.0) {
+            Some(order) if self.largest => order.reverse(),
+            Some(order) => order,
+            None => is_nan(a.0).cmp(&is_nan(b.0)),
+        };
+        by_value.then(a.1.cmp(&b.1)) == Ordering::Less
+    }
+
+    /// Puts `entry` in the place of the one `at`, or below it, in the heap of the first `len`.
+    fn sink(&mut self, entry: (V, usize), mut at: usize, len: usize) {
+        while 2 * at + 1 < len {
+            let (left, right) = (2 * at + 1, 2 * at + 2);
+            let worse = if right < len && self.precedes(self.entry(left), self.entry(right)) {
+                right
+            } else {
+                left
+            };
+            if !self.precedes(entry, self.entry(worse)) {
+                break;
+            }
+            self.set(at, self.entry(worse));
+            at = worse;
+        }
+        self.set(at, entry);
+    }
+
+    /// Offers the results with the indices from `first` on.
+    fn offer(&mut self, first: usize, results: &[V]) {
+        let (room, mut entries) = (self.values.len(), results.iter().copied().zip(first..));
+        let filling = results.len().min(room - self.len);
+        for entry in entries.by_ref().take(filling) {
+            self.set(self.len, entry);
+            self.len += 1;
+        }
+        if filling > 0 && self.len == room {
+            (0..room / 2).rev().for_each(|at| self.sink(self.entry(at), at, room));
+        }
+        for (some, first) in
+            results[filling..].chunks(SCREENED).zip((first + filling..).step_by(SCREENED))
+        {
+            let worst = self.values[0];
+            let all_are_worse = if self.largest {
+                some.iter().fold(true, |all, &value| all & (value < worst))
+            } else {
+                some.iter().fold(true, |all, &value| all & (value > worst))
+            };
+            if !all_are_worse {
+                for entry in some.iter().copied().zip(first..) {
+                    if self.precedes(entry, self.entry(0)) {
+                        self.sink(entry, 0, room);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Turns the full heap into a list with the best first.
+    fn sort(&mut self) {
+        for last in (1..self.len).rev() {
+            let displaced = self.entry(last);
+            self.set(last, self.entry(0));
+            self.sink(displaced, 0, last);
+        }
+    }
+}
+
+/// The best of every row. Threads share them, and hold a lock for far less time than they fold.
+struct Rows<'a, V>(Vec<Mutex<Best<'a, V>>>);
+
+impl<V: Copy + PartialOrd> Rows<'_, V> {
+    fn offer(&self, row: usize, first: usize, results: &[V]) {
+        self.0[row].lock().unwrap_or_else(PoisonError::into_inner).offer(first, results);
+    }
+}
+
+impl<V: Copy + PartialOrd + Send> PatchSink<V> for Rows<'_, V> {
+    fn write(&self, patch: &mut Patch, results: &[V]) {
+        let (row, first) = patch.redeem(results.len());
+        self.offer(row, first, results);
+    }
+}
+
+/// Takes the results of an ordinary call, whose output would be a table with rows of `columns`.
+struct Offering<'a, 'b, V: 'static> {
+    call: &'a Call<'a, V>,
+    rows: &'a Rows<'b, V>,
+    columns: usize,
+}
+
+impl<V: Cast<V> + Copy + PartialOrd + Send> Sink for Offering<'_, '_, V> {
+    fn write(&self, plan: &Plan, ticket: &mut Ticket, batch: &Batch<'_>) {
+        let mut number = ticket.first(batch.count);
+        finish_all(self.call.recipe, self.call.isa, batch, None, &mut |_, mut results: &[V]| {
+            while !results.is_empty() {
+                let (at, run) = plan.output_at(number);
+                let (row, first) = (at / self.columns, at % self.columns);
+                let len = if run.stride == 1 { run.len.min(self.columns - first) } else { 1 };
+                let (some, rest) = results.split_at(len.min(results.len()));
+                self.rows.offer(row, first, some);
+                (number, results) = (number + some.len(), rest);
+            }
+        });
+        ticket.redeem(batch.count);
+    }
+}
+
+impl<Out: Cast<Out> + Copy + PartialOrd + Send + Sync> AllPairsCall<'_, Out> {
+    /// Fills `values` and `indices` with the best of each row, in order.
+    pub(crate) fn find_nearest(
+        &self,
+        Nearest { count, largest }: Nearest,
+        values: &mut [Out],
+        indices: &mut [usize],
+    ) -> Result<(), OutOfMemory> {
+        let ([height, columns, _], mut rows) = (self.plan.sizes(), Rows(Vec::new()));
+        rows.0.try_reserve_exact(height).map_err(|_| OutOfMemory)?;
+        let each = values.chunks_exact_mut(count).zip(indices.chunks_exact_mut(count));
+        rows.0.extend(
+            each.map(|(values, indices)| Mutex::new(Best { values, indices, len: 0, largest })),
+        );
+        match self.grid() {
+            Some(grid) => self.run_grid(grid, Patch::for_no_output(height, columns), &rows),
+            None => self.with_joint_call(|call| {
+                let sink = Offering { call, rows: &rows, columns };
+                call.with_job(None, 0, |job| {
+                    job.run(self.serial, &sink, Ticket::for_totals(job.plan.results))
+                });
+            }),
+        }
+        for best in rows.0 {
+            best.into_inner().unwrap_or_else(PoisonError::into_inner).sort();
+        }
+        Ok(())
+    }
+}

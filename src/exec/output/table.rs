@@ -1,0 +1,159 @@
+//! Where the table of all pairs becomes pointers, so that threads can write patches of it side by side.
+
+use std::ops::Range;
+
+use super::Overwrite;
+use crate::exec::AllPairsCall;
+use crate::plan::Indexing;
+use crate::{Cast, ViewMut};
+
+/// The right and the duty to write a rectangle of a table: a tile of its columns at a time, and in a
+/// tile, row by row. Patches cannot be copied, and a call starts with one, so no result has two writers.
+pub(in crate::exec) struct Patch {
+    rows: Range<usize>,
+    /// Those of this tile and the later ones.
+    columns: Range<usize>,
+    width: usize,
+    next_row: usize,
+}
+
+impl Patch {
+    fn whole(rows: usize, columns: usize) -> Self {
+        Self { rows: 0..rows, columns: 0..columns, width: columns, next_row: 0 }
+    }
+
+    /// A whole table, for a sink that writes through no pointer.
+    pub(in crate::exec) fn for_no_output(rows: usize, columns: usize) -> Self {
+        Self::whole(rows, columns)
+    }
+
+    /// Cuts a whole table into patches of up to `size`, whose tiles are up to `width` wide.
+    pub(in crate::exec) fn split(
+        self,
+        size: [usize; 2],
+        width: usize,
+    ) -> impl Iterator<Item = Self> {
+        let cut =
+            |end: usize, len: usize| (0..end).step_by(len).map(move |at| at..end.min(at + len));
+        cut(self.rows.end, size[0]).flat_map(move |rows| {
+            cut(self.columns.end, size[1]).map(move |columns| Self {
+                rows: rows.clone(),
+                columns,
+                width,
+                next_row: rows.start,
+            })
+        })
+    }
+
+    pub(in crate::exec) fn rows(&self) -> Range<usize> {
+        self.rows.clone()
+    }
+
+    /// The columns that are written next, until the patch is complete.
+    pub(in crate::exec) fn tile(&self) -> Option<Range<usize>> {
+        let Range { start, end } = self.columns;
+        (start < end).then(|| start..end.min(start + self.width))
+    }
+
+    /// Gives up the next row of the tile, which has `count` results. Returns the row and column of the first.
+    pub(in crate::exec) fn redeem(&mut self, count: usize) -> (usize, usize) {
+        assert!(self.tile().is_some_and(|tile| tile.len() == count));
+        let first = (self.next_row, self.columns.start);
+        self.next_row += 1;
+        if self.next_row == self.rows.end {
+            (self.next_row, self.columns.start) = (self.rows.start, self.columns.start + count);
+        }
+        first
+    }
+}
+
+pub(in crate::exec) trait PatchSink<Out>: Sync {
+    /// Takes the next row of the patch's tile.
+    fn write(&self, patch: &mut Patch, results: &[Out]);
+}
+
+/// `len` elements from `start` that are borrowed mutably, in which no two results overlap.
+struct Table<U> {
+    start: *mut U,
+    len: usize,
+    first: usize,
+    rows: Indexing,
+    columns: Indexing,
+}
+
+// SAFETY: each thread touches only the results that its patch stands for.
+unsafe impl<U: Send> Sync for Table<U> {}
+
+impl<Out: Cast<U> + Copy, U: Send> PatchSink<Out> for Table<U> {
+    fn write(&self, patch: &mut Patch, results: &[Out]) {
+        let (row, column) = patch.redeem(results.len());
+        let row = self.first.wrapping_add_signed(self.rows.offset(row));
+        for (done, offset, run) in self.columns.runs(column..column + results.len()) {
+            let target = super::address(self.start, self.len, row.wrapping_add_signed(offset), run);
+            let results = results[done..][..run.len].iter().map(|result| result.cast_to());
+            // The compiler vectorises the loop only if it sees a stride of 1.
+            if run.stride == 1 {
+                // SAFETY: `address` checked the bounds, and the patch made these results ours alone.
+                (0..).zip(results).for_each(|(at, result)| unsafe { target.add(at).write(result) });
+            } else {
+                // SAFETY: as above.
+                (0..).zip(results).for_each(|(at, result)| unsafe {
+                    target.offset(at * run.stride).write(result)
+                });
+            }
+        }
+    }
+}
+
+impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
+    /// Fills the empty `results`, which has room for them, in row-major order.
+    pub(crate) fn collect<U: Copy + Send + Sync + 'static>(&self, results: &mut Vec<U>)
+    where
+        Out: Cast<U>,
+    {
+        let Some(grid) = self.grid() else {
+            return self.with_joint_call(|call| call.collect(results, None));
+        };
+        let ([height, width, _], spare) = (self.plan.sizes(), results.spare_capacity_mut());
+        let [rows, columns] =
+            [(height, width as isize), (width, 1)].map(|axis| Indexing::new([axis].into_iter()));
+        let table = Table::<U> {
+            start: spare.as_mut_ptr().cast(),
+            len: spare.len(),
+            first: 0,
+            rows,
+            columns,
+        };
+        self.run_grid(grid, Patch::whole(height, width), &table);
+        // SAFETY: a grid writes until each patch has no tile left. The patches cover the table, whose
+        // row-major strides map it onto exactly these indices.
+        unsafe { results.set_len(height * width) };
+    }
+
+    /// Writes to an output of the result's shape, whose first `x_rank` axes are those of `x`.
+    pub(crate) fn write_into<U: Copy + Send + Sync + 'static>(
+        &self,
+        output: &mut ViewMut<'_, U>,
+        x_rank: usize,
+    ) where
+        Out: Cast<U>,
+    {
+        let Some(grid) = self.grid() else {
+            return self.with_joint_call(|call| {
+                call.write_into(&mut output.squeezed(), Overwrite::<U>::None, None)
+            });
+        };
+        let ((data, layout), [height, width, _]) = (output.parts(), self.plan.sizes());
+        let (rows, columns) =
+            (Indexing::new(layout.axes().take(x_rank)), Indexing::new(layout.axes().skip(x_rank)));
+        assert!((rows.len, columns.len) == (height, width));
+        let table = Table {
+            start: data.as_mut_ptr(),
+            len: data.len(),
+            first: layout.offset(),
+            rows,
+            columns,
+        };
+        self.run_grid(grid, Patch::whole(height, width), &table);
+    }
+}

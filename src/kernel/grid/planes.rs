@@ -1,0 +1,141 @@
+//! What follows the folding of a grid: its planes become totals, merge, and are finished.
+
+use std::marker::PhantomData;
+
+use super::fold::planes;
+use crate::array::Convert;
+use crate::kernel::{MAX_REGISTERS, States};
+use crate::op::traits::{Fold, Folding, Params, Total};
+use crate::simd::{Blocks, Kernel, Lane, Scalar, Signature, Vector};
+use crate::{Element, Reduction};
+
+/// The signature that takes planes and their pitch in numbers, and changes as many others.
+pub(crate) struct Combine;
+
+impl Signature for Combine {
+    type Input<'a> = (&'a [u8], usize);
+    type Output<'a> = &'a mut [u8];
+    type Result = ();
+}
+
+/// Turns partials in `L`, of which a packed word leaves two, into totals in `W`.
+pub(super) struct Promote<L, W, const PACKED: bool>(PhantomData<(L, W)>);
+
+impl<L: Lane, W: Lane, const PACKED: bool> Kernel<Combine> for Promote<L, W, PACKED> {
+    #[inline(always)]
+    fn run<S: Blocks>((partials, _): (&[u8], usize), totals: &mut [u8]) {
+        let words = bytemuck::cast_slice::<u8, L>(partials).chunks_exact(1 + usize::from(PACKED));
+        for (total, word) in bytemuck::cast_slice_mut::<u8, W>(totals).iter_mut().zip(words) {
+            *total = if PACKED { word[0].plus(word[1]) } else { word[0] }.convert();
+        }
+    }
+}
+
+/// Merges the totals of later blocks into those of earlier ones.
+pub(super) struct MergePlanes<F, W>(PhantomData<(F, W)>);
+
+impl<F: Fold<W>, W: Lane> Kernel<Combine> for MergePlanes<F, W> {
+    #[inline(always)]
+    fn run<S: Blocks>((later, pitch): (&[u8], usize), earlier: &mut [u8]) {
+        let (pitch, last) = (pitch / S::lanes::<W>(), planes::<F>() - 1);
+        let later =
+            bytemuck::cast_slice::<u8, S::Reg<W>>(later).chunks_exact(planes::<F>() * pitch);
+        let earlier = bytemuck::cast_slice_mut::<u8, S::Reg<W>>(earlier);
+        for (earlier, later) in earlier.chunks_exact_mut(planes::<F>() * pitch).zip(later) {
+            for at in 0..pitch {
+                macro_rules! read {
+                    ($planes:ident) => {
+                        States::<F, S, W>::build(
+                            #[inline(always)]
+                            |plane| Vector($planes[plane.min(last) * pitch + at]),
+                        )
+                    };
+                }
+                States::<F, S, W>::map(
+                    F::merge::<S>(read!(earlier), read!(later)),
+                    #[inline(always)]
+                    |plane, field| {
+                        if plane <= last {
+                            earlier[plane * pitch + at] = field.0;
+                        }
+                        field
+                    },
+                );
+            }
+        }
+    }
+}
+
+/// The totals of one sub-array of `x` with some of `y`.
+pub(crate) struct GridRow<'a> {
+    pub(crate) planes: &'a [u8],
+    pub(crate) pitch: usize,
+    /// For an op with norms, that of the one, and those of the others.
+    pub(crate) x_norm: &'a [u8],
+    pub(crate) y_norms: &'a [u8],
+    /// The elements in each.
+    pub(crate) count: usize,
+    pub(crate) params: &'a Params,
+}
+
+/// The signature that writes something for each leading total of a row, and returns whether any of
+/// them needs a rescue.
+pub(crate) struct FinishRow<Out>(PhantomData<Out>);
+
+impl<Out: 'static> Signature for FinishRow<Out> {
+    type Input<'a> = &'a GridRow<'a>;
+    type Output<'a> = &'a mut [Out];
+    type Result = bool;
+}
+
+/// Writes the results of op `O`.
+pub(super) struct RowResults<O, T>(PhantomData<(O, T)>);
+
+impl<O: Reduction<T>, T: Element> Kernel<FinishRow<O::Output>> for RowResults<O, T> {
+    #[inline(always)]
+    fn run<S: Blocks>(row: &GridRow<'_>, results: &mut [O::Output]) -> bool {
+        each_total::<O, T, _>(row, results, O::finish)
+    }
+}
+
+/// Writes whether each result of op `O` needs a rescue.
+pub(super) struct RowFaults<O, T>(PhantomData<(O, T)>);
+
+impl<O: Reduction<T>, T: Element> Kernel<FinishRow<bool>> for RowFaults<O, T> {
+    #[inline(always)]
+    fn run<S: Blocks>(row: &GridRow<'_>, faults: &mut [bool]) -> bool {
+        each_total::<O, T, _>(row, faults, O::needs_rescue)
+    }
+}
+
+/// The compiler vectorises this loop.
+#[inline(always)]
+fn each_total<O: Reduction<T>, T: Element, Out>(
+    row: &GridRow<'_>,
+    output: &mut [Out],
+    make: impl Fn(Total<O, T>, O::Total, &Params) -> Out,
+) -> bool {
+    let (width, count, params) = (output.len(), row.count.convert(), *row.params);
+    let mut fields: [&[O::Total]; MAX_REGISTERS] = Default::default();
+    for (plane, field) in fields[..planes::<O::Fold>()].iter_mut().enumerate() {
+        *field = &bytemuck::cast_slice(row.planes)[plane * row.pitch..][..width];
+    }
+    let mut x_norm = count;
+    if O::Fold::NORMS {
+        x_norm = bytemuck::cast_slice(row.x_norm)[0];
+        fields[2] = &bytemuck::cast_slice(row.y_norms)[..width];
+    }
+    let mut needs_rescue = false;
+    #[allow(clippy::needless_range_loop, reason = "one index lets the compiler drop every check")]
+    for at in 0..width {
+        let total = States::<O::Fold, Scalar, O::Total>::build(
+            #[inline(always)]
+            |field| {
+                Vector::splat(if O::Fold::NORMS && field == 1 { x_norm } else { fields[field][at] })
+            },
+        );
+        output[at] = make(total, count, &params);
+        needs_rescue |= O::needs_rescue(total, count, &params);
+    }
+    needs_rescue
+}

@@ -1,0 +1,9 @@
+//! The ops of two inputs.
+
+pub(super) mod counts;
+pub(super) mod distances;
+mod gaps;
+pub(super) mod products;
+pub(crate) mod rescues;
+
+pub use gaps::gap;

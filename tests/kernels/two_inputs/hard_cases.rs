@@ -1,0 +1,132 @@
+//! Faults that users have met in other libraries, on every instruction set and in every loop shape.
+
+use lanefold::{Element, PairReduction, View, op, reduce_all_pairs, reduce_pair};
+
+use super::layouts::Layouts;
+use super::ops::PAIR_OPS;
+use crate::harness::{ISAS, effort};
+use crate::layout::Layout;
+use crate::values::Data;
+
+/// Every result for `x` and `y`: alone, in a batch of rows, as columns, and on a grid.
+fn everywhere<O: PairReduction<T>, T: Element>(op: O, x: &[T], y: &[T]) -> Vec<O::Output> {
+    let (len, copies) = (x.len(), if x.len() > 1000 { 6 } else { 20 });
+    let rows = [x, y].map(|line| line.repeat(copies));
+    let columns = [x, y].map(|line| Vec::from_iter(line.iter().flat_map(|&it| vec![it; copies])));
+    let rows = rows.each_ref().map(|data| View::new(data, &[copies, len]).unwrap());
+    let columns = columns.each_ref().map(|data| View::new(data, &[len, copies]).unwrap());
+    let results = ISAS.iter().flat_map(|&isa| {
+        [
+            reduce_pair(op, x, y).isa(isa).run(),
+            reduce_all_pairs(op, x, y).isa(isa).run(),
+            reduce_pair(op, &rows[0], y).axis(1).isa(isa).run(),
+            reduce_pair(op, &columns[0], &columns[1]).axis(0).isa(isa).run(),
+            reduce_all_pairs(op, &rows[0], &rows[1]).isa(isa).run(),
+            reduce_all_pairs(op, &columns[0], &columns[1]).axis(0).isa(isa).run(),
+        ]
+    });
+    results.flat_map(|array| array.unwrap().into_vec()).collect()
+}
+
+#[track_caller]
+fn assert_all<R: PartialEq + std::fmt::Debug>(results: Vec<R>, expected: R) {
+    assert_eq!(results.iter().find(|result| **result != expected), None, "expected {expected:?}");
+}
+
+#[test]
+fn a_distance_does_not_cancel() {
+    assert_all(everywhere(op::Euclidean, &[512_695f32], &[512_804.0]), 109.0);
+    assert_all(everywhere(op::Manhattan, &[u64::MAX, 5], &[u64::MAX - 1, 7]), 3.0);
+}
+
+#[test]
+fn an_unsigned_difference_does_not_wrap() {
+    assert_all(everywhere(op::Manhattan, &[0u8], &[16]), 16.0);
+    assert_all(everywhere(op::Euclidean, &[0u8], &[16]), 16.0);
+}
+
+#[test]
+fn narrow_lanes_do_not_wrap() {
+    assert_all(everywhere(op::Dot, &[255u8; 70_000], &[255; 70_000]), 4_551_750_000);
+}
+
+/// The longest block of a row has 32895 bytes.
+#[test]
+fn no_op_wraps_at_the_limits_of_its_type() {
+    for op in
+        PAIR_OPS.iter().filter(|op| op.element.is_integer() && op.element.bytes <= effort(2, 1))
+    {
+        let (lowest, largest) = (op.element.lowest(), op.element.largest);
+        for (x, y) in [(largest, largest), (lowest, largest), (lowest, lowest)] {
+            let data = [x, y].map(|value| Data::new(op.element, 32_895, |_| value));
+            let line = Layout::packed(&[32_895], &[0]);
+            op.check(data.each_ref(), &Layouts::along(line.clone(), line));
+        }
+    }
+}
+
+#[test]
+fn a_cosine_stays_in_its_range() {
+    let ramp = Vec::from_iter((0..84).map(|index| index as f32));
+    assert_all(everywhere(op::CosineSimilarity, &ramp, &ramp), 1.0);
+    assert_all(everywhere(op::CosineDistance, &ramp, &ramp), 0.0);
+}
+
+#[test]
+fn a_cosine_does_not_depend_on_scale() {
+    for scale in [1e-25, 1e-38, 1e30] {
+        let cosines = everywhere(
+            op::CosineSimilarity,
+            &[1f32, 2.0, 2.0],
+            &[2.0, 1.0, 2.0].map(|it| it * scale),
+        );
+        assert_all(cosines.iter().map(|cosine| (cosine - 8.0 / 9.0).abs() < 2e-7).collect(), true);
+    }
+    assert_all(
+        everywhere(op::CosineSimilarity, &[1f32, 2.0], &[0.0, 0.0])
+            .iter()
+            .map(|it| it.is_nan())
+            .collect(),
+        true,
+    );
+}
+
+#[test]
+fn a_distance_neither_overflows_nor_vanishes() {
+    for scale in [2f32.powi(100), 2f32.powi(-100)] {
+        assert_all(
+            everywhere(op::Euclidean, &[4.0 * scale, 0.0], &[scale, 4.0 * scale]),
+            5.0 * scale,
+        );
+    }
+}
+
+#[test]
+fn each_input_has_its_own_strides() {
+    let data = Vec::from_iter((1..=100).map(|number| number as f32));
+    let a = View::new(&data, &[10, 10]).unwrap();
+    let (transposed, expected) = (a.permute(&[1, 0]).unwrap(), (81.0 * 285f32).sqrt());
+    for &isa in ISAS.iter() {
+        let along = reduce_pair(op::Euclidean, &transposed, &a).axis(1).isa(isa).run().unwrap();
+        let table = reduce_all_pairs(op::Euclidean, &transposed, &a).isa(isa).run().unwrap();
+        assert_eq!([along.as_slice()[0], table.as_slice()[0]], [expected; 2]);
+    }
+}
+
+#[test]
+fn infinity_is_close_only_to_itself() {
+    let infinity = f32::INFINITY;
+    assert_all(
+        everywhere(op::Mismatches { eps: 1e-5 }, &[infinity, infinity], &[1.0, infinity]),
+        1,
+    );
+}
+
+#[test]
+fn a_long_product_is_accurate_in_every_loop_shape() {
+    let len = effort(1 << 20, 1 << 14);
+    let exact = f64::from(0.1f32) * len as f64;
+    for result in everywhere(op::Dot, &vec![0.1f32; len], &vec![1.0; len]) {
+        assert!((f64::from(result) / exact - 1.0).abs() < 2e-6, "{result}");
+    }
+}

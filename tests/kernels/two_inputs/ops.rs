@@ -1,0 +1,181 @@
+//! Every pair op and element type behind one signature, and a sample of them behind a mask.
+
+use std::sync::LazyLock;
+
+use bytemuck::{CheckedBitPattern, NoUninit};
+use lanefold::num_complex::Complex32;
+use lanefold::{
+    Array, Element, Error, Isa, PairReduction, View, op, reduce_all_pairs, reduce_pair,
+};
+
+use crate::layout::Layout;
+use crate::masks::Mask;
+use crate::pairs::{elements, is_built};
+use crate::values::{Sample, Type, Value};
+
+/// One pair op on one element type.
+#[derive(Clone, Copy)]
+pub struct PairOp {
+    pub op: &'static str,
+    pub type_name: &'static str,
+    pub element: Type,
+    pub eps: f64,
+    pub is_masked: bool,
+    run: fn(&Request<'_>) -> Outcome,
+    slice_function: Option<fn(&[u8], &[u8], f64) -> Value>,
+}
+
+/// The shape of the results, and their values in row-major order.
+pub type Outcome = (Vec<usize>, Vec<Value>);
+
+pub struct Request<'a> {
+    pub inputs: [(&'a [u8], &'a Layout); 2],
+    pub axes: &'a [isize],
+    pub all_pairs: bool,
+    pub mask: Option<&'a Mask>,
+    pub isa: Isa,
+    pub eps: f64,
+}
+
+impl Request<'_> {
+    #[inline(never)]
+    fn views<T: CheckedBitPattern>(&self) -> [View<'_, T>; 2] {
+        self.inputs.map(|(bytes, layout)| {
+            View::strided(elements(bytes), &layout.shape, &layout.strides, layout.offset()).unwrap()
+        })
+    }
+
+    fn plain<T: Element + CheckedBitPattern>(
+        &self,
+        op: impl PairReduction<T, Output: Sample>,
+    ) -> Outcome {
+        let [x, y] = &self.views::<T>();
+        outcome(if self.all_pairs {
+            reduce_all_pairs(op, x, y).axes(self.axes).isa(self.isa).run()
+        } else {
+            reduce_pair(op, x, y).axes(self.axes).isa(self.isa).run()
+        })
+    }
+
+    fn masked<T: Element + CheckedBitPattern>(
+        &self,
+        op: impl PairReduction<T, Output: Sample>,
+    ) -> Outcome {
+        let ([x, y], mask) = (&self.views::<T>(), self.mask.unwrap());
+        let (call, flags) = (reduce_pair(op, x, y).axes(self.axes).isa(self.isa), mask.view());
+        outcome(match mask.bitmap() {
+            Some(bitmap) => call.mask(bitmap).run(),
+            None => call.mask(&flags).run(),
+        })
+    }
+}
+
+#[inline(never)]
+fn outcome<R: Sample>(results: Result<Array<R>, Error>) -> Outcome {
+    let results = results.unwrap();
+    (results.shape().to_vec(), results.as_slice().iter().map(|result| result.value()).collect())
+}
+
+/// An op, or with a function and two slices, the call of its slice function.
+macro_rules! with_eps {
+    (Mismatches, $eps:expr) => {
+        op::Mismatches { eps: $eps }
+    };
+    (Mismatches, $eps:expr, $function:ident, $x:expr, $y:expr) => {
+        lanefold::$function($x, $y, $eps)
+    };
+    ($op:ident, $eps:expr) => {
+        op::$op
+    };
+    ($op:ident, $eps:expr, $function:ident, $x:expr, $y:expr) => {
+        lanefold::$function($x, $y)
+    };
+}
+
+fn pair_op<T: Sample + NoUninit>(
+    op: &'static str,
+    type_name: &'static str,
+    run: fn(&Request<'_>) -> Outcome,
+) -> PairOp {
+    PairOp {
+        op,
+        type_name,
+        element: Type::of::<T>(),
+        eps: 0.25,
+        is_masked: false,
+        run,
+        slice_function: None,
+    }
+}
+
+#[allow(unused_variables)]
+pub static PAIR_OPS: LazyLock<Vec<PairOp>> = LazyLock::new(|| {
+    let mut ops = Vec::new();
+    macro_rules! add_plain {
+        ($op:ident, $function:ident, $name:ident, $type:ty) => {
+            if const { is_built(stringify!($op), stringify!($name)) } {
+                ops.push(PairOp {
+                    slice_function: Some(|x, y, eps| {
+                        with_eps!($op, eps, $function, elements::<$type>(x), elements(y))
+                            .unwrap()
+                            .value()
+                    }),
+                    ..pair_op::<$type>(stringify!($op), stringify!($name), |it| {
+                        it.plain::<$type>(with_eps!($op, it.eps))
+                    })
+                });
+            }
+        };
+    }
+    lanefold::for_each_pair_reduction!(add_plain);
+
+    macro_rules! add_masked {
+        ($($op:ident $name:ident $type:ty),*) => {$(
+            if const { is_built(stringify!($op), stringify!($name)) } {
+                let run = |it: &Request<'_>| it.masked::<$type>(op::$op);
+                ops.push(PairOp { is_masked: true, ..pair_op::<$type>(stringify!($op), stringify!($name), run) });
+            }
+        )*};
+    }
+    add_masked!(Euclidean f32 f32, Hamming i8 i8, Dot complex32 Complex32, CosineDistance i16 i16);
+    ops
+});
+
+#[test]
+fn the_list_has_every_pair_op_for_just_its_types() {
+    let names = "Dot Manhattan Chebyshev SquaredEuclidean Euclidean CosineSimilarity CosineDistance Jaccard Hamming BitHamming Mismatches";
+    let types = "bool u8 u16 u32 u64 i8 i16 i32 i64 f16 bf16 f32 f64";
+    let real = names.split(' ').flat_map(|op| types.split(' ').map(move |name| (op, name)));
+    let mut expected = Vec::from_iter(real.chain([("Dot", "complex32"), ("Dot", "complex64")]));
+    let mut listed =
+        Vec::from_iter(PAIR_OPS.iter().filter(|it| !it.is_masked).map(|it| (it.op, it.type_name)));
+    expected.retain(|(op, type_name)| is_built(op, type_name));
+    expected.sort_unstable();
+    listed.sort_unstable();
+    assert_eq!(listed, expected);
+}
+
+impl PairOp {
+    pub fn named(op: &str, type_name: &str) -> Self {
+        *PAIR_OPS.iter().find(|it| (it.op, it.type_name) == (op, type_name)).unwrap()
+    }
+
+    pub fn with_eps(self, eps: f64) -> Self {
+        Self { eps, ..self }
+    }
+
+    pub fn run(&self, request: &Request<'_>) -> Outcome {
+        (self.run)(request)
+    }
+
+    pub fn run_on_slices(&self, x: &[u8], y: &[u8]) -> Option<Value> {
+        Some(self.slice_function?(x, y, self.eps))
+    }
+}
+
+impl std::fmt::Display for PairOp {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { op, type_name, eps, is_masked, .. } = self;
+        write!(f, "{op} ({eps}) of {type_name}, masked: {is_masked}")
+    }
+}
