@@ -12,7 +12,7 @@ use crate::array::Flags;
 use crate::kernel::{Block, Kernels, LoopShape, Merge, Operands, Rescue, Totals};
 use crate::op::traits::Params;
 use crate::plan::{Node, Plan};
-use crate::simd::{Span, Supported, with_spare};
+use crate::simd::{Extent, Span, Supported, with_scratch, with_spare};
 
 /// The most results that a kernel writes straight to the output. A rescue wastes one such call.
 const FINISHED_TOGETHER: usize = 1 << 16;
@@ -37,7 +37,27 @@ pub(super) struct Job<'a> {
 
 impl Job<'_> {
     /// Writes every result that `ticket` stands for, which is all of them.
-    pub(super) fn run(&self, serial: bool, sink: &dyn Sink, mut ticket: Ticket) {
+    pub(super) fn run(&self, serial: bool, sink: &dyn Sink, ticket: Ticket) {
+        match self.other.filter(|_| self.plan.has_query()) {
+            Some(query) => self.run_with_copy(query, serial, sink, ticket),
+            None => self.run_in_place(serial, sink, ticket),
+        }
+    }
+
+    /// Runs with an aligned copy of the one row that all the others meet. They are bound by their
+    /// loads, and one that straddles two cache lines counts twice.
+    #[inline(never)]
+    fn run_with_copy(&self, query: &Other<'_>, serial: bool, sink: &dyn Sink, ticket: Ticket) {
+        let (mut plan, line) = (self.plan.clone(), self.plan.run().in_other());
+        let (first, bytes) = (std::mem::take(&mut plan.first.other), line.len * plan.traits.element_bytes);
+        with_scratch(bytes, |copy| {
+            let axes = [Extent::UNIT, Extent::UNIT, Extent::UNIT, line];
+            let data = (query.arrange)(query.data, first, axes, &mut copy[..bytes]);
+            Job { plan: &plan, other: Some(&Other { data, ..*query }), ..*self }.run_in_place(serial, sink, ticket);
+        });
+    }
+
+    fn run_in_place(&self, serial: bool, sink: &dyn Sink, mut ticket: Ticket) {
         match Schedule::new(self.plan, serial) {
             Schedule::Serial => self.write_results(sink, ticket, &mut []),
             Schedule::Results { threads, range } => {

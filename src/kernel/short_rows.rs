@@ -54,7 +54,8 @@ pub(crate) fn fold_lone_row<S: Blocks, F: Fold<L>, T: Stored, L: Lane>(
 ) -> State<F, Scalar, L> {
     let chunk = Feed::<F, T, L>::PER_BLOCK;
     if const { F::MULTIPLY_ADDS } && row.columns() < chunk {
-        let elements = load_each!(row, false, |lines| S::load_partial(lines.line(0, 0)));
+        let elements =
+            load_each!(row, Feed::<F, T, L>::PACKED, |lines| S::load_partial(lines.line(0, 0)));
         let in_row = Feed::<F, T, L>::below::<S>(Numbering::upwards(chunk), row.columns());
         return States::<F, S, L>::merge_lanes(Feed::<F, T, L>::first_masked::<S>(
             elements, in_row, params,

@@ -29,6 +29,10 @@ const SMALL_CALL: usize = 256;
 /// A batch of at least this many items spreads the cost of a call.
 const LONG_BATCH: usize = 16;
 
+/// A query is a row of up to this size that at least this many others meet.
+const QUERY_BYTES: usize = 16 << 10;
+const QUERIED_ROWS: usize = 64;
+
 type Axes = ArrayVec<Axis, MAX_RANK>;
 
 /// What to reduce. Neither the input nor the result is empty.
@@ -138,6 +142,16 @@ impl Plan {
     /// Whether the kernel for columns runs, on vectors or one lane wide.
     pub(crate) fn has_columns(&self) -> bool {
         matches!(self.loop_shape, LoopShape::Columns | LoopShape::Strided)
+    }
+
+    /// Whether many long rows all meet the same row of the other input, which fits the first-level cache.
+    pub(crate) fn has_query(&self) -> bool {
+        let run = self.run();
+        self.loop_shape == LoopShape::Rows
+            && self.results >= QUERIED_ROWS
+            && run.other == 1
+            && run.len <= QUERY_BYTES / self.traits.element_bytes
+            && self.reduced[1..].iter().chain(&self.kept).all(|axis| axis.other == 0)
     }
 
     /// Whether one block is the whole of a result, so that nothing is merged after the kernel.

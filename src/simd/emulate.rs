@@ -92,20 +92,20 @@ pub(super) fn sum_biased<S: Simd, T: Lane, L: Lane>(
     S::sub::<L>(sum_unsigned(biased), S::splat(L::with_bits(bias)))
 }
 
-/// Sums the products of bytes, given each 16-bit lane's upper byte with its sign, and the sums of
+/// Sums the products of bytes, given both bytes of each 16-bit lane with their signs, and the sums of
 /// neighbouring products of such lanes.
 #[inline(always)]
 #[cfg(not(target_arch = "aarch64"))]
 pub(super) fn sum_products<S: Simd>(
     [a, b]: [S::Reg<u16>; 2],
     signed: bool,
-    signed_upper: impl Fn(S::Reg<u16>) -> S::Reg<u16>,
+    signed_bytes: impl Fn(S::Reg<u16>) -> (S::Reg<u16>, S::Reg<u16>),
     sum_pairs: impl Fn(S::Reg<u16>, S::Reg<u16>) -> S::Reg<i32>,
 ) -> S::Reg<i32> {
     macro_rules! bytes_of {
         ($lanes:ident) => {
             if signed {
-                (signed_upper(S::shift_left::<u16>($lanes, 8)), signed_upper($lanes))
+                signed_bytes($lanes)
             } else {
                 (S::and::<u16>($lanes, S::splat(0x00ffu16)), S::shift_right::<u16>($lanes, 8))
             }

@@ -300,7 +300,11 @@ macro_rules! shared_block_methods {
                     [a, b],
                     signed,
                     #[inline(always)]
-                    |a| intrinsic!([<$mm _srai_epi16>]::<8>(a)),
+                    |a| {
+                        // Multiplying by 1 and 0 takes one instruction, where shifting takes two.
+                        let lower: $reg = intrinsic!(opaque(Self::splat(1u16)));
+                        (intrinsic!([<$mm _maddubs_epi16>](lower, a)), intrinsic!([<$mm _srai_epi16>]::<8>(a)))
+                    },
                     #[inline(always)]
                     |a, b| intrinsic!([<$mm _madd_epi16>](a, b)),
                 )

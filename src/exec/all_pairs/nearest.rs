@@ -1,11 +1,12 @@
 //! Keeps the best few results of each row of a table, as they are computed.
 
 use std::cmp::Ordering;
+use std::mem::MaybeUninit;
 use std::sync::{Mutex, PoisonError};
 
 use super::AllPairsCall;
 use crate::Cast;
-use crate::exec::output::table::{Patch, PatchSink};
+use crate::exec::output::table::{Patch, PatchSink, Unfinished};
 use crate::exec::output::{Batch, Sink, Ticket, finish_all};
 use crate::exec::{Call, OutOfMemory};
 use crate::plan::Plan;
@@ -118,9 +119,9 @@ impl<V: Copy + PartialOrd> Rows<'_, V> {
 }
 
 impl<V: Copy + PartialOrd + Send> PatchSink<V> for Rows<'_, V> {
-    fn write(&self, patch: &mut Patch, results: &[V]) {
-        let (row, first) = patch.redeem(results.len());
-        self.offer(row, first, results);
+    fn write(&self, patch: &mut Patch, unfinished: Unfinished<'_, V>, room: &mut [MaybeUninit<V>]) {
+        let (row, first) = patch.redeem(unfinished.len);
+        self.offer(row, first, unfinished.finish(room));
     }
 }
 

@@ -3,6 +3,7 @@
 //! Totals are a stack of *slots*, one for each level of the tree of blocks. A slot has a plane for the
 //! tile's norms, and then the planes of each row of the strip.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::AllPairsCall;
@@ -10,8 +11,8 @@ use super::reader::Reader;
 use super::rescue::Rescuer;
 use super::tiling::{MAX_WIDTH, Tiling};
 use crate::Cast;
-use crate::exec::output::table::{Patch, PatchSink};
-use crate::kernel::{GridInput, GridRecipe, GridRow};
+use crate::exec::output::table::{Patch, PatchSink, Unfinished};
+use crate::kernel::{GRID_ROWS, GridInput, GridRecipe, GridRow};
 use crate::simd::{MAX_VECTOR_BYTES, with_scratch};
 
 /// What a slot is to hold: rows of `x`, perhaps none, against a tile of a side.
@@ -81,10 +82,11 @@ impl<Out: Cast<Out> + Copy + Send + Sync> Tiler<'_, Out> {
             }
         }
 
-        let (count, mut results) =
-            (self.call.plan.sizes()[2], [(self.grid.filler)(params); MAX_WIDTH]);
+        let Self { call, grid, reader, .. } = self;
+        let room = &mut [MaybeUninit::uninit(); MAX_WIDTH];
+        let count = call.plan.sizes()[2];
         while let Some(tile) = patch.tile() {
-            let (results, mut y_is_moderate) = (&mut results[..tile.len()], [None; MAX_WIDTH]);
+            let y_is_moderate = &mut [None; MAX_WIDTH];
             for rows in pieces(all_rows.clone(), strip) {
                 let is_transposed = blocks == 1 && rows.start > all_rows.start;
                 self.fold(&Work { rows: rows.clone(), side: 1, tile: tile.clone(), is_transposed });
@@ -92,17 +94,12 @@ impl<Out: Cast<Out> + Copy + Send + Sync> Tiler<'_, Out> {
                 for (row, planes) in rows.zip(planes.chunks_exact(kernels.planes * width * size)) {
                     let x_norm =
                         self.x_norms.get((row - all_rows.start) * size..).unwrap_or_default();
-                    let totals = GridRow { planes, pitch: width, x_norm, y_norms, count, params };
-                    if self.grid.finish.call(self.call.isa, &totals, results) {
-                        let rescuer = Rescuer {
-                            call: self.call,
-                            reader: self.reader,
-                            blocks,
-                            stage: self.buffers.stage,
-                        };
-                        rescuer.mend(&totals, [row, tile.start], &mut y_is_moderate, results);
-                    }
-                    sink.write(&mut patch, results);
+                    let totals = &GridRow { planes, pitch: width, x_norm, y_norms, count, params };
+                    let mend = &mut |results: &mut [Out]| {
+                        let rescuer = Rescuer { call, reader, blocks, stage: self.buffers.stage };
+                        rescuer.mend(totals, [row, tile.start], y_is_moderate, results);
+                    };
+                    sink.write(&mut patch, Unfinished { grid, isa: call.isa, totals, len: tile.len(), mend }, room);
                 }
             }
         }
@@ -126,7 +123,7 @@ impl Buffers<'_> {
     ) {
         let Reader { kernels, isa, .. } = reader;
         let plane_bytes = tiling.width * kernels.total_bytes;
-        let len = (1 + work.rows.len() * kernels.planes) * plane_bytes;
+        let len = (1 + work.rows.len().next_multiple_of(GRID_ROWS) * kernels.planes) * plane_bytes;
         if let Some(levels) = (blocks.len() - 1).checked_ilog2() {
             let middle = blocks.start + (1 << levels);
             self.fold(reader, tiling, work, blocks.start..middle, slots);

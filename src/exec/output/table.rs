@@ -1,10 +1,14 @@
 //! Where the table of all pairs becomes pointers, so that threads can write patches of it side by side.
 
+use std::any::TypeId;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::Overwrite;
 use crate::exec::AllPairsCall;
+use crate::kernel::{GridRecipe, GridRow};
 use crate::plan::Indexing;
+use crate::simd::Supported;
 use crate::{Cast, ViewMut};
 
 /// The right and the duty to write a rectangle of a table: a tile of its columns at a time, and in a
@@ -67,9 +71,33 @@ impl Patch {
     }
 }
 
+/// The next row of a patch's tile, which is still to be finished.
+pub(in crate::exec) struct Unfinished<'a, Out: 'static> {
+    pub(in crate::exec) grid: &'static GridRecipe<Out>,
+    pub(in crate::exec) isa: Supported,
+    pub(in crate::exec) totals: &'a GridRow<'a>,
+    pub(in crate::exec) len: usize,
+    /// Replaces the results that need a rescue.
+    pub(in crate::exec) mend: &'a mut dyn FnMut(&mut [Out]),
+}
+
+impl<Out> Unfinished<'_, Out> {
+    /// Writes the results to the start of `room`, and lends them.
+    pub(in crate::exec) fn finish(self, room: &mut [MaybeUninit<Out>]) -> &[Out] {
+        let room = &mut room[..self.len];
+        let needs_rescue = self.grid.finish.call(self.isa, self.totals, room);
+        // SAFETY: the kernel that finishes initialises all of its output.
+        let results = unsafe { &mut *(std::ptr::from_mut(room) as *mut [Out]) };
+        if needs_rescue {
+            (self.mend)(results);
+        }
+        results
+    }
+}
+
 pub(in crate::exec) trait PatchSink<Out>: Sync {
-    /// Takes the next row of the patch's tile.
-    fn write(&self, patch: &mut Patch, results: &[Out]);
+    /// Takes the next row of the patch's tile, for which there is `room`.
+    fn write(&self, patch: &mut Patch, row: Unfinished<'_, Out>, room: &mut [MaybeUninit<Out>]);
 }
 
 /// `len` elements from `start` that are borrowed mutably, in which no two results overlap.
@@ -84,22 +112,24 @@ struct Table<U> {
 // SAFETY: each thread touches only the results that its patch stands for.
 unsafe impl<U: Send> Sync for Table<U> {}
 
-impl<Out: Cast<U> + Copy, U: Send> PatchSink<Out> for Table<U> {
-    fn write(&self, patch: &mut Patch, results: &[Out]) {
-        let (row, column) = patch.redeem(results.len());
-        let row = self.first.wrapping_add_signed(self.rows.offset(row));
-        for (done, offset, run) in self.columns.runs(column..column + results.len()) {
-            let target = super::address(self.start, self.len, row.wrapping_add_signed(offset), run);
-            let results = results[done..][..run.len].iter().map(|result| result.cast_to());
-            // The compiler vectorises the loop only if it sees a stride of 1.
-            if run.stride == 1 {
+impl<Out: Cast<U> + Copy + 'static, U: Send + 'static> PatchSink<Out> for Table<U> {
+    fn write(&self, patch: &mut Patch, unfinished: Unfinished<'_, Out>, room: &mut [MaybeUninit<Out>]) {
+        let (row, column) = patch.redeem(unfinished.len);
+        let (row, columns) = (self.first.wrapping_add_signed(self.rows.offset(row)), column..column + unfinished.len);
+        let address = |offset, run| super::address(self.start, self.len, row.wrapping_add_signed(offset), run);
+        let (offset, run) = self.columns.run(columns.clone());
+        if TypeId::of::<U>() == TypeId::of::<Out>() && (run.len, run.stride) == (columns.len(), 1) {
+            // SAFETY: `address` checked the bounds, the patch made these results ours alone, the type is
+            // the same, and only initialised values are written.
+            unfinished.finish(unsafe { std::slice::from_raw_parts_mut(address(offset, run).cast(), run.len) });
+            return;
+        }
+        let results = unfinished.finish(room);
+        for (done, offset, run) in self.columns.runs(columns) {
+            let target = address(offset, run);
+            for (at, result) in results[done..][..run.len].iter().enumerate() {
                 // SAFETY: `address` checked the bounds, and the patch made these results ours alone.
-                (0..).zip(results).for_each(|(at, result)| unsafe { target.add(at).write(result) });
-            } else {
-                // SAFETY: as above.
-                (0..).zip(results).for_each(|(at, result)| unsafe {
-                    target.offset(at * run.stride).write(result)
-                });
+                unsafe { target.offset(at as isize * run.stride).write(result.cast_to()) };
             }
         }
     }

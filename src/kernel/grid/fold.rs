@@ -28,7 +28,8 @@ pub(crate) struct GridInput<'a> {
     pub(crate) params: &'a Params,
 }
 
-/// The signature that writes, for each row, a plane of partials for each of [`planes`].
+/// The signature that writes, for each row, a plane of partials for each of [`planes`]. It needs room
+/// for a multiple of [`GRID_ROWS`] rows.
 pub(crate) struct FoldGrid;
 
 impl Signature for FoldGrid {
@@ -82,7 +83,7 @@ impl<F: Fold<L>, T: Stored, W: Pod, L: Lane> Grid<F, T, W, L> {
     ) {
         let (count, lines) = (tile.items().len, tile.lines::<T>());
         let per_row = planes::<F>() * Self::vectors::<S>(input.pitch);
-        let groups = output[..count * per_row].chunks_mut(ROWS * per_row);
+        let groups = output[..count.next_multiple_of(ROWS) * per_row].chunks_exact_mut(ROWS * per_row);
         for (group, output) in groups.enumerate() {
             // A last group that is short folds its last row several times.
             let mut rows: [&[W]; ROWS] = [&[]; ROWS];
@@ -111,34 +112,33 @@ impl<F: Fold<L>, T: Stored, W: Pod, L: Lane> Grid<F, T, W, L> {
     fn fold_panels<S: Blocks, const ROWS: usize, const PANELS: usize, const ALONE: bool>(
         rows: [&[W]; ROWS],
         input: &GridInput<'_>,
-        mut first: usize,
+        first: usize,
         output: &mut [S::Reg<L>],
     ) -> usize {
-        let (all, words) = (bytemuck::cast_slice::<u8, S::Reg<L>>(input.panels), input.words);
+        let (words, groups) = (input.words, (Self::vectors::<S>(input.width) - first) / PANELS);
+        let all = &bytemuck::cast_slice::<u8, S::Reg<L>>(input.panels)[first * words..][..groups * PANELS * words];
         let (pitch, params) = (Self::vectors::<S>(input.pitch), &{ *input.params });
-        while first + PANELS <= Self::vectors::<S>(input.width) {
-            let mut start = 0;
-            while start < words {
-                let len = if F::ROUNDS { GRID_PASS.min(words - start) } else { words };
-                let (mut x, mut y): (_, [&[S::Reg<L>]; PANELS]) = (rows, [&[]; PANELS]);
-                for row in x.iter_mut().filter(|_| !ALONE) {
-                    *row = &row[start..][..len];
-                }
+        let mut start = 0;
+        while start < words && groups > 0 {
+            let len = if F::ROUNDS { GRID_PASS.min(words - start) } else { words };
+            let mut x = rows;
+            for row in x.iter_mut().filter(|_| !ALONE) {
+                *row = &row[start..][..len];
+            }
+            for (number, group) in all.chunks_exact(PANELS * words).enumerate() {
+                let mut y: [&[S::Reg<L>]; PANELS] = [&[]; PANELS];
                 for (index, panel) in y.iter_mut().enumerate() {
-                    *panel = &all[(first + index) * words + start..][..len];
+                    *panel = &group[index * words + start..][..len];
                 }
                 let states = Self::fold_pass::<S, ROWS, PANELS, ALONE>(x, y, len, params);
                 for (row, states) in states.into_iter().enumerate() {
-                    if row * planes::<F>() * pitch < output.len() {
-                        let planes = &mut output[row * planes::<F>() * pitch + first..];
-                        Self::store::<S, PANELS>(states, planes, pitch, start > 0);
-                    }
+                    let planes = &mut output[row * planes::<F>() * pitch + first + number * PANELS..];
+                    Self::store::<S, PANELS>(states, planes, pitch, start > 0);
                 }
-                start += len;
             }
-            first += PANELS;
+            start += len;
         }
-        first
+        first + groups * PANELS
     }
 
     #[inline(always)]
@@ -151,10 +151,11 @@ impl<F: Fold<L>, T: Stored, W: Pod, L: Lane> Grid<F, T, W, L> {
         let mut states = [[F::identity::<S>(); PANELS]; ROWS];
         for at in 0..len {
             for row in 0..ROWS {
-                for (state, panel) in states[row].iter_mut().zip(panels) {
-                    let y = Vector(panel[at]);
-                    let x = if ALONE { y } else { Self::spread::<S>(&rows[row][at]) };
-                    *state = Self::step::<S>(*state, [x, y], at == 0, params);
+                for panel in 0..PANELS {
+                    let y = Vector(panels[panel][..len][at]);
+                    let x = if ALONE { y } else { Self::spread::<S>(&rows[row][..len][at]) };
+                    states[row][panel] =
+                        Self::step::<S>(states[row][panel], [x, y], at == 0, params);
                 }
             }
             hot_loop();

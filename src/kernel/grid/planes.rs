@@ -1,6 +1,7 @@
 //! What follows the folding of a grid: its planes become totals, merge, and are finished.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use super::fold::planes;
 use crate::array::Convert;
@@ -78,23 +79,23 @@ pub(crate) struct GridRow<'a> {
     pub(crate) params: &'a Params,
 }
 
-/// The signature that writes something for each leading total of a row, and returns whether any of
+/// The signature that initialises all of its output from the leading totals of a row, and returns whether any of
 /// them needs a rescue.
-pub(crate) struct FinishRow<Out>(PhantomData<Out>);
+pub(crate) struct FinishRow<Slot>(PhantomData<Slot>);
 
-impl<Out: 'static> Signature for FinishRow<Out> {
+impl<Slot: 'static> Signature for FinishRow<Slot> {
     type Input<'a> = &'a GridRow<'a>;
-    type Output<'a> = &'a mut [Out];
+    type Output<'a> = &'a mut [Slot];
     type Result = bool;
 }
 
 /// Writes the results of op `O`.
 pub(super) struct RowResults<O, T>(PhantomData<(O, T)>);
 
-impl<O: Reduction<T>, T: Element> Kernel<FinishRow<O::Output>> for RowResults<O, T> {
+impl<O: Reduction<T>, T: Element> Kernel<FinishRow<MaybeUninit<O::Output>>> for RowResults<O, T> {
     #[inline(always)]
-    fn run<S: Blocks>(row: &GridRow<'_>, results: &mut [O::Output]) -> bool {
-        each_total::<O, T, _>(row, results, O::finish)
+    fn run<S: Blocks>(row: &GridRow<'_>, results: &mut [MaybeUninit<O::Output>]) -> bool {
+        each_total::<O, T, _>(row, results, #[inline(always)] |total, count, params| MaybeUninit::new(O::finish(total, count, params)))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The grid's kernels for one pair op and element type. Other calls do not compile them.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use super::fold::{FoldGrid, Grid, planes};
 use super::panels::{Transpose, Transposer};
@@ -8,10 +9,10 @@ use super::planes::{Combine, FinishRow, MergePlanes, Promote, RowFaults, RowResu
 use crate::array::{Convert, Stored};
 use crate::kernel::feed::Feed;
 use crate::kernel::stage::{Stage, Stager};
-use crate::kernel::{States, StoredFor};
+use crate::kernel::StoredFor;
 use crate::op::intake::{InLanes, Intake};
 use crate::op::pair::rescues::moderate_sizes;
-use crate::op::traits::{Fold, Folding, Params};
+use crate::op::traits::Folding;
 use crate::simd::{Arithmetic, Arity, Entry, Lane, Scalar, Tile, Vector};
 use crate::{Element, Isa, Reduction};
 
@@ -44,9 +45,7 @@ pub(crate) struct Faults {
 
 pub(crate) struct GridRecipe<Out: 'static> {
     pub(crate) kernels: &'static GridKernels,
-    pub(crate) finish: Entry<FinishRow<Out>>,
-    /// Any result, for a buffer to start with.
-    pub(crate) filler: fn(&Params) -> Out,
+    pub(crate) finish: Entry<FinishRow<MaybeUninit<Out>>>,
 }
 
 pub(crate) struct GridTable<O, T>(PhantomData<(O, T)>);
@@ -104,16 +103,10 @@ impl<O: Reduction<T>, T: Element> GridTable<O, T> {
             Some(&GridRecipe {
                 kernels: Self::KERNELS,
                 finish: Entry::new::<RowResults<O, T>>(),
-                filler: Self::filler,
             })
         } else {
             None
         };
-
-    fn filler(params: &Params) -> O::Output {
-        let identity = <O::Fold as Fold<O::RowLane>>::identity::<Scalar>();
-        O::finish(States::<O::Fold, Scalar, O::RowLane>::promote(identity), 1u8.convert(), params)
-    }
 }
 
 fn is_moderate<L: Lane>(line: Tile<'_>) -> bool {

@@ -110,7 +110,7 @@ pub(super) fn sum_products(a: u8x16, b: u8x16, signed: bool) -> u8x16 {
     emulate::sum_products::<Portable>(
         [a, b],
         signed,
-        |a| cast(words(a) >> 8),
+        |a| (cast(words(a) << 8 >> 8), cast(words(a) >> 8)),
         |a, b| cast(words(a).dot(words(b))),
     )
 }
