@@ -65,6 +65,32 @@ pub use crate::simd::{Float, Lane, Mask, Position, Simd, Vector};
 /// In them, `V` is a [`Vector`], `At` a [`Position`], and `Lane` the type of a lane. In `finish` and
 /// the settings, `Element` and `Output` are the types of an element and a result.
 ///
+/// # Two inputs
+///
+/// A `pair op` is for [`reduce_pair`](crate::reduce_pair) and
+/// [`reduce_all_pairs`](crate::reduce_all_pairs). Its `step` and `first` take an element of each input,
+/// and its slice function two slices. Its state has no `At`, and `SkipNan` does not take it.
+///
+/// ```
+/// lanefold::reductions! {
+///     /// How far `x` exceeds `y`, in all.
+///     pub pair op Excess {
+///         pub fn excess;
+///
+///         types { floats => { lane: Float, output: Float } }
+///         state = V;
+///         empty = 0.0;
+///
+///         fn identity() -> State { V::zero() }
+///         fn step(sum: State, x: V, y: V) -> State { sum + (x - y).maximum(V::zero()) }
+///         fn merge(a: State, b: State) -> State { a + b }
+///         fn finish(sum: State) -> Output { sum.get() }
+///     }
+/// }
+///
+/// assert_eq!(excess(&[5.0f32, 1.0], &[2.0, 4.0]), Ok(3.0));
+/// ```
+///
 /// # Other entries
 ///
 /// | Entry | Meaning |

@@ -6,7 +6,7 @@
 use std::error::Error;
 use std::fmt::Write;
 
-use lanefold::{Array, Isa, Slices, View, op, reduce, reduce_slices};
+use lanefold::{Array, Isa, Slices, View, op, reduce, reduce_all_pairs, reduce_slices};
 
 const SIDE: usize = 8;
 const PIXELS: usize = SIDE * SIDE;
@@ -30,6 +30,27 @@ fn centroids(table: &[u8]) -> Result<Array<f64>, lanefold::Error> {
     let images =
         View::new(lines.as_flattened(), &[lines.len(), PIXELS + 1])?.slice_axis(1, ..PIXELS, 1)?;
     reduce_slices(op::Mean, &images, 0, Slices::offsets(&offsets)).run()
+}
+
+/// How many images have the label of the nearest centroid, and how many that of the nearest other image.
+fn classify(table: &[u8]) -> Result<[usize; 2], lanefold::Error> {
+    let labels: Vec<_> = table.chunks(PIXELS + 1).map(|line| usize::from(line[PIXELS])).collect();
+    let shape = [labels.len(), PIXELS + 1];
+
+    // Both inputs have one type, and the centroids have fractions.
+    let floats: Vec<_> = table.iter().copied().map(f64::from).collect();
+    let images = View::new(&floats, &shape)?.slice_axis(1, ..PIXELS, 1)?;
+    let (_, classes) = reduce_all_pairs(op::Euclidean, &images, &centroids(table)?).smallest(1)?;
+    let by_centroid =
+        classes.as_slice().iter().zip(&labels).filter(|(class, label)| class == label);
+
+    // One of the two nearest images is the image itself.
+    let images = View::new(table, &shape)?.slice_axis(1, ..PIXELS, 1)?;
+    let (_, nearest) = reduce_all_pairs(op::Euclidean, &images, &images).smallest(2)?;
+    let by_neighbour = nearest.as_slice().chunks(2).enumerate().filter(|&(image, two)| {
+        labels[if two[0] == image { two[1] } else { two[0] }] == labels[image]
+    });
+    Ok([by_centroid.count(), by_neighbour.count()])
 }
 
 /// Draws images side by side.
@@ -72,6 +93,11 @@ fn report() -> Result<String, Box<dyn Error>> {
         spread[busiest]
     )?;
     writeln!(text, "Heaviest image:  {heaviest}, with {} ink", ink[heaviest])?;
+    let [by_centroid, by_neighbour] = classify(&table)?;
+    writeln!(
+        text,
+        "Labelled right:  {by_centroid} by the nearest centroid, {by_neighbour} by the nearest other image"
+    )?;
     writeln!(text, "Instruction set: {}", Isa::detect())?;
     writeln!(text, "The mean digit:")?;
     draw(&mut text, mean_digit);
@@ -88,13 +114,14 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 #[test]
-fn the_answers_are_those_of_numpy() {
+fn the_answers_are_those_of_numpy_and_scipy() {
     let report = report().unwrap();
     let answers = [
         " 561718\n",
         " 59, with a mean of 12.089037284362828\n",
         " 42, with a standard deviation of 6.536135288408\n",
         " 818, with 433 ink\n",
+        " 1626 by the nearest centroid, 1776 by the nearest other image\n",
     ];
     for answer in answers {
         assert!(report.contains(answer), "{answer:?} is not in\n{report}");

@@ -68,6 +68,21 @@ fn mistakes_are_named() {
 }
 
 #[test]
+fn mistakes_in_a_pair_op_are_named() {
+    let good = GOOD.replace("op Total", "pair op Total").replace("at: At", "y: V");
+    assert_eq!(generate("lanefold", &good).unwrap().matches("PairReduction <").count(), 8);
+    for (right, wrong, expected) in [
+        (", y: V", "", "expected `fn step(state: State, x: V, y: V) -> State`"),
+        ("y: V", "y: V, gap: V", "expected `fn step(state: State, x: V, y: V) -> State`"),
+        ("state = V;", "state = (V, At);", "the state of a pair op has no position"),
+        ("state = V;", "state = V; if_all_nan = 0.0;", "`SkipNan` takes no pair op"),
+    ] {
+        let message = generate("lanefold", &good.replace(right, wrong)).unwrap_err();
+        assert!(message.contains(expected), "{wrong:?} gave {message:?}");
+    }
+}
+
+#[test]
 fn only_built_in_ops_have_the_private_entries() {
     check(
         "lanefold",

@@ -143,7 +143,8 @@ where
 
     /// Uses a lower instruction set than [`Isa::detect`]. One that is not
     /// [available](Isa::is_available) is ignored. The results are the same, except that on the
-    /// baseline the last bits of a variance or a `LogSumExp` may differ.
+    /// baseline the last bits of a variance, a `LogSumExp`, a dot product, a cosine or a Euclidean
+    /// distance may differ.
     #[inline]
     pub fn isa(mut self, isa: Isa) -> Self {
         self.setup.options.lower_isa(isa);

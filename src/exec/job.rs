@@ -49,11 +49,13 @@ impl Job<'_> {
     #[inline(never)]
     fn run_with_copy(&self, query: &Other<'_>, serial: bool, sink: &dyn Sink, ticket: Ticket) {
         let (mut plan, line) = (self.plan.clone(), self.plan.run().in_other());
-        let (first, bytes) = (std::mem::take(&mut plan.first.other), line.len * plan.traits.element_bytes);
+        let (first, bytes) =
+            (std::mem::take(&mut plan.first.other), line.len * plan.traits.element_bytes);
         with_scratch(bytes, |copy| {
             let axes = [Extent::UNIT, Extent::UNIT, Extent::UNIT, line];
             let data = (query.arrange)(query.data, first, axes, &mut copy[..bytes]);
-            Job { plan: &plan, other: Some(&Other { data, ..*query }), ..*self }.run_in_place(serial, sink, ticket);
+            Job { plan: &plan, other: Some(&Other { data, ..*query }), ..*self }
+                .run_in_place(serial, sink, ticket);
         });
     }
 

@@ -23,8 +23,8 @@ pub(super) struct BlockFolder<S: Blocks, F, T, L> {
     pub(super) rounds: usize,
     reversed: bool,
     params: Params,
-    /// In which stream and how far ahead of each round to prefetch, if at all.
-    ahead: Option<(usize, isize)>,
+    /// How far ahead of each round to prefetch, if at all.
+    ahead: Option<isize>,
     /// What is left after them is the *tail*. It is read as a round that ends with the row, so that
     /// nothing past the row is read. Each accumulator has a bit for whether it gets any of the tail,
     /// and a mask of the lanes that do.
@@ -64,10 +64,10 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         Self { takes_tail: u32::MAX, ..self }
     }
 
-    /// The same, but each round asks for the one `ahead` elements on in `stream`.
+    /// The same, for rounds that are in the cache already. Each asks for the one `ahead` elements on.
     #[inline(always)]
-    pub(super) fn prefetching(&self, stream: usize, ahead: isize) -> Self {
-        Self { ahead: Some((stream, ahead)), ..*self }
+    pub(super) fn prefetching(&self, ahead: isize) -> Self {
+        Self { ahead: Some(ahead), ..*self }
     }
 
     /// Where in a round each lane of an accumulator gets its element.
@@ -160,8 +160,8 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         let mut at = Position::zero();
         for round in rounds {
             at = at.advanced(Self::ROUND);
-            if let Some((stream, ahead)) = self.ahead {
-                round.prefetch_in(stream, ahead, Self::ROUND);
+            if let Some(ahead) = self.ahead {
+                round.prefetch(ahead, Self::ROUND);
             }
             self.step(states, &round, at);
             hot_loop();

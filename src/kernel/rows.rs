@@ -112,9 +112,9 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
             for (row, slot) in lines.groups(1).zip(&mut slots) {
                 let total = Self::fold_row(&folder, &row);
                 Self::write(total, input.position_step, slot);
-                if const { F::NORMS } && lines.pitch_in(0) == 0 {
+                if const { F::NORMS } && lines.repeats_item(0) {
                     return Self::fold_against::<S, 1>(&folder, lines, slot[1], slots);
-                } else if const { F::NORMS } && lines.pitch_in(1) == 0 {
+                } else if const { F::NORMS } && lines.repeats_item(1) {
                     return Self::fold_against::<S, 2>(&folder, lines, slot[2], slots);
                 }
             }
@@ -140,7 +140,6 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
         norm: W,
         slots: ChunksExactMut<'_, W>,
     ) {
-        let folder = &folder.prefetching(2 - FIELD, lines.pitch_in(2 - FIELD).wrapping_mul(2));
         let mut rows = lines.groups(1);
         rows.next();
         for (row, slot) in rows.zip(slots) {
@@ -275,7 +274,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
             |number| {
                 let ahead = asked.replace(asked.get() + block_len) - number.get() * block_len;
                 let first = number.get() * Self::steps(folder.rounds);
-                let block = Self::fold_block(&folder.prefetching(0, ahead as isize), row, first);
+                let block = Self::fold_block(&folder.prefetching(ahead as isize), row, first);
                 total.set(<F as Fold<W>>::merge::<Scalar>(total.get(), block));
                 number
             },

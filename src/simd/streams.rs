@@ -200,12 +200,7 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
     /// Prefetches in the first stream only.
     #[inline(always)]
     pub(crate) fn prefetch(&self, offset: isize, count: usize) {
-        self.prefetch_in(0, offset, count);
-    }
-
-    #[inline(always)]
-    pub(crate) fn prefetch_in(&self, stream: usize, offset: isize, count: usize) {
-        self.0.as_ref()[stream].prefetch(offset, count);
+        self.lead().prefetch(offset, count);
     }
 
     /// The lines of a fold that has one stream.
@@ -214,10 +209,10 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
         self.lead().lines()
     }
 
-    /// The distance between the items of one stream.
+    /// Whether all the items of a stream are the same.
     #[inline(always)]
-    pub(crate) fn pitch_in(&self, stream: usize) -> isize {
-        self.0.as_ref()[stream].items().stride
+    pub(crate) fn repeats_item(&self, stream: usize) -> bool {
+        self.0.as_ref()[stream].items().stride == 0
     }
 
     /// What [`load_each`] calls. A flag becomes the bits of its lane.

@@ -316,7 +316,9 @@ impl<'a> Tile<'a> {
     /// It is only a hint, and never faults.
     #[inline(always)]
     pub(super) fn prefetch(&self, offset: isize, count: usize) {
-        prefetch(self.offset(self.first, offset), count * self.element.bytes);
+        // An address with no origin keeps the compiler from giving each hint a pointer of its own to move.
+        let start = std::ptr::without_provenance(self.offset(self.first, offset).addr());
+        prefetch(start, count * self.element.bytes);
     }
 }
 

@@ -5,7 +5,9 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use lanefold::{Isa, Slices, View, ViewMut, op, reduce, reduce_slices};
+use lanefold::{
+    Isa, Slices, View, ViewMut, op, reduce, reduce_all_pairs, reduce_pair, reduce_slices,
+};
 
 use crate::noise;
 
@@ -83,6 +85,35 @@ fn serial_slices_allocate_nothing() {
             masked.run_into(&mut ViewMut::new(output, &kept).unwrap()).unwrap()
         });
         assert_eq!(bytes, 0, "{shape:?}");
+    }
+}
+
+#[test]
+fn small_calls_with_two_inputs_allocate_nothing() {
+    let (data, mut results) = (noise(40 * 20), [0.0; 40 * 40]);
+    let bytes = bytes_allocated_by(|| {
+        let x = View::new(&data, &[40, 20]).unwrap();
+        let rows = reduce_pair(op::Euclidean, &x, &data[..20]).axis(1);
+        rows.run_into(&mut ViewMut::new(&mut results[..40], &[40]).unwrap()).unwrap();
+        let table = reduce_all_pairs(op::Euclidean, &x, &x);
+        table.run_into(&mut ViewMut::new(&mut results, &[40, 40]).unwrap()).unwrap();
+        lanefold::euclidean(&data, &data).unwrap()
+    });
+    assert_eq!(bytes, 0);
+}
+
+#[test]
+fn the_nearest_need_no_more_memory_for_a_larger_corpus() {
+    let data = noise(400_000);
+    for queries in [1, 16] {
+        let x = View::new(&data[..4 * queries], &[queries, 4]).unwrap();
+        let [small, large] = [10_000, 100_000].map(|rows| {
+            let y = View::new(&data[..4 * rows], &[rows, 4]).unwrap();
+            bytes_allocated_by(|| {
+                reduce_all_pairs(op::Euclidean, &x, &y).serial().smallest(10).unwrap()
+            })
+        });
+        assert!(large == small && small < 300 * queries, "{small} bytes, and then {large}");
     }
 }
 

@@ -1,12 +1,14 @@
 //! The public interface, as a user meets it. What the kernels compute is tested in `kernels`.
 
 mod accumulator;
+mod all_pairs;
 mod allocation;
 mod casts;
 mod declarations;
 mod errors;
 mod masks;
 mod outputs;
+mod pairs;
 mod plans;
 mod slices;
 mod views;

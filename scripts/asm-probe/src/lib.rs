@@ -9,8 +9,10 @@
 #[path = "../../../tests/kernels/sample.rs"]
 mod sample;
 
-use lanefold::__private::{Masked, loop_addresses, ragged_addresses};
-use lanefold::{Isa, for_each_reduction, op};
+use lanefold::__private::{Masked, grid_addresses, loop_addresses, ragged_addresses};
+use lanefold::{
+    Element, Isa, PairReduction, Reduction, for_each_pair_reduction, for_each_reduction, op,
+};
 
 /// Whether `word` is in `LANEFOLD_PROBE`, where each word has a space on both sides.
 const fn is_wanted(word: &str) -> bool {
@@ -35,43 +37,59 @@ macro_rules! is_wanted {
     };
 }
 
-#[repr(transparent)]
-struct Addresses([[*const (); 3]; 2]);
+/// The loops of any reduction, those for slices, and the grid.
+#[repr(C)]
+struct Addresses([*const (); 3], [*const (); 3], *const ());
+
+const NO_LOOPS: [*const (); 3] = [std::ptr::null(); 3];
 
 // SAFETY: the addresses are never used at run time.
 unsafe impl Sync for Addresses {}
 
+const fn of_one_input<O: Reduction<T>, T: Element>(isa: Isa) -> Addresses {
+    Addresses(loop_addresses::<O, T>(isa), ragged_addresses::<O, T>(isa), std::ptr::null())
+}
+
+const fn of_two_inputs<O: PairReduction<T>, T: Element>(isa: Isa) -> Addresses {
+    Addresses(loop_addresses::<O::Inner, T>(isa), NO_LOOPS, grid_addresses::<O::Inner, T>(isa))
+}
+
 macro_rules! probe {
-    ($op:ident, $function:ident, $name:ident, $element:ty) => {
-        probe!($op = op::$op, $name = $element);
+    ($find:ident: $op:ident = $reduction:ty, $type:ident = $element:ty) => {
+        probe!($find: $op = $reduction, $type = $element; baseline avx2 avx512 neon);
     };
-    ($op:ident = $reduction:ty, $type:ident = $element:ty) => {
-        probe!($op = $reduction, $type = $element; baseline avx2 avx512 neon);
-    };
-    ($op:ident = $reduction:ty, $type:ident = $element:ty; $($isa:ident)*) => {
+    ($find:ident: $op:ident = $reduction:ty, $type:ident = $element:ty; $($isa:ident)*) => {
         paste::paste! {$(
             // SAFETY: no other symbol starts with `probe.`.
             #[unsafe(export_name = concat!("probe.", stringify!($op), ".", stringify!($type), ".", stringify!($isa)))]
-            static [<$op _ $type _ $isa>]: Addresses = Addresses(
-                if is_wanted!($isa)
-                    && (is_wanted!(all)
-                        || is_wanted!(sample) && sample::is_in_sample(stringify!($op), stringify!($type))
-                        || is_wanted!($op) && is_wanted!($type))
-                {
-                    [
-                        loop_addresses::<$reduction, $element>(Isa::[<$isa:camel>]),
-                        ragged_addresses::<$reduction, $element>(Isa::[<$isa:camel>]),
-                    ]
-                } else {
-                    [[std::ptr::null(); 3]; 2]
-                },
-            );
+            static [<$op _ $type _ $isa>]: Addresses = if is_wanted!($isa)
+                && (is_wanted!(all)
+                    || is_wanted!(sample) && sample::is_in_sample(stringify!($op), stringify!($type))
+                    || is_wanted!($op) && is_wanted!($type))
+            {
+                $find::<$reduction, $element>(Isa::[<$isa:camel>])
+            } else {
+                Addresses(NO_LOOPS, NO_LOOPS, std::ptr::null())
+            };
         )*}
     };
 }
 
-for_each_reduction!(probe);
+macro_rules! probe_reduction {
+    ($op:ident, $function:ident, $name:ident, $element:ty) => {
+        probe!(of_one_input: $op = op::$op, $name = $element);
+    };
+}
+
+macro_rules! probe_pair {
+    ($op:ident, $function:ident, $name:ident, $element:ty) => {
+        probe!(of_two_inputs: $op = op::$op, $name = $element);
+    };
+}
+
+for_each_reduction!(probe_reduction);
+for_each_pair_reduction!(probe_pair);
 
 // A gate is the same code before any op, so these stand for the rest.
-probe!(SkipNanSum = op::SkipNan<op::Sum>, f32 = f32);
-probe!(MaskedSum = Masked<op::Sum>, f32 = f32);
+probe!(of_one_input: SkipNanSum = op::SkipNan<op::Sum>, f32 = f32);
+probe!(of_one_input: MaskedSum = Masked<op::Sum>, f32 = f32);

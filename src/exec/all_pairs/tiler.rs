@@ -99,7 +99,11 @@ impl<Out: Cast<Out> + Copy + Send + Sync> Tiler<'_, Out> {
                         let rescuer = Rescuer { call, reader, blocks, stage: self.buffers.stage };
                         rescuer.mend(totals, [row, tile.start], y_is_moderate, results);
                     };
-                    sink.write(&mut patch, Unfinished { grid, isa: call.isa, totals, len: tile.len(), mend }, room);
+                    sink.write(
+                        &mut patch,
+                        Unfinished { grid, isa: call.isa, totals, len: tile.len(), mend },
+                        room,
+                    );
                 }
             }
         }

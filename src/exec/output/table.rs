@@ -113,15 +113,27 @@ struct Table<U> {
 unsafe impl<U: Send> Sync for Table<U> {}
 
 impl<Out: Cast<U> + Copy + 'static, U: Send + 'static> PatchSink<Out> for Table<U> {
-    fn write(&self, patch: &mut Patch, unfinished: Unfinished<'_, Out>, room: &mut [MaybeUninit<Out>]) {
+    fn write(
+        &self,
+        patch: &mut Patch,
+        unfinished: Unfinished<'_, Out>,
+        room: &mut [MaybeUninit<Out>],
+    ) {
         let (row, column) = patch.redeem(unfinished.len);
-        let (row, columns) = (self.first.wrapping_add_signed(self.rows.offset(row)), column..column + unfinished.len);
-        let address = |offset, run| super::address(self.start, self.len, row.wrapping_add_signed(offset), run);
+        let (row, columns) = (
+            self.first.wrapping_add_signed(self.rows.offset(row)),
+            column..column + unfinished.len,
+        );
+        let address = |offset, run| {
+            super::address(self.start, self.len, row.wrapping_add_signed(offset), run)
+        };
         let (offset, run) = self.columns.run(columns.clone());
         if TypeId::of::<U>() == TypeId::of::<Out>() && (run.len, run.stride) == (columns.len(), 1) {
             // SAFETY: `address` checked the bounds, the patch made these results ours alone, the type is
             // the same, and only initialised values are written.
-            unfinished.finish(unsafe { std::slice::from_raw_parts_mut(address(offset, run).cast(), run.len) });
+            unfinished.finish(unsafe {
+                std::slice::from_raw_parts_mut(address(offset, run).cast(), run.len)
+            });
             return;
         }
         let results = unfinished.finish(room);

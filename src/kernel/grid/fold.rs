@@ -83,7 +83,8 @@ impl<F: Fold<L>, T: Stored, W: Pod, L: Lane> Grid<F, T, W, L> {
     ) {
         let (count, lines) = (tile.items().len, tile.lines::<T>());
         let per_row = planes::<F>() * Self::vectors::<S>(input.pitch);
-        let groups = output[..count.next_multiple_of(ROWS) * per_row].chunks_exact_mut(ROWS * per_row);
+        let groups =
+            output[..count.next_multiple_of(ROWS) * per_row].chunks_exact_mut(ROWS * per_row);
         for (group, output) in groups.enumerate() {
             // A last group that is short folds its last row several times.
             let mut rows: [&[W]; ROWS] = [&[]; ROWS];
@@ -116,7 +117,8 @@ impl<F: Fold<L>, T: Stored, W: Pod, L: Lane> Grid<F, T, W, L> {
         output: &mut [S::Reg<L>],
     ) -> usize {
         let (words, groups) = (input.words, (Self::vectors::<S>(input.width) - first) / PANELS);
-        let all = &bytemuck::cast_slice::<u8, S::Reg<L>>(input.panels)[first * words..][..groups * PANELS * words];
+        let all = &bytemuck::cast_slice::<u8, S::Reg<L>>(input.panels)[first * words..]
+            [..groups * PANELS * words];
         let (pitch, params) = (Self::vectors::<S>(input.pitch), &{ *input.params });
         let mut start = 0;
         while start < words && groups > 0 {
@@ -132,7 +134,8 @@ impl<F: Fold<L>, T: Stored, W: Pod, L: Lane> Grid<F, T, W, L> {
                 }
                 let states = Self::fold_pass::<S, ROWS, PANELS, ALONE>(x, y, len, params);
                 for (row, states) in states.into_iter().enumerate() {
-                    let planes = &mut output[row * planes::<F>() * pitch + first + number * PANELS..];
+                    let planes =
+                        &mut output[row * planes::<F>() * pitch + first + number * PANELS..];
                     Self::store::<S, PANELS>(states, planes, pitch, start > 0);
                 }
             }

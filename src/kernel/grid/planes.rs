@@ -95,7 +95,12 @@ pub(super) struct RowResults<O, T>(PhantomData<(O, T)>);
 impl<O: Reduction<T>, T: Element> Kernel<FinishRow<MaybeUninit<O::Output>>> for RowResults<O, T> {
     #[inline(always)]
     fn run<S: Blocks>(row: &GridRow<'_>, results: &mut [MaybeUninit<O::Output>]) -> bool {
-        each_total::<O, T, _>(row, results, #[inline(always)] |total, count, params| MaybeUninit::new(O::finish(total, count, params)))
+        each_total::<O, T, _>(
+            row,
+            results,
+            #[inline(always)]
+            |total, count, params| MaybeUninit::new(O::finish(total, count, params)),
+        )
     }
 }
 

@@ -7,9 +7,9 @@ use super::fold::{FoldGrid, Grid, planes};
 use super::panels::{Transpose, Transposer};
 use super::planes::{Combine, FinishRow, MergePlanes, Promote, RowFaults, RowResults};
 use crate::array::{Convert, Stored};
+use crate::kernel::StoredFor;
 use crate::kernel::feed::Feed;
 use crate::kernel::stage::{Stage, Stager};
-use crate::kernel::StoredFor;
 use crate::op::intake::{InLanes, Intake};
 use crate::op::pair::rescues::moderate_sizes;
 use crate::op::traits::Folding;
@@ -100,10 +100,7 @@ impl<O: Reduction<T>, T: Element> GridTable<O, T> {
     /// Complex elements have no grid.
     pub(crate) const RECIPE: Option<&'static GridRecipe<O::Output>> =
         if <O::Fold as Folding>::Streams::PARTS == 2 {
-            Some(&GridRecipe {
-                kernels: Self::KERNELS,
-                finish: Entry::new::<RowResults<O, T>>(),
-            })
+            Some(&GridRecipe { kernels: Self::KERNELS, finish: Entry::new::<RowResults<O, T>>() })
         } else {
             None
         };

@@ -22,8 +22,10 @@ pub struct PairOp {
     pub eps: f64,
     pub is_masked: bool,
     run: fn(&Request<'_>) -> Outcome,
-    slice_function: Option<fn(&[u8], &[u8], f64) -> Value>,
+    slice_function: Option<SliceFunction>,
 }
+
+type SliceFunction = fn(&[u8], &[u8], f64) -> Value;
 
 /// The shape of the results, and their values in row-major order.
 pub type Outcome = (Vec<usize>, Vec<Value>);

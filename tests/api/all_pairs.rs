@@ -1,0 +1,203 @@
+//! Tables of all pairs, and the nearest few.
+
+use lanefold::{Error, View, ViewMut, op, reduce_all_pairs, reduce_pair};
+
+lanefold::reductions! {
+    /// The largest and the total of `x − y`. It does not commute, and has several fields and a `first`.
+    pair op Lead {
+        pub scale: i64 = 1;
+        pub fn lead;
+
+        types { i16 => { lane: i32, total: i64, output: (i64, i64) } }
+        state = (V, V);
+
+        fn identity() -> State { (V::splat(Lane::LOWEST), V::zero()) }
+        fn first(x: V, y: V) -> State { (x - y, x - y) }
+        fn step((most, sum): State, x: V, y: V) -> State { (most.maximum(x - y), sum + x - y) }
+        fn merge(a: State, b: State) -> State { (a.0.maximum(b.0), a.1 + b.1) }
+        fn finish((most, sum): State) -> Output { (most.get(), sum.get() * scale) }
+    }
+}
+
+/// Small whole numbers, whose sums are exact and often tie.
+fn coarse(len: usize, seed: usize) -> Vec<f32> {
+    (0..len).map(|index| ((index + seed).wrapping_mul(2_654_435_761) >> 13 & 7) as f32).collect()
+}
+
+fn products(x: &[f32], y: &[f32], len: usize) -> Vec<f32> {
+    let dot = |x: &[f32], y: &[f32]| x.iter().zip(y).map(|(x, y)| x * y).sum();
+    x.chunks(len).flat_map(|x| y.chunks(len).map(move |y| dot(x, y))).collect()
+}
+
+#[test]
+fn a_users_op_keeps_its_inputs_apart_in_every_loop() {
+    for [rows, columns, len] in [[1, 90, 3], [90, 1, 100], [2, 2, 5000], [7, 40, 3], [40, 7, 1100]]
+    {
+        let [x, y] = [(rows, 1), (columns, 2)].map(|(count, seed)| {
+            Vec::from_iter(coarse(count * len, seed).iter().map(|&it| it as i16 * 900))
+        });
+        let leads =
+            |x: &[i16], y: &[i16]| Vec::from_iter(x.iter().zip(y).map(|(x, y)| i64::from(x - y)));
+        let pairs = x.chunks(len).flat_map(|x| y.chunks(len).map(move |y| leads(x, y)));
+        let expected =
+            Vec::from_iter(pairs.map(|it| (*it.iter().max().unwrap(), 3 * it.iter().sum::<i64>())));
+        assert_eq!(lead(&x[..len], &y[..len], 3), Ok(expected[0]));
+        let (x, y) =
+            (View::new(&x, &[rows, len]).unwrap(), View::new(&y, &[columns, len]).unwrap());
+        assert_eq!(reduce_all_pairs(Lead { scale: 3 }, &x, &y).run().unwrap().as_slice(), expected);
+        let x = x.insert_axis(1).unwrap();
+        assert_eq!(
+            reduce_pair(Lead { scale: 3 }, &x, &y).axis(-1).run().unwrap().as_slice(),
+            expected
+        );
+    }
+    assert!(matches!(
+        reduce_all_pairs(Lead::default(), &[], &[0i16; 0]).run(),
+        Err(Error::Empty { .. })
+    ));
+}
+
+#[test]
+fn a_table_goes_to_any_output_and_leaves_its_gaps() {
+    for rows in [1, 2, 9] {
+        let (x, y) = (coarse(rows * 5, 1), coarse(2 * 300 * 5, 2));
+        let expected = products(&x, &y, 5);
+        let (x, y) = (View::new(&x, &[rows, 5]).unwrap(), View::new(&y, &[2, 300, 5]).unwrap());
+        let call = || reduce_all_pairs(op::Dot, &x, &y).keep_dims();
+        let shape = [rows, 1, 2, 300, 1];
+        assert_eq!(call().run().unwrap().shape(), shape);
+        for (strides, offset) in
+            [([700, 0, 310, 1, 0], 0), ([-1, 5, 10, 20, 9], 8), ([1300, 0, 1, -4, 0], 1200)]
+        {
+            let (mut floats, mut bytes) = (vec![-1.0; 12_000], vec![255u8; 12_000]);
+            call()
+                .run_into(&mut ViewMut::strided(&mut floats, &shape, &strides, offset).unwrap())
+                .unwrap();
+            call()
+                .cast()
+                .run_into(&mut ViewMut::strided(&mut bytes, &shape, &strides, offset).unwrap())
+                .unwrap();
+            let mut wanted = vec![-1.0; 12_000];
+            for (number, &result) in (0..).zip(&expected) {
+                let at = number / 600 * strides[0]
+                    + number / 300 % 2 * strides[2]
+                    + number % 300 * strides[3];
+                wanted[offset.wrapping_add_signed(at)] = result;
+            }
+            assert!(floats == wanted, "{rows} rows, strides {strides:?}");
+            assert!(bytes.into_iter().eq(wanted.iter().map(|&it| it as i32 as u8)));
+        }
+    }
+}
+
+#[test]
+fn the_nearest_are_the_start_of_each_sorted_row() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    for [rows, columns, len] in
+        [[1, 70_000, 8], [2, 50, 3], [50, 2, 3], [70, 4000, 2], [9, 33, 600]]
+    {
+        let (x, mut y) = (coarse(rows * len, 3), coarse(columns * len, 4));
+        y.iter_mut().step_by(11 * len).for_each(|it| *it = f32::NAN);
+        let table = products(&x, &y, len);
+        let (x, y) =
+            (View::new(&x, &[rows, len]).unwrap(), View::new(&y, &[columns, len]).unwrap());
+        for sign in [1.0, -1.0] {
+            let sorted = Vec::from_iter(table.chunks(columns).map(|row| {
+                let mut order = Vec::from_iter(0..columns);
+                order.sort_by_key(|&at| (row[at].is_nan(), (sign * row[at]) as i64));
+                order
+            }));
+            for k in [0, 1, 10, if columns < 100 { usize::MAX } else { 77 }] {
+                let call = reduce_all_pairs(op::Dot, &x, &y);
+                let (values, indices) = pool
+                    .install(|| if sign > 0.0 { call.smallest(k) } else { call.largest(k) })
+                    .unwrap();
+                assert_eq!([values.shape(), indices.shape()], [[rows, k.min(columns)]; 2]);
+                let expected = sorted
+                    .iter()
+                    .enumerate()
+                    .flat_map(|(row, order)| order.iter().take(k).map(move |&at| (row, at)));
+                for ((row, at), (value, index)) in
+                    expected.zip(values.as_slice().iter().zip(indices.as_slice()))
+                {
+                    assert_eq!(
+                        (value.to_string(), *index),
+                        (table[row * columns + at].to_string(), at)
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn the_nearest_are_numbered_in_row_major_order() {
+    let data = [5f32, 1.0, 4.0, 2.0, 0.0, 3.0];
+    let y = View::new(&data, &[2, 3, 1]).unwrap().permute(&[1, 0, 2]).unwrap();
+    let (values, indices) = reduce_all_pairs(op::Dot, &[1.0], &y).cast::<u8>().smallest(4).unwrap();
+    assert_eq!((values.as_slice(), indices.as_slice()), (&[0, 1, 2, 3][..], &[3, 2, 1, 5][..]));
+}
+
+#[test]
+fn empty_inputs_give_empty_or_equal_results() {
+    let [hollow, none] = [[3, 0], [0, 1]].map(|shape| View::new(&[0f32; 0], &shape).unwrap());
+    let (values, indices) =
+        reduce_all_pairs(op::Dot, &hollow, &hollow).if_empty(7.0).smallest(2).unwrap();
+    assert_eq!((values.as_slice(), indices.as_slice()), (&[7.0; 6][..], &[0, 1, 0, 1, 0, 1][..]));
+    assert_eq!(reduce_all_pairs(op::Dot, &[1.0], &none).largest(5).unwrap().1.shape(), [0]);
+    assert_eq!(reduce_all_pairs(op::Dot, &none, &[1.0]).largest(5).unwrap().1.shape(), [0, 1]);
+    assert_eq!(reduce_all_pairs(op::Dot, &[2f32], &[4.0]).scalar(), Ok(8.0));
+}
+
+#[test]
+fn bad_arguments_are_named() {
+    let [x, y] = [[2, 3], [6, 1]].map(|shape| View::new(&[1f32; 6], &shape).unwrap());
+    let error = reduce_all_pairs(op::Dot, &x, &y).smallest(1).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "shapes [2, 3] and [6, 1] must have the same length on the reduced axis -1"
+    );
+    let line = reduce_all_pairs(op::Dot, &x, &[1.0; 3]);
+    assert!(matches!(line.scalar(), Err(Error::NotScalar { .. })));
+    assert!(matches!(
+        line.run_into(&mut ViewMut::new(&mut [0.0; 2], &[2, 1]).unwrap()),
+        Err(Error::OutputShape { .. })
+    ));
+    assert!(matches!(line.axis(1).run(), Err(Error::AxisOutOfRange { axis: 1, rank: 1, .. })));
+    let deep = View::new(&[1f32], &[1; 18]).unwrap();
+    assert!(matches!(
+        reduce_all_pairs(op::Dot, &deep, &deep).run(),
+        Err(Error::RankTooHigh { rank: 34, .. })
+    ));
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn a_table_too_large_is_an_error() {
+    let repeated = |rows| View::strided(&[1f32], &[rows, 4], &[0, 0], 0).unwrap();
+    let (large, huge) = (repeated(1 << 28), repeated(1 << 58));
+    assert!(matches!(
+        reduce_all_pairs(op::Dot, &large, &large).run(),
+        Err(Error::Allocation { .. })
+    ));
+    assert!(matches!(
+        reduce_all_pairs(op::Dot, &large, &large).smallest(1 << 28),
+        Err(Error::Allocation { .. })
+    ));
+    assert!(matches!(
+        reduce_all_pairs(op::Dot, &huge, &huge).run(),
+        Err(Error::SizeOverflow { .. })
+    ));
+    assert!(matches!(
+        reduce_all_pairs(op::Dot, &repeated(1000), &huge).smallest(1),
+        Err(Error::SizeOverflow { .. })
+    ));
+}
+
+#[test]
+fn the_plan_names_the_grid_or_the_loop_that_stands_in() {
+    let data = vec![0f32; 40 * 100];
+    let rows = View::new(&data, &[40, 100]).unwrap();
+    assert!(reduce_all_pairs(op::Dot, &rows, &rows).to_string().contains("loop:    grid"));
+    assert!(reduce_all_pairs(op::Dot, &data[..100], &rows).to_string().contains("loop:    rows"));
+}
