@@ -134,11 +134,7 @@ fn main() -> ExitCode {
         }
         Some((mode, filter)) if mode == "sweep" => (Vec::from_iter(sweep()), filter.join(" "), 200),
         _ => {
-            let cases = [
-                suite::cases::with_floors(),
-                suite::slices::without_floors(),
-                suite::pairs::without_floors(),
-            ];
+            let cases = [suite::cases::with_floors(), suite::cases::without_floors()];
             (cases.into_iter().flatten().collect(), words.join(" "), 2000)
         }
     };

@@ -39,6 +39,23 @@ fn every_op_and_type() -> Vec<Case> {
         };
     }
     lanefold::for_each_pair_reduction!(add_pair_cases);
+    macro_rules! add_broadcast_case {
+        ($op:ident, $name:ident, $type:ty) => {
+            if const { IS_FULL || sample::is_in_sample(stringify!($op), stringify!($name)) } {
+                let (op, shape) = (
+                    <lanefold::op::$op>::default(),
+                    const { &[(2 << 20) / 1000 / size_of::<$type>(), 1000] },
+                );
+                cases.push(suite::broadcast::case::<_, $type, $type, _>(
+                    None,
+                    op,
+                    [shape, &[1000]],
+                    false,
+                ));
+            }
+        };
+    }
+    lanefold::for_each_broadcast!(add_broadcast_case);
     cases
 }
 
@@ -77,12 +94,7 @@ fn main() {
         .sample_size(10)
         .nresamples(2000)
         .configure_from_args();
-    let cases = [
-        suite::cases::with_floors(),
-        suite::slices::without_floors(),
-        suite::pairs::without_floors(),
-        every_op_and_type(),
-    ];
+    let cases = [suite::cases::with_floors(), suite::cases::without_floors(), every_op_and_type()];
     for case in cases.into_iter().flatten() {
         bench(&mut criterion, &case, &isas);
     }

@@ -15,8 +15,8 @@
 //! [`reduce`] takes any set of axes of a [`View`] with any strides, by any op in [`op`]. For a whole
 //! slice, each op also has a function, such as [`sum`]. [`reduce_slices`] reduces many ranges of one
 //! axis. [`reduce_pair`] gives dot products and distances between two inputs, and [`reduce_all_pairs`]
-//! a table of them, or the nearest few. An [`Accumulator`] takes data in chunks, and [`reductions!`]
-//! declares ops of your own.
+//! a table of them, or the nearest few. [`broadcast`] combines two inputs element by element. An
+//! [`Accumulator`] takes data in chunks, and [`reductions!`] declares ops of your own.
 //!
 //! - **Fast from a default build.** AVX2, AVX-512 (with the feature `avx512`) or NEON is chosen at
 //!   run time; see [`Isa`]. Large work is shared with the caller's rayon pool.
@@ -37,12 +37,16 @@ pub mod op;
 mod plan;
 mod simd;
 
-pub use array::{Array, Bitmap, Cast, Element, IndexType, Input, MaskInput, Slices, View, ViewMut};
+pub use array::{
+    Array, Bitmap, Cast, Element, IndexType, Input, MaskInput, Operands, Slices, View, ViewMut,
+};
 pub use call::{
-    Accumulator, Reduce, ReduceAllPairs, ReducePair, ReduceSlices, reduce, reduce_all_pairs,
-    reduce_pair, reduce_slices,
+    Accumulator, Broadcast, BroadcastInPlace, Reduce, ReduceAllPairs, ReducePair, ReduceSlices,
+    broadcast, broadcast_in_place, reduce, reduce_all_pairs, reduce_pair, reduce_slices,
 };
 pub use error::Error;
+pub use op::elementwise::Elementwise;
+pub use op::factor::Factor;
 pub use op::functions::*;
 pub use op::traits::{Accumulate, PairReduction, Reduction};
 pub use simd::Isa;
@@ -75,15 +79,16 @@ pub mod __private {
 
     pub use crate::array::{Convert, Stored};
     pub use crate::call::{reduce_slice, reduce_two_slices, try_reduce_slice};
-    pub use crate::kernel::{grid_addresses, loop_addresses, ragged_addresses};
+    pub use crate::kernel::{grid_address, loop_addresses, map_address, ragged_addresses};
+    pub use crate::op::elementwise::Outcome;
     pub use crate::op::gate::Counting;
     pub use crate::op::pair::gap;
     pub use crate::op::skipping::Masked;
     pub use crate::op::traits::{Fold, Folding, Op, Param, Params, State, Total, bad_params};
     pub use crate::simd::{
-        Blocks, Lane, Packed, Parts, Position, Positions, Scalar, Simd, Values, Vector,
+        Blocks, Lane, Mask, Packed, Parts, Position, Positions, Scalar, Simd, Values, Vector,
     };
-    pub use crate::{Error, PairReduction, Reduction};
+    pub use crate::{Elementwise, Error, PairReduction, Reduction};
 
     /// The ways that elements reach the kernels.
     pub mod intake {

@@ -1,4 +1,4 @@
-//! The cases that have a speed floor.
+//! The cases that have a speed floor, and the lists of every family's cases.
 
 use std::hint::black_box;
 
@@ -69,7 +69,17 @@ pub fn with_floors() -> Vec<Case> {
     cases.extend(super::statistics::with_floors());
     cases.extend(super::slices::with_floors());
     cases.extend(super::pairs::with_floors());
+    cases.extend(super::broadcast::with_floors());
     cases
+}
+
+pub fn without_floors() -> Vec<Case> {
+    let families = [
+        super::slices::without_floors(),
+        super::pairs::without_floors(),
+        super::broadcast::without_floors(),
+    ];
+    families.into_iter().flatten().collect()
 }
 
 fn against_ndarray(name: String, bytes: usize, prepare: impl Fn() -> Contest + 'static) -> Case {

@@ -1,5 +1,6 @@
 //! What both benchmarks share: a case, its data, and its roof.
 
+pub mod broadcast;
 pub mod cases;
 pub mod pairs;
 pub mod roof;

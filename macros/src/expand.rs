@@ -6,12 +6,12 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::ItemFn;
 use syn::spanned::Spanned;
 
-use crate::functions;
 use crate::instances::Instance;
 use crate::parse::Field;
 use crate::placeholders::{Placeholders, private, resolve};
 use crate::types::{Class, Type};
 use crate::validate::{Case, Fold, Op, OwnFold};
+use crate::{broadcast, functions};
 
 /// A family that has a list keeps its slice functions in a module of their own.
 pub fn family(root: &TokenTree, list: Option<&Ident>, ops: &[Op]) -> TokenStream {
@@ -23,6 +23,7 @@ pub fn family(root: &TokenTree, list: Option<&Ident>, ops: &[Op]) -> TokenStream
         #(#items)*
 
         pub(crate) mod functions {
+            #[allow(unused_imports)]
             use super::*;
             #(#functions)*
         }
@@ -32,7 +33,12 @@ pub fn family(root: &TokenTree, list: Option<&Ident>, ops: &[Op]) -> TokenStream
 }
 
 fn op(root: &TokenTree, op: &Op) -> TokenStream {
-    let (name, definition, parameters) = (&op.name, definition(op), parameters(op));
+    let (name, elementwise) = (&op.name, broadcast::impls(op));
+    let [definition, parameters] = if op.factor.is_some() {
+        broadcast::with_factor(op)
+    } else {
+        [definition(op), parameters(op)]
+    };
     let accumulate = op.accumulates.then(|| quote!(impl #root::Accumulate for #name {}));
     let inner = op.is_pair.then(|| inner_op(op));
     let cases = op.cases.iter().map(|case| {
@@ -57,6 +63,7 @@ fn op(root: &TokenTree, op: &Op) -> TokenStream {
             #parameters
             #inner
             #(#cases)*
+            #elementwise
         };
     }
 }
@@ -261,7 +268,8 @@ fn reduction(op: &Op, case: &Case, instance: &Instance) -> TokenStream {
 }
 
 fn all_instances(op: &Op) -> impl Iterator<Item = &Instance> {
-    op.cases.iter().flat_map(|case| &case.instances)
+    let broadcast = op.broadcast_cases.iter().flat_map(|case| &case.instances);
+    op.cases.iter().flat_map(|case| &case.instances).chain(broadcast)
 }
 
 fn slice_function(root: &TokenTree, op: &Op) -> Option<TokenStream> {
@@ -301,14 +309,17 @@ fn slice_function(root: &TokenTree, op: &Op) -> Option<TokenStream> {
     })
 }
 
-/// A macro that calls its argument as `callback!(Op, slice_function, name, Type)` for every pair.
+/// A macro that calls its argument as `callback!(Op, slice_function, name, Type)` for every pair. A
+/// broadcast op has no slice function.
 fn list_macro(list: &Ident, ops: &[Op]) -> TokenStream {
     let calls = ops.iter().flat_map(|op| {
-        let (name, function) = (&op.name, op.slice_function.as_ref().map(|it| &it.name));
+        let (name, function) =
+            (&op.name, op.slice_function.as_ref().map(|it| &it.name).into_iter());
+        let function = quote!(#(#function,)*);
         all_instances(op).map(move |Instance { element, .. }| {
             let element_name = Ident::new(element.name, Span::call_site());
             let element = element.tokens(&quote!($crate::__private), Span::call_site());
-            quote!($callback!(#name, #function, #element_name, #element);)
+            quote!($callback!(#name, #function #element_name, #element);)
         })
     });
     quote! {

@@ -12,6 +12,7 @@ use crate::validate::Op;
 /// A function's arguments, whether the last may be left out, and its result.
 fn form(function: &ItemFn, is_pair: bool) -> (&'static [&'static str], bool, &'static str) {
     match (function.sig.ident.to_string().as_str(), is_pair) {
+        ("apply", _) => (&["a: V", "b: V"], false, "V"),
         ("identity", _) => (&[], false, "State"),
         ("first", false) => (&["x: V", "at: At"], true, "State"),
         ("first", true) => (&["x: V", "y: V"], false, "State"),
@@ -52,7 +53,7 @@ pub fn count(ending: &ItemFn) -> Option<&FnArg> {
 }
 
 /// What an argument of the given `role` is made of, if it comes from the kernel's list of streams.
-fn from_streams(role: &str, given: &FnArg, has_two_parts: bool) -> Option<TokenStream> {
+pub fn from_streams(role: &str, given: &FnArg, has_two_parts: bool) -> Option<TokenStream> {
     let span = given.span();
     Some(match (role.split(':').next()?, has_two_parts) {
         ("x", false) => quote_spanned!(span=> __x[0]),
@@ -62,6 +63,14 @@ fn from_streams(role: &str, given: &FnArg, has_two_parts: bool) -> Option<TokenS
         ("gap", _) => quote_spanned!(span=> __lanefold::gap(__x)),
         _ => return None,
     })
+}
+
+/// Each of the op's fields as a variable, from a method's parameters.
+pub fn variables(op: &Op) -> TokenStream {
+    let each = op.fields.iter().enumerate().map(|(index, Field { name, ty, .. })| {
+        quote!(#[allow(unused_variables)] let #name = <#ty as __lanefold::Param>::from_word(__params.0[#index]);)
+    });
+    each.collect()
 }
 
 /// The method of `Fold` or `Reduction`, with its placeholders still in it. Where the method gets the
@@ -94,10 +103,8 @@ pub fn method(function: &ItemFn, op: &Op, has_two_parts: bool) -> TokenStream {
     if let Some((before, unused)) = optional {
         arguments.extend((arguments.len() == before).then_some(unused));
         arguments.push(quote!(__params: &__lanefold::Params));
-        let variables = op.fields.iter().enumerate().map(|(index, Field { name, ty, .. })| {
-            quote!(#[allow(unused_variables)] let #name = <#ty as __lanefold::Param>::from_word(__params.0[#index]);)
-        });
-        prelude = quote!(#(#variables)* #prelude);
+        let variables = variables(op);
+        prelude = quote!(#variables #prelude);
     }
     let statements = &block.stmts;
     let body = quote_spanned!(block.span()=> { #prelude #(#statements)* });

@@ -1,5 +1,6 @@
 //! The kernel generator of [lanefold](https://docs.rs/lanefold). Depend on that crate, not this.
 
+mod broadcast;
 mod expand;
 mod functions;
 mod instances;

@@ -8,6 +8,7 @@ use syn::{Attribute, Expr, Ident, ItemFn, Result, Token, Type, Visibility, brace
 
 mod keyword {
     syn::custom_keyword!(also);
+    syn::custom_keyword!(broadcast);
     syn::custom_keyword!(list);
     syn::custom_keyword!(op);
     syn::custom_keyword!(pair);
@@ -22,12 +23,15 @@ pub struct Family {
     pub ops: Vec<Op>,
 }
 
-/// `pub op Name { .. }`, or for two inputs `pub pair op Name { .. }`
+/// `pub op Name { .. }`, with `pair` or `broadcast` before `op` for those kinds.
 pub struct Op {
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
     pub is_pair: bool,
+    pub is_broadcast: bool,
     pub name: Ident,
+    /// `Name(factor)`, for a broadcast op that holds one number of any type.
+    pub factor: Option<Ident>,
     pub slice_function: Option<SliceFunction>,
     pub fields: Vec<Field>,
     /// The op's own body, and then each `also { .. }`, which is how it reduces more types.
@@ -81,11 +85,26 @@ impl Parse for Op {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let (attributes, visibility) = (input.call(Attribute::parse_outer)?, input.parse()?);
         let is_pair = input.parse::<Option<keyword::pair>>()?.is_some();
+        let is_broadcast = !is_pair && input.parse::<Option<keyword::broadcast>>()?.is_some();
         input.parse::<keyword::op>()?;
-        let name: Ident = input.parse()?;
+        let (name, mut factor): (Ident, _) = (input.parse()?, None);
+        if is_broadcast && input.peek(syn::token::Paren) {
+            let inside;
+            syn::parenthesized!(inside in input);
+            factor = Some(inside.parse()?);
+        }
         let (span, fields, bodies) = (name.span(), Vec::new(), Vec::new());
-        let mut op =
-            Self { attributes, visibility, is_pair, name, slice_function: None, fields, bodies };
+        let mut op = Self {
+            attributes,
+            visibility,
+            is_pair,
+            is_broadcast,
+            name,
+            factor,
+            slice_function: None,
+            fields,
+            bodies,
+        };
         op.parse_body(input, span)?;
         Ok(op)
     }

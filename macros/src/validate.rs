@@ -7,7 +7,7 @@ use syn::{Attribute, Error, Ident, ItemFn, Result, Visibility};
 use crate::instances::{Instance, instances};
 use crate::parse::{self, Field, SliceFunction};
 use crate::types::{Class, Type};
-use crate::{Dialect, functions};
+use crate::{Dialect, broadcast, functions};
 
 /// The most fields of an op, and the most registers of a state before a mask adds to it.
 const MAX_FIELDS: usize = 4;
@@ -19,11 +19,14 @@ pub struct Op {
     pub visibility: Visibility,
     pub is_pair: bool,
     pub name: Ident,
+    pub factor: Option<Ident>,
     pub slice_function: Option<SliceFunction>,
     pub fields: Vec<Field>,
     pub requires: Option<TokenStream>,
     pub accumulates: bool,
+    /// An op has cases of only one of these kinds.
     pub cases: Vec<Case>,
+    pub broadcast_cases: Vec<broadcast::Case>,
 }
 
 /// How the op reduces some of its element types.
@@ -110,7 +113,17 @@ const FUNCTIONS: [&[&str]; 2] = [
 ];
 
 pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
-    let parse::Op { attributes, visibility, is_pair, name, slice_function, fields, bodies } = op;
+    let parse::Op {
+        attributes,
+        visibility,
+        is_pair,
+        is_broadcast,
+        name,
+        factor,
+        slice_function,
+        fields,
+        bodies,
+    } = op;
     if let Some(field) = fields.get(MAX_FIELDS) {
         return Err(Error::new(
             field.name.span(),
@@ -120,21 +133,30 @@ pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
     if let (Some(also), Dialect::Public) = (bodies.get(1), dialect) {
         return Err(Error::new(also.span, "unknown entry `also`"));
     }
+    if let (Some(factor), Dialect::Public) = (&factor, dialect) {
+        return Err(Error::new(
+            factor.span(),
+            "declare a field inside the op, as `pub name: Type;`",
+        ));
+    }
     let (cases, requires) = (Vec::new(), None);
     let mut op = Op {
         attributes,
         visibility,
         is_pair,
         name,
+        factor,
         slice_function,
         fields,
         requires,
         accumulates: false,
         cases,
+        broadcast_cases: Vec::new(),
     };
     let mut covered = Vec::new();
     for body in bodies {
-        op.add_case(body, &mut covered, dialect)?;
+        let add_case = if is_broadcast { broadcast::add_case } else { Op::add_case };
+        add_case(&mut op, body, &mut covered, dialect)?;
     }
     Ok(op)
 }

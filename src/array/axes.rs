@@ -31,6 +31,7 @@ pub(crate) struct AxisSet(u32);
 
 impl AxisSet {
     pub(crate) const ALL: Self = Self(u32::MAX);
+    pub(crate) const NONE: Self = Self(0);
 
     #[inline]
     pub(crate) fn new(axes: &[isize], rank: usize) -> Result<Self, AxisFault> {

@@ -47,6 +47,12 @@ pub trait Primitive: NoUninit + Send + Sync {
     type Raw: Pod;
     /// The number that the element is, or that it has two of.
     type Part: Stored;
+
+    const IS_BOOL: bool = false;
+    const IS_COMPLEX: bool = false;
+
+    /// The element with this real part, and if it has one, this imaginary part.
+    fn from_parts(re: Self::Part, im: Self::Part) -> Self;
 }
 
 /// A type that reductions take as input: `bool`, `i8` to `i64`, `u8` to `u64`, [`half::f16`],
@@ -75,6 +81,13 @@ impl Element for bool {}
 impl Primitive for bool {
     type Raw = u8;
     type Part = u8;
+
+    const IS_BOOL: bool = true;
+
+    #[inline(always)]
+    fn from_parts(re: u8, _: u8) -> Self {
+        re != 0
+    }
 }
 
 /// The element types that have a NaN and are not complex.
@@ -95,6 +108,13 @@ macro_rules! complex_of {
         impl Primitive for Complex<$type> {
             type Raw = Self;
             type Part = $type;
+
+            const IS_COMPLEX: bool = true;
+
+            #[inline(always)]
+            fn from_parts(re: $type, im: $type) -> Self {
+                Self { re, im }
+            }
         }
     )*};
 }
@@ -108,6 +128,11 @@ macro_rules! stored_as_itself {
         impl Primitive for $type {
             type Raw = Self;
             type Part = Self;
+
+            #[inline(always)]
+            fn from_parts(re: Self, _: Self) -> Self {
+                re
+            }
         }
 
         impl Stored for $type {

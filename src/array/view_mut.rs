@@ -100,6 +100,14 @@ impl<'a, T> ViewMut<'a, T> {
         ViewMut { layout: Layout::of_axes(axes, self.layout.offset), data: self.data }
     }
 
+    pub(crate) fn reborrowed(&mut self) -> ViewMut<'_, T> {
+        ViewMut { data: self.data, layout: self.layout.clone() }
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
     pub(crate) fn parts(&mut self) -> (&mut [T], &Layout) {
         (self.data, &self.layout)
     }

@@ -1,5 +1,6 @@
 //! A reduction of all pairs, with its op and its element type erased.
 
+use std::any::Any;
 use std::fmt;
 
 use arrayvec::ArrayVec;
@@ -7,10 +8,10 @@ use arrayvec::ArrayVec;
 use super::pair_setup::PairSetup;
 use super::setup::{Options, reserve};
 use crate::array::{AxisFault, AxisSet, CastTo, Dims, Shape, axis_index, checked_size};
-use crate::exec::{AllPairsCall, Nearest, OutOfMemory, Overwrite};
+use crate::exec::{AllPairsCall, Nearest, Overwrite};
 use crate::kernel::GridRecipe;
 use crate::plan::AllPairs;
-use crate::{Array, Cast, Error, MAX_RANK, ViewMut};
+use crate::{Array, Cast, Error, MAX_RANK, NO_INDEX, ViewMut};
 
 /// The reduced axes as the caller numbered them, which fits any axis that is in range.
 pub(super) type Listed = ArrayVec<i8, MAX_RANK>;
@@ -151,18 +152,16 @@ where
             values.resize(len, value);
             indices.extend((0..count).cycle().take(len));
         } else if len > 0 {
-            let mut best = Vec::new();
-            reserve(&mut best, len, &shape)?;
+            // Without a cast, the best are kept in the result itself.
+            let mut uncast = Vec::new();
+            let best = (&mut values as &mut dyn Any).downcast_mut().unwrap_or(&mut uncast);
+            reserve(best, len, &shape)?;
             self.with_call(&checked, |call| {
                 best.resize(len, Out::default());
-                indices.resize(len, 0);
-                call.find_nearest(Nearest { count, largest }, &mut best, &mut indices)
-            })?
-            .map_err(|OutOfMemory| Error::Allocation {
-                shape: shape.to_vec(),
-                element_bytes: size_of::<U>(),
+                indices.resize(len, NO_INDEX);
+                call.find_nearest(Nearest { count, largest }, best, &mut indices);
             })?;
-            values.extend(best.into_iter().map(CastTo::<U>::cast_to));
+            values.extend(uncast.into_iter().map(CastTo::<U>::cast_to));
         }
         Ok((Array::new(values, shape.clone()), Array::new(indices, shape)))
     }

@@ -2,6 +2,9 @@
 
 mod accumulator;
 mod all_pairs_setup;
+mod broadcast;
+mod broadcast_in_place;
+mod broadcast_setup;
 mod pair_setup;
 mod reduce;
 mod reduce_all_pairs;
@@ -15,6 +18,8 @@ use std::fmt::Display;
 use std::io::Write;
 
 pub use accumulator::Accumulator;
+pub use broadcast::{Broadcast, broadcast};
+pub use broadcast_in_place::{BroadcastInPlace, broadcast_in_place};
 pub use reduce::{Reduce, reduce};
 pub use reduce_all_pairs::{ReduceAllPairs, reduce_all_pairs};
 pub use reduce_pair::{ReducePair, reduce_pair};

@@ -2,6 +2,7 @@
 //! results. Only the writing is generic; the rest calls kernels through pointers.
 
 mod all_pairs;
+mod broadcast;
 mod direct;
 mod flags;
 mod folder;
@@ -19,6 +20,7 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 
 pub(crate) use all_pairs::{AllPairsCall, Nearest};
+pub(crate) use broadcast::{BroadcastCall, Format, Source};
 use job::Job;
 pub(crate) use output::Overwrite;
 pub(crate) use partials::{OutOfMemory, Partials};

@@ -27,7 +27,7 @@ pub(crate) struct Operands<'a> {
 }
 
 /// What the planner needs to know about an op and an element type.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Traits {
     pub(crate) element_bytes: usize,
     /// The elements that a long row's accumulators take in one step.

@@ -84,10 +84,10 @@ pub(super) fn extremes_of((nearest, negative, positive): Range<Scalar>) -> (f32,
     if low.is_nan() || high.is_nan() { (f32::NAN, f32::NAN) } else { (low, high) }
 }
 
-type Pair<S, L> = (Vector<S, L>, Vector<S, L>);
+pub(super) type Pair<S, L> = (Vector<S, L>, Vector<S, L>);
 
 #[inline(always)]
-fn times<S: Simd, L: Lane>(a: Pair<S, L>, b: Pair<S, L>) -> Pair<S, L> {
+pub(super) fn times<S: Simd, L: Lane>(a: Pair<S, L>, b: Pair<S, L>) -> Pair<S, L> {
     (a.0 * b.0 - a.1 * b.1, a.0 * b.1 + a.1 * b.0)
 }
 

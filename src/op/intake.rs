@@ -26,14 +26,10 @@ pub trait Intake<T: Element>: 'static {
     );
 }
 
-const fn is_complex<T: Element>() -> bool {
-    size_of::<T>() > size_of::<T::Part>()
-}
-
 /// Fills `target` from the parts of each element. The compiler vectorises such plain loops.
 #[inline(always)]
 fn map<T: Element, U>(source: &[T::Part], target: &mut [U], convert: impl Fn(&[T::Part]) -> U) {
-    let elements = source.chunks_exact(if is_complex::<T>() { 2 } else { 1 });
+    let elements = source.chunks_exact(if T::IS_COMPLEX { 2 } else { 1 });
     for (target, parts) in target.iter_mut().zip(elements) {
         *target = convert(parts);
     }
@@ -96,7 +92,7 @@ impl<T: Element, L: Lane> Intake<T> for Converted<L> {
 
     #[inline(always)]
     fn stage<S: Simd>(source: &[T::Part], first: &mut [L], second: &mut [L], _: &Params) {
-        if const { is_complex::<T>() } {
+        if const { T::IS_COMPLEX } {
             for ((re, im), parts) in first.iter_mut().zip(second).zip(source.chunks_exact(2)) {
                 (*re, *im) = (parts[0].convert(), parts[1].convert());
             }
@@ -155,14 +151,14 @@ impl<T: Element, L: Lane> Intake<T> for Modulus<L> {
 
     #[inline(always)]
     fn stage<S: Simd>(source: &[T::Part], first: &mut [L], _: &mut [L], _: &Params) {
-        if const { is_complex::<T>() && L::SIZE == 4 } {
+        if const { T::IS_COMPLEX && L::SIZE == 4 } {
             map::<T, L>(
                 source,
                 first,
                 #[inline(always)]
                 |z| hypot::<f32>(z[0].convert(), z[1].convert()).convert(),
             );
-        } else if const { is_complex::<T>() } {
+        } else if const { T::IS_COMPLEX } {
             map::<T, L>(
                 source,
                 first,
@@ -250,7 +246,7 @@ impl<T: Element, L: Float> Intake<T> for Power<L> {
     #[inline(always)]
     fn stage<S: Simd>(source: &[T::Part], first: &mut [L], second: &mut [L], params: &Params) {
         let p = f64::from_word(params.0[0]);
-        if const { !is_complex::<T>() && <T::Part>::KIND == L::KIND } && p == 3.0 {
+        if const { !T::IS_COMPLEX && <T::Part>::KIND == L::KIND } && p == 3.0 {
             return map::<T, L>(
                 source,
                 first,

@@ -1,4 +1,4 @@
-//! The reductions.
+//! The ops: reductions of one input, those of a pair of inputs, and those that broadcast.
 //!
 //! | Op | Element types | Result | For no elements |
 //! | --- | --- | --- | --- |
@@ -20,6 +20,15 @@
 //! | [`CosineSimilarity`], [`CosineDistance`], [`Hamming`] | all but complex | *float* | NaN |
 //! | [`BitHamming`], [`Mismatches`] | all but complex | `u64` | 0 |
 //!
+//! | Broadcast op | Element types | Result |
+//! | --- | --- | --- |
+//! | [`Add`], [`Mul`] | all | the element type |
+//! | [`Sub`], [`AddScaled`], [`SubScaled`] | all but `bool` | the element type |
+//! | [`Div`] | all | the element type; `f64` for integers and `bool` |
+//! | [`Minimum`], [`Maximum`] | all but complex | the element type |
+//! | [`Equal`], [`NotEqual`] | all | `bool` |
+//! | [`Less`], [`LessEqual`], [`Greater`], [`GreaterEqual`] | all but complex | `bool` |
+//!
 //! | Element type | *wide* | *float* | *real* |
 //! | --- | --- | --- | --- |
 //! | `i8` to `i64` | `i64`, wrapping | `f64` | `f64` |
@@ -29,9 +38,13 @@
 //! | `Complex<f32>`, `Complex<f64>` | the same | the same | `f32`, `f64` |
 
 mod arithmetic;
+mod binary;
+mod comparisons;
 mod each_part;
+pub(crate) mod elementwise;
 mod exponentials;
 mod extremes;
+pub(crate) mod factor;
 mod folds;
 pub(crate) mod gate;
 pub(crate) mod intake;
@@ -45,6 +58,8 @@ mod statistics;
 pub(crate) mod traits;
 
 pub use arithmetic::*;
+pub use binary::*;
+pub use comparisons::*;
 pub use exponentials::*;
 pub use extremes::*;
 pub use logic::*;
@@ -122,5 +137,25 @@ macro_rules! for_each_pair_reduction {
         $crate::__for_each_product!($callback);
         $crate::__for_each_distance!($callback);
         $crate::__for_each_count!($callback);
+    };
+}
+
+/// As [`for_each_reduction!`], for the broadcast ops. They have no slice function, so the calls are
+/// `callback!(Op, name, Type);`.
+///
+/// ```
+/// let mut types = Vec::new();
+/// macro_rules! collect {
+///     (Sub, $name:ident, $type:ty) => { types.push(stringify!($name)) };
+///     ($($other:tt)*) => {};
+/// }
+/// lanefold::for_each_broadcast!(collect);
+/// assert!(types.contains(&"f16") && !types.contains(&"bool"));
+/// ```
+#[macro_export]
+macro_rules! for_each_broadcast {
+    ($callback:ident) => {
+        $crate::__for_each_binary!($callback);
+        $crate::__for_each_comparison!($callback);
     };
 }

@@ -133,9 +133,12 @@ impl AllPairs {
         [x.subarrays.len, y.subarrays.len, x.elements.len]
     }
 
-    /// Whether each sub-array meets enough others to pay for transposing it.
+    /// Whether each sub-array meets enough others to pay for transposing it. A grid would read every
+    /// repeat of an axis that both inputs repeat, where a plan doubles one total.
     pub(crate) fn suits_grid(&self) -> bool {
         let [rows, columns, _] = self.sizes();
-        rows.min(columns) >= GRID_SIDE && rows * columns >= GRID_PAIRS
+        let [x, y] = &self.sides;
+        let repeats = x.reduced.iter().zip(&y.reduced).any(|(x, y)| (x.1, y.1) == (0, 0));
+        !repeats && rows.min(columns) >= GRID_SIDE && rows * columns >= GRID_PAIRS
     }
 }

@@ -25,6 +25,11 @@ impl<const FMA_ADDS: bool> Avx2<FMA_ADDS> {
     }
 
     #[inline(always)]
+    fn from_low_half(half: __m128i) -> __m256i {
+        intrinsic!(_mm256_castsi128_si256(half))
+    }
+
+    #[inline(always)]
     fn low_block(a: __m256i) -> __m128i {
         intrinsic!(_mm256_castsi256_si128(a))
     }

@@ -19,6 +19,11 @@ impl<const FMA_ADDS: bool> Avx512<FMA_ADDS> {
     }
 
     #[inline(always)]
+    fn from_low_half(half: __m256i) -> __m512i {
+        intrinsic!(_mm512_castsi256_si512(half))
+    }
+
+    #[inline(always)]
     fn low_block(a: __m512i) -> __m128i {
         intrinsic!(_mm512_castsi512_si128(a))
     }

@@ -60,6 +60,16 @@ pub trait Backend: Copy + 'static {
     fn load_partial<T: Stored>(source: &[T]) -> Self::Reg<T>;
     /// Converts the low lanes, as `as` does, to lanes that are no narrower.
     fn widen<T: Stored, L: Lane>(a: Self::Reg<T>) -> Self::Reg<L>;
+    /// The low bits of each integer lane, in the low lanes.
+    #[inline(always)]
+    fn truncate<L: Lane, T: Stored>(a: Self::Reg<L>) -> Self::Reg<T> {
+        super::emulate::convert_lanewise::<Self, L, T>(a)
+    }
+    /// The bits of the nearest `f16` to each lane, in the low lanes.
+    #[inline(always)]
+    fn round_to_f16(a: Self::Reg<f32>) -> Self::Reg<u16> {
+        Self::truncate::<u32, u16>(super::emulate::round_to_f16::<Self>(super::Vector(a)).0)
+    }
     /// The same bits as another type. With one lane, the two types have the same size.
     fn bitcast<T: Stored, U: Stored>(a: Self::Reg<T>) -> Self::Reg<U>;
     /// The same register, from an origin that the compiler can neither see nor move.

@@ -1,6 +1,6 @@
 //! Operations built from simpler ones, for backends that lack the instruction.
 
-use super::{Arithmetic, Lane, Simd};
+use super::{Arithmetic, Lane, Simd, Vector};
 use crate::array::Stored;
 
 #[inline(always)]
@@ -50,6 +50,39 @@ pub(super) fn f16_to_f32<S: Simd>(halves: S::Reg<u32>) -> S::Reg<f32> {
     let special = S::lt::<f32>(S::splat(65504f32), scaled);
     let exponent = S::select::<f32>(special, S::splat(f32::INFINITY), S::splat(0f32));
     S::or::<f32>(S::or::<f32>(scaled, exponent), S::bitcast::<u32, f32>(sign))
+}
+
+#[inline(always)]
+fn shifted<S: Simd>(bits: Vector<S, u32>, count: u32) -> Vector<S, u32> {
+    Vector(S::shift_right::<u32>(bits.0, count))
+}
+
+/// Drops the lowest `count` bits, rounding to nearest even.
+#[inline(always)]
+fn round_off<S: Simd>(bits: Vector<S, u32>, count: u32) -> Vector<S, u32> {
+    let under_half = Vector::splat((1 << (count - 1)) - 1);
+    shifted(bits + under_half + (shifted(bits, count) & Vector::one()), count)
+}
+
+/// The bits of the nearest f16, in the low half of each lane.
+#[inline(always)]
+pub(super) fn round_to_f16<S: Simd>(a: Vector<S, f32>) -> Vector<S, u32> {
+    // 2^16 has the bits of ∞ once its exponent has f16's bias.
+    let (size, half) = (a.abs().at_most(Vector::splat(65536.0)), Vector::<S, f32>::splat(0.5));
+    let normal = round_off(size.bits() - Vector::splat((127 - 15) << 23), 13);
+    // The last place of ½ is f16's smallest step, so adding it does the rounding.
+    let subnormal = (size + half).bits() - half.bits();
+    let is_subnormal = size.lt(Vector::splat(f32::with_bits((127 - 14) << 23)));
+    let rounded =
+        Vector::<S, f32>::from_bits(normal).replace(is_subnormal, Vector::from_bits(subnormal));
+    rounded.replace(a.is_nan(), Vector::splat_count(0x7e00)).bits()
+        | shifted(a.bits(), 16) & Vector::splat(0x8000)
+}
+
+/// The same for bf16. Rounding could carry a NaN into the sign.
+#[inline(always)]
+pub(super) fn round_to_bf16<S: Simd>(a: Vector<S, f32>) -> Vector<S, u32> {
+    round_off(a.replace(a.is_nan(), Vector::splat(f32::NAN)).bits(), 16)
 }
 
 /// Converts 64-bit integers with one rounding. Each half goes into the mantissa of a power of two,
@@ -117,12 +150,12 @@ pub(super) fn sum_products<S: Simd>(
 
 /// Converts one lane at a time, for a pair of types that has no better way.
 #[inline(always)]
-pub(super) fn widen_lanewise<S: Simd, T: Stored, L: Lane>(a: S::Reg<T>) -> S::Reg<L> {
-    let mut wide = S::splat(L::zeroed());
+pub(super) fn convert_lanewise<S: Simd, T: Stored, U: Stored>(a: S::Reg<T>) -> S::Reg<U> {
+    let mut converted = bytemuck::Zeroable::zeroed();
     let from: &[T] = bytemuck::cast_slice(std::slice::from_ref(&a));
-    let to: &mut [L] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut wide));
+    let to: &mut [U] = bytemuck::cast_slice_mut(std::slice::from_mut::<S::Reg<U>>(&mut converted));
     for (to, from) in to.iter_mut().zip(from) {
         *to = from.convert();
     }
-    wide
+    converted
 }

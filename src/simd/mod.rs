@@ -22,6 +22,7 @@ mod hints;
 mod isa;
 mod lane;
 mod maths;
+mod narrowing;
 mod packed;
 mod portable;
 mod position;

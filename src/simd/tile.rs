@@ -37,7 +37,7 @@ unsafe impl Sync for Span<'_> {}
 unsafe impl Send for Span<'_> {}
 
 /// One axis of a tile. The stride counts elements.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Extent {
     pub(crate) len: usize,
     pub(crate) stride: isize,
@@ -69,6 +69,15 @@ impl<'a> Span<'a> {
     pub(crate) fn new<T: Pod>(data: &'a [T]) -> Self {
         let (start, len) = (data.as_ptr().cast(), data.len());
         Self { start, len, element: Element::of::<T>(), data: PhantomData }
+    }
+
+    /// Elements that are also written, through the same pointer.
+    ///
+    /// # Safety
+    /// They must be initialised and borrowed for `'a`, and no element of a tile may be written while that
+    /// tile is read.
+    pub(crate) unsafe fn of_raw<T: Pod>(start: *const T, len: usize) -> Self {
+        Self { start: start.cast(), len, element: Element::of::<T>(), data: PhantomData }
     }
 
     /// A buffer of numbers of `size` bytes each.

@@ -76,13 +76,13 @@ macro_rules! shared_simd_methods {
                     match T::KIND {
                         kind::F16 => intrinsic!([<$mm _cvtph_ps>](half)),
                         kind::BF16 => Self::shift_left::<u32>(Self::widen::<u16, u32>(a), 16),
-                        _ => emulate::widen_lanewise::<Self, T, L>(a),
+                        _ => emulate::convert_lanewise::<Self, T, L>(a),
                     }
                 } else if L::KIND == kind::F64 {
                     match T::KIND {
                         kind::I64 | kind::U64 => Self::int_to_f64(a, T::SIGNED),
                         kind::F32 => intrinsic!([<$mm _cvtps_pd>](half)),
-                        _ => emulate::widen_lanewise::<Self, T, L>(a),
+                        _ => emulate::convert_lanewise::<Self, T, L>(a),
                     }
                 } else if L::SIZE == 4 {
                     match T::KIND {
@@ -90,7 +90,7 @@ macro_rules! shared_simd_methods {
                         kind::I8 => intrinsic!([<$mm _cvtepi8_epi32>](low)),
                         kind::U16 => intrinsic!([<$mm _cvtepu16_epi32>](half)),
                         kind::I16 => intrinsic!([<$mm _cvtepi16_epi32>](half)),
-                        _ => emulate::widen_lanewise::<Self, T, L>(a),
+                        _ => emulate::convert_lanewise::<Self, T, L>(a),
                     }
                 } else if L::SIZE == 8 {
                     match T::KIND {
@@ -100,15 +100,20 @@ macro_rules! shared_simd_methods {
                         kind::I16 => intrinsic!([<$mm _cvtepi16_epi64>](low)),
                         kind::U32 => intrinsic!([<$mm _cvtepu32_epi64>](half)),
                         kind::I32 => intrinsic!([<$mm _cvtepi32_epi64>](half)),
-                        _ => emulate::widen_lanewise::<Self, T, L>(a),
+                        _ => emulate::convert_lanewise::<Self, T, L>(a),
                     }
                 } else {
                     match T::KIND {
                         kind::U8 if L::SIZE == 2 => intrinsic!([<$mm _cvtepu8_epi16>](half)),
                         kind::I8 if L::SIZE == 2 => intrinsic!([<$mm _cvtepi8_epi16>](half)),
-                        _ => emulate::widen_lanewise::<Self, T, L>(a),
+                        _ => emulate::convert_lanewise::<Self, T, L>(a),
                     }
                 }
+            }
+
+            #[inline(always)]
+            fn round_to_f16(a: $reg) -> $reg {
+                Self::from_low_half(intrinsic!([<$mm _cvtps_ph>]::<_MM_FROUND_TO_NEAREST_INT>(a)))
             }
 
             #[inline(always)]

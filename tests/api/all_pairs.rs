@@ -195,6 +195,13 @@ fn a_table_too_large_is_an_error() {
 }
 
 #[test]
+#[cfg(target_pointer_width = "64")]
+fn an_axis_that_both_repeat_is_not_read() {
+    let x = View::strided(&[1f32; 6], &[6, 1 << 40], &[1, 0], 0).unwrap();
+    assert_eq!(reduce_all_pairs(op::Dot, &x, &x).run().unwrap().as_slice(), [2f32.powi(40); 36]);
+}
+
+#[test]
 fn the_plan_names_the_grid_or_the_loop_that_stands_in() {
     let data = vec![0f32; 40 * 100];
     let rows = View::new(&data, &[40, 100]).unwrap();

@@ -6,7 +6,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use lanefold::{
-    Isa, Slices, View, ViewMut, op, reduce, reduce_all_pairs, reduce_pair, reduce_slices,
+    Isa, Slices, View, ViewMut, broadcast, broadcast_in_place, op, reduce, reduce_all_pairs,
+    reduce_pair, reduce_slices,
 };
 
 use crate::noise;
@@ -97,6 +98,9 @@ fn small_calls_with_two_inputs_allocate_nothing() {
         rows.run_into(&mut ViewMut::new(&mut results[..40], &[40]).unwrap()).unwrap();
         let table = reduce_all_pairs(op::Euclidean, &x, &x);
         table.run_into(&mut ViewMut::new(&mut results, &[40, 40]).unwrap()).unwrap();
+        let mut output = ViewMut::new(&mut results[..800], &[40, 20]).unwrap();
+        broadcast(op::Sub, &x, &[1u8; 20]).run_into(&mut output).unwrap();
+        broadcast_in_place(op::Sub, &mut output, 1.0).run().unwrap();
         lanefold::euclidean(&data, &data).unwrap()
     });
     assert_eq!(bytes, 0);
@@ -115,6 +119,12 @@ fn the_nearest_need_no_more_memory_for_a_larger_corpus() {
         });
         assert!(large == small && small < 300 * queries, "{small} bytes, and then {large}");
     }
+    let (points, centres) =
+        (View::new(&data, &[100_000, 4]).unwrap(), View::new(&data[..32], &[8, 4]).unwrap());
+    let bytes = bytes_allocated_by(|| {
+        reduce_all_pairs(op::Euclidean, &points, &centres).serial().smallest(1)
+    });
+    assert!(bytes < 100_000 * (4 + size_of::<usize>()) + 20_000, "{bytes} bytes");
 }
 
 #[test]

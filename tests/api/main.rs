@@ -3,6 +3,7 @@
 mod accumulator;
 mod all_pairs;
 mod allocation;
+mod broadcast;
 mod casts;
 mod declarations;
 mod errors;

@@ -41,8 +41,16 @@ impl Fenced {
         }
     }
 
+    /// A copy of `source` that starts or ends at an unreadable page.
+    pub fn place(&mut self, source: &[u8], at_end: bool) -> &[u8] {
+        let memory = self.bytes();
+        let start = if at_end { memory.len() - source.len() } else { 0 };
+        memory[start..][..source.len()].copy_from_slice(source);
+        &memory[start..][..source.len()]
+    }
+
     /// From the first readable byte to the last, the unreadable pages between included.
-    pub fn bytes(&mut self) -> &mut [u8] {
+    fn bytes(&mut self) -> &mut [u8] {
         let len = self.count * (self.readable + self.page) - self.page;
         // SAFETY: the range is inside the mapping, which lives as long as `self`. The tests, and the
         // library if it is right, touch only its readable parts.

@@ -4,6 +4,7 @@
 //! This is one binary so that the kernels compile once, and so that an emulator boots once.
 //! `scripts/test-isa` sets the variables that `harness` and `pairs` read.
 
+mod broadcast;
 mod cuts;
 mod guard_pages;
 mod hard_cases;

@@ -1,11 +1,11 @@
 //! The ops and types that stand for the rest where compiling all would take too long. The tests, the
 //! benchmarks and `scripts/asm` share it.
 
-/// Three ops on every type, every op on `f32`, and what else takes an instruction that those do not.
+/// A few ops on every type, every op on `f32`, and what else takes an instruction that those do not.
 pub const fn is_in_sample(op: &str, element: &str) -> bool {
     matches!(
         (op.as_bytes(), element.as_bytes()),
-        (b"Sum" | b"Max" | b"ArgMax", _)
+        (b"Sum" | b"Max" | b"ArgMax" | b"Sub" | b"Less", _)
             | (_, b"f32")
             | (b"Min", b"f16" | b"bf16")
             | (b"Prod", b"bool" | b"i64" | b"complex32")
@@ -18,6 +18,8 @@ pub const fn is_in_sample(op: &str, element: &str) -> bool {
             | (b"Dot", b"u8" | b"i8" | b"bf16" | b"complex32")
             | (b"Manhattan", b"u8" | b"u64")
             | (b"Euclidean", b"u8" | b"f64")
+            | (b"Mul", b"u8" | b"i64")
+            | (b"Div", b"i32" | b"complex32")
             | (b"Chebyshev", b"i8")
             | (b"BitHamming", b"u8" | b"u64")
     )

@@ -9,9 +9,10 @@
 #[path = "../../../tests/kernels/sample.rs"]
 mod sample;
 
-use lanefold::__private::{Masked, grid_addresses, loop_addresses, ragged_addresses};
+use lanefold::__private::{Masked, grid_address, loop_addresses, map_address, ragged_addresses};
 use lanefold::{
-    Element, Isa, PairReduction, Reduction, for_each_pair_reduction, for_each_reduction, op,
+    Element, Elementwise, Isa, PairReduction, Reduction, for_each_broadcast,
+    for_each_pair_reduction, for_each_reduction, op,
 };
 
 /// Whether `word` is in `LANEFOLD_PROBE`, where each word has a space on both sides.
@@ -37,9 +38,9 @@ macro_rules! is_wanted {
     };
 }
 
-/// The loops of any reduction, those for slices, and the grid.
+/// The loops of any reduction, those for slices, the grid, and that of a broadcast.
 #[repr(C)]
-struct Addresses([*const (); 3], [*const (); 3], *const ());
+struct Addresses([*const (); 3], [*const (); 3], [*const (); 2]);
 
 const NO_LOOPS: [*const (); 3] = [std::ptr::null(); 3];
 
@@ -47,11 +48,19 @@ const NO_LOOPS: [*const (); 3] = [std::ptr::null(); 3];
 unsafe impl Sync for Addresses {}
 
 const fn of_one_input<O: Reduction<T>, T: Element>(isa: Isa) -> Addresses {
-    Addresses(loop_addresses::<O, T>(isa), ragged_addresses::<O, T>(isa), std::ptr::null())
+    Addresses(loop_addresses::<O, T>(isa), ragged_addresses::<O, T>(isa), [std::ptr::null(); 2])
 }
 
 const fn of_two_inputs<O: PairReduction<T>, T: Element>(isa: Isa) -> Addresses {
-    Addresses(loop_addresses::<O::Inner, T>(isa), NO_LOOPS, grid_addresses::<O::Inner, T>(isa))
+    Addresses(
+        loop_addresses::<O::Inner, T>(isa),
+        NO_LOOPS,
+        [grid_address::<O::Inner, T>(isa), std::ptr::null()],
+    )
+}
+
+const fn of_broadcast<O: Elementwise<T>, T: Element>(isa: Isa) -> Addresses {
+    Addresses(NO_LOOPS, NO_LOOPS, [std::ptr::null(), map_address::<O, T>(isa)])
 }
 
 macro_rules! probe {
@@ -69,7 +78,7 @@ macro_rules! probe {
             {
                 $find::<$reduction, $element>(Isa::[<$isa:camel>])
             } else {
-                Addresses(NO_LOOPS, NO_LOOPS, std::ptr::null())
+                Addresses(NO_LOOPS, NO_LOOPS, [std::ptr::null(); 2])
             };
         )*}
     };
@@ -87,8 +96,15 @@ macro_rules! probe_pair {
     };
 }
 
+macro_rules! probe_broadcast {
+    ($op:ident, $name:ident, $element:ty) => {
+        probe!(of_broadcast: $op = op::$op, $name = $element);
+    };
+}
+
 for_each_reduction!(probe_reduction);
 for_each_pair_reduction!(probe_pair);
+for_each_broadcast!(probe_broadcast);
 
 // A gate is the same code before any op, so these stand for the rest.
 probe!(of_one_input: SkipNanSum = op::SkipNan<op::Sum>, f32 = f32);

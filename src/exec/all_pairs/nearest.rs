@@ -5,11 +5,11 @@ use std::mem::MaybeUninit;
 use std::sync::{Mutex, PoisonError};
 
 use super::AllPairsCall;
-use crate::Cast;
+use crate::exec::Call;
 use crate::exec::output::table::{Patch, PatchSink, Unfinished};
 use crate::exec::output::{Batch, Sink, Ticket, finish_all};
-use crate::exec::{Call, OutOfMemory};
 use crate::plan::Plan;
+use crate::{Cast, NO_INDEX};
 
 /// How many results are first compared with the worst that is kept, with no branch.
 const SCREENED: usize = 32;
@@ -22,12 +22,14 @@ pub(crate) struct Nearest {
     pub(crate) largest: bool,
 }
 
-/// The best of one row so far. Once full, they are a heap with the worst at its root. Their order is
-/// total, so it does not matter in which order they are offered.
+/// The most locks that the rows of a table share.
+const LOCKS: usize = 256;
+
+/// The best of one row so far, as a heap with the worst at its root. A place that is still empty has
+/// [`NO_INDEX`]. Their order is total, so it does not matter in which order they are offered.
 struct Best<'a, V> {
     values: &'a mut [V],
     indices: &'a mut [usize],
-    len: usize,
     largest: bool,
 }
 
@@ -40,7 +42,7 @@ impl<V: Copy + PartialOrd> Best<'_, V> {
         (self.values[at], self.indices[at]) = entry;
     }
 
-    /// Whether `a` comes before `b`: by value with NaN last, and then by index.
+    /// Whether `a` comes before `b`: by value with NaN last, and then by index. Empty places come last of all.
     fn precedes(&self, a: (V, usize), b: (V, usize)) -> bool {
         let is_nan = |value: V| value.partial_cmp(&value).is_none();
         let by_value = match a.0.partial_cmp(&b.0) {
@@ -48,11 +50,13 @@ impl<V: Copy + PartialOrd> Best<'_, V> {
             Some(order) => order,
             None => is_nan(a.0).cmp(&is_nan(b.0)),
         };
-        by_value.then(a.1.cmp(&b.1)) == Ordering::Less
+        (a.1 == NO_INDEX).cmp(&(b.1 == NO_INDEX)).then(by_value).then(a.1.cmp(&b.1))
+            == Ordering::Less
     }
 
-    /// Puts `entry` in the place of the one `at`, or below it, in the heap of the first `len`.
-    fn sink(&mut self, entry: (V, usize), mut at: usize, len: usize) {
+    /// Puts `entry` in the place of the root, or below it, in the heap of the first `len`.
+    fn sink(&mut self, entry: (V, usize), len: usize) {
+        let mut at = 0;
         while 2 * at + 1 < len {
             let (left, right) = (2 * at + 1, 2 * at + 2);
             let worse = if right < len && self.precedes(self.entry(left), self.entry(right)) {
@@ -71,28 +75,17 @@ impl<V: Copy + PartialOrd> Best<'_, V> {
 
     /// Offers the results with the indices from `first` on.
     fn offer(&mut self, first: usize, results: &[V]) {
-        let (room, mut entries) = (self.values.len(), results.iter().copied().zip(first..));
-        let filling = results.len().min(room - self.len);
-        for entry in entries.by_ref().take(filling) {
-            self.set(self.len, entry);
-            self.len += 1;
-        }
-        if filling > 0 && self.len == room {
-            (0..room / 2).rev().for_each(|at| self.sink(self.entry(at), at, room));
-        }
-        for (some, first) in
-            results[filling..].chunks(SCREENED).zip((first + filling..).step_by(SCREENED))
-        {
+        for (some, first) in results.chunks(SCREENED).zip((first..).step_by(SCREENED)) {
             let worst = self.values[0];
             let all_are_worse = if self.largest {
                 some.iter().fold(true, |all, &value| all & (value < worst))
             } else {
                 some.iter().fold(true, |all, &value| all & (value > worst))
             };
-            if !all_are_worse {
+            if !all_are_worse || self.indices[0] == NO_INDEX {
                 for entry in some.iter().copied().zip(first..) {
                     if self.precedes(entry, self.entry(0)) {
-                        self.sink(entry, 0, room);
+                        self.sink(entry, self.values.len());
                     }
                 }
             }
@@ -101,20 +94,34 @@ impl<V: Copy + PartialOrd> Best<'_, V> {
 
     /// Turns the full heap into a list with the best first.
     fn sort(&mut self) {
-        for last in (1..self.len).rev() {
+        for last in (1..self.values.len()).rev() {
             let displaced = self.entry(last);
             self.set(last, self.entry(0));
-            self.sink(displaced, 0, last);
+            self.sink(displaced, last);
         }
     }
 }
 
-/// The best of every row. Threads share them, and hold a lock for far less time than they fold.
-struct Rows<'a, V>(Vec<Mutex<Best<'a, V>>>);
+/// The best of every row, in groups. Threads share them, and hold a lock for far less time than they fold.
+struct Rows<'a, V> {
+    groups: Vec<Mutex<(&'a mut [V], &'a mut [usize])>>,
+    /// The rows in a group.
+    height: usize,
+    nearest: Nearest,
+}
 
 impl<V: Copy + PartialOrd> Rows<'_, V> {
     fn offer(&self, row: usize, first: usize, results: &[V]) {
-        self.0[row].lock().unwrap_or_else(PoisonError::into_inner).offer(first, results);
+        let Nearest { count, largest } = self.nearest;
+        let (values, indices) =
+            &mut *self.groups[row / self.height].lock().unwrap_or_else(PoisonError::into_inner);
+        let start = row % self.height * count;
+        Best {
+            values: &mut values[start..][..count],
+            indices: &mut indices[start..][..count],
+            largest,
+        }
+        .offer(first, results);
     }
 }
 
@@ -150,31 +157,24 @@ impl<V: Cast<V> + Copy + PartialOrd + Send> Sink for Offering<'_, '_, V> {
 }
 
 impl<Out: Cast<Out> + Copy + PartialOrd + Send + Sync> AllPairsCall<'_, Out> {
-    /// Fills `values` and `indices` with the best of each row, in order.
-    pub(crate) fn find_nearest(
-        &self,
-        Nearest { count, largest }: Nearest,
-        values: &mut [Out],
-        indices: &mut [usize],
-    ) -> Result<(), OutOfMemory> {
-        let ([height, columns, _], mut rows) = (self.plan.sizes(), Rows(Vec::new()));
-        rows.0.try_reserve_exact(height).map_err(|_| OutOfMemory)?;
-        let each = values.chunks_exact_mut(count).zip(indices.chunks_exact_mut(count));
-        rows.0.extend(
-            each.map(|(values, indices)| Mutex::new(Best { values, indices, len: 0, largest })),
-        );
+    /// Fills `values`, and `indices`, which start as [`NO_INDEX`], with the best of each row in order.
+    pub(crate) fn find_nearest(&self, nearest: Nearest, values: &mut [Out], indices: &mut [usize]) {
+        let (Nearest { count, largest }, [all_rows, columns, _]) = (nearest, self.plan.sizes());
+        let height = all_rows.div_ceil(LOCKS);
+        let groups = values.chunks_mut(height * count).zip(indices.chunks_mut(height * count));
+        let rows = &Rows { groups: groups.map(Mutex::new).collect(), height, nearest };
         match self.grid() {
-            Some(grid) => self.run_grid(grid, Patch::for_no_output(height, columns), &rows),
+            Some(grid) => self.run_grid(grid, Patch::for_no_output(all_rows, columns), rows),
             None => self.with_joint_call(|call| {
-                let sink = Offering { call, rows: &rows, columns };
+                let sink = Offering { call, rows, columns };
                 call.with_job(None, 0, |job| {
                     job.run(self.serial, &sink, Ticket::for_totals(job.plan.results))
                 });
             }),
         }
-        for best in rows.0 {
-            best.into_inner().unwrap_or_else(PoisonError::into_inner).sort();
+        for (values, indices) in values.chunks_exact_mut(count).zip(indices.chunks_exact_mut(count))
+        {
+            Best { values, indices, largest }.sort();
         }
-        Ok(())
     }
 }

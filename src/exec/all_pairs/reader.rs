@@ -24,6 +24,17 @@ impl<'a> Reader<'a> {
         block * len..self.sides[0].elements.len.min((block + 1) * len)
     }
 
+    /// Whether `lines` ever needs its stage.
+    pub(super) fn stages(&self) -> bool {
+        let lies_in_lines = |Side { subarrays, elements, .. }: &Side| {
+            let (items, line) =
+                (subarrays.run(0..subarrays.len).1, elements.run(0..elements.len).1);
+            (items.len, line.len, line.stride) == (subarrays.len, elements.len, 1)
+                && line.len.is_multiple_of(self.kernels.per_word)
+        };
+        self.kernels.converts || !self.sides.iter().all(lies_in_lines)
+    }
+
     /// One block of some sub-arrays of a side, with a line of words in each item: as they lie, or else
     /// in `stage`.
     pub(super) fn lines<'s>(

@@ -52,8 +52,10 @@ impl<Out: Cast<Out> + Copy + Send + Sync> Tiler<'_, Out> {
         let (kernels, Tiling { width, word_bytes, .. }) = (grid.kernels, *tiling);
         let (line_bytes, slot) =
             (tiling.words * word_bytes, (1 + tiling.strip * kernels.planes) * width);
+        let AllPairsCall { plan, data, params, isa, .. } = *call;
+        let reader = Reader { kernels, sides: &plan.sides, data, params, isa };
         let sizes = [
-            tiling.staged[0].max(tiling.staged[1]) * line_bytes,
+            if reader.stages() { tiling.staged[0].max(tiling.staged[1]) * line_bytes } else { 0 },
             width * line_bytes,
             if kernels.promote.is_some() { slot * word_bytes } else { 0 },
             (1 + tiling.blocks.next_power_of_two().ilog2() as usize) * slot * kernels.total_bytes,
@@ -63,8 +65,6 @@ impl<Out: Cast<Out> + Copy + Send + Sync> Tiler<'_, Out> {
         with_scratch(sizes.iter().sum(), |mut scratch| {
             let [stage, panels, partials, slots, x_norms] = sizes
                 .map(|bytes| scratch.split_off_mut(..bytes).expect("the scratch holds them all"));
-            let AllPairsCall { plan, data, params, isa, .. } = *call;
-            let reader = Reader { kernels, sides: &plan.sides, data, params, isa };
             let buffers = Buffers { stage, panels, partials };
             work(Tiler { call, grid, reader, tiling, buffers, slots, x_norms });
         });

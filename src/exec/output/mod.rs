@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+mod broadcast;
 pub(super) mod slices;
 pub(super) mod table;
 

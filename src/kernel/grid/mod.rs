@@ -13,5 +13,5 @@ mod table;
 
 pub(crate) use fold::{GRID_ROWS, GridInput};
 pub(crate) use planes::GridRow;
-pub use table::grid_addresses;
+pub use table::grid_address;
 pub(crate) use table::{GridKernels, GridRecipe, GridTable};

@@ -115,7 +115,7 @@ fn is_moderate<L: Lane>(line: Tile<'_>) -> bool {
 }
 
 /// The code of the grid's loop, if it has one, for `scripts/asm` to look up.
-pub const fn grid_addresses<O: Reduction<T>, T: Element>(isa: Isa) -> *const () {
+pub const fn grid_address<O: Reduction<T>, T: Element>(isa: Isa) -> *const () {
     match GridTable::<O, T>::RECIPE {
         Some(recipe) => recipe.kernels.fold.point(isa) as _,
         None => std::ptr::null(),

@@ -107,6 +107,9 @@ lanefold_macros::reductions! {
 
         fn step(count: State, x: V, y: V, gap: V) -> State {
             let size = larger_bits(larger_bits(x.abs(), y.abs()), V::one());
+            // Above 1, both sides could overflow, so both are halved.
+            let half = V::splat(0.5 as Lane);
+            let (gap, eps) = if eps > 1.0 { (x * half - y * half, eps / 2.0) } else { (gap, eps) };
             let (is_finite, limit) = (size.lt(V::splat(Lane::HIGHEST)), V::splat(eps as Lane) * size);
             let is_close = gap.abs().lt(limit) | gap.abs().equals(limit);
             let matches = is_finite & is_close | !is_finite & x.equals(y);

@@ -81,8 +81,14 @@ impl Backend for Portable {
             }
             wide
         } else {
-            emulate::widen_lanewise::<Self, T, L>(a)
+            emulate::convert_lanewise::<Self, T, L>(a)
         }
+    }
+
+    #[cfg(target_arch = "aarch64")]
+    #[inline(always)]
+    fn round_to_f16(a: u8x16) -> u8x16 {
+        native::round_to_f16(a)
     }
 
     #[inline(always)]

@@ -26,6 +26,21 @@ pub(super) fn f16_to_f32(a: u8x16) -> u8x16 {
 }
 
 #[inline(always)]
+pub(super) fn round_to_f16(a: u8x16) -> u8x16 {
+    let halves: uint8x16_t;
+    // SAFETY: as for FCVTL above.
+    unsafe {
+        std::arch::asm!(
+            "fcvtn {0:v}.4h, {1:v}.4s",
+            lateout(vreg) halves,
+            in(vreg) uint8x16_t::from(a),
+            options(pure, nomem, nostack),
+        );
+    }
+    halves.into()
+}
+
+#[inline(always)]
 pub(super) fn int_to_f64(a: u8x16, signed: bool) -> u8x16 {
     if signed { intrinsic!(vcvtq_f64_s64(a)) } else { intrinsic!(vcvtq_f64_u64(a)) }
 }

@@ -39,11 +39,8 @@ fn nothing_is_read_before_or_after_either_input() {
             for at_end in [false, true] {
                 let mut sources = data.iter().zip(&layouts.inputs);
                 let bytes = fences.each_mut().map(|fenced| {
-                    let ((data, layout), memory) = (sources.next().unwrap(), fenced.bytes());
-                    let len = layout.span() * op.element.bytes;
-                    let start = if at_end { memory.len() - len } else { 0 };
-                    memory[start..start + len].copy_from_slice(&data.bytes()[..len]);
-                    &memory[start..start + len]
+                    let (data, layout) = sources.next().unwrap();
+                    fenced.place(&data.bytes()[..layout.span() * op.element.bytes], at_end)
                 });
                 for &isa in ISAS.iter() {
                     let found = op.run_at(bytes, layouts, isa);

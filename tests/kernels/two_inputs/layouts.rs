@@ -77,7 +77,7 @@ impl Layouts {
 }
 
 /// Strides of any order, direction and spacing for `shape`, or mostly row-major ones.
-fn arranged(shape: Vec<usize>, reduced: Vec<bool>, seed: usize) -> Layout {
+pub fn arranged(shape: Vec<usize>, reduced: Vec<bool>, seed: usize, may_repeat: bool) -> Layout {
     let chance =
         |number: usize, in_8: usize| !mix(seed).is_multiple_of(2) && mix(seed + number) % 8 < in_8;
     let mut order = Vec::from_iter((0..shape.len()).rev());
@@ -85,7 +85,7 @@ fn arranged(shape: Vec<usize>, reduced: Vec<bool>, seed: usize) -> Layout {
         order.sort_by_key(|axis| mix(seed + 10 + axis));
     }
     let (mut strides, mut size) = (vec![0; shape.len()], if chance(2, 1) { 2 } else { 1 });
-    for axis in order.into_iter().filter(|&axis| !chance(20 + axis, 1)) {
+    for axis in order.into_iter().filter(|&axis| !(may_repeat && chance(20 + axis, 1))) {
         strides[axis] = if chance(30 + axis, 2) { -size } else { size };
         size = size * shape[axis].max(1) as isize + isize::from(chance(40 + axis, 2));
     }
@@ -104,7 +104,7 @@ pub fn along_axes(max_size: usize, fill: bool) -> impl Strategy<Value = Layouts>
             }
         }
         if mix(seed + 7).is_multiple_of(2) {
-            other = arranged(other.shape, other.reduced, seed + 50);
+            other = arranged(other.shape, other.reduced, seed + 50, true);
         }
         while other.shape.first() == Some(&1) {
             (_, _, _) = (other.shape.remove(0), other.strides.remove(0), other.reduced.remove(0));
@@ -150,7 +150,7 @@ pub fn all_pairs(max_terms: usize) -> impl Strategy<Value = Layouts> {
                 ];
                 let shape =
                     reduced.iter().map(|&kind| each[usize::from(kind)].next().unwrap()).collect();
-                arranged(shape, reduced, own + 10)
+                arranged(shape, reduced, own + 10, true)
             });
             Layouts { inputs, all_pairs: true }
         },

@@ -4,7 +4,7 @@
 mod guard_pages;
 mod hard_cases;
 mod harness;
-mod layouts;
+pub mod layouts;
 mod ops;
 mod oracle;
 mod order;

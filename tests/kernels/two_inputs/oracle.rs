@@ -73,7 +73,9 @@ fn differ(term: &[Value; 2]) -> bool {
 
 fn matches(term: &[Value; 2], eps: f64) -> bool {
     let [x, y] = term.map(Value::float);
-    if x.is_finite() && y.is_finite() {
+    if x.is_finite() && y.is_finite() && gap(term).is_infinite() {
+        1.0 + (x / y).abs().min((y / x).abs()) <= eps
+    } else if x.is_finite() && y.is_finite() {
         gap(term) <= eps * x.abs().max(y.abs()).max(1.0)
     } else {
         x == y

@@ -1,0 +1,97 @@
+//! What a broadcast accepts as its two operands.
+
+use half::{bf16, f16};
+use num_complex::{Complex32, Complex64};
+
+use super::promotion::{Promote, TakesNumber};
+use super::{Element, Input, Lent};
+
+/// Two things that [`broadcast`](crate::broadcast) can combine: references to two [`Input`]s, or to one
+/// and a plain number. It cannot be implemented outside this crate.
+///
+/// | The array's elements | The number's type | They are combined as |
+/// | --- | --- | --- |
+/// | any | the same | that type |
+/// | integers, `bool` | `f32`, `f64` | arrays of those types would be |
+/// | `f16`, `bf16` | `f32` | the array's type, which the number is rounded to |
+/// | `f32`, `f64`; complex | their complex type; their parts' type | the complex type |
+///
+/// So `2.0` is an `f32` beside an array of `f32`. For a number of any other type, pass `&[number]`.
+///
+/// ```
+/// use lanefold::{broadcast, op};
+///
+/// assert_eq!(broadcast(op::Sub, 255, &[5u8]).run()?.as_slice(), [250u8]);
+/// assert_eq!(broadcast(op::Mul, &[5u8], 0.5f32).run()?.as_slice(), [2.5f32]);
+/// assert_eq!(broadcast(op::Add, &[200u8], &[-1i8]).run()?.as_slice(), [199i16]);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "lanefold cannot broadcast the operands `{Self}`",
+    note = "pass references to two arrays, or to one array and a number of its element type"
+)]
+pub trait Operands<'a>: Sealed {
+    /// The type that both are converted to.
+    type Elem: Element;
+
+    #[doc(hidden)]
+    type X: Element;
+    #[doc(hidden)]
+    type Y: Element;
+
+    #[doc(hidden)]
+    fn lend(self) -> (Operand<'a, Self::X>, Operand<'a, Self::Y>);
+}
+
+pub trait Sealed {}
+
+impl<X, Y> Sealed for (X, Y) {}
+
+pub enum Operand<'a, T> {
+    Array(Lent<'a, T>),
+    Number(T),
+}
+
+impl<'a, X, Y> Operands<'a> for (&'a X, &'a Y)
+where
+    X: Input<Elem: Promote<Y::Elem>> + ?Sized,
+    Y: Input<Elem: Element> + ?Sized,
+{
+    type Elem = <X::Elem as Promote<Y::Elem>>::Common;
+    type X = X::Elem;
+    type Y = Y::Elem;
+
+    fn lend(self) -> (Operand<'a, X::Elem>, Operand<'a, Y::Elem>) {
+        (Operand::Array(self.0.lend()), Operand::Array(self.1.lend()))
+    }
+}
+
+macro_rules! numbers {
+    ($($number:ty)*) => {$(
+        numbers!(@passed $number, $number);
+        numbers!(@passed $number, &$number);
+    )*};
+    (@passed $number:ty, $passed:ty) => {
+        impl<'a, X: Input<Elem: TakesNumber<$number>> + ?Sized> Operands<'a> for (&'a X, $passed) {
+            type Elem = <X::Elem as Promote<Self::Y>>::Common;
+            type X = X::Elem;
+            type Y = <X::Elem as TakesNumber<$number>>::As;
+
+            fn lend(self) -> (Operand<'a, Self::X>, Operand<'a, Self::Y>) {
+                (Operand::Array(self.0.lend()), Operand::Number(X::Elem::take(self.1.to_owned())))
+            }
+        }
+
+        impl<'a, Y: Input<Elem: TakesNumber<$number>> + ?Sized> Operands<'a> for ($passed, &'a Y) {
+            type Elem = <Y::Elem as Promote<Self::X>>::Common;
+            type X = <Y::Elem as TakesNumber<$number>>::As;
+            type Y = Y::Elem;
+
+            fn lend(self) -> (Operand<'a, Self::X>, Operand<'a, Self::Y>) {
+                (Operand::Number(Y::Elem::take(self.0.to_owned())), Operand::Array(self.1.lend()))
+            }
+        }
+    };
+}
+
+numbers!(bool u8 u16 u32 u64 i8 i16 i32 i64 f16 bf16 f32 f64 Complex32 Complex64);

@@ -1,0 +1,83 @@
+//! The type that two element types are combined in, and the numbers that go with each.
+
+use half::{bf16, f16};
+use num_complex::{Complex32 as c32, Complex64 as c64};
+
+use super::Element;
+
+/// The type that elements of `Self` and of `U` are both converted to, as in NumPy.
+pub trait Promote<U>: Element {
+    type Common: Element;
+}
+
+macro_rules! promotions {
+    ($columns:tt $($row:ident: $commons:tt)*) => { $(promotions!(@row $row $columns $commons);)* };
+    (@row $row:ident [$($column:ident)*] [$($common:ident)*]) => {$(
+        impl Promote<$column> for $row {
+            type Common = $common;
+        }
+    )*};
+}
+
+// NumPy lacks `bf16`. It goes as `f16` does, and the two meet in `f32`.
+promotions! {
+          [bool u8   u16 u32 u64 i8   i16 i32 i64 f16 bf16 f32 f64 c32 c64]
+    bool: [bool u8   u16 u32 u64 i8   i16 i32 i64 f16 bf16 f32 f64 c32 c64]
+    u8:   [u8   u8   u16 u32 u64 i16  i16 i32 i64 f16 bf16 f32 f64 c32 c64]
+    u16:  [u16  u16  u16 u32 u64 i32  i32 i32 i64 f32 f32  f32 f64 c32 c64]
+    u32:  [u32  u32  u32 u32 u64 i64  i64 i64 i64 f64 f64  f64 f64 c64 c64]
+    u64:  [u64  u64  u64 u64 u64 f64  f64 f64 f64 f64 f64  f64 f64 c64 c64]
+    i8:   [i8   i16  i32 i64 f64 i8   i16 i32 i64 f16 bf16 f32 f64 c32 c64]
+    i16:  [i16  i16  i32 i64 f64 i16  i16 i32 i64 f32 f32  f32 f64 c32 c64]
+    i32:  [i32  i32  i32 i64 f64 i32  i32 i32 i64 f64 f64  f64 f64 c64 c64]
+    i64:  [i64  i64  i64 i64 f64 i64  i64 i64 i64 f64 f64  f64 f64 c64 c64]
+    f16:  [f16  f16  f32 f64 f64 f16  f32 f64 f64 f16 f32  f32 f64 c32 c64]
+    bf16: [bf16 bf16 f32 f64 f64 bf16 f32 f64 f64 f32 bf16 f32 f64 c32 c64]
+    f32:  [f32  f32  f32 f64 f64 f32  f32 f64 f64 f32 f32  f32 f64 c32 c64]
+    f64:  [f64  f64  f64 f64 f64 f64  f64 f64 f64 f64 f64  f64 f64 c64 c64]
+    c32:  [c32  c32  c32 c64 c64 c32  c32 c64 c64 c32 c32  c32 c64 c32 c64]
+    c64:  [c64  c64  c64 c64 c64 c64  c64 c64 c64 c64 c64  c64 c64 c64 c64]
+}
+
+/// An element type whose arrays go with a plain number `N`, which counts as an element `As`.
+///
+/// Each type takes at most one type of integer, and a float type only one of float. So a literal has no
+/// choice, and does not widen the result.
+#[diagnostic::on_unimplemented(
+    message = "an array of `{Self}` does not go with a plain `{N}`",
+    note = "use a number of the array's own type, or to promote both, an array of one: `&[number]`"
+)]
+pub trait TakesNumber<N>: Promote<Self::As> {
+    type As: Element;
+
+    fn take(number: N) -> Self::As;
+}
+
+impl<T: Promote<T>> TakesNumber<T> for T {
+    type As = T;
+
+    fn take(number: T) -> T {
+        number
+    }
+}
+
+macro_rules! numbers {
+    ($($($element:ty)*: $number:ty => $as:ty, $take:expr;)*) => {$($(
+        impl TakesNumber<$number> for $element {
+            type As = $as;
+
+            fn take(number: $number) -> $as {
+                $take(number)
+            }
+        }
+    )*)*};
+}
+
+numbers! {
+    bool u8 u16 u32 u64 i8 i16 i32 i64 c32: f32 => f32, f32::from;
+    bool u8 u16 u32 u64 i8 i16 i32 i64 c64: f64 => f64, f64::from;
+    f16: f32 => f16, f16::from_f32;
+    bf16: f32 => bf16, bf16::from_f32;
+    f32: c32 => c32, c32::from;
+    f64: c64 => c64, c64::from;
+}

@@ -1,0 +1,84 @@
+//! Arithmetic between two operands that writes over the first.
+
+use std::fmt;
+
+use super::broadcast_setup::BroadcastSetup;
+use super::{element_name, print};
+use crate::{Cast, Element, Elementwise, Error, Isa, Operands, ViewMut};
+
+/// As [`broadcast`](crate::broadcast), but each result replaces its element of `x`. So `y` must broadcast
+/// to the shape of `x`, and the results must have its type.
+///
+/// ```
+/// use lanefold::{ViewMut, broadcast_in_place, op};
+///
+/// let mut data = [1.0f32, 2.0, 3.0, 4.0];
+/// let mut x = ViewMut::new(&mut data, &[2, 2])?;
+/// broadcast_in_place(op::Sub, &mut x, &[2u8, 3]).run()?;
+/// broadcast_in_place(op::Mul, &mut x, 10.0).run()?;
+/// assert_eq!(data, [-10.0, -10.0, 10.0, 10.0]);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+pub fn broadcast_in_place<'a, O, T, Y, C>(
+    op: O,
+    x: &'a mut ViewMut<'_, T>,
+    y: Y,
+) -> BroadcastInPlace<'a, O, C>
+where
+    (&'a [T], Y): Operands<'a, Elem = C>,
+    O: Elementwise<C, Output = T>,
+    T: Element + Cast<T>,
+    C: Element,
+{
+    let of_its_type: &[T] = &[];
+    BroadcastInPlace { op, setup: BroadcastSetup::new(op, (of_its_type, y)), x: x.reborrowed() }
+}
+
+/// A broadcast of op `O` over elements `T` that writes over its first operand, being set up.
+/// [`broadcast_in_place`] makes one. As text, it is what [`explain`](Self::explain) prints.
+#[must_use = "a broadcast does nothing until it is run"]
+pub struct BroadcastInPlace<'a, O: Elementwise<T>, T: Element> {
+    op: O,
+    setup: BroadcastSetup<'a, O::Output>,
+    x: ViewMut<'a, O::Output>,
+}
+
+impl<O: Elementwise<T>, T: Element> BroadcastInPlace<'_, O, T> {
+    /// As [`Reduce::serial`](crate::Reduce::serial).
+    pub fn serial(mut self) -> Self {
+        self.setup.options.serial = true;
+        self
+    }
+
+    /// As [`Reduce::isa`](crate::Reduce::isa).
+    pub fn isa(mut self, isa: Isa) -> Self {
+        self.setup.options.lower_isa(isa);
+        self
+    }
+
+    /// Writes the results. If it fails, it has changed nothing. A small call allocates nothing.
+    pub fn run(mut self) -> Result<(), Error> {
+        self.op.check()?;
+        self.setup.write_over(&mut self.x)
+    }
+
+    /// As [`Reduce::explain`](crate::Reduce::explain).
+    pub fn explain(self) -> Self {
+        print(&self);
+        self
+    }
+}
+
+impl<O: Elementwise<T>, T: Element> fmt::Display for BroadcastInPlace<'_, O, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} in place of {} ", self.op, element_name::<T>())?;
+        self.setup.describe(self.op.check(), Some(self.x.layout()), f)
+    }
+}
+
+impl<O: Elementwise<T>, T: Element> fmt::Debug for BroadcastInPlace<'_, O, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.setup
+            .debug(f.debug_struct("BroadcastInPlace").field("op", &self.op).field("x", &self.x))
+    }
+}
