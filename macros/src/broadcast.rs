@@ -7,7 +7,7 @@ use syn::{Error, ItemFn, Result, ReturnType};
 
 use crate::instances::{Instance, instances};
 use crate::placeholders::{Placeholders, private, resolve};
-use crate::types::{Class, Type};
+use crate::types::Type;
 use crate::validate::{Entries, Op};
 use crate::{Dialect, functions, parse};
 
@@ -88,11 +88,6 @@ fn elementwise(op: &Op, apply: &ItemFn, instance: &Instance) -> TokenStream {
     let (name, private, span) = (&op.name, &private(op.name.span()), Span::call_site());
     let (element, lane) =
         (instance.element.tokens(private, span), instance.lane.tokens(private, span));
-    let stored = match instance.element.class {
-        Class::Complex => quote!(#private::Complex<#lane>),
-        _ if instance.is_staged => lane.clone(),
-        _ => element.clone(),
-    };
     let output = resolve(&instance.output, instance.element, private);
     let declared_output = quote_spanned!(instance.output.span()=> type Output = #output;);
     let outcome = if output.to_string() == "bool" { quote!(flags) } else { quote!(parts) };
@@ -137,7 +132,6 @@ fn elementwise(op: &Op, apply: &ItemFn, instance: &Instance) -> TokenStream {
     quote! {
         impl #generics #private::Elementwise<#element> for #name #arguments {
             #declared_output
-            type Stored = #stored;
             type Lane = #lane;
 
             #check

@@ -18,8 +18,6 @@ pub struct Instance {
     pub output: TokenStream,
     pub intake: TokenStream,
     pub rescue: Option<TokenStream>,
-    /// Whether elements are converted before a kernel reads them, unless `intake` says otherwise.
-    pub is_staged: bool,
     /// Whether the fold gets a real and an imaginary part.
     pub has_two_parts: bool,
 }
@@ -69,7 +67,6 @@ pub fn instances(
                     output: output.clone(),
                     intake: through.clone().unwrap_or_else(|| default_intake(element, lane)),
                     rescue: rescue.clone(),
-                    is_staged: is_staged(element, lane),
                     has_two_parts: element.class == Class::Complex && through.is_none(),
                 });
             }
@@ -79,17 +76,14 @@ pub fn instances(
 }
 
 /// Elements are staged where loading them would take more than an instruction or two.
-fn is_staged(element: Type, lane: Type) -> bool {
-    match element.class {
+fn default_intake(element: Type, lane: Type) -> TokenStream {
+    let is_staged = match element.class {
         Class::Complex => true,
         Class::Float => element.is_half() && lane.bytes == 8,
         _ => lane.class == Class::Float,
-    }
-}
-
-fn default_intake(element: Type, lane: Type) -> TokenStream {
-    let name = lane.tokens(&quote!(), proc_macro2::Span::call_site());
-    if is_staged(element, lane) { quote!(Converted<#name>) } else { quote!(Direct) }
+    };
+    let lane = lane.tokens(&quote!(), proc_macro2::Span::call_site());
+    if is_staged { quote!(Converted<#lane>) } else { quote!(Direct) }
 }
 
 /// The lane type that `name` stands for, which must have room for what comes from `source`, and if it

@@ -23,7 +23,7 @@ use crate::{Array, Cast, Element, Elementwise, Error, Isa, Operands, ViewMut};
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 ///
-/// Two element types are promoted as in NumPy, a tile at a time: to the narrowest type that holds every
+/// Two element types are promoted as in NumPy, as they are read: to the narrowest type that holds every
 /// value of both. Where none does, as for `i64` with `u64` or with a float, that is `f64`.
 pub fn broadcast<'a, O, X, Y, T>(op: O, x: X, y: Y) -> Broadcast<'a, O, T, O::Output>
 where

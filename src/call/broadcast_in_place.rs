@@ -4,6 +4,8 @@ use std::fmt;
 
 use super::broadcast_setup::BroadcastSetup;
 use super::{element_name, print};
+use crate::kernel::{Map, Mapper};
+use crate::simd::Entry;
 use crate::{Cast, Element, Elementwise, Error, Isa, Operands, ViewMut};
 
 /// As [`broadcast`](crate::broadcast), but each result replaces its element of `x`. So `y` must broadcast
@@ -30,8 +32,10 @@ where
     T: Element + Cast<T>,
     C: Element,
 {
-    let of_its_type: &[T] = &[];
-    BroadcastInPlace { op, setup: BroadcastSetup::new(op, (of_its_type, y)), x: x.reborrowed() }
+    type Both<'a, T, Y> = (&'a [T], Y);
+    let overwrite = Mapper::<O, C, T, <Both<'a, T, Y> as Operands<'a>>::Y>::entry();
+    let setup = BroadcastSetup::new::<O, Both<'a, T, Y>>(op, (&[], y));
+    BroadcastInPlace { op, setup, overwrite, x: x.reborrowed() }
 }
 
 /// A broadcast of op `O` over elements `T` that writes over its first operand, being set up.
@@ -40,6 +44,7 @@ where
 pub struct BroadcastInPlace<'a, O: Elementwise<T>, T: Element> {
     op: O,
     setup: BroadcastSetup<'a, O::Output>,
+    overwrite: &'static Entry<Map<O::Output>>,
     x: ViewMut<'a, O::Output>,
 }
 
@@ -59,7 +64,7 @@ impl<O: Elementwise<T>, T: Element> BroadcastInPlace<'_, O, T> {
     /// Writes the results. If it fails, it has changed nothing. A small call allocates nothing.
     pub fn run(mut self) -> Result<(), Error> {
         self.op.check()?;
-        self.setup.write_over(&mut self.x)
+        self.setup.write_over(self.overwrite, &mut self.x)
     }
 
     /// As [`Reduce::explain`](crate::Reduce::explain).

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use super::setup::{Options, reserve};
-use crate::array::{Dims, Layout, Operand, Primitive, Shape, Stored, broadcast_shape};
-use crate::exec::{BroadcastCall, Format, Source};
-use crate::kernel::{Map, Mapper, Promoter};
+use crate::array::{Dims, Layout, Operand, Shape, Stored, broadcast_shape};
+use crate::exec::{BroadcastCall, Source};
+use crate::kernel::{Map, Mapper, Mapping};
 use crate::op::traits::Params;
-use crate::simd::{Entry, Span};
+use crate::simd::Entry;
 use crate::{Array, Cast, Element, Elementwise, Error, Operands, ViewMut};
 
 /// One operand.
@@ -20,8 +20,7 @@ struct Held<'a> {
 }
 
 impl<'a> Held<'a> {
-    /// For a kernel that reads `C`.
-    fn new<T: Element, C: Element>(operand: Operand<'a, T>) -> Self {
+    fn new<T: Element>(operand: Operand<'a, T>) -> Self {
         let (data, dims, number): (&[T], _, _) = match operand {
             Operand::Array(lent) => (lent.data, lent.dims, None),
             Operand::Number(number) => {
@@ -31,26 +30,21 @@ impl<'a> Held<'a> {
                 (&[], Dims::RowMajor(&[]), Some(words))
             }
         };
-        let (data, format) =
-            (Span::new::<T::Raw>(bytemuck::cast_slice(data)), Format::of::<T::Raw>());
-        Self {
-            source: Source { data, format, promotion: Promoter::<T, C>::ENTRY, is_output: false },
-            dims,
-            number,
-        }
+        Self { source: Source::new::<T::Raw>(bytemuck::cast_slice(data)), dims, number }
     }
 
     fn source(&self) -> Source<'_> {
-        let number =
-            self.number.as_ref().map(|words| (self.source.format.span)(bytemuck::bytes_of(words)));
-        Source { data: number.unwrap_or(self.source.data), ..self.source }
+        let mut source = self.source;
+        if let Some(words) = &self.number {
+            source.data = (source.span)(bytemuck::bytes_of(words));
+        }
+        source
     }
 }
 
 /// A broadcast to results `Out`.
 pub(super) struct BroadcastSetup<'a, Out: 'static> {
-    map: &'static Entry<Map<Out>>,
-    stored: Format,
+    map: Mapping<Out>,
     lane_bytes: usize,
     params: Params,
     operands: [Held<'a>; 2],
@@ -64,11 +58,10 @@ impl<'a, Out: Element> BroadcastSetup<'a, Out> {
     ) -> Self {
         let (x, y) = operands.lend();
         Self {
-            map: Mapper::<O, P::Elem>::ENTRY,
-            stored: Format::of::<<O::Stored as Primitive>::Raw>(),
+            map: Mapper::<O, P::Elem, P::X, P::Y>::entry(),
             lane_bytes: O::Lane::SIZE,
             params: op.params(),
-            operands: [Held::new::<_, O::Stored>(x), Held::new::<_, O::Stored>(y)],
+            operands: [Held::new(x), Held::new(y)],
             options: Options::new(),
         }
     }
@@ -90,7 +83,7 @@ impl<'a, Out: Element> BroadcastSetup<'a, Out> {
         if shape.contains(&0) {
             return Ok(None);
         }
-        let Self { stored, lane_bytes, options: Options { isa, serial, .. }, .. } = *self;
+        let Self { lane_bytes, options: Options { isa, serial, .. }, .. } = *self;
         let [x, y] = self.operands.each_ref().map(|operand| operand.dims.layout());
         let layouts = [&in_place.unwrap_or(&x).broadcast_to(shape)?, &y.broadcast_to(shape)?];
         let (sources, params, result_bytes) =
@@ -98,7 +91,6 @@ impl<'a, Out: Element> BroadcastSetup<'a, Out> {
         Ok(Some(then(&BroadcastCall {
             sources,
             layouts,
-            stored,
             lane_bytes,
             result_bytes,
             params,
@@ -139,12 +131,17 @@ impl<'a, Out: Element> BroadcastSetup<'a, Out> {
     }
 
     /// `x` stands in for the first operand, which has its type.
-    pub(super) fn write_over(&self, x: &mut ViewMut<'_, Out>) -> Result<(), Error>
+    pub(super) fn write_over(
+        &self,
+        overwrite: &'static Entry<Map<Out>>,
+        x: &mut ViewMut<'_, Out>,
+    ) -> Result<(), Error>
     where
         Out: Cast<Out>,
     {
         let layout = Some(&x.layout().clone());
-        self.with_call(&self.shape(layout)?, layout, |call| call.write_over(self.map, x)).map(drop)
+        self.with_call(&self.shape(layout)?, layout, |call| call.write_over(self.map, overwrite, x))
+            .map(drop)
     }
 
     /// The shapes and the plan, or what is wrong. `params` is the check of the op's parameters.

@@ -2,7 +2,7 @@
 
 use super::region::Region;
 use crate::array::Flags;
-use crate::kernel::repeat_start;
+use crate::kernel::{repeat_each, repeat_start};
 use crate::plan::Axis;
 use crate::simd::Extent;
 
@@ -33,9 +33,9 @@ fn at(first: usize, extent: Extent, index: usize) -> usize {
 /// Broadcast masks often have lines too short to copy one by one.
 fn fill_grid(flags: &Flags<'_>, first: usize, [lines, line]: [Extent; 2], grid: &mut [u8]) {
     match (lines.stride, line.stride, line.len) {
-        (1, 0, 2) if !flags.packed => repeat_each::<2>(&flags.bytes[first..], grid),
-        (1, 0, 3) if !flags.packed => repeat_each::<3>(&flags.bytes[first..], grid),
-        (1, 0, 4) if !flags.packed => repeat_each::<4>(&flags.bytes[first..], grid),
+        (1, 0, 2) if !flags.packed => repeat_each::<_, 2>(&flags.bytes[first..], grid),
+        (1, 0, 3) if !flags.packed => repeat_each::<_, 3>(&flags.bytes[first..], grid),
+        (1, 0, 4) if !flags.packed => repeat_each::<_, 4>(&flags.bytes[first..], grid),
         (0, _, len) => {
             fill_line(flags, first, line, &mut grid[..len]);
             repeat_start(grid, len);
@@ -45,12 +45,6 @@ fn fill_grid(flags: &Flags<'_>, first: usize, [lines, line]: [Extent; 2], grid: 
                 fill_line(flags, at(first, lines, number), line, target);
             }
         }
-    }
-}
-
-fn repeat_each<const TIMES: usize>(source: &[u8], target: &mut [u8]) {
-    for (line, &flag) in target.as_chunks_mut::<TIMES>().0.iter_mut().zip(source) {
-        *line = [flag; TIMES];
     }
 }
 

@@ -1,4 +1,4 @@
-//! Copies the other input of a pair into the order that the kernels read the first in.
+//! Copies elements with any strides into the order that a kernel reads them in.
 
 use bytemuck::Pod;
 
@@ -33,9 +33,23 @@ fn fill_grid<R: Pod>(
 ) {
     let distinct = if lines.stride == 0 { 1 } else { lines.len };
     let targets = grid.chunks_exact_mut(line.len).take(distinct).enumerate();
-    match line.stride {
-        1 => targets.for_each(|(row, target)| target.copy_from_slice(source.line(item, row))),
-        0 => targets.for_each(|(row, target)| target.fill(*source.element(item, row, 0))),
+    match (lines.stride, line.stride, line.len) {
+        (_, 1, _) => {
+            targets.for_each(|(row, target)| target.copy_from_slice(source.line(item, row)))
+        }
+        (1, 0, 2) => repeat_each::<R, 2>(source.transposed().line(item, 0), grid),
+        (1, 0, 3) => repeat_each::<R, 3>(source.transposed().line(item, 0), grid),
+        (1, 0, 4) => repeat_each::<R, 4>(source.transposed().line(item, 0), grid),
+        (_, 0, _) => targets.for_each(|(row, target)| target.fill(*source.element(item, row, 0))),
+        // The buffer is in the cache, so it is the one to take strides.
+        (1, ..) => {
+            for column in 0..line.len {
+                let elements = source.transposed().line(item, column);
+                grid.chunks_exact_mut(line.len)
+                    .zip(elements)
+                    .for_each(|(target, &it)| target[column] = it);
+            }
+        }
         _ => targets.for_each(|(row, target)| {
             for (column, element) in target.iter_mut().enumerate() {
                 *element = *source.element(item, row, column);
@@ -51,5 +65,12 @@ pub(crate) fn repeat_start<R: Copy>(target: &mut [R], mut len: usize) {
         let count = len.min(target.len() - len);
         target.copy_within(..count, len);
         len += count;
+    }
+}
+
+/// Fills `target` with each element of `source` several times. The compiler makes shuffles of it.
+pub(crate) fn repeat_each<R: Copy, const TIMES: usize>(source: &[R], target: &mut [R]) {
+    for (line, &element) in target.as_chunks_mut::<TIMES>().0.iter_mut().zip(source) {
+        *line = [element; TIMES];
     }
 }

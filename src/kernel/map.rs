@@ -1,5 +1,6 @@
 //! The loop of a broadcast: lines of results, from two operands that each are contiguous or constant
-//! along a line. The executor stages every other layout into those.
+//! along a line. The executor stages every other layout into those. Each operand is widened from its
+//! own type as it is loaded.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -7,123 +8,199 @@ use std::mem::MaybeUninit;
 use super::Operands;
 use crate::array::{Primitive, Stored};
 use crate::op::traits::Params;
-use crate::simd::{Blocks, Entry, Kernel, Lines, Scalar, Signature, Vector, hot_loop};
+use crate::simd::{Blocks, Entry, Kernel, Scalar, Signature, Slot, Tile, Vector, hot_loop};
 use crate::{Element, Elementwise, Isa};
 
 /// A line of at least this many vectors is worth one more, to align its stores.
 const ALIGNED_VECTORS: usize = 8;
 
-/// The signature that takes a tile of each operand, of one shape, and initialises all of its output
-/// with their results in row-major order.
-pub(crate) struct Map<Out>(PhantomData<Out>);
+/// The vectors in one turn of the loop.
+const UNROLLED: usize = 4;
 
-impl<Out: 'static> Signature for Map<Out> {
+/// The signature that takes a tile of each operand, and fills all of its slots with their results in
+/// row-major order. A tile whose lines are shorter than those of the results is a pattern, and repeats.
+/// Slots that hold elements are also the first operand, whose tile is then not read.
+pub(crate) struct Map<Slot>(PhantomData<Slot>);
+
+impl<Slot: 'static> Signature for Map<Slot> {
     type Input<'a> = &'a Operands<'a>;
-    type Output<'a> = &'a mut [MaybeUninit<Out>];
+    type Output<'a> = &'a mut [Slot];
     type Result = ();
 }
 
-pub(crate) struct Mapper<O, T>(PhantomData<(O, T)>);
+/// The kernel that writes new results.
+pub(crate) type Mapping<Out> = &'static Entry<Map<MaybeUninit<Out>>>;
 
-type Raw<O, T> = <<O as Elementwise<T>>::Stored as Primitive>::Raw;
-type Part<O, T> = <<O as Elementwise<T>>::Stored as Primitive>::Part;
+/// Op `O` for the common type `T`, on operands of `X` and `Y`.
+pub(crate) struct Mapper<O, T, X, Y>(PhantomData<(O, T, X, Y)>);
 
-impl<O: Elementwise<T>, T: Element> Kernel<Map<O::Output>> for Mapper<O, T> {
+impl<O: Elementwise<T>, T: Element, X: Element, Y: Element, R: Slot<O::Output>> Kernel<Map<R>>
+    for Mapper<O, T, X, Y>
+{
     #[inline(always)]
-    fn run<S: Blocks>(operands: &Operands<'_>, results: &mut [MaybeUninit<O::Output>]) {
+    fn run<S: Blocks>(operands: &Operands<'_>, results: &mut [R]) {
         let ([x, y], params) = ([operands.tiles[0], operands.tiles[1]], &{ *operands.params });
-        let (items, rows, len) = (x.items().len, x.rows().len, x.columns().len);
-        let (strides, lines) = ([x.columns().stride, y.columns().stride], [x.lines(), y.lines()]);
-        // Callers rely on every result being initialised.
+        let (items, rows, period) =
+            (x.items().len, x.rows().len, x.columns().len.min(y.columns().len));
+        let len = results.len() / (items * rows);
+        // Callers rely on every slot being filled.
         assert!(results.len() == items * rows * len);
-        let (mut item, mut row) = (0, 0);
-        for results in results.chunks_exact_mut(len) {
-            let at = [item, row];
-            match strides {
-                [1, 1] => Self::map_line::<S, false, false>(lines, at, results, params),
-                [1, 0] => Self::map_line::<S, false, true>(lines, at, results, params),
-                [0, 1] => Self::map_line::<S, true, false>(lines, at, results, params),
+        let are_constant = [x.columns().stride == 0 && !R::HOLDS, y.columns().stride == 0];
+        let (mut at, mut rest) = ([0; 3], results);
+        while let Some(results) = rest.split_off_mut(..period.min(len - at[2])) {
+            let x = if R::HOLDS { &[] } else { stretch::<X>(x, at, period) };
+            let y = stretch::<Y>(y, at, period);
+            match are_constant {
+                [false, false] => Self::map_line::<S, R, false, false>(x, y, results, params),
+                [false, true] => Self::map_line::<S, R, false, true>(x, y, results, params),
+                [true, false] if const { !R::HOLDS } => {
+                    Self::map_line::<S, R, true, false>(x, y, results, params)
+                }
                 _ => {
-                    assert!(strides == [0, 0] || len == 1);
-                    let (x, y) = (lines[0].element(item, row, 0), lines[1].element(item, row, 0));
-                    results.fill(MaybeUninit::new(Self::map_one(x, y, params)));
+                    let result = Self::map_one(&x[0], &y[0], params);
+                    results.iter_mut().for_each(|slot| slot.set(result));
                 }
             }
-            (item, row) = if row + 1 < rows { (item, row + 1) } else { (item + 1, 0) };
+            at = match at {
+                [item, row, column] if column + period < len => [item, row, column + period],
+                [item, row, _] if row + 1 < rows => [item, row + 1, 0],
+                [item, ..] => [item + 1, 0, 0],
+            };
         }
+        assert!(rest.is_empty());
     }
 }
 
-impl<O: Elementwise<T>, T: Element> Mapper<O, T> {
-    pub(crate) const ENTRY: &'static Entry<Map<O::Output>> = &Entry::new::<Self>();
+/// A line of a tile from a column on, or if it is constant, its one element.
+#[inline(always)]
+fn stretch<'a, E: Element>(
+    tile: Tile<'a>,
+    [item, row, column]: [usize; 3],
+    period: usize,
+) -> &'a [E::Raw] {
+    let (lines, columns) = (tile.lines(), tile.columns());
+    if columns.stride == 0 || columns.len == 1 {
+        return std::slice::from_ref(lines.element(item, row, 0));
+    }
+    &lines.line(item, row)[if columns.len == period { 0 } else { column }..]
+}
 
+impl<O: Elementwise<T>, T: Element, X: Element, Y: Element> Mapper<O, T, X, Y> {
     /// Otherwise the loop is plain code, which the compiler vectorises for complex numbers.
     const IS_VECTOR: bool =
-        !O::Stored::IS_COMPLEX && !O::Output::IS_COMPLEX && size_of::<O::Output>() <= O::Lane::SIZE;
+        !T::IS_COMPLEX && !O::Output::IS_COMPLEX && size_of::<O::Output>() <= O::Lane::SIZE;
+
+    pub(crate) const fn entry<R: Slot<O::Output>>() -> &'static Entry<Map<R>> {
+        const { &Entry::new::<Self>() }
+    }
 
     #[inline(always)]
-    fn map_line<S: Blocks, const X_IS_CONSTANT: bool, const Y_IS_CONSTANT: bool>(
-        lines: [Lines<'_, Raw<O, T>>; 2],
-        [item, row]: [usize; 2],
-        results: &mut [MaybeUninit<O::Output>],
+    fn map_line<
+        S: Blocks,
+        R: Slot<O::Output>,
+        const X_IS_CONSTANT: bool,
+        const Y_IS_CONSTANT: bool,
+    >(
+        x: &[X::Raw],
+        y: &[Y::Raw],
+        results: &mut [R],
         params: &Params,
     ) {
         let (len, lanes) = (results.len(), S::lanes::<O::Lane>());
-        let firsts = [*lines[0].element(item, row, 0), *lines[1].element(item, row, 0)];
-        let x = if X_IS_CONSTANT { &[] } else { &lines[0].line(item, row)[..len] };
-        let y = if Y_IS_CONSTANT { &[] } else { &lines[1].line(item, row)[..len] };
+        let x = &x[..if R::HOLDS {
+            0
+        } else if X_IS_CONSTANT {
+            1
+        } else {
+            len
+        }];
+        let y = &y[..if Y_IS_CONSTANT { 1 } else { len }];
         if const { !Self::IS_VECTOR } || len < lanes {
-            for (at, result) in results.iter_mut().enumerate() {
-                let x = if X_IS_CONSTANT { &firsts[0] } else { &x[at] };
-                result.write(Self::map_one(
-                    x,
-                    if Y_IS_CONSTANT { &firsts[1] } else { &y[at] },
-                    params,
-                ));
+            for at in 0..len {
+                let x = if R::HOLDS {
+                    &R::held(results)[at]
+                } else {
+                    &x[if X_IS_CONSTANT { 0 } else { at }]
+                };
+                let result = Self::map_one(x, &y[if Y_IS_CONSTANT { 0 } else { at }], params);
+                results[at].set(result);
             }
             return;
         }
 
         let constant =
-            Vector::<S, O::Lane>::splat(Self::part(&firsts[usize::from(Y_IS_CONSTANT)], 0).get());
-        macro_rules! map_vector {
-            ($at:expr) => {{
-                let x = if X_IS_CONSTANT { constant } else { Self::load(&x[$at..]) };
-                let y = if Y_IS_CONSTANT { constant } else { Self::load(&y[$at..]) };
-                O::apply::<S>(&[x, y], params)[0].write_to(&mut results[$at..]);
+            if X_IS_CONSTANT { Self::part::<X>(&x[0], 0) } else { Self::part::<Y>(&y[0], 0) };
+        let constant = Vector::<S, O::Lane>::splat(constant.get());
+        // The results of `$count` vectors from `$at` on.
+        macro_rules! vectors {
+            ($at:expr, $count:expr) => {{
+                let range = $at..$at + $count * lanes;
+                let x = if R::HOLDS {
+                    &R::held(results)[range.clone()]
+                } else if X_IS_CONSTANT {
+                    x
+                } else {
+                    &x[range.clone()]
+                };
+                let y = if Y_IS_CONSTANT { y } else { &y[range] };
+                let mut vectors = [constant; $count];
+                for (index, vector) in vectors.iter_mut().enumerate() {
+                    let x = if X_IS_CONSTANT {
+                        constant
+                    } else {
+                        Self::load::<S, X>(&x[index * lanes..])
+                    };
+                    let y = if Y_IS_CONSTANT {
+                        constant
+                    } else {
+                        Self::load::<S, Y>(&y[index * lanes..])
+                    };
+                    *vector = O::apply::<S>(&[x, y], params)[0];
+                }
+                vectors
             }};
         }
-        // The first and the last vector overlap their neighbours. No operand is ever the output itself.
-        map_vector!(0);
-        let ahead = results.as_ptr().addr() / size_of::<O::Output>() % lanes;
+        // The first and the last vector overlap their neighbours, so they are read first and written last.
+        let ([first], [last]) = (vectors!(0, 1), vectors!(len - lanes, 1));
+        let ahead = results.as_ptr().addr() / size_of::<R>() % lanes;
         let mut at = if len >= ALIGNED_VECTORS * lanes { lanes - ahead } else { lanes };
+        while !S::IS_FALLBACK && len >= UNROLLED * lanes && at <= len - UNROLLED * lanes {
+            let vectors = vectors!(at, UNROLLED);
+            let slots = &mut results[at..at + UNROLLED * lanes];
+            for (index, vector) in vectors.into_iter().enumerate() {
+                vector.write_to(&mut slots[index * lanes..]);
+            }
+            at += UNROLLED * lanes;
+            hot_loop();
+        }
         while at < len - lanes {
-            map_vector!(at);
+            vectors!(at, 1)[0].write_to(&mut results[at..]);
             at += lanes;
             hot_loop();
         }
-        map_vector!(len - lanes);
+        first.write_to(results);
+        last.write_to(&mut results[len - lanes..]);
     }
 
     #[inline(always)]
-    fn load<S: Blocks>(line: &[Raw<O, T>]) -> Vector<S, O::Lane> {
-        Vector::load::<Part<O, T>>(bytemuck::cast_slice(line))
+    fn load<S: Blocks, E: Element>(line: &[E::Raw]) -> Vector<S, O::Lane> {
+        Vector::load::<E::Part>(bytemuck::cast_slice(line))
+    }
+
+    /// Part number `index` of an element, where a real one has an imaginary part of 0.
+    #[inline(always)]
+    fn part<E: Element>(element: &E::Raw, index: usize) -> Vector<Scalar, O::Lane> {
+        let parts = &bytemuck::cast_slice::<_, E::Part>(std::slice::from_ref(element))[index..];
+        if parts.is_empty() { Vector::zero() } else { Vector::load(parts) }
     }
 
     #[inline(always)]
-    fn part(element: &Raw<O, T>, index: usize) -> Vector<Scalar, O::Lane> {
-        Vector::load(&bytemuck::cast_slice::<_, Part<O, T>>(std::slice::from_ref(element))[index..])
-    }
-
-    #[inline(always)]
-    fn map_one(x: &Raw<O, T>, y: &Raw<O, T>, params: &Params) -> O::Output {
-        let [re, im] = if const { O::Stored::IS_COMPLEX } {
-            O::apply::<Scalar>(
-                &[Self::part(x, 0), Self::part(x, 1), Self::part(y, 0), Self::part(y, 1)],
-                params,
-            )
+    fn map_one(x: &X::Raw, y: &Y::Raw, params: &Params) -> O::Output {
+        let (a, b) = (Self::part::<X>(x, 0), Self::part::<Y>(y, 0));
+        let [re, im] = if const { T::IS_COMPLEX } {
+            O::apply::<Scalar>(&[a, Self::part::<X>(x, 1), b, Self::part::<Y>(y, 1)], params)
         } else {
-            O::apply::<Scalar>(&[Self::part(x, 0), Self::part(y, 0)], params)
+            O::apply::<Scalar>(&[a, b], params)
         };
         O::Output::from_parts(re.as_parts::<O::Output>(), im.as_parts::<O::Output>())
     }
@@ -131,5 +208,9 @@ impl<O: Elementwise<T>, T: Element> Mapper<O, T> {
 
 /// The code of a broadcast's loop, if that is written in vectors, for `scripts/asm` to look up.
 pub const fn map_address<O: Elementwise<T>, T: Element>(isa: Isa) -> *const () {
-    if Mapper::<O, T>::IS_VECTOR { Mapper::<O, T>::ENTRY.point(isa) as _ } else { std::ptr::null() }
+    if Mapper::<O, T, T, T>::IS_VECTOR {
+        Mapper::<O, T, T, T>::entry::<MaybeUninit<O::Output>>().point(isa) as _
+    } else {
+        std::ptr::null()
+    }
 }

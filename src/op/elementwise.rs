@@ -23,9 +23,7 @@ pub trait Elementwise<T: Element>: Op {
     /// The type of one result.
     type Output: Element + Cast<Self::Output>;
 
-    /// What the kernel reads. Operands of any other type are converted to it, a tile at a time.
-    #[doc(hidden)]
-    type Stored: Element;
+    /// What both operands are loaded as.
     #[doc(hidden)]
     type Lane: Lane;
 

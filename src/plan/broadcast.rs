@@ -5,7 +5,9 @@
 
 use std::fmt;
 
-use super::{Axes, Axis, Place, Plan, Request, divide};
+use smallvec::SmallVec;
+
+use super::{Axis, Place, Plan, Request, divide};
 use crate::array::{AxisSet, Dims, Layout};
 use crate::kernel::Traits;
 use crate::simd::{Extent, coalesce};
@@ -19,17 +21,23 @@ const LONG_LINE: usize = 256;
 /// Where layouts cross, blocks are squares of up to this side, so that each cache line is read once.
 const SQUARE_SIDE: usize = 64;
 
-/// The output, `x` and `y`.
-const LAYOUTS: [fn(Axis) -> Extent; 3] = [Axis::in_data, Axis::in_other, Axis::in_mask];
+/// A pattern is staged this many times over, or more if it is short, which keeps every repeat aligned.
+const PATTERN_REPEATS: usize = 16;
+const PATTERN_LEN: usize = 1024;
+
+/// In the output, in `x` and in `y`.
+fn strides(axis: &Axis) -> [isize; 3] {
+    [axis.stride, axis.other, axis.mask]
+}
 
 /// What the plan needs to know of the op, the types and the CPU.
 #[derive(Clone, Copy)]
 pub(crate) struct Needs {
-    /// The elements in a vector, and the most in a block where anything is staged.
+    /// The elements in a vector, and the most in a block that passes through a buffer.
     pub(crate) lanes: usize,
     pub(crate) room: usize,
-    /// Whether something is staged however it lies.
-    pub(crate) stages: bool,
+    /// Whether results pass through a buffer, however the output lies.
+    pub(crate) casts: bool,
 }
 
 /// Where a block is in one layout: its first index, and its items, rows and columns.
@@ -40,40 +48,96 @@ pub(crate) struct Footprint {
 }
 
 impl Footprint {
+    #[inline]
     pub(crate) fn size(&self) -> usize {
         self.extents.iter().map(|extent| extent.len).product()
     }
 
+    pub(crate) fn coalesced(&self) -> [Extent; 3] {
+        coalesce(self.extents)
+    }
+
     /// Whether its elements follow each other in order.
+    #[inline]
     pub(crate) fn is_dense(&self) -> bool {
-        let [.., line] = coalesce(self.extents);
-        line.len == self.size() && (line.stride == 1 || line.len == 1)
+        let follows = |size, &Extent { len, stride }| {
+            (len == 1 || stride == size as isize).then_some(size * len)
+        };
+        self.extents.iter().rev().try_fold(1, follows).is_some()
     }
 
-    pub(crate) fn is_constant(&self) -> bool {
-        self.extents.iter().all(|extent| extent.stride == 0 || extent.len == 1)
+    /// Whether it is the same along each of its first `axes`.
+    fn repeats(&self, axes: usize) -> bool {
+        self.extents[..axes].iter().all(|extent| extent.stride == 0 || extent.len == 1)
     }
+}
 
-    /// Whether the kernel can read it as it lies: line by line, or if they are `joined`, as one line.
-    pub(crate) fn fits(&self, joined: bool) -> bool {
-        if joined {
-            self.is_dense() || self.is_constant()
-        } else {
-            matches!(self.extents[2].stride, 0 | 1)
+/// How the kernel reads an operand.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reading {
+    Contiguous,
+    /// Along each line.
+    Constant,
+    /// Every line is the same, and they are joined.
+    Pattern,
+    /// Line by line, without those that repeat.
+    GatheredLines,
+    /// Whole, since the lines are joined.
+    Gathered,
+}
+
+impl Reading {
+    fn of(block: &Footprint, joined: bool) -> Self {
+        match (joined, block.extents[2].stride) {
+            (false, 1) => Self::Contiguous,
+            (false, 0) => Self::Constant,
+            (false, _) => Self::GatheredLines,
+            _ if block.is_dense() => Self::Contiguous,
+            _ if block.repeats(3) => Self::Constant,
+            _ if block.repeats(2) => Self::Pattern,
+            _ => Self::Gathered,
         }
+    }
+
+    fn is_gathered(self) -> bool {
+        matches!(self, Self::GatheredLines | Self::Gathered)
+    }
+
+    /// What of `block` is copied to a buffer, if anything.
+    #[inline]
+    pub(crate) fn staged(self, block: &Footprint) -> Option<Footprint> {
+        let [items, rows, columns] = block.extents;
+        let extents = match self {
+            Self::Contiguous | Self::Constant => return None,
+            Self::Pattern => {
+                let repeats =
+                    (PATTERN_LEN / PATTERN_REPEATS).div_ceil(columns.len) * PATTERN_REPEATS;
+                [
+                    Extent::UNIT,
+                    Extent { len: repeats.min(items.len * rows.len), stride: 0 },
+                    columns,
+                ]
+            }
+            Self::GatheredLines => {
+                block.extents.map(|it| if it.stride == 0 { Extent::UNIT } else { it })
+            }
+            Self::Gathered => block.extents,
+        };
+        Some(Footprint { extents, ..*block })
     }
 }
 
 pub(crate) struct Broadcasting {
     first: Place,
     /// The columns, the rows, the items, and then the rest.
-    axes: Axes,
+    axes: SmallVec<[Axis; 4]>,
     /// A block's length along the first three.
     block: [usize; 3],
     pub(crate) blocks: usize,
     pub(crate) results: usize,
-    /// Whether lines are too short for vectors, so that a block is read as one line.
+    /// Whether a block is read as one line, since its own are short.
     pub(crate) joins: bool,
+    pub(crate) readings: [Reading; 2],
 }
 
 impl Broadcasting {
@@ -90,43 +154,42 @@ impl Broadcasting {
         };
         let mut simplified = Plan::blank(request, Traits::default());
         simplified.simplify_axes(request);
-        let Plan { first, kept: mut axes, results, .. } = simplified;
+        let (first, mut axes, results) =
+            (simplified.first, SmallVec::from_slice(&simplified.kept), simplified.results);
         let crosses = order_axes(&mut axes, needs.lanes);
-        while axes.len() < 3 {
-            axes.push(Axis::UNIT);
-        }
+        axes.resize(axes.len().max(3), Axis::UNIT);
 
-        let mut plan = Self { first, axes, block: [1; 3], blocks: 0, results, joins: false };
-        plan.cut(UNSTAGED_BLOCK, false, needs.lanes);
-        let [output, x, y] = plan.block(0);
-        if needs.stages || !output.is_dense() || !x.fits(plan.joins) || !y.fits(plan.joins) {
+        let readings = [Reading::Contiguous; 2];
+        let mut plan =
+            Self { first, axes, block: [1; 3], blocks: 0, results, joins: false, readings };
+        let is_direct = plan.cut(UNSTAGED_BLOCK, false, needs.lanes);
+        if needs.casts || !is_direct {
             plan.cut(needs.room, crosses, needs.lanes);
         }
         plan
     }
 
-    /// Chooses blocks of up to `room` elements.
-    fn cut(&mut self, room: usize, crosses: bool, lanes: usize) {
+    /// Chooses blocks of up to `room` elements, and returns whether none passes through a buffer.
+    fn cut(&mut self, room: usize, crosses: bool, lanes: usize) -> bool {
         let [columns, rows, items] = [self.axes[0], self.axes[1], self.axes[2]];
         let width = columns.len.min(if crosses { room / rows.len.min(SQUARE_SIDE) } else { room });
         // Results go straight to the output only if a block has no gaps there.
         let has_gaps =
             columns.stride == 1 && width >= LONG_LINE && rows.stride != width as isize && !crosses;
         let height = if has_gaps { 1 } else { rows.len.min(room / width) };
-        self.block = [
-            width,
-            height,
-            if height == rows.len { items.len.min(room / (width * height)) } else { 1 },
-        ];
+        let is_deep = (width, height) == (columns.len, rows.len);
+        self.block =
+            [width, height, if is_deep { items.len.min(room / (width * height)) } else { 1 }];
         let counts = self.axes.iter().zip(self.steps()).map(|(axis, step)| axis.len.div_ceil(step));
         self.blocks = counts.product();
 
         // A pattern is staged only once, so it pays even for lines of several vectors.
-        let is_pattern =
-            |it: &Footprint| it.extents[..2].iter().all(|axis| axis.stride == 0 || axis.len == 1);
-        let are_cheap = self.block(0).iter().all(|it| it.is_dense() || is_pattern(it));
+        let [output, x, y] = &self.block(0);
+        let are_cheap = [output, x, y].iter().all(|it| it.is_dense() || it.repeats(2));
         self.joins =
             height > 1 && width == columns.len && (width < lanes || width < LONG_LINE && are_cheap);
+        self.readings = [Reading::of(x, self.joins), Reading::of(y, self.joins)];
+        output.is_dense() && !self.readings.iter().any(|reading| reading.is_gathered())
     }
 
     fn steps(&self) -> impl Iterator<Item = usize> {
@@ -145,23 +208,28 @@ impl Broadcasting {
                 inner[2 - depth] = Axis { len: step.min(axis.len - index * step), ..axis };
             }
         }
-        let firsts = [first.data, first.other, first.mask];
-        [0, 1, 2]
-            .map(|layout| Footprint { first: firsts[layout], extents: inner.map(LAYOUTS[layout]) })
+        [
+            Footprint { first: first.data, extents: inner.map(Axis::in_data) },
+            Footprint { first: first.other, extents: inner.map(Axis::in_other) },
+            Footprint { first: first.mask, extents: inner.map(Axis::in_mask) },
+        ]
     }
 }
 
 /// Moves to the front the axis that most layouts are contiguous along. If another is contiguous along
 /// a second axis, the layouts cross: that one comes next, and this returns true.
-fn order_axes(axes: &mut Axes, lanes: usize) -> bool {
-    let votes = |axis: &Axis| LAYOUTS.iter().filter(|of| of(*axis).stride == 1).count();
+fn order_axes(axes: &mut [Axis], lanes: usize) -> bool {
+    let votes = |axis: &Axis| strides(axis).into_iter().filter(|&stride| stride == 1).count();
     if let Some(better) =
         axes.iter().position(|axis| axis.len >= lanes && votes(axis) > votes(&axes[0]))
     {
         axes[..=better].rotate_right(1);
     }
     let is_crossed = |axis: &Axis| {
-        LAYOUTS.iter().any(|of| of(*axis).stride == 1 && of(axes[0]).stride.unsigned_abs() > 1)
+        strides(axis)
+            .into_iter()
+            .zip(strides(&axes[0]))
+            .any(|(own, first)| own == 1 && first.unsigned_abs() > 1)
     };
     let crossed = axes.iter().position(is_crossed);
     if let Some(crossed) = crossed {
@@ -173,7 +241,8 @@ fn order_axes(axes: &mut Axes, lanes: usize) -> bool {
 impl fmt::Display for Broadcasting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let axes = || self.axes.iter().rev().filter(|axis| axis.len > 1);
-        let [output, x, y] = LAYOUTS.map(|of| Vec::from_iter(axes().map(|&axis| of(axis).stride)));
+        let [output, x, y] =
+            [0, 1, 2].map(|layout| Vec::from_iter(axes().map(|axis| strides(axis)[layout])));
         writeln!(f, "  merged:  shape {:?}", Vec::from_iter(axes().map(|axis| axis.len)))?;
         write!(f, "  strides: x {x:?}, y {y:?}, output {output:?}\n  loop:    ")?;
         if self.joins {
@@ -181,18 +250,14 @@ impl fmt::Display for Broadcasting {
         } else {
             f.write_str("vectors along lines")?;
         }
-        let [output, x, y] = self.block(0);
-        for (name, operand) in [("x", x), ("y", y)] {
-            let [.., rows, columns] = operand.extents;
-            let how = match (operand.fits(self.joins), self.joins) {
-                (true, true) if operand.is_constant() => "constant",
-                (true, false) if columns.stride == 0 => "constant",
-                (true, _) => "contiguous",
-                (false, true) if rows.stride == 0 => "a repeating pattern",
-                (false, _) => "strided, and gathered",
-            };
-            write!(f, "; {name} {how}")?;
-        }
-        f.write_str(if output.is_dense() { "" } else { "; the output strided, and scattered" })
+        let [x, y] = self.readings.map(|reading| match reading {
+            Reading::Contiguous => "contiguous",
+            Reading::Constant => "constant",
+            Reading::Pattern => "a repeating pattern",
+            Reading::GatheredLines | Reading::Gathered => "strided, and gathered",
+        });
+        let output =
+            if self.block(0)[0].is_dense() { "" } else { "; results scattered from a buffer" };
+        write!(f, "; x {x}; y {y}{output}")
     }
 }

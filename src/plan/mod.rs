@@ -17,7 +17,7 @@ use crate::kernel::{LoopShape, Traits};
 use crate::simd::Extent;
 pub(crate) use all_pairs::{AllPairs, Indexing, Side};
 pub(crate) use axes::{Axis, Place};
-pub(crate) use broadcast::{Broadcasting, Footprint, Needs};
+pub(crate) use broadcast::{Broadcasting, Footprint, Needs, Reading};
 pub(crate) use direct::Direct;
 pub(crate) use sliced::{SliceLoop, Sliced};
 pub(crate) use tree::Node;

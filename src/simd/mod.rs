@@ -42,6 +42,7 @@ pub(crate) use hints::{barrier, hot_loop, prefetch};
 pub use isa::Isa;
 pub(crate) use isa::Supported;
 pub use lane::{Arithmetic, Float, Lane, Narrow};
+pub(crate) use narrowing::Slot;
 pub use packed::Packed;
 pub(crate) use portable::Portable;
 pub use position::Position;

@@ -1,10 +1,56 @@
-//! From lanes back to elements that are no wider, and into memory that is not yet initialised.
+//! From lanes back to elements that are no wider, and into memory that may not yet be initialised.
 
 use std::mem::MaybeUninit;
+
+use bytemuck::Pod;
 
 use super::{Lane, Simd, Vector, emulate};
 use crate::Element;
 use crate::array::{Stored, kind};
+
+/// Room for one element `E`.
+///
+/// # Safety
+/// It has the size of an `E`, and any `E` is valid for it.
+pub(crate) unsafe trait Slot<E: Element>: Sized + 'static {
+    /// Whether it already holds one.
+    const HOLDS: bool;
+
+    /// What some slots hold, as numbers `R` of the same size.
+    fn held<R: Pod>(slots: &[Self]) -> &[R];
+
+    fn set(&mut self, element: E);
+}
+
+// SAFETY: that is what `MaybeUninit` promises.
+unsafe impl<E: Element> Slot<E> for MaybeUninit<E> {
+    const HOLDS: bool = false;
+
+    #[inline(always)]
+    fn held<R: Pod>(_: &[Self]) -> &[R] {
+        &[]
+    }
+
+    #[inline(always)]
+    fn set(&mut self, element: E) {
+        self.write(element);
+    }
+}
+
+// SAFETY: it is an `E`.
+unsafe impl<E: Element> Slot<E> for E {
+    const HOLDS: bool = true;
+
+    #[inline(always)]
+    fn held<R: Pod>(slots: &[E]) -> &[R] {
+        bytemuck::cast_slice(slots)
+    }
+
+    #[inline(always)]
+    fn set(&mut self, element: E) {
+        *self = element;
+    }
+}
 
 impl<S: Simd, L: Lane> Vector<S, L> {
     /// Each lane as `T`, in the low lanes of a register. A float is rounded once, to nearest even.
@@ -32,7 +78,7 @@ impl<S: Simd, L: Lane> Vector<S, L> {
 
     /// Writes each lane to the start of `target`, whose elements have one part that is no wider.
     #[inline(always)]
-    pub(crate) fn write_to<E: Element>(self, target: &mut [MaybeUninit<E>]) {
+    pub(crate) fn write_to<E: Element>(self, target: &mut [impl Slot<E>]) {
         let (parts, target) = (self.as_parts::<E>(), &mut target[..S::lanes::<L>()]);
         assert!(size_of::<E>() == E::Part::SIZE && size_of_val(target) <= size_of_val(&parts));
         // SAFETY: both have that many bytes. Any bytes are a valid element, but for a `bool`, which got

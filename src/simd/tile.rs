@@ -389,6 +389,15 @@ impl<'a, T: Pod> Lines<'a, T> {
         Self(self.0.plain_window(start, len), PhantomData)
     }
 
+    /// The same elements, with rows for columns.
+    #[inline(always)]
+    pub(crate) fn transposed(&self) -> Self {
+        Self(
+            Tile { rows: self.0.columns, columns: self.0.rows, gapless: false, slack: 0, ..self.0 },
+            PhantomData,
+        )
+    }
+
     /// See [`Tile::items_from`].
     #[inline(always)]
     pub(crate) fn items_from(&self, item: usize) -> Self {

@@ -76,13 +76,16 @@ macro_rules! shared_simd_methods {
                     match T::KIND {
                         kind::F16 => intrinsic!([<$mm _cvtph_ps>](half)),
                         kind::BF16 => Self::shift_left::<u32>(Self::widen::<u16, u32>(a), 16),
+                        _ if T::SIZE < 4 => intrinsic!([<$mm _cvtepi32_ps>](Self::widen::<T, i32>(a))),
                         _ => emulate::convert_lanewise::<Self, T, L>(a),
                     }
                 } else if L::KIND == kind::F64 {
                     match T::KIND {
                         kind::I64 | kind::U64 => Self::int_to_f64(a, T::SIGNED),
+                        kind::U32 => Self::int_to_f64(Self::widen::<u32, u64>(a), false),
                         kind::F32 => intrinsic!([<$mm _cvtps_pd>](half)),
-                        _ => emulate::convert_lanewise::<Self, T, L>(a),
+                        kind::F16 | kind::BF16 => Self::widen::<f32, f64>(Self::widen::<T, f32>(a)),
+                        _ => intrinsic!([<$mm _cvtepi32_pd>](Self::low_half(Self::widen::<T, i32>(a)))),
                     }
                 } else if L::SIZE == 4 {
                     match T::KIND {

@@ -220,12 +220,8 @@ fn the_plan_names_each_path() {
             &view(&[3]),
             "joined lines of 3; x contiguous; y a repeating pattern\n",
         ),
-        (&square, &transposed, "x contiguous; y strided, and gathered\n"),
-        (
-            &transposed,
-            &transposed,
-            "x contiguous; y contiguous; the output strided, and scattered\n",
-        ),
+        (&square, &transposed, "x contiguous; y strided, and gathered;"),
+        (&transposed, &transposed, "x contiguous; y contiguous; results scattered from a buffer\n"),
     ] {
         let plan = broadcast(op::Sub, x, y).to_string();
         assert!(plan.contains(expected), "{plan}");
@@ -237,5 +233,4 @@ fn the_plan_names_each_path() {
         plan.contains("shape [360000]\n") && plan.contains("x contiguous; y contiguous\n"),
         "{plan}"
     );
-    assert!(broadcast(op::Sub, &[1u8], &[1f32]).to_string().contains("staged:  x, converted"));
 }

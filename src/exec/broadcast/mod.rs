@@ -5,7 +5,7 @@ mod feeder;
 use std::fmt;
 
 use feeder::Feeder;
-pub(crate) use feeder::{Format, Source};
+pub(crate) use feeder::Source;
 
 use super::output::Ticket;
 use super::schedule::threads_and_tasks;
@@ -25,8 +25,7 @@ pub(crate) struct BroadcastCall<'a> {
     pub(crate) sources: [Source<'a>; 2],
     /// Those of the operands, with the result's shape.
     pub(crate) layouts: [&'a Layout; 2],
-    /// What the kernel reads, and the sizes of its lanes and results.
-    pub(crate) stored: Format,
+    /// The sizes of the kernel's lanes and results.
     pub(crate) lane_bytes: usize,
     pub(crate) result_bytes: usize,
     pub(crate) params: &'a Params,
@@ -50,15 +49,20 @@ impl BroadcastCall<'_> {
         };
         let needs = Needs {
             lanes: vector_bytes / self.lane_bytes,
-            room: STAGE_BYTES / self.stored.bytes.max(self.result_bytes),
-            stages: casts || self.sources.iter().any(Source::is_always_staged),
+            room: STAGE_BYTES / self.widest(),
+            casts,
         };
         Broadcasting::new([output, self.layouts[0], self.layouts[1]], needs)
     }
 
+    /// The size of the largest element that is read or written.
+    fn widest(&self) -> usize {
+        self.sources.iter().fold(self.result_bytes, |most, source| most.max(source.element_bytes))
+    }
+
     /// The threads, and the blocks in each of their tasks.
     fn sharing(&self, plan: &Broadcasting) -> Option<(usize, usize)> {
-        let bytes = plan.results.saturating_mul(self.stored.bytes + self.result_bytes);
+        let bytes = plan.results.saturating_mul(2 * self.widest());
         let (threads, tasks) = if self.serial { None } else { threads_and_tasks(bytes) }?;
         Some((threads.min(plan.blocks), plan.blocks.div_ceil(tasks)))
     }
@@ -74,18 +78,21 @@ impl BroadcastCall<'_> {
     }
 
     fn write_blocks(&self, plan: &Broadcasting, sink: &dyn BlockSink, mut ticket: Ticket) {
-        let [_, x, y] = plan.block(0);
-        let bytes = [(0, x), (1, y)]
-            .map(|(side, first)| self.sources[side].stage_bytes(self.stored, &first, plan.joins));
-        with_scratch(bytes.as_flattened().iter().sum(), |mut scratch| {
-            let [mut x, mut y] = [0, 1].map(|side| {
-                let buffers = bytes[side]
-                    .map(|len| scratch.split_off_mut(..len).expect("the scratch holds them all"));
-                Feeder::new(&self.sources[side], self.stored, self.isa, buffers)
-            });
+        let first = plan.block(0);
+        let bytes = [0, 1]
+            .map(|side| self.sources[side].stage_bytes(plan.readings[side], &first[1 + side]));
+        with_scratch(bytes[0] + bytes[1], |scratch| {
+            let (for_x, for_y) = scratch.split_at_mut(bytes[0]);
+            let feeder = |side: usize, buffer| Feeder {
+                source: &self.sources[side],
+                reading: plan.readings[side],
+                buffer,
+                held: None,
+            };
+            let (mut x, mut y) = (feeder(0, for_x), feeder(1, for_y));
             while let Some(blocks) = ticket.remaining() {
                 let [output, in_x, in_y] = plan.block(blocks.start);
-                let tiles = &[x.tile(in_x, plan.joins), y.tile(in_y, plan.joins)];
+                let tiles = &[x.tile(&in_x, plan.joins), y.tile(&in_y, plan.joins)];
                 sink.write(&mut ticket, &output, &Operands { tiles, params: self.params });
             }
         });
@@ -94,14 +101,7 @@ impl BroadcastCall<'_> {
     /// The plan for `output`, the instruction set and the threads, in words.
     pub(crate) fn describe(&self, output: &Layout, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let plan = self.plan(output, false);
-        writeln!(f, "{plan}")?;
-        let named = self.sources.iter().zip(["x", "y"]);
-        let converted =
-            Vec::from_iter(named.filter_map(|(source, name)| source.promotion.and(Some(name))));
-        if !converted.is_empty() {
-            writeln!(f, "  staged:  {}, converted a tile at a time", converted.join(" and "))?;
-        }
-        write!(f, "  isa:     {}\n  threads: ", self.isa.isa())?;
+        write!(f, "{plan}\n  isa:     {}\n  threads: ", self.isa.isa())?;
         match self.sharing(&plan) {
             Some((threads, blocks)) => write!(
                 f,

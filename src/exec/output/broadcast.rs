@@ -2,11 +2,12 @@
 
 use std::any::TypeId;
 use std::mem::MaybeUninit;
+use std::slice::from_raw_parts_mut;
 
 use super::{Ticket, address};
 use crate::array::Layout;
 use crate::exec::broadcast::{BlockSink, BroadcastCall, STAGE_BYTES};
-use crate::kernel::{Map, Operands};
+use crate::kernel::{Map, Mapping, Operands};
 use crate::plan::Footprint;
 use crate::simd::{Entry, Extent, Span, Supported};
 use crate::{Cast, Element, ViewMut};
@@ -14,7 +15,9 @@ use crate::{Cast, Element, ViewMut};
 /// `len` elements from `start` that are borrowed mutably. Every block that it gets is from a plan for
 /// their layout, in which no two results overlap.
 struct Output<Out: 'static, U> {
-    map: &'static Entry<Map<Out>>,
+    map: Mapping<Out>,
+    /// If the elements are also the first operand, and so are initialised, the kernel that reads them there.
+    overwrite: Option<&'static Entry<Map<Out>>>,
     isa: Supported,
     start: *mut U,
     len: usize,
@@ -33,10 +36,18 @@ impl<Out: Element + Cast<U>, U: Send + 'static> BlockSink for Output<Out, U> {
         if TypeId::of::<U>() == TypeId::of::<Out>() && block.is_dense() {
             let target = address(self.start, self.len, block.first, Extent { len, stride: 1 });
             // SAFETY: `address` checked the bounds, the ticket makes these results ours alone, the type
-            // is the same, and the kernel writes only initialised values.
-            self.map.call(self.isa, operands, unsafe {
-                std::slice::from_raw_parts_mut(target.cast(), len)
-            });
+            // is the same, and the kernel writes only initialised values. With `overwrite` they already
+            // are initialised, and that kernel does not read its tile of them.
+            unsafe {
+                match self.overwrite {
+                    Some(map) => {
+                        map.call(self.isa, operands, from_raw_parts_mut(target.cast(), len))
+                    }
+                    None => {
+                        self.map.call(self.isa, operands, from_raw_parts_mut(target.cast(), len))
+                    }
+                }
+            }
         } else {
             self.scatter(block, operands);
         }
@@ -89,15 +100,13 @@ impl BroadcastCall<'_> {
     /// Fills the empty `results`, which has room for them, in row-major order.
     pub(crate) fn collect<Out: Element + Cast<U>, U: Send + 'static>(
         &self,
-        map: &'static Entry<Map<Out>>,
+        map: Mapping<Out>,
         results: &mut Vec<U>,
     ) {
         let spare = results.spare_capacity_mut();
-        let count = self.write(
-            map,
-            (spare.as_mut_ptr().cast::<U>(), spare.len()),
-            &Layout::packed(self.layouts[0].shape(), 0),
-        );
+        let (start, len) = (spare.as_mut_ptr().cast::<U>(), spare.len());
+        let output = Output { map, overwrite: None, isa: self.isa, start, len };
+        let count = self.write(&output, &Layout::packed(self.layouts[0].shape(), 0));
         // SAFETY: every block was written, and a row-major layout maps them onto exactly these indices.
         unsafe { results.set_len(count) };
     }
@@ -105,41 +114,40 @@ impl BroadcastCall<'_> {
     /// Writes to an output of the result's shape.
     pub(crate) fn write_into<Out: Element + Cast<U>, U: Send + 'static>(
         &self,
-        map: &'static Entry<Map<Out>>,
+        map: Mapping<Out>,
         output: &mut ViewMut<'_, U>,
     ) {
         let (data, layout) = output.parts();
-        self.write(map, (data.as_mut_ptr(), data.len()), layout);
+        let (start, len) = (data.as_mut_ptr(), data.len());
+        self.write(&Output { map, overwrite: None, isa: self.isa, start, len }, layout);
     }
 
     /// Writes over `x`, which stands in for the first operand.
     pub(crate) fn write_over<T: Element + Cast<T>>(
         &self,
-        map: &'static Entry<Map<T>>,
+        map: Mapping<T>,
+        overwrite: &'static Entry<Map<T>>,
         x: &mut ViewMut<'_, T>,
     ) {
         let (data, layout) = x.parts();
         let (start, len, mut sources) = (data.as_mut_ptr(), data.len(), self.sources);
         // SAFETY: the elements are borrowed for the whole call. With one layout for both, a block is read
-        // only by the holder of its ticket, which copies it out before it writes it.
+        // only by the holder of its ticket: before it scatters the results, or else through the slice
+        // that it writes, and not through a tile.
         sources[0].data = unsafe { Span::of_raw(start.cast::<T::Raw>(), len) };
-        sources[0].is_output = true;
-        BroadcastCall { sources, layouts: [layout, self.layouts[1]], ..*self }.write(
-            map,
-            (start, len),
-            layout,
-        );
+        let output = Output { map, overwrite: Some(overwrite), isa: self.isa, start, len };
+        BroadcastCall { sources, layouts: [layout, self.layouts[1]], ..*self }
+            .write(&output, layout);
     }
 
     /// Plans the call, writes every result, and returns how many there are.
     fn write<Out: Element + Cast<U>, U: Send + 'static>(
         &self,
-        map: &'static Entry<Map<Out>>,
-        (start, len): (*mut U, usize),
+        output: &Output<Out, U>,
         layout: &Layout,
     ) -> usize {
         let plan = self.plan(layout, TypeId::of::<U>() != TypeId::of::<Out>());
-        self.run(&plan, &Output { map, isa: self.isa, start, len }, Ticket(0..plan.blocks));
+        self.run(&plan, output, Ticket(0..plan.blocks));
         plan.results
     }
 }

@@ -72,6 +72,10 @@ impl Backend for Portable {
             Self::shift_left::<u32>(native::double_width(a, 2, false), 16)
         } else if !T::FLOAT && T::SIZE == 8 && L::KIND == kind::F64 {
             native::int_to_f64(a, T::SIGNED)
+        } else if T::SIZE < 4 && L::KIND == kind::F64 {
+            Self::widen::<f32, f64>(Self::widen::<T, f32>(a))
+        } else if T::SIZE < 4 && L::KIND == kind::F32 {
+            cast(f32x4::from_i32x4(cast(Self::widen::<T, i32>(a))))
         } else if !T::FLOAT && !L::FLOAT {
             let mut wide = a;
             for size in [1, 2, 4] {
