@@ -14,7 +14,7 @@
 
 pub use crate::simd::{Float, Lane, Mask, Position, Simd, Vector};
 
-/// Declares reductions. They get the same vector kernels, dispatch, strides, threads, masks,
+/// Declares ops. Reductions get the same vector kernels, dispatch, strides, threads, masks,
 /// slices, [`SkipNan`](crate::op::SkipNan) and [`Accumulator`](crate::Accumulator) as those in
 /// [`op`](crate::op), and give the same bits on every CPU and thread count.
 ///
@@ -89,6 +89,25 @@ pub use crate::simd::{Float, Lane, Mask, Position, Simd, Vector};
 /// }
 ///
 /// assert_eq!(excess(&[5.0f32, 1.0], &[2.0, 4.0]), Ok(3.0));
+/// ```
+///
+/// # Broadcasts
+///
+/// A `broadcast op` is for [`broadcast`](crate::broadcast). It has only `types`, fields, `requires`, and
+/// one function. That takes an element of each operand, and returns a `V`, a `Mask` or for a complex
+/// `output` a `(V, V)`. The result is converted to `output` as `as` does, or to `bool` by whether it is not 0.
+///
+/// ```
+/// lanefold::reductions! {
+///     /// `a` where it is above `b`, and else 0.
+///     pub broadcast op Threshold {
+///         types { reals => { lane: Native, output: Element } }
+///         fn apply(a: V, b: V) -> V { V::zero().replace(a.gt(b), a) }
+///     }
+/// }
+///
+/// assert_eq!(lanefold::broadcast(Threshold, &[3u8, 200], 100).run()?.as_slice(), [0, 200]);
+/// # Ok::<(), lanefold::Error>(())
 /// ```
 ///
 /// # Other entries

@@ -1,9 +1,11 @@
 //! The cases for broadcast arithmetic.
 
+use std::any::type_name;
 use std::cell::RefCell;
 use std::hint::black_box;
 use std::rc::Rc;
 
+use bytemuck::checked;
 use half::{bf16, f16};
 use lanefold::num_complex::Complex32;
 use lanefold::{Element, Elementwise, Operands, View, ViewMut, broadcast, broadcast_in_place, op};
@@ -60,12 +62,12 @@ pub fn case<O, X: Sample, Y: Sample, T: Element>(
 ) -> Case
 where
     (&'static View<'static, X>, &'static View<'static, Y>): Operands<'static, Elem = T>,
-    O: Elementwise<T>,
+    O: Elementwise<T, Output: Sample>,
 {
     let [x_len, y_len] = shapes.map(|shape| shape.iter().product::<usize>());
     let bytes = x_len * size_of::<X>() + y_len * size_of::<Y>();
-    let [x_type, y_type] = [std::any::type_name::<X>(), std::any::type_name::<Y>()]
-        .map(|it| it.rsplit("::").next().unwrap());
+    let [x_type, y_type] =
+        [type_name::<X>(), type_name::<Y>()].map(|it| it.rsplit("::").next().unwrap());
     let name = format!(
         "{op:?} {x_type} {:?} by {y_type} {:?}{}",
         shapes[0],
@@ -73,38 +75,42 @@ where
         if transposes { " transposed" } else { "" }
     );
     let prepare = move || {
-        let (x, y) = (
-            View::new(data::<X>(x_len).leak(), shapes[0]),
-            View::new(data::<Y>(y_len).leak(), shapes[1]),
-        );
-        let y = if transposes { y.unwrap().permute(&[1, 0]) } else { y };
-        let (x, y) = &*Box::leak(Box::new((x.unwrap(), y.unwrap())));
+        // The roof reads both operands as one array.
+        let (x, y) = (data::<X>(x_len), data::<Y>(y_len));
+        let both = Rc::new([bytemuck::cast_slice::<_, u8>(&x), bytemuck::cast_slice(&y)].concat());
+        let (x, y) = Box::leak(Box::new(both.clone())).split_at(size_of_val(&*x));
+        let x = View::new(checked::cast_slice::<_, X>(x), shapes[0]).unwrap();
+        let y = View::new(checked::cast_slice::<_, Y>(y), shapes[1]).unwrap();
+        let (x, y) =
+            &*Box::leak(Box::new((x, if transposes { y.permute(&[1, 0]).unwrap() } else { y })));
         let results = broadcast(op, x, y).serial().run().unwrap();
-        let rivals =
-            roof::routines(&Rc::new(data::<u8>(bytes)), bytes, size_of_val(results.as_slice()));
-        let (shape, output) = (results.shape().to_vec(), RefCell::new(results.into_vec()));
+        let shared = Rc::new(RefCell::new(vec![0u8; size_of_val(results.as_slice())]));
+        let rivals = roof::routines_into(&both, bytes, &shared);
+        let (shape, own) = (results.shape().to_vec(), RefCell::new(results.into_vec()));
         let ours = move |isa| {
-            let (call, output) =
-                (broadcast(op, black_box(x), black_box(y)), &mut *black_box(&output).borrow_mut());
-            call.isa(isa).serial().run_into(&mut ViewMut::new(output, &shape).unwrap()).unwrap();
+            // The roof's bytes are not valid as `bool`.
+            let (shared, own) = (&mut *black_box(&shared).borrow_mut(), &mut *own.borrow_mut());
+            let output = if type_name::<O::Output>() == "bool" {
+                own
+            } else {
+                checked::cast_slice_mut(shared)
+            };
+            let call = broadcast(op, black_box(x), black_box(y)).isa(isa).serial();
+            call.run_into(&mut ViewMut::new(output, &shape).unwrap()).unwrap();
         };
         Contest { ours: Box::new(ours), rivals }
     };
     Case { name, bytes, rival: "roof", floor, prepare: Box::new(prepare) }
 }
 
+/// Its roof only writes, which also brings each line into the cache.
 fn in_place() -> Contest {
-    let (x, y) = (RefCell::new(data::<f32>(1 << 20)), data::<f32>(1024));
+    let (x, y) = (Rc::new(RefCell::new(data::<f32>(1 << 20))), Rc::new(data::<f32>(1024)));
+    let rivals = roof::routines_into(&y, 4 * y.len(), &x);
     let ours = move |isa| {
         let x = &mut *black_box(&x).borrow_mut();
-        broadcast_in_place(op::Sub, &mut ViewMut::new(x, SQUARE).unwrap(), &y)
-            .isa(isa)
-            .serial()
-            .run()
-            .unwrap();
+        let mut x = ViewMut::new(x, SQUARE).unwrap();
+        broadcast_in_place(op::Sub, &mut x, &*y).isa(isa).serial().run().unwrap();
     };
-    Contest {
-        ours: Box::new(ours),
-        rivals: roof::routines(&Rc::new(data::<u8>(4 << 20)), 4 << 20, 4 << 20),
-    }
+    Contest { ours: Box::new(ours), rivals }
 }

@@ -12,7 +12,7 @@ use std::fmt::Debug;
 use std::hint::black_box;
 use std::rc::Rc;
 
-use bytemuck::NoUninit;
+use bytemuck::{CheckedBitPattern, NoUninit};
 use lanefold::__private::Convert;
 use lanefold::num_complex::Complex;
 use lanefold::{Element, Isa, Reduction, View, ViewMut, reduce};
@@ -41,7 +41,7 @@ pub struct Contest {
 }
 
 /// An element type that the benchmarks can make data of.
-pub trait Sample: Element + NoUninit {
+pub trait Sample: Element + NoUninit + CheckedBitPattern {
     /// A number from 0 to 100, or near 1 for floats, whose products must not leave the normal range:
     /// subnormal arithmetic is slow on some CPUs. `noise` is at most 100.
     fn from_noise(noise: u64) -> Self;

@@ -16,13 +16,26 @@ struct Lines([u64; 16]);
 
 /// The ways to read the first `read` bytes of `data` and write `written` bytes.
 pub fn routines<T: NoUninit>(data: &Rc<Vec<T>>, read: usize, written: usize) -> Vec<Routine> {
-    let output = Rc::new(RefCell::new(vec![Lines::zeroed(); written.div_ceil(size_of::<Lines>())]));
+    let output = vec![Lines::zeroed(); written.div_ceil(size_of::<Lines>())];
+    routines_into(data, read, &Rc::new(RefCell::new(output)))
+}
+
+/// The same, into an output that a case writes too. With one of their own, the roof's loops would keep
+/// it in the cache for each other, and the case would find its own evicted.
+pub fn routines_into<T: NoUninit, U: Pod>(
+    data: &Rc<Vec<T>>,
+    read: usize,
+    output: &Rc<RefCell<Vec<U>>>,
+) -> Vec<Routine> {
     let routine = |walk: fn(&[Lines], &mut [Lines])| -> Routine {
         let (data, output) = (data.clone(), output.clone());
         Box::new(move || {
             let (_, input, _) =
                 bytemuck::pod_align_to(&bytemuck::cast_slice::<T, u8>(&data)[..read]);
-            walk(black_box(input), black_box(&mut output.borrow_mut()));
+            walk(
+                black_box(input),
+                black_box(bytemuck::pod_align_to_mut(&mut output.borrow_mut()).1),
+            );
         })
     };
     [widest::<false>, widest::<true>, avx2::<false>, avx2::<true>].map(routine).into()
@@ -59,7 +72,7 @@ fn read_then_write(input: &[Lines], output: &mut [Lines]) {
 #[inline(always)]
 fn write_while_reading(input: &[Lines], output: &mut [Lines]) {
     // Two outputs at a time follow the ratio of input to output to within a half.
-    let share = (2 * input.len()).div_ceil(output.len());
+    let share = (2 * input.len()).div_ceil(output.len().max(1));
     let (mut rest, mut sum) = (input, Lines::zeroed());
     for pair in output.chunks_mut(2) {
         let (now, later) = rest.split_at(share.min(rest.len()));

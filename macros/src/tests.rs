@@ -83,6 +83,24 @@ fn mistakes_in_a_pair_op_are_named() {
 }
 
 #[test]
+fn mistakes_in_a_broadcast_op_are_named() {
+    let good = "broadcast op Gap { types { floats => { lane: Native, output: Element } } fn apply(a: V, b: V) -> V {} }";
+    assert_eq!(generate("lanefold", good).unwrap().matches("Elementwise <").count(), 4);
+    for (right, wrong, expected) in [
+        (", b: V", "", "expected `fn apply(a: V, b: V) -> V`"),
+        ("fn apply", "fn step", "unknown function `step`"),
+        ("fn apply", "state = V; fn apply", "unknown setting `state`"),
+        ("fn apply", "pub fn gap; fn apply", "has no slice function"),
+        ("lane: Native", "lane: Native, total: f64", "unknown choice `total`"),
+        ("floats", "floats | complex", "either complex elements or others"),
+        ("Gap", "Gap(alpha)", "declare a field inside the op"),
+    ] {
+        let message = generate("lanefold", &good.replace(right, wrong)).unwrap_err();
+        assert!(message.contains(expected), "{wrong:?} gave {message:?}");
+    }
+}
+
+#[test]
 fn only_built_in_ops_have_the_private_entries() {
     check(
         "lanefold",

@@ -160,8 +160,14 @@ impl<O: Elementwise<T>, T: Element, X: Element, Y: Element> Mapper<O, T, X, Y> {
                 vectors
             }};
         }
-        // The first and the last vector overlap their neighbours, so they are read first and written last.
-        let ([first], [last]) = (vectors!(0, 1), vectors!(len - lanes, 1));
+        // The first and the last vector overlap their neighbours. In place, they are read first and written
+        // last. Otherwise they keep their turn, so that the hardware sees one stream.
+        let ([first], mut last) = (vectors!(0, 1), constant);
+        if R::HOLDS {
+            [last] = vectors!(len - lanes, 1);
+        } else {
+            first.write_to(results);
+        }
         let ahead = results.as_ptr().addr() / size_of::<R>() % lanes;
         let mut at = if len >= ALIGNED_VECTORS * lanes { lanes - ahead } else { lanes };
         while !S::IS_FALLBACK && len >= UNROLLED * lanes && at <= len - UNROLLED * lanes {
@@ -178,7 +184,11 @@ impl<O: Elementwise<T>, T: Element, X: Element, Y: Element> Mapper<O, T, X, Y> {
             at += lanes;
             hot_loop();
         }
-        first.write_to(results);
+        if R::HOLDS {
+            first.write_to(results);
+        } else {
+            [last] = vectors!(len - lanes, 1);
+        }
         last.write_to(&mut results[len - lanes..]);
     }
 
