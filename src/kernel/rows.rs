@@ -22,6 +22,9 @@ const SCREENED_BLOCKS: usize = 32;
 /// With a tail as its 256th round, a block's positions just fit the 15 bits that byte lanes have.
 const MAX_SCREENED_STEPS: usize = 255;
 
+/// Screening two extremes takes so many instructions that few loads are in flight, so it prefetches.
+const SCREENED_AHEAD_BYTES: usize = 16 << 10;
+
 /// The deepest tree that one call merges.
 const MAX_DEPTH: usize = MAX_ROW_BLOCKS.ilog2() as usize;
 
@@ -66,6 +69,10 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
     /// The most rounds that are not worth screening. Two positions do not fit AVX2's registers.
     const MOST_UNSCREENED: usize =
         MIN_SCREENED_STEPS * if <F as Folding>::Fields::POSITIONS > 1 { 4 } else { 12 };
+
+    /// How many elements ahead screening prefetches.
+    const AHEAD: usize =
+        if <F as Folding>::Fields::POSITIONS > 1 { SCREENED_AHEAD_BYTES / T::SIZE } else { 0 };
 
     pub(super) const STEPS: usize =
         row_steps(<F as Fold<L>>::ROUNDS || F::Streams::FLAGS, F::ANCHORED);
@@ -218,6 +225,8 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
         row: &Source<'_, F, T>,
     ) -> State<F, Scalar, L> {
         let mut best = <F as Fold<L>>::identity::<S>();
+        let folder =
+            if Self::AHEAD > 0 { &folder.prefetching(Self::AHEAD as isize) } else { folder };
         for (number, first) in (0..folder.rounds).step_by(Self::steps(folder.rounds)).enumerate() {
             let block = <F as Folding>::Fields::map_positions::<S, L>(
                 Self::fold_lanes::<S, false>(folder, row, first),
@@ -265,7 +274,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
     ) -> State<F, Scalar, W> {
         let total = &Cell::new(<F as Fold<W>>::identity::<Scalar>());
         let (asked, block_len) = (
-            &Cell::new(row.columns()),
+            &Cell::new(row.columns() + Self::AHEAD),
             Self::steps(folder.rounds) * BlockFolder::<S, F, T, L>::ROUND,
         );
         <F as Folding>::Fields::map_positions::<Scalar, L>(
