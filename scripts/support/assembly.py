@@ -5,7 +5,7 @@ import re
 MARKER = "lanefold hot loop"
 
 # An instruction that computes on a whole register. Loads and moves alone do not count.
-OPERATION = r"(p(?!extr|insr)\w+|(fmadd\d+|add|sub|mul|min|max|cmp\w+|and|x?or)p[sd])\t"
+OPERATION = r"(p(?!extr|insr)\w+|(fmadd\d+|add|sub|mul|div|min|max|cmp\w+|and|x?or)p[sd])\t"
 # A register combined with itself is only being cleared.
 NOT_CLEARING = r"(?!(?P<register>\w+), (?P=register)$)"
 AVX_ARITHMETIC = rf"\tv{OPERATION}.*"
