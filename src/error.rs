@@ -152,6 +152,41 @@ pub enum Error {
     #[non_exhaustive]
     CountOverflow { new: usize, held: usize },
 
+    /// An array of another library has nulls, where the call cannot leave them out.
+    #[error("this call takes no nulls, but the array has {count}")]
+    #[non_exhaustive]
+    Nulls { count: usize },
+
+    /// An input's element type, which is known only at run time, is not the one that the call needs.
+    #[error("expected elements of type {expected}, but found {found}")]
+    #[non_exhaustive]
+    TypeMismatch { expected: String, found: String },
+
+    /// Some bytes cannot be seen as elements.
+    #[error("{len} bytes are not elements of type {element}: {fault}")]
+    #[non_exhaustive]
+    Bytes { len: usize, element: &'static str, fault: &'static str },
+
+    /// No op, or no element type, has this name.
+    #[error("unknown {kind} `{name}`: expected one of {}", known.join(", "))]
+    #[non_exhaustive]
+    UnknownName { kind: &'static str, name: String, known: Vec<&'static str> },
+
+    /// An op that was chosen at run time is of another family.
+    #[error("{call} does not take {op}, but takes {}", ops.join(", "))]
+    #[non_exhaustive]
+    UnsupportedOp { call: &'static str, op: &'static str, ops: Vec<&'static str> },
+
+    /// An op that was chosen at run time does not take the input's type.
+    #[error("{call} by {op} does not take {element}, but takes {}", types.join(", "))]
+    #[non_exhaustive]
+    UnsupportedType {
+        call: &'static str,
+        op: &'static str,
+        element: &'static str,
+        types: Vec<&'static str>,
+    },
+
     /// The allocator refused the memory for an array.
     #[error("cannot allocate shape {shape:?} with {element_bytes}-byte elements")]
     #[non_exhaustive]

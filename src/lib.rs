@@ -26,25 +26,42 @@
 //!   not grow with the length.
 //! - **Safe.** A bad argument gives an [`Error`] before anything is written. Nothing outside a view
 //!   is read, and no input is copied.
+//!
+//! | Feature | What it adds |
+//! | --- | --- |
+//! | `rayon`, by default | Threads. Without it every call stays on its own, and the crate builds for wasm. |
+//! | `avx512` | Kernels for AVX-512, which run only where the CPU has it. |
+//! | `ndarray` | That crate's arrays as inputs and outputs, and the trait `NdarrayExt`. |
+//! | `arrow` | The module `arrow`. |
+//! | `dynamic` | The module `dynamic`, for ops and types that are chosen at run time. |
 
 mod array;
+#[cfg(feature = "arrow")]
+pub mod arrow;
 mod call;
 pub mod declare;
+#[cfg(feature = "dynamic")]
+pub mod dynamic;
 mod error;
 mod exec;
 mod kernel;
+#[cfg(feature = "ndarray")]
+mod ndarray_ext;
 pub mod op;
 mod plan;
 mod simd;
 
 pub use array::{
-    Array, Bitmap, Cast, Element, IndexType, Input, MaskInput, Operands, Slices, View, ViewMut,
+    Array, Bitmap, Cast, Element, IndexType, Input, MaskInput, Operands, Output, Slices, View,
+    ViewMut,
 };
 pub use call::{
     Accumulator, Broadcast, BroadcastInPlace, Reduce, ReduceAllPairs, ReducePair, ReduceSlices,
     broadcast, broadcast_in_place, reduce, reduce_all_pairs, reduce_pair, reduce_slices,
 };
 pub use error::Error;
+#[cfg(feature = "ndarray")]
+pub use ndarray_ext::NdarrayExt;
 pub use op::elementwise::Elementwise;
 pub use op::factor::Factor;
 pub use op::functions::*;

@@ -328,5 +328,8 @@ fn list_macro(list: &Ident, ops: &[Op]) -> TokenStream {
         macro_rules! #list {
             ($callback:ident) => { #(#calls)* };
         }
+        // The crate itself cannot name a generated macro by the path that it is exported at.
+        #[doc(hidden)]
+        pub use #list;
     }
 }

@@ -1,12 +1,13 @@
 //! From the axes that a caller lists to checked indices.
 
-use crate::Error;
+use crate::{Error, MAX_RANK};
 
 /// A bad axis. It is `Copy`, so that a builder can hold it until the call that reports it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum AxisFault {
     OutOfRange { axis: isize, rank: usize },
     Repeated { axis: isize, index: usize },
+    TooMany { rank: usize },
 }
 
 impl From<AxisFault> for Error {
@@ -14,6 +15,7 @@ impl From<AxisFault> for Error {
         match fault {
             AxisFault::OutOfRange { axis, rank } => Error::AxisOutOfRange { axis, rank },
             AxisFault::Repeated { axis, index } => Error::RepeatedAxis { axis, index },
+            AxisFault::TooMany { rank } => Error::RankTooHigh { rank },
         }
     }
 }
@@ -33,8 +35,15 @@ impl AxisSet {
     pub(crate) const ALL: Self = Self(u32::MAX);
     pub(crate) const NONE: Self = Self(0);
 
+    /// Every axis of an input, whose rank may not yet be checked.
+    #[inline]
+    pub(crate) fn all(rank: usize) -> Result<Self, AxisFault> {
+        if rank <= MAX_RANK { Ok(Self::ALL) } else { Err(AxisFault::TooMany { rank }) }
+    }
+
     #[inline]
     pub(crate) fn new(axes: &[isize], rank: usize) -> Result<Self, AxisFault> {
+        Self::all(rank)?;
         let mut set = Self(0);
         for &axis in axes {
             let index = axis_index(axis, rank)?;

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use super::layout::Layout;
-use super::{Array, View, ViewMut};
+use super::{Array, Memory, View, ViewMut};
 
 /// Anything that lends its elements to a reduction with no copy: [`View`], [`ViewMut`], [`Array`],
-/// `[T]`, `[T; N]`, `Vec<T>`, `Box<[T]>`, and references to them. It cannot be implemented outside
-/// this crate.
+/// `[T]`, `[T; N]`, `Vec<T>`, `Box<[T]>`, and references to them. With the feature `ndarray`, so is
+/// any array or view of that crate. It cannot be implemented outside this crate.
 ///
 /// ```
 /// use lanefold::{Error, Input, op, reduce};
@@ -34,7 +34,7 @@ pub trait Sealed {}
 
 /// Borrowed data with a checked layout.
 pub struct Lent<'a, T> {
-    pub(crate) data: &'a [T],
+    pub(crate) data: Memory<'a, T>,
     pub(crate) dims: Dims<'a>,
 }
 
@@ -52,6 +52,13 @@ pub(crate) enum Dims<'a> {
     Line(usize),
     RowMajor(&'a [usize]),
     Strided(&'a Layout),
+    /// Another library's, which may have more axes than the limit.
+    #[cfg(feature = "ndarray")]
+    Foreign {
+        shape: &'a [usize],
+        strides: &'a [isize],
+        offset: usize,
+    },
 }
 
 impl Dims<'_> {
@@ -61,6 +68,8 @@ impl Dims<'_> {
             Self::Line(len) => std::slice::from_ref(len),
             Self::RowMajor(shape) => shape,
             Self::Strided(layout) => &layout.shape,
+            #[cfg(feature = "ndarray")]
+            Self::Foreign { shape, .. } => shape,
         }
     }
 
@@ -69,23 +78,29 @@ impl Dims<'_> {
     pub(crate) fn strides(&self) -> Option<&[isize]> {
         match self {
             Self::Strided(layout) => Some(&layout.strides),
+            #[cfg(feature = "ndarray")]
+            Self::Foreign { strides, .. } => Some(strides),
             _ => None,
         }
     }
 
     pub(crate) fn layout(&self) -> Cow<'_, Layout> {
-        match self {
-            Self::Strided(layout) => Cow::Borrowed(layout),
-            _ => Cow::Owned(Layout::packed(self.shape(), 0)),
+        match (self, self.strides()) {
+            (Self::Strided(layout), _) => Cow::Borrowed(layout),
+            (_, None) => Cow::Owned(Layout::packed(self.shape(), 0)),
+            (_, Some(strides)) => Cow::Owned(Layout::of_axes(
+                self.shape().iter().copied().zip(strides.iter().copied()),
+                self.offset(),
+            )),
         }
     }
 
     /// Whether the elements follow each other, in row-major order.
     #[inline]
     pub(crate) fn is_row_major(&self) -> bool {
-        let Self::Strided(layout) = self else { return true };
-        let mut axes = layout.axes().rev();
-        axes.try_fold(1, |size, (len, stride)| {
+        let Some(strides) = self.strides() else { return true };
+        let mut axes = self.shape().iter().zip(strides).rev();
+        axes.try_fold(1, |size, (&len, &stride)| {
             (len == 1 || stride == size as isize).then_some(size * len)
         })
         .is_some()
@@ -95,6 +110,8 @@ impl Dims<'_> {
     pub(crate) fn offset(&self) -> usize {
         match self {
             Self::Strided(layout) => layout.offset,
+            #[cfg(feature = "ndarray")]
+            Self::Foreign { offset, .. } => *offset,
             _ => 0,
         }
     }
@@ -117,13 +134,13 @@ macro_rules! inputs {
 }
 
 inputs! {
-    [T] [T]: |slice| slice, Dims::Line(slice.len());
-    [T, const N: usize] [T; N]: |array| array, Dims::Line(N);
-    [T] Vec<T>: |vec| vec, Dims::Line(vec.len());
-    [T] Box<[T]>: |slice| slice, Dims::Line(slice.len());
-    [T] Array<T>: |array| array.as_slice(), Dims::RowMajor(array.shape());
-    [T] View<'_, T>: |view| view.data, Dims::Strided(&view.layout);
-    [T] ViewMut<'_, T>: |view| view.data, Dims::Strided(&view.layout);
+    [T] [T]: |slice| Memory::new(slice), Dims::Line(slice.len());
+    [T, const N: usize] [T; N]: |array| Memory::new(array), Dims::Line(N);
+    [T] Vec<T>: |vec| Memory::new(vec), Dims::Line(vec.len());
+    [T] Box<[T]>: |slice| Memory::new(slice), Dims::Line(slice.len());
+    [T] Array<T>: |array| Memory::new(array.as_slice()), Dims::RowMajor(array.shape());
+    [T] View<'_, T>: |view| Memory::new(view.data), Dims::Strided(&view.layout);
+    [T] ViewMut<'_, T>: |view| view.data.shared(), Dims::Strided(&view.layout);
     [T, X: Input<Elem = T> + ?Sized] &X: |input| X::lend(input).data, X::lend(input).dims;
     [T, X: Input<Elem = T> + ?Sized] &mut X: |input| X::lend(input).data, X::lend(input).dims;
 }

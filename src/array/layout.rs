@@ -139,7 +139,7 @@ impl Layout {
         self.axes().map(|(len, stride)| if stride == 0 { 1 } else { len }).product()
     }
 
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.shape.iter().product()
     }
 

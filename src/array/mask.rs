@@ -1,7 +1,7 @@
 //! What says which elements count.
 
 use super::layout::Layout;
-use super::{Input, Lent};
+use super::{Input, Lent, Memory};
 use crate::Error;
 
 /// One bit for each element of a 1-D input, as Arrow marks the values that are not null.
@@ -23,6 +23,13 @@ pub struct Bitmap<'a> {
 
 impl<'a> Bitmap<'a> {
     /// The bits of `bytes`, from number `offset` on. A call checks that there are enough.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let second_only = Bitmap::new(&[0b1000], 2);
+    /// assert_eq!(reduce(op::Sum, &[1.0f32, 2.0]).mask(second_only).scalar()?, 2.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn new(bytes: &'a [u8], offset: usize) -> Self {
         Self { bytes, offset }
     }
@@ -73,10 +80,15 @@ pub enum LentMask<'a> {
     Bits(Bitmap<'a>),
 }
 
-/// A mask with its input's shape. The layout counts bits if `packed`, and else bytes of 0 or 1.
+#[derive(Clone, Copy)]
+pub(crate) enum FlagData<'a> {
+    Bools(Memory<'a, bool>),
+    Bits(&'a [u8]),
+}
+
+/// A mask with its input's shape. The layout counts `bool`s or bits.
 pub(crate) struct Flags<'a> {
-    pub(crate) bytes: &'a [u8],
-    pub(crate) packed: bool,
+    pub(crate) data: FlagData<'a>,
     layout: Layout,
 }
 
@@ -99,7 +111,7 @@ impl<'a> LentMask<'a> {
                     mask: dims.shape().to_vec(),
                     input: shape.to_vec(),
                 })?;
-                Ok(Flags { bytes: bytemuck::cast_slice(data), packed: false, layout })
+                Ok(Flags { data: FlagData::Bools(data), layout })
             }
             Self::Bits(Bitmap { bytes, offset }) => {
                 let &[len] = shape else { return Err(Error::BitmapRank { input: shape.to_vec() }) };
@@ -107,7 +119,7 @@ impl<'a> LentMask<'a> {
                     return Err(Error::BitmapLength { bytes: bytes.len(), offset, len });
                 }
                 let layout = Layout::packed(shape, offset % 8);
-                Ok(Flags { bytes: &bytes[offset / 8..], packed: true, layout })
+                Ok(Flags { data: FlagData::Bits(&bytes[offset / 8..]), layout })
             }
         }
     }

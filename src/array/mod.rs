@@ -3,10 +3,14 @@
 mod axes;
 mod cast;
 mod element;
+#[cfg(feature = "ndarray")]
+mod foreign;
 mod input;
 mod layout;
 mod mask;
+mod memory;
 mod operands;
+mod output;
 mod overlap;
 mod owned;
 mod promotion;
@@ -22,9 +26,11 @@ pub use input::Input;
 pub(crate) use input::{Dims, Lent};
 pub(crate) use layout::{Layout, Shape, broadcast_shape, checked_size};
 pub use mask::{Bitmap, MaskInput};
-pub(crate) use mask::{Flags, LentMask};
+pub(crate) use mask::{FlagData, Flags, LentMask};
+pub(crate) use memory::{Memory, MemoryMut};
 pub(crate) use operands::Operand;
 pub use operands::Operands;
+pub use output::Output;
 pub use owned::Array;
 pub(crate) use slices::Indices;
 pub use slices::{IndexType, Slices};

@@ -22,6 +22,12 @@ pub struct View<'a, T> {
 
 impl<'a, T> View<'a, T> {
     /// A row-major view. The shape must hold exactly `data.len()` elements.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert!(View::new(&[0; 6], &[2, 3]).is_ok());
+    /// assert!(View::new(&[0; 6], &[2, 2]).is_err());
+    /// ```
     pub fn new(data: &'a [T], shape: &[usize]) -> Result<Self, Error> {
         Ok(Self { data, layout: Layout::row_major(shape, data.len())? })
     }
@@ -48,11 +54,23 @@ impl<'a, T> View<'a, T> {
     }
 
     /// The length of each axis.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(View::new(&[0; 6], &[2, 3])?.shape(), [2, 3]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn shape(&self) -> &[usize] {
         &self.layout.shape
     }
 
     /// The distance between neighbours along each axis, in elements.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(View::new(&[0; 6], &[2, 3])?.strides(), [3, 1]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn strides(&self) -> &[isize] {
         &self.layout.strides
     }

@@ -5,6 +5,7 @@ use std::ops::RangeBounds;
 
 use arrayvec::ArrayVec;
 
+use super::MemoryMut;
 use super::layout::Layout;
 use super::overlap::check_disjoint;
 use crate::{Error, MAX_RANK};
@@ -22,17 +23,28 @@ use crate::{Error, MAX_RANK};
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 pub struct ViewMut<'a, T> {
-    pub(super) data: &'a mut [T],
+    pub(super) data: MemoryMut<'a, T>,
     pub(super) layout: Layout,
 }
 
 impl<'a, T> ViewMut<'a, T> {
     /// A row-major view. The shape must hold exactly `data.len()` elements.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert!(ViewMut::new(&mut [0; 6], &[2, 3]).is_ok());
+    /// ```
     pub fn new(data: &'a mut [T], shape: &[usize]) -> Result<Self, Error> {
-        Ok(Self { layout: Layout::row_major(shape, data.len())?, data })
+        Ok(Self { layout: Layout::row_major(shape, data.len())?, data: MemoryMut::new(data) })
     }
 
     /// As [`View::strided`](crate::View::strided), but it is an error if two elements overlap.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert!(ViewMut::strided(&mut [0; 6], &[2, 3], &[1, 2], 0).is_ok());
+    /// assert!(ViewMut::strided(&mut [0; 6], &[2, 3], &[1, 1], 0).is_err());
+    /// ```
     pub fn strided(
         data: &'a mut [T],
         shape: &[usize],
@@ -44,25 +56,49 @@ impl<'a, T> ViewMut<'a, T> {
         if size_of::<T>() > 0 {
             check_disjoint(&layout)?;
         }
-        Ok(Self { data, layout })
+        Ok(Self { data: MemoryMut::new(data), layout })
     }
 
     /// The length of each axis.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(ViewMut::new(&mut [0; 6], &[2, 3])?.shape(), [2, 3]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn shape(&self) -> &[usize] {
         &self.layout.shape
     }
 
     /// The distance between neighbours along each axis, in elements.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(ViewMut::new(&mut [0; 6], &[2, 3])?.strides(), [3, 1]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn strides(&self) -> &[isize] {
         &self.layout.strides
     }
 
     /// As [`View::permute`](crate::View::permute).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(ViewMut::new(&mut [0; 6], &[2, 3])?.permute(&[1, 0])?.shape(), [3, 2]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn permute(self, axes: &[isize]) -> Result<Self, Error> {
         Ok(Self { layout: self.layout.permute(axes)?, data: self.data })
     }
 
     /// As [`View::slice_axis`](crate::View::slice_axis).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(ViewMut::new(&mut [0; 6], &[2, 3])?.slice_axis(1, .., 2)?.shape(), [2, 2]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn slice_axis(
         self,
         axis: isize,
@@ -73,11 +109,23 @@ impl<'a, T> ViewMut<'a, T> {
     }
 
     /// As [`View::insert_axis`](crate::View::insert_axis).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(ViewMut::new(&mut [0; 6], &[2, 3])?.insert_axis(0)?.shape(), [1, 2, 3]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn insert_axis(self, axis: isize) -> Result<Self, Error> {
         Ok(Self { layout: self.layout.insert_axis(axis)?, data: self.data })
     }
 
     /// As [`View::reshape`](crate::View::reshape).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(ViewMut::new(&mut [0; 6], &[2, 3])?.reshape(&[6])?.strides(), [1]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn reshape(self, shape: &[usize]) -> Result<Self, Error> {
         Ok(Self { layout: self.layout.reshape(shape)?, data: self.data })
     }
@@ -90,33 +138,27 @@ impl<'a, T> ViewMut<'a, T> {
         let change = |held: &mut T| *held = combine.as_ref().map_or(value, |it| it(*held, value));
         if self.layout.size() > 0 {
             let axes: ArrayVec<_, MAX_RANK> = self.layout.axes().collect();
-            update_along(self.data, &axes, self.layout.offset, &change);
+            self.data.update(&axes, self.layout.offset, &change);
         }
     }
 
     /// The same elements, without the axes of length 1.
     pub(crate) fn squeezed(&mut self) -> ViewMut<'_, T> {
         let axes = self.layout.axes().filter(|&(len, _)| len != 1);
-        ViewMut { layout: Layout::of_axes(axes, self.layout.offset), data: self.data }
+        ViewMut { layout: Layout::of_axes(axes, self.layout.offset), data: self.data.reborrowed() }
     }
 
     pub(crate) fn reborrowed(&mut self) -> ViewMut<'_, T> {
-        ViewMut { data: self.data, layout: self.layout.clone() }
+        ViewMut { data: self.data.reborrowed(), layout: self.layout.clone() }
     }
 
     pub(crate) fn layout(&self) -> &Layout {
         &self.layout
     }
 
-    pub(crate) fn parts(&mut self) -> (&mut [T], &Layout) {
-        (self.data, &self.layout)
-    }
-}
-
-fn update_along<T>(data: &mut [T], axes: &[(usize, isize)], at: usize, change: &impl Fn(&mut T)) {
-    let Some((&(len, stride), inner)) = axes.split_first() else { return change(&mut data[at]) };
-    for index in 0..len {
-        update_along(data, inner, at.wrapping_add_signed(index as isize * stride), change);
+    /// Where its data starts and how long that is, and which of those elements are its own.
+    pub(crate) fn parts(&mut self) -> ((*mut T, usize), &Layout) {
+        (self.data.raw(), &self.layout)
     }
 }
 

@@ -58,6 +58,12 @@ struct Held<Out: 'static> {
 impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// An accumulator with no elements yet. It reduces all the axes of each chunk, unless
     /// [`axes`](Self::axes) says otherwise.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(Accumulator::<_, f32>::new(op::Sum).scalar()?, 0.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn new(op: O) -> Self {
         let options = Options::new();
         Self { op, axes: None, options, if_empty: None, held: None, element: PhantomData }
@@ -65,6 +71,14 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
 
     /// The axes of each chunk to reduce, as for [`Reduce::axes`](crate::Reduce::axes). Their lengths
     /// may differ from chunk to chunk, but those of the other axes may not.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut sums = Accumulator::new(op::Sum).axes(&[0, 1]);
+    /// sums.update(&View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?)?;
+    /// assert_eq!(sums.finish()?.as_slice(), [10.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[must_use]
     pub fn axes(mut self, axes: &[isize]) -> Self {
         self.axes = Some(axes.to_vec());
@@ -72,12 +86,28 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     }
 
     /// The one axis to reduce.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut sums = Accumulator::new(op::Sum).axis(0);
+    /// sums.update(&View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?)?;
+    /// assert_eq!(sums.finish()?.as_slice(), [4.0, 6.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[must_use]
     pub fn axis(self, axis: isize) -> Self {
         self.axes(&[axis])
     }
 
     /// As [`Reduce::keep_dims`](crate::Reduce::keep_dims).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut sums = Accumulator::new(op::Sum).axis(0).keep_dims();
+    /// sums.update(&View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?)?;
+    /// assert_eq!(sums.finish()?.shape(), [1, 2]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[must_use]
     pub fn keep_dims(mut self) -> Self {
         self.options.keep_dims = true;
@@ -85,6 +115,12 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     }
 
     /// As [`Reduce::if_empty`](crate::Reduce::if_empty).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(Accumulator::<_, f32>::new(op::Sum).if_empty(-1.0).scalar()?, -1.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[must_use]
     pub fn if_empty(mut self, value: O::Output) -> Self {
         self.if_empty = Some(value);
@@ -92,6 +128,12 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     }
 
     /// As [`Reduce::serial`](crate::Reduce::serial).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// Accumulator::new(op::Sum).serial().update(&[1.0f32, 2.0])?;
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[must_use]
     pub fn serial(mut self) -> Self {
         self.options.serial = true;
@@ -99,6 +141,12 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     }
 
     /// As [`Reduce::isa`](crate::Reduce::isa).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// Accumulator::new(op::Sum).isa(Isa::Baseline).update(&[1.0f32, 2.0])?;
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[must_use]
     pub fn isa(mut self, isa: Isa) -> Self {
         self.options.lower_isa(isa);
@@ -106,6 +154,15 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     }
 
     /// Takes in a chunk, which may have any strides, and may be empty.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut sum = Accumulator::new(op::Sum);
+    /// sum.update(&[1.0f32, 2.0])?;
+    /// sum.update(&[4.0])?;
+    /// assert_eq!(sum.scalar()?, 7.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn update(&mut self, chunk: &(impl Input<Elem = T> + ?Sized)) -> Result<(), Error> {
         self.op.check_params()?;
         let setup = Setup::new(self.op, chunk.lend(), self.options, self.if_empty);
@@ -182,6 +239,14 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     ///
     /// Before the first chunk the shape is not known, and this is the one result for no elements, with
     /// the shape `[]`.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut sums = Accumulator::new(op::Sum).axis(1);
+    /// sums.update(&View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?)?;
+    /// assert_eq!(sums.finish()?.as_slice(), [3.0, 7.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn finish(&self) -> Result<Array<O::Output>, Error> {
         self.op.check_params()?;
         let (shape, empty_axis) =
@@ -200,6 +265,14 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     }
 
     /// The result so far, where there is exactly one.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut sum = Accumulator::new(op::Sum);
+    /// sum.update(&[1.0f32, 2.0])?;
+    /// assert_eq!(sum.scalar()?, 3.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn scalar(&self) -> Result<O::Output, Error> {
         let results = self.finish()?;
         match *results.as_slice() {

@@ -121,6 +121,7 @@ where
     pub(super) fn write(&self, output: &mut ViewMut<'_, U>) -> Result<(), Error> {
         let checked = self.check()?;
         let shape = checked.table_shape();
+        checked_size(&shape)?;
         if *shape != *output.shape() {
             return Err(Error::OutputShape {
                 output: output.shape().to_vec(),

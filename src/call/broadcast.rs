@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::broadcast_setup::BroadcastSetup;
 use super::{element_name, print};
-use crate::{Array, Cast, Element, Elementwise, Error, Isa, Operands, ViewMut};
+use crate::{Array, Cast, Element, Elementwise, Error, Isa, Operands, Output};
 
 /// Starts to combine `x` and `y` element by element, by one of the broadcast ops in [`op`](crate::op).
 ///
@@ -38,6 +38,13 @@ where
 ///
 /// No step fails by itself: a bad argument is reported by the call that runs it, before anything is
 /// written. As text, it is what [`explain`](Self::explain) prints.
+///
+/// ```
+/// # use lanefold::*;
+/// let call: Broadcast<_, f32, f32> = broadcast(op::Sub, &[5.0f32], 2.0);
+/// assert_eq!(call.scalar()?, 3.0);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
 #[must_use = "a broadcast does nothing until it is run"]
 pub struct Broadcast<'a, O: Elementwise<T>, T: Element, U> {
     op: O,
@@ -47,6 +54,12 @@ pub struct Broadcast<'a, O: Elementwise<T>, T: Element, U> {
 
 impl<'a, O: Elementwise<T>, T: Element> Broadcast<'a, O, T, O::Output> {
     /// As [`Reduce::cast`](crate::Reduce::cast).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(broadcast(op::Sub, &[5.0f32], 2.0).cast::<i8>().scalar()?, 3);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn cast<U>(self) -> Broadcast<'a, O, T, U>
     where
         O::Output: Cast<U>,
@@ -62,24 +75,48 @@ where
     U: Copy + Send + Sync + 'static,
 {
     /// As [`Reduce::serial`](crate::Reduce::serial).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(broadcast(op::Sub, &[5.0f32], 2.0).serial().scalar()?, 3.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn serial(mut self) -> Self {
         self.setup.options.serial = true;
         self
     }
 
     /// As [`Reduce::isa`](crate::Reduce::isa).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let call = broadcast(op::Sub, &[5.0f32], 2.0).isa(Isa::Baseline);
+    /// assert!(call.to_string().contains("baseline"));
+    /// ```
     pub fn isa(mut self, isa: Isa) -> Self {
         self.setup.options.lower_isa(isa);
         self
     }
 
     /// The results, as a new row-major array.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(broadcast(op::Sub, &[5.0f32], 2.0).run()?.as_slice(), [3.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn run(&self) -> Result<Array<U>, Error> {
         self.op.check()?;
         self.setup.run()
     }
 
     /// As [`Reduce::scalar`](crate::Reduce::scalar).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(broadcast(op::Sub, &[5.0f32], 2.0).scalar()?, 3.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn scalar(&self) -> Result<U, Error> {
         self.op.check()?;
         self.setup.scalar()
@@ -87,12 +124,26 @@ where
 
     /// As [`Reduce::run_into`](crate::Reduce::run_into). To write over `x`, use
     /// [`broadcast_in_place`](crate::broadcast_in_place).
-    pub fn run_into(&self, output: &mut ViewMut<'_, U>) -> Result<(), Error> {
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut results = [0.0; 2];
+    /// broadcast(op::Sub, &[5.0f32, 7.0], 2.0).run_into(&mut results)?;
+    /// assert_eq!(results, [3.0, 5.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn run_into(&self, output: &mut (impl Output<Elem = U> + ?Sized)) -> Result<(), Error> {
         self.op.check()?;
-        self.setup.write(output)
+        self.setup.write(&mut output.lend_mut())
     }
 
     /// As [`Reduce::explain`](crate::Reduce::explain), for a row-major output.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// broadcast(op::Sub, &[5.0f32], 2.0).explain().run()?;
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn explain(&self) -> &Self {
         print(self);
         self

@@ -6,7 +6,7 @@ use super::broadcast_setup::BroadcastSetup;
 use super::{element_name, print};
 use crate::kernel::{Map, Mapper};
 use crate::simd::Entry;
-use crate::{Cast, Element, Elementwise, Error, Isa, Operands, ViewMut};
+use crate::{Cast, Element, Elementwise, Error, Isa, Operands, Output, ViewMut};
 
 /// As [`broadcast`](crate::broadcast), but each result replaces its element of `x`. So `y` must broadcast
 /// to the shape of `x`, and the results must have its type.
@@ -23,7 +23,7 @@ use crate::{Cast, Element, Elementwise, Error, Isa, Operands, ViewMut};
 /// ```
 pub fn broadcast_in_place<'a, O, T, Y, C>(
     op: O,
-    x: &'a mut ViewMut<'_, T>,
+    x: &'a mut (impl Output<Elem = T> + ?Sized),
     y: Y,
 ) -> BroadcastInPlace<'a, O, C>
 where
@@ -35,11 +35,19 @@ where
     type Both<'a, T, Y> = (&'a [T], Y);
     let overwrite = Mapper::<O, C, T, <Both<'a, T, Y> as Operands<'a>>::Y>::entry();
     let setup = BroadcastSetup::new::<O, Both<'a, T, Y>>(op, (&[], y));
-    BroadcastInPlace { op, setup, overwrite, x: x.reborrowed() }
+    BroadcastInPlace { op, setup, overwrite, x: x.lend_mut() }
 }
 
 /// A broadcast of op `O` over elements `T` that writes over its first operand, being set up.
 /// [`broadcast_in_place`] makes one. As text, it is what [`explain`](Self::explain) prints.
+///
+/// ```
+/// # use lanefold::*;
+/// let mut x = [5.0f32, 7.0];
+/// let call: BroadcastInPlace<_, f32> = broadcast_in_place(op::Sub, &mut x, 2.0);
+/// call.run()?;
+/// # Ok::<(), lanefold::Error>(())
+/// ```
 #[must_use = "a broadcast does nothing until it is run"]
 pub struct BroadcastInPlace<'a, O: Elementwise<T>, T: Element> {
     op: O,
@@ -50,24 +58,56 @@ pub struct BroadcastInPlace<'a, O: Elementwise<T>, T: Element> {
 
 impl<O: Elementwise<T>, T: Element> BroadcastInPlace<'_, O, T> {
     /// As [`Reduce::serial`](crate::Reduce::serial).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut x = [5.0f32, 7.0];
+    /// broadcast_in_place(op::Sub, &mut x, 2.0).serial().run()?;
+    /// assert_eq!(x, [3.0, 5.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn serial(mut self) -> Self {
         self.setup.options.serial = true;
         self
     }
 
     /// As [`Reduce::isa`](crate::Reduce::isa).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut x = [5.0f32, 7.0];
+    /// broadcast_in_place(op::Sub, &mut x, 2.0).isa(Isa::Baseline).run()?;
+    /// assert_eq!(x, [3.0, 5.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn isa(mut self, isa: Isa) -> Self {
         self.setup.options.lower_isa(isa);
         self
     }
 
     /// Writes the results. If it fails, it has changed nothing. A small call allocates nothing.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut x = [5.0f32, 7.0];
+    /// broadcast_in_place(op::Sub, &mut x, 2.0).run()?;
+    /// assert_eq!(x, [3.0, 5.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn run(mut self) -> Result<(), Error> {
         self.op.check()?;
         self.setup.write_over(self.overwrite, &mut self.x)
     }
 
     /// As [`Reduce::explain`](crate::Reduce::explain).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut x = [5.0f32, 7.0];
+    /// broadcast_in_place(op::Sub, &mut x, 2.0).explain().run()?;
+    /// assert_eq!(x, [3.0, 5.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn explain(self) -> Self {
         print(&self);
         self

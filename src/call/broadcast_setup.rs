@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::setup::{Options, reserve};
-use crate::array::{Dims, Layout, Operand, Shape, Stored, broadcast_shape};
+use crate::array::{Dims, Layout, Memory, Operand, Shape, Stored, broadcast_shape};
 use crate::exec::{BroadcastCall, Source};
 use crate::kernel::{Map, Mapper, Mapping};
 use crate::op::traits::Params;
@@ -21,16 +21,16 @@ struct Held<'a> {
 
 impl<'a> Held<'a> {
     fn new<T: Element>(operand: Operand<'a, T>) -> Self {
-        let (data, dims, number): (&[T], _, _) = match operand {
+        let (data, dims, number): (Memory<'a, T>, _, _) = match operand {
             Operand::Array(lent) => (lent.data, lent.dims, None),
             Operand::Number(number) => {
                 let mut words = [0; 2];
                 bytemuck::bytes_of_mut(&mut words)[..size_of::<T>()]
                     .copy_from_slice(bytemuck::bytes_of(&number));
-                (&[], Dims::RowMajor(&[]), Some(words))
+                (Memory::new(&[]), Dims::RowMajor(&[]), Some(words))
             }
         };
-        Self { source: Source::new::<T::Raw>(bytemuck::cast_slice(data)), dims, number }
+        Self { source: Source::new(data), dims, number }
     }
 
     fn source(&self) -> Source<'_> {

@@ -21,7 +21,7 @@ impl<'a, Out: Copy> PairSetup<'a, Out, Out> {
         O: PairReduction<T, Output = Out>,
         T: Element,
     {
-        let data = Span::new::<T::Raw>(bytemuck::cast_slice(y.data));
+        let data = Span::of(y.data);
         Self {
             x: Setup::new(op.inner(), x, Options::new(), None),
             y: Other { data, dims: y.dims, is_first: false, arrange: arrange::<T::Raw> },

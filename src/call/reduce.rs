@@ -6,7 +6,7 @@ use super::setup::{Options, Setup};
 use super::{element_name, print};
 use crate::array::{AxisSet, CastTo};
 use crate::exec::Overwrite;
-use crate::{Accumulate, Array, Cast, Element, Error, Input, Isa, MaskInput, Reduction, ViewMut};
+use crate::{Accumulate, Array, Cast, Element, Error, Input, Isa, MaskInput, Output, Reduction};
 
 /// Starts a reduction of `input` by one of the ops in [`op`](crate::op). It covers all axes unless
 /// [`axes`](Reduce::axes) says otherwise.
@@ -34,6 +34,13 @@ where
 ///
 /// No step fails by itself: a bad argument is reported by the call that runs the reduction, before
 /// anything is written. As text, it is what [`explain`](Self::explain) prints.
+///
+/// ```
+/// # use lanefold::*;
+/// let call: Reduce<_, f32, f32> = reduce(op::Sum, &[1.0f32, 2.0]);
+/// assert_eq!(call.scalar()?, 3.0);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
 #[must_use = "a reduction does nothing until it is run"]
 pub struct Reduce<'a, O: Reduction<T>, T: Element, U> {
     op: O,
@@ -67,6 +74,13 @@ where
 {
     /// The axes to reduce, in any order. Negative axes count from the end, and an empty list reduces
     /// nothing. It replaces any earlier choice.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let x = View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
+    /// assert_eq!(reduce(op::Sum, &x).axes(&[0, -1]).run()?.as_slice(), [10.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn axes(mut self, axes: &[isize]) -> Self {
         self.setup.axes = AxisSet::new(axes, self.setup.dims.shape().len());
@@ -74,6 +88,13 @@ where
     }
 
     /// The one axis to reduce.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let x = View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
+    /// assert_eq!(reduce(op::Sum, &x).axis(-1).run()?.as_slice(), [3.0, 7.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn axis(self, axis: isize) -> Self {
         self.axes(&[axis])
@@ -135,6 +156,12 @@ where
 
     /// Stays on this thread. By default, large work is shared with the caller's current rayon pool.
     /// The results are the same. Use it where threads cannot be started, since rayon then panics.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce(op::Sum, &[1.0f32, 2.0]).serial().scalar()?, 3.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn serial(mut self) -> Self {
         self.setup.options.serial = true;
@@ -145,6 +172,12 @@ where
     /// [available](Isa::is_available) is ignored. The results are the same, except that on the
     /// baseline the last bits of a variance, a `LogSumExp`, a dot product, a cosine or a Euclidean
     /// distance may differ.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let call = reduce(op::Sum, &[1.0f32, 2.0]).isa(Isa::Baseline);
+    /// assert!(call.to_string().contains("baseline"));
+    /// ```
     #[inline]
     pub fn isa(mut self, isa: Isa) -> Self {
         self.setup.options.lower_isa(isa);
@@ -152,6 +185,12 @@ where
     }
 
     /// The results, as a new row-major array.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce(op::Sum, &[1.0f32, 2.0]).run()?.as_slice(), [3.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn run(&self) -> Result<Array<U>, Error> {
         self.op.check_params()?;
@@ -160,6 +199,12 @@ where
 
     /// The result, where there is exactly one. It allocates nothing, except the few small buffers that
     /// sharing large work between threads takes.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce(op::Sum, &[1.0f32, 2.0]).scalar()?, 3.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn scalar(&self) -> Result<U, Error> {
         self.op.check_params()?;
@@ -178,9 +223,9 @@ where
     /// assert_eq!(sums, [4.0, 6.0]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    pub fn run_into(&self, output: &mut ViewMut<'_, U>) -> Result<(), Error> {
+    pub fn run_into(&self, output: &mut (impl Output<Elem = U> + ?Sized)) -> Result<(), Error> {
         self.op.check_params()?;
-        self.setup.write(output, Overwrite::<U>::None)
+        self.setup.write(&mut output.lend_mut(), Overwrite::<U>::None)
     }
 
     /// Combines each result with what `output` holds: adds it for `Sum`, keeps the larger for `Max`,
@@ -197,14 +242,17 @@ where
     /// assert_eq!(peaks, [7, 9]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    pub fn accumulate_into(&self, output: &mut ViewMut<'_, U>) -> Result<(), Error>
+    pub fn accumulate_into(
+        &self,
+        output: &mut (impl Output<Elem = U> + ?Sized),
+    ) -> Result<(), Error>
     where
         O: Accumulate + Reduction<U>,
         <O as Reduction<U>>::Output: Cast<U>,
         U: Element,
     {
         self.setup.write(
-            output,
+            &mut output.lend_mut(),
             Some(|held, result| <O as Reduction<U>>::combine(held, result).cast_to()),
         )
     }

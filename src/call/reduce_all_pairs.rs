@@ -6,7 +6,7 @@ use super::all_pairs_setup::{AllPairsSetup, list};
 use super::pair_setup::PairSetup;
 use super::{element_name, print};
 use crate::kernel::GridTable;
-use crate::{Array, Cast, Element, Error, Input, Isa, PairReduction, ViewMut};
+use crate::{Array, Cast, Element, Error, Input, Isa, Output, PairReduction};
 
 /// Starts a reduction of each sub-array of `x` with each of `y`, by one of the pair ops in
 /// [`op`](crate::op). The sub-arrays lie along the last axis, unless [`axes`](ReduceAllPairs::axes)
@@ -50,6 +50,13 @@ where
 ///
 /// No step fails by itself: a bad argument is reported by the call that runs the reduction, before
 /// anything is written. As text, it is what [`explain`](Self::explain) prints.
+///
+/// ```
+/// # use lanefold::*;
+/// let call: ReduceAllPairs<_, f32, f32> = reduce_all_pairs(op::Dot, &[2.0f32], &[3.0]);
+/// assert_eq!(call.scalar()?, 6.0);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
 #[must_use = "a reduction does nothing until it is run"]
 pub struct ReduceAllPairs<'a, O: PairReduction<T>, T: Element, U> {
     op: O,
@@ -58,6 +65,12 @@ pub struct ReduceAllPairs<'a, O: PairReduction<T>, T: Element, U> {
 
 impl<'a, O: PairReduction<T>, T: Element> ReduceAllPairs<'a, O, T, O::Output> {
     /// As [`Reduce::cast`](crate::Reduce::cast). The nearest are chosen before they are cast.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce_all_pairs(op::Dot, &[2.0f32], &[3.0]).cast::<i8>().scalar()?, 6);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn cast<U>(self) -> ReduceAllPairs<'a, O, T, U>
     where
         O::Output: Cast<U>,
@@ -92,50 +105,104 @@ where
     }
 
     /// The one axis to reduce.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let x = View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
+    /// let of_columns = reduce_all_pairs(op::Dot, &x, &x).axis(0).run()?;
+    /// assert_eq!(of_columns.as_slice(), [10.0, 14.0, 14.0, 20.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn axis(self, axis: isize) -> Self {
         self.axes(&[axis])
     }
 
     /// Keeps the reduced axes of both inputs in the result, with length 1.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let x = View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
+    /// assert_eq!(reduce_all_pairs(op::Dot, &x, &x).keep_dims().run()?.shape(), [2, 1, 2, 1]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn keep_dims(mut self) -> Self {
         self.setup.pair.x.options.keep_dims = true;
         self
     }
 
     /// Every result where a reduced axis has length 0, in place of the op's own or of an error.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce_all_pairs(op::Dot, &[0f32; 0], &[]).if_empty(-1.0).scalar()?, -1.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn if_empty(mut self, value: U) -> Self {
         self.setup.pair.x.if_empty = Some(value);
         self
     }
 
     /// As [`Reduce::serial`](crate::Reduce::serial).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce_all_pairs(op::Dot, &[2.0f32], &[3.0]).serial().scalar()?, 6.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn serial(mut self) -> Self {
         self.setup.pair.x.options.serial = true;
         self
     }
 
     /// As [`Reduce::isa`](crate::Reduce::isa).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let call = reduce_all_pairs(op::Dot, &[2.0f32], &[3.0]).isa(Isa::Baseline);
+    /// assert!(call.to_string().contains("baseline"));
+    /// ```
     pub fn isa(mut self, isa: Isa) -> Self {
         self.setup.pair.x.options.lower_isa(isa);
         self
     }
 
     /// The table, as a new row-major array. One that is too large to allocate is an error.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce_all_pairs(op::Dot, &[2.0f32], &[3.0]).run()?.as_slice(), [6.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn run(&self) -> Result<Array<U>, Error> {
         self.op.check_params()?;
         self.setup.run()
     }
 
     /// As [`Reduce::scalar`](crate::Reduce::scalar): the result of the only pair.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce_all_pairs(op::Dot, &[2.0f32], &[3.0]).scalar()?, 6.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn scalar(&self) -> Result<U, Error> {
         self.op.check_params()?;
         self.setup.scalar()
     }
 
     /// As [`Reduce::run_into`](crate::Reduce::run_into).
-    pub fn run_into(&self, output: &mut ViewMut<'_, U>) -> Result<(), Error> {
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let x = View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
+    /// let mut table = [0.0; 4];
+    /// reduce_all_pairs(op::Dot, &x, &x).run_into(&mut ViewMut::new(&mut table, &[2, 2])?)?;
+    /// assert_eq!(table, [5.0, 11.0, 11.0, 25.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn run_into(&self, output: &mut (impl Output<Elem = U> + ?Sized)) -> Result<(), Error> {
         self.op.check_params()?;
-        self.setup.write(output)
+        self.setup.write(&mut output.lend_mut())
     }
 
     /// For each sub-array of `x`, its `k` smallest results in rising order, and which sub-arrays of `y`
@@ -180,6 +247,12 @@ where
     }
 
     /// As [`Reduce::explain`](crate::Reduce::explain).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// reduce_all_pairs(op::Dot, &[2.0f32], &[3.0]).explain().run()?;
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn explain(&self) -> &Self {
         print(self);
         self

@@ -6,7 +6,7 @@ use super::pair_setup::PairSetup;
 use super::{element_name, print};
 use crate::array::AxisSet;
 use crate::exec::Overwrite;
-use crate::{Array, Cast, Element, Error, Input, Isa, MaskInput, PairReduction, ViewMut};
+use crate::{Array, Cast, Element, Error, Input, Isa, MaskInput, Output, PairReduction};
 
 /// Starts a reduction of `x` and `y` together by one of the pair ops in [`op`](crate::op), such as a
 /// dot product or a distance. It covers all axes unless [`axes`](ReducePair::axes) says otherwise.
@@ -38,6 +38,13 @@ where
 ///
 /// No step fails by itself: a bad argument is reported by the call that runs the reduction, before
 /// anything is written. As text, it is what [`explain`](Self::explain) prints.
+///
+/// ```
+/// # use lanefold::*;
+/// let call: ReducePair<_, f32, f32> = reduce_pair(op::Dot, &[1.0f32, 2.0], &[3.0, 4.0]);
+/// assert_eq!(call.scalar()?, 11.0);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
 #[must_use = "a reduction does nothing until it is run"]
 pub struct ReducePair<'a, O: PairReduction<T>, T: Element, U> {
     op: O,
@@ -46,6 +53,12 @@ pub struct ReducePair<'a, O: PairReduction<T>, T: Element, U> {
 
 impl<'a, O: PairReduction<T>, T: Element> ReducePair<'a, O, T, O::Output> {
     /// As [`Reduce::cast`](crate::Reduce::cast).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce_pair(op::Dot, &[1.0f32, 2.0], &[3.0, 4.0]).cast::<i8>().scalar()?, 11);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn cast<U>(self) -> ReducePair<'a, O, T, U>
     where
@@ -62,6 +75,13 @@ where
     U: Copy + Send + Sync + 'static,
 {
     /// As [`Reduce::axes`](crate::Reduce::axes), of the shape that the inputs broadcast to.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let x = View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
+    /// assert_eq!(reduce_pair(op::Dot, &x, &[1.0, 0.0]).axes(&[0, 1]).scalar()?, 4.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn axes(mut self, axes: &[isize]) -> Self {
         let [x, y] = self.setup.dims();
@@ -70,12 +90,26 @@ where
     }
 
     /// The one axis to reduce.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let x = View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
+    /// assert_eq!(reduce_pair(op::Dot, &x, &x).axis(0).run()?.as_slice(), [10.0, 20.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn axis(self, axis: isize) -> Self {
         self.axes(&[axis])
     }
 
     /// As [`Reduce::keep_dims`](crate::Reduce::keep_dims).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let x = View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
+    /// assert_eq!(reduce_pair(op::Dot, &x, &x).axis(1).keep_dims().run()?.shape(), [2, 1]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn keep_dims(mut self) -> Self {
         self.setup.x.options.keep_dims = true;
@@ -98,6 +132,12 @@ where
     }
 
     /// As [`Reduce::if_empty`](crate::Reduce::if_empty).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce_pair(op::Dot, &[0f32; 0], &[]).if_empty(-1.0).scalar()?, -1.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn if_empty(mut self, value: U) -> Self {
         self.setup.x.if_empty = Some(value);
@@ -105,6 +145,12 @@ where
     }
 
     /// As [`Reduce::serial`](crate::Reduce::serial).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce_pair(op::Dot, &[1.0f32, 2.0], &[3.0, 4.0]).serial().scalar()?, 11.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn serial(mut self) -> Self {
         self.setup.x.options.serial = true;
@@ -112,6 +158,12 @@ where
     }
 
     /// As [`Reduce::isa`](crate::Reduce::isa).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let call = reduce_pair(op::Dot, &[1.0f32, 2.0], &[3.0, 4.0]).isa(Isa::Baseline);
+    /// assert!(call.to_string().contains("baseline"));
+    /// ```
     #[inline]
     pub fn isa(mut self, isa: Isa) -> Self {
         self.setup.x.options.lower_isa(isa);
@@ -119,6 +171,12 @@ where
     }
 
     /// The results, as a new row-major array.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce_pair(op::Dot, &[1.0f32, 2.0], &[3.0, 4.0]).run()?.as_slice(), [11.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn run(&self) -> Result<Array<U>, Error> {
         self.op.check_params()?;
@@ -126,6 +184,12 @@ where
     }
 
     /// As [`Reduce::scalar`](crate::Reduce::scalar).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// assert_eq!(reduce_pair(op::Dot, &[1.0f32, 2.0], &[3.0, 4.0]).scalar()?, 11.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     #[inline]
     pub fn scalar(&self) -> Result<U, Error> {
         self.op.check_params()?;
@@ -133,12 +197,27 @@ where
     }
 
     /// As [`Reduce::run_into`](crate::Reduce::run_into).
-    pub fn run_into(&self, output: &mut ViewMut<'_, U>) -> Result<(), Error> {
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let x = View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
+    /// let mut scores = [0.0; 2];
+    /// reduce_pair(op::Dot, &x, &[1.0, 1.0]).axis(1).run_into(&mut scores)?;
+    /// assert_eq!(scores, [3.0, 7.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn run_into(&self, output: &mut (impl Output<Elem = U> + ?Sized)) -> Result<(), Error> {
         self.op.check_params()?;
-        self.setup.broadcast(|both| both.write(output, Overwrite::<U>::None))
+        self.setup.broadcast(|both| both.write(&mut output.lend_mut(), Overwrite::<U>::None))
     }
 
     /// As [`Reduce::explain`](crate::Reduce::explain).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// reduce_pair(op::Dot, &[1.0f32, 2.0], &[3.0, 4.0]).explain().run()?;
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn explain(&self) -> &Self {
         print(self);
         self

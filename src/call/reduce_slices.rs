@@ -10,7 +10,7 @@ use crate::exec::Overwrite;
 use crate::kernel::RaggedTable;
 use crate::op::skipping::Masked;
 use crate::{
-    Accumulate, Array, Cast, Element, Error, Input, Isa, MaskInput, Reduction, Slices, ViewMut,
+    Accumulate, Array, Cast, Element, Error, Input, Isa, MaskInput, Output, Reduction, Slices,
 };
 
 /// Starts a reduction of each of some ranges of one axis, by any op that [`reduce`](crate::reduce) takes.
@@ -57,6 +57,14 @@ where
 ///
 /// No step fails by itself: a bad argument is reported by the call that runs the reduction, before
 /// anything is written. As text, it is what [`explain`](Self::explain) prints.
+///
+/// ```
+/// # use lanefold::*;
+/// let both = Slices::offsets(&[0, 2]);
+/// let call: ReduceSlices<_, f32, f32> = reduce_slices(op::Sum, &[1.0f32, 2.0], 0, both);
+/// assert_eq!(call.scalar()?, 3.0);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
 #[must_use = "a reduction does nothing until it is run"]
 pub struct ReduceSlices<'a, O: Reduction<T>, T: Element, U> {
     op: O,
@@ -65,6 +73,13 @@ pub struct ReduceSlices<'a, O: Reduction<T>, T: Element, U> {
 
 impl<'a, O: Reduction<T>, T: Element> ReduceSlices<'a, O, T, O::Output> {
     /// As [`Reduce::cast`](crate::Reduce::cast).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let both = Slices::offsets(&[0, 2]);
+    /// assert_eq!(reduce_slices(op::Sum, &[1.0f32, 2.0], 0, both).cast::<i8>().scalar()?, 3);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn cast<U>(self) -> ReduceSlices<'a, O, T, U>
     where
         O::Output: Cast<U>,
@@ -115,50 +130,106 @@ where
     }
 
     /// As [`Reduce::serial`](crate::Reduce::serial).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let both = Slices::offsets(&[0, 2]);
+    /// assert_eq!(reduce_slices(op::Sum, &[1.0f32, 2.0], 0, both).serial().scalar()?, 3.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn serial(mut self) -> Self {
         self.setup.whole.options.serial = true;
         self
     }
 
     /// As [`Reduce::isa`](crate::Reduce::isa).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let both = Slices::offsets(&[0, 2]);
+    /// let call = reduce_slices(op::Sum, &[1.0f32, 2.0], 0, both).isa(Isa::Baseline);
+    /// assert!(call.to_string().contains("baseline"));
+    /// ```
     pub fn isa(mut self, isa: Isa) -> Self {
         self.setup.whole.options.lower_isa(isa);
         self
     }
 
     /// The results, as a new row-major array.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let both = Slices::offsets(&[0, 2]);
+    /// assert_eq!(reduce_slices(op::Sum, &[1.0f32, 2.0], 0, both).run()?.as_slice(), [3.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn run(&self) -> Result<Array<U>, Error> {
         self.op.check_params()?;
         self.setup.run()
     }
 
     /// As [`Reduce::scalar`](crate::Reduce::scalar): the result of one range of one line.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let both = Slices::offsets(&[0, 2]);
+    /// assert_eq!(reduce_slices(op::Sum, &[1.0f32, 2.0], 0, both).scalar()?, 3.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn scalar(&self) -> Result<U, Error> {
         self.op.check_params()?;
         self.setup.scalar()
     }
 
     /// As [`Reduce::run_into`](crate::Reduce::run_into).
-    pub fn run_into(&self, output: &mut ViewMut<'_, U>) -> Result<(), Error> {
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let both = Slices::offsets(&[0, 2]);
+    /// let mut sums = [0.0];
+    /// reduce_slices(op::Sum, &[1.0f32, 2.0], 0, both).run_into(&mut sums)?;
+    /// assert_eq!(sums, [3.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn run_into(&self, output: &mut (impl Output<Elem = U> + ?Sized)) -> Result<(), Error> {
         self.op.check_params()?;
-        self.setup.write(output, Overwrite::<U>::None)
+        self.setup.write(&mut output.lend_mut(), Overwrite::<U>::None)
     }
 
     /// As [`Reduce::accumulate_into`](crate::Reduce::accumulate_into). The result of an empty range is
     /// combined like any other.
-    pub fn accumulate_into(&self, output: &mut ViewMut<'_, U>) -> Result<(), Error>
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let both = Slices::offsets(&[0, 2]);
+    /// let mut sums = [10.0];
+    /// reduce_slices(op::Sum, &[1.0f32, 2.0], 0, both).accumulate_into(&mut sums)?;
+    /// assert_eq!(sums, [13.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn accumulate_into(
+        &self,
+        output: &mut (impl Output<Elem = U> + ?Sized),
+    ) -> Result<(), Error>
     where
         O: Accumulate + Reduction<U>,
         <O as Reduction<U>>::Output: Cast<U>,
         U: Element,
     {
         self.setup.write(
-            output,
+            &mut output.lend_mut(),
             Some(|held, result| <O as Reduction<U>>::combine(held, result).cast_to()),
         )
     }
 
     /// As [`Reduce::explain`](crate::Reduce::explain).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let both = Slices::offsets(&[0, 2]);
+    /// reduce_slices(op::Sum, &[1.0f32, 2.0], 0, both).explain().run()?;
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
     pub fn explain(&self) -> &Self {
         print(self);
         self

@@ -73,10 +73,10 @@ impl<'a, Out: Copy, U: Copy> Setup<'a, Out, U> {
             recipe: Table::<O, T>::RECIPE,
             params: op.params(),
             empty: O::EMPTY,
-            data: Span::new::<T::Raw>(bytemuck::cast_slice(input.data)),
+            data: Span::of(input.data),
             dims: input.dims,
             other: None,
-            axes: Ok(AxisSet::ALL),
+            axes: AxisSet::all(input.dims.shape().len()),
             mask: None,
             options,
             if_empty,
@@ -275,7 +275,7 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
 
 /// Makes room for the `count` results of `shape`.
 #[inline]
-pub(super) fn reserve<U>(results: &mut Vec<U>, count: usize, shape: &[usize]) -> Result<(), Error> {
+pub(crate) fn reserve<U>(results: &mut Vec<U>, count: usize, shape: &[usize]) -> Result<(), Error> {
     let too_large = |_| Error::Allocation { shape: shape.to_vec(), element_bytes: size_of::<U>() };
     results.try_reserve_exact(count).map_err(too_large)
 }

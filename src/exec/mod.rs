@@ -13,6 +13,7 @@ mod region;
 mod schedule;
 mod sizes;
 mod slices;
+#[cfg_attr(not(feature = "rayon"), path = "no_threads.rs")]
 mod threads;
 mod whole_slice;
 

@@ -4,7 +4,7 @@
 use arrayvec::ArrayVec;
 
 use super::Job;
-use super::flags::stage_flags;
+use super::flags::{flag_bytes, stage_flags};
 use crate::kernel::order::SHORT_ROW_BYTES;
 use crate::kernel::{LoopShape, Operands};
 use crate::plan::{Axis, Place, Plan, ResultTile};
@@ -52,7 +52,7 @@ impl Region {
     }
 
     /// Its axes in the other input or in the mask, with the innermost as long as they can be.
-    pub(super) fn coalesced(&self, of: fn(Axis) -> Extent) -> [Extent; 4] {
+    fn coalesced(&self, of: fn(Axis) -> Extent) -> [Extent; 4] {
         coalesce([self.items, self.rows, self.joined, self.columns].map(of))
     }
 
@@ -130,7 +130,7 @@ impl Job<'_> {
     /// Whether there is a mask that the kernel cannot read as it lies.
     #[inline]
     pub(super) fn stages_flags(&self) -> bool {
-        self.flags.is_some_and(|flags| flags.packed || !self.fits(Axis::in_mask))
+        self.flags.is_some_and(|flags| flag_bytes(flags).is_none() || !self.fits(Axis::in_mask))
     }
 
     /// The same for the other input of a pair.
@@ -194,15 +194,19 @@ impl Job<'_> {
         match self.flags {
             Some(flags) if self.stages_flags() => {
                 let staged = buffer(1);
-                stage_flags(flags, region, &mut staged[..size]);
+                stage_flags(
+                    flags,
+                    region.first.mask,
+                    region.coalesced(Axis::in_mask),
+                    &mut staged[..size],
+                );
                 tiles.push(region.staged(Span::new(staged)));
             }
-            Some(flags) => tiles.push(region.in_place(
-                Span::new(flags.bytes),
-                region.first.mask,
-                Axis::in_mask,
-            )),
-            None => {}
+            flags => tiles.extend(
+                flags
+                    .and_then(flag_bytes)
+                    .map(|bytes| region.in_place(bytes, region.first.mask, Axis::in_mask)),
+            ),
         }
         tiles
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::threads;
 use crate::kernel::LoopShape;
 use crate::plan::Plan;
 
@@ -27,7 +28,7 @@ pub(super) fn threads_and_tasks(bytes: usize) -> Option<(usize, usize)> {
     if bytes < PARALLEL_BYTES {
         return None;
     }
-    let threads = rayon::current_num_threads().min(bytes / TASK_BYTES);
+    let threads = threads::available().min(bytes / TASK_BYTES);
     (threads > 1).then_some((threads, (threads * TASKS_PER_THREAD).min(bytes / TASK_BYTES)))
 }
 

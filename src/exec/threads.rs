@@ -7,6 +7,10 @@ use std::sync::{Mutex, PoisonError};
 /// takes longer than a task of a small job.
 const SPINS: usize = 2000;
 
+pub(super) fn available() -> usize {
+    rayon::current_num_threads()
+}
+
 /// Runs `work` on every task, on up to `threads` threads. The caller is one of them, and starts at
 /// once, so the time that the others take to wake is not lost.
 pub(super) fn share<Task>(

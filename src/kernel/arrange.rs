@@ -60,7 +60,7 @@ fn fill_grid<R: Pod>(
 }
 
 /// Fills `target` with copies of its first `len` elements. Doubling keeps the copies few and long.
-pub(crate) fn repeat_start<R: Copy>(target: &mut [R], mut len: usize) {
+fn repeat_start<R: Copy>(target: &mut [R], mut len: usize) {
     while len < target.len() {
         let count = len.min(target.len() - len);
         target.copy_within(..count, len);
@@ -69,7 +69,7 @@ pub(crate) fn repeat_start<R: Copy>(target: &mut [R], mut len: usize) {
 }
 
 /// Fills `target` with each element of `source` several times. The compiler makes shuffles of it.
-pub(crate) fn repeat_each<R: Copy, const TIMES: usize>(source: &[R], target: &mut [R]) {
+fn repeat_each<R: Copy, const TIMES: usize>(source: &[R], target: &mut [R]) {
     for (line, &element) in target.as_chunks_mut::<TIMES>().0.iter_mut().zip(source) {
         *line = [element; TIMES];
     }

@@ -25,7 +25,7 @@ mod state;
 mod table;
 mod totals;
 
-pub(crate) use arrange::{Arrange, arrange, repeat_each, repeat_start};
+pub(crate) use arrange::{Arrange, arrange};
 pub(crate) use column_cuts::ColumnCutsInput;
 pub(crate) use cuts::{CUT, Survey, Uncut};
 pub(crate) use finish::{Finisher, Totals};

@@ -1,41 +1,23 @@
 //! The ops: reductions of one input, those of a pair of inputs, and those that broadcast.
 //!
-//! | Op | Element types | Result | For no elements |
-//! | --- | --- | --- | --- |
-//! | [`Sum`], [`Prod`] | all | *wide* | 0, 1 |
-//! | [`Mean`] | all | *float* | NaN |
-//! | [`Min`], [`Max`], [`MinMax`] | all but complex | the element type; a pair | an error |
-//! | [`ArgMin`], [`ArgMax`], [`ArgMinMax`] | all but complex | `usize`; a pair | an error |
-//! | [`Var`], [`Std`], [`MeanVar`] | all but `bool` | *real*; (*float*, *real*) | NaN |
-//! | [`SumSquares`], [`L1Norm`], [`L2Norm`], [`LinfNorm`], [`LpNorm`] | all but `bool` | *real* | 0 |
-//! | [`LogSumExp`] | integers and floats | *float* | −∞ |
-//! | [`Any`], [`All`], [`CountNonzero`] | all | `bool`, `bool`, `u64` | false, true, 0 |
-//! | [`BitAnd`], [`BitOr`], [`BitXor`] | integers and `bool` | the element type | all ones, 0, 0 |
-//! | [`SkipNan`] of any op | floats | as that op | as that op |
+#![doc = include_str!("../../docs/ops.md")]
 //!
-//! | Pair op | Element types | Result | For no elements |
-//! | --- | --- | --- | --- |
-//! | [`Dot`] | all | *wide* | 0 |
-//! | [`Manhattan`], [`Chebyshev`], [`SquaredEuclidean`], [`Euclidean`], [`Jaccard`] | all but complex | *float* | 0 |
-//! | [`CosineSimilarity`], [`CosineDistance`], [`Hamming`] | all but complex | *float* | NaN |
-//! | [`BitHamming`], [`Mismatches`] | all but complex | `u64` | 0 |
+//! Most results have one of three types, which [`reductions!`](crate::reductions) has names for:
 //!
-//! | Broadcast op | Element types | Result |
-//! | --- | --- | --- |
-//! | [`Add`], [`Mul`] | all | the element type |
-//! | [`Sub`], [`AddScaled`], [`SubScaled`] | all but `bool` | the element type |
-//! | [`Div`] | all | the element type; `f64` for integers and `bool` |
-//! | [`Minimum`], [`Maximum`] | all but complex | the element type |
-//! | [`Equal`], [`NotEqual`] | all | `bool` |
-//! | [`Less`], [`LessEqual`], [`Greater`], [`GreaterEqual`] | all but complex | `bool` |
-//!
-//! | Element type | *wide* | *float* | *real* |
+//! | Element type | `Wide` | `Float` | `Real` |
 //! | --- | --- | --- | --- |
 //! | `i8` to `i64` | `i64`, wrapping | `f64` | `f64` |
 //! | `u8` to `u64`, `bool` | `u64`, wrapping | `f64` | `f64` |
 //! | `f16`, `bf16`, `f32` | `f32` | `f32` | `f32` |
 //! | `f64` | `f64` | `f64` | `f64` |
 //! | `Complex<f32>`, `Complex<f64>` | the same | the same | `f32`, `f64` |
+//!
+//! | Over an axis of length 0 | The result is |
+//! | --- | --- |
+//! | Minima, maxima and their indices | an error |
+//! | Means, variances, cosines, [`Hamming`] | NaN |
+//! | [`Prod`]; [`All`]; [`BitAnd`]; [`LogSumExp`] | 1; true; all ones; −∞ |
+//! | The rest | 0, or false |
 
 mod arithmetic;
 mod binary;
@@ -109,12 +91,12 @@ pub(crate) mod functions {
 #[macro_export]
 macro_rules! for_each_reduction {
     ($callback:ident) => {
-        $crate::__for_each_arithmetic!($callback);
-        $crate::__for_each_extreme!($callback);
-        $crate::__for_each_statistic!($callback);
-        $crate::__for_each_norm!($callback);
-        $crate::__for_each_exponential!($callback);
-        $crate::__for_each_logic!($callback);
+        $crate::op::__for_each_arithmetic!($callback);
+        $crate::op::__for_each_extreme!($callback);
+        $crate::op::__for_each_statistic!($callback);
+        $crate::op::__for_each_norm!($callback);
+        $crate::op::__for_each_exponential!($callback);
+        $crate::op::__for_each_logic!($callback);
     };
 }
 
@@ -134,9 +116,9 @@ macro_rules! for_each_reduction {
 #[macro_export]
 macro_rules! for_each_pair_reduction {
     ($callback:ident) => {
-        $crate::__for_each_product!($callback);
-        $crate::__for_each_distance!($callback);
-        $crate::__for_each_count!($callback);
+        $crate::op::__for_each_product!($callback);
+        $crate::op::__for_each_distance!($callback);
+        $crate::op::__for_each_count!($callback);
     };
 }
 
@@ -155,7 +137,7 @@ macro_rules! for_each_pair_reduction {
 #[macro_export]
 macro_rules! for_each_broadcast {
     ($callback:ident) => {
-        $crate::__for_each_binary!($callback);
-        $crate::__for_each_comparison!($callback);
+        $crate::op::__for_each_binary!($callback);
+        $crate::op::__for_each_comparison!($callback);
     };
 }

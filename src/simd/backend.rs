@@ -17,6 +17,11 @@ pub(crate) const MAX_VECTOR_BYTES: usize = 64;
 
 /// An instruction set, as the first parameter of a [`Vector`](super::Vector). It cannot be
 /// implemented outside this crate, and has no public items.
+///
+/// ```
+/// # use lanefold::declare::*;
+/// fn half<S: Simd>(x: Vector<S, f32>) -> Vector<S, f32> { x * Vector::splat(0.5) }
+/// ```
 pub trait Simd: Backend {}
 
 impl<S: Backend> Simd for S {}

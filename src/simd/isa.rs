@@ -33,12 +33,20 @@ impl Isa {
     ///
     /// `LANEFOLD_ISA` is read once, by the first call that needs it. It may be `baseline`, `avx2`,
     /// `avx512` or `neon`, in either case. Any other value is ignored.
+    ///
+    /// ```
+    /// println!("lanefold runs on {}", lanefold::Isa::detect());
+    /// ```
     #[inline]
     pub fn detect() -> Self {
         Supported::detect().isa()
     }
 
     /// Whether calls can use this instruction set: it is [`Isa::detect`], or a lower one.
+    ///
+    /// ```
+    /// assert!(lanefold::Isa::Baseline.is_available());
+    /// ```
     pub fn is_available(self) -> bool {
         Supported::detect().lowered(self).isa() == self
     }

@@ -6,6 +6,11 @@ use crate::array::Stored;
 
 /// A number that vectors compute with: `i8` to `i64`, `u8` to `u64`, `f32` or `f64`. It cannot be
 /// implemented outside this crate.
+///
+/// ```
+/// # use lanefold::declare::*;
+/// fn twice<S: Simd, L: Lane>(x: Vector<S, L>) -> Vector<S, L> { x + x }
+/// ```
 pub trait Lane: Arithmetic {
     /// The value that no other exceeds: ∞, or the integer's limit.
     const HIGHEST: Self;
@@ -14,6 +19,11 @@ pub trait Lane: Arithmetic {
 }
 
 /// `f32` or `f64`. It cannot be implemented outside this crate.
+///
+/// ```
+/// # use lanefold::declare::*;
+/// fn inverse<S: Simd, L: Float>(x: Vector<S, L>) -> Vector<S, L> { Vector::one() / x }
+/// ```
 pub trait Float: Lane + FloatArithmetic {}
 
 /// What only the crate does with a float.

@@ -56,12 +56,16 @@ impl<S: Simd, L: Float> Vector<S, L> {
     }
 
     /// The square root, correctly rounded.
+    ///
+    #[doc = example!("a.abs().sqrt() * b" => "[8.0, 6.0]")]
     #[inline(always)]
     pub fn sqrt(self) -> Self {
         Self(S::sqrt::<L>(self.0))
     }
 
     /// `eˣ`, within 2 units in the last place.
+    ///
+    #[doc = example!("(a - a).exp() * b" => "[4.0, 2.0]")]
     #[inline(always)]
     pub fn exp(self) -> Self {
         // Past these limits the result is 0 or ∞ anyway. With the NaN second, it stays.
@@ -111,6 +115,8 @@ impl<S: Simd, L: Float> Vector<S, L> {
     }
 
     /// The natural logarithm, within 2 units in the last place.
+    ///
+    #[doc = example!("(a / a).ln() + b" => "[4.0, 2.0]")]
     #[inline(always)]
     pub fn ln(self) -> Self {
         let (zero, infinity) = (Self::zero(), Self::splat(L::HIGHEST));

@@ -5,6 +5,30 @@ use super::{Arithmetic, Lane, Mask, Scalar, Simd, Vector};
 const HIGH_UNIT: usize = 128;
 
 /// For each lane of a [`Vector`], where an element lies. A declaration calls it `At`.
+///
+/// ```
+/// lanefold::reductions! {
+///     /// Where the largest magnitude first is.
+///     op Loudest {
+///         types { u8 => { lane: i16, total: i64, output: usize } }
+///         state = (V, At);
+///         idempotent = true;
+///
+///         fn identity() -> State { (-V::one(), At::zero()) }
+///         fn step((peak, held): State, x: V, at: At) -> State {
+///             let level = (x - V::splat(128)).abs();
+///             (peak.maximum(level), held.replace(level.gt(peak), at))
+///         }
+///         fn merge((a, a_at): State, (b, b_at): State) -> State {
+///             let b_wins = b.gt(a) | (b.equals(a) & b_at.lt(a_at));
+///             (a.replace(b_wins, b), a_at.replace(b_wins, b_at))
+///         }
+///         fn finish((_, at): State) -> Output { at.get() }
+///     }
+/// }
+/// assert_eq!(lanefold::reduce(Loudest, &[130u8, 8, 200]).scalar()?, 1);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
 // Positions are as wide as `L`, so that one mask selects both. A byte is too narrow for a block, so
 // byte lanes keep a second register, and the position is `128 × high + low`.
 #[derive(Clone, Copy)]
@@ -17,12 +41,26 @@ impl<S: Simd, L: Lane> Position<S, L> {
     pub(super) const SPLIT: bool = L::SIZE == 1;
 
     /// The position for an identity.
+    ///
+    /// ```
+    /// # use lanefold::declare::*;
+    /// fn identity<S: Simd>() -> (Vector<S, f32>, Position<S, f32>) {
+    ///     (Vector::splat(f32::INFINITY), Position::zero())
+    /// }
+    /// ```
     #[inline(always)]
     pub fn zero() -> Self {
         Self::splat(0)
     }
 
     /// `other` in the lanes where `mask` is set, and `self` in the rest.
+    ///
+    /// ```
+    /// # use lanefold::declare::*;
+    /// fn earlier<S: Simd, L: Lane>(a: Position<S, L>, b: Position<S, L>) -> Position<S, L> {
+    ///     a.replace(b.lt(a), b)
+    /// }
+    /// ```
     #[inline(always)]
     pub fn replace(self, mask: Mask<S, L>, other: Self) -> Self {
         let mask = Mask::new(mask.0);
@@ -30,6 +68,13 @@ impl<S: Simd, L: Lane> Position<S, L> {
     }
 
     /// Where `self` comes before `other`.
+    ///
+    /// ```
+    /// # use lanefold::declare::*;
+    /// fn differ<S: Simd, L: Lane>(a: Position<S, L>, b: Position<S, L>) -> Mask<S, L> {
+    ///     a.lt(b) | b.lt(a)
+    /// }
+    /// ```
     #[inline(always)]
     pub fn lt(self, other: Self) -> Mask<S, L> {
         let mut before = self.low.lt(other.low);
@@ -69,7 +114,8 @@ impl<S: Simd, L: Lane> Position<S, L> {
 }
 
 impl<L: Lane> Position<Scalar, L> {
-    /// In `finish`, the index of the element, in row-major order over the reduced axes.
+    /// In `finish`, the index of the element, in row-major order over the reduced axes. The example of
+    /// [`Position`] ends with it.
     #[inline(always)]
     pub fn get(self) -> usize {
         let high = if Self::SPLIT { self.high.get().bit_pattern() as usize * HIGH_UNIT } else { 0 };

@@ -7,6 +7,7 @@ use bytemuck::Pod;
 
 use super::bytes::check_range;
 use super::hints::{opaque, prefetch};
+use crate::array::{Memory, Primitive};
 
 /// An input's data, with its element type erased.
 #[derive(Clone, Copy)]
@@ -69,6 +70,13 @@ impl<'a> Span<'a> {
     pub(crate) fn new<T: Pod>(data: &'a [T]) -> Self {
         let (start, len) = (data.as_ptr().cast(), data.len());
         Self { start, len, element: Element::of::<T>(), data: PhantomData }
+    }
+
+    /// An input's memory. Kernels read only the elements that its layout names.
+    #[inline]
+    pub(crate) fn of<T: Primitive>(memory: Memory<'a, T>) -> Self {
+        let (start, len) = memory.raw();
+        Self { start: start.cast(), len, element: Element::of::<T::Raw>(), data: PhantomData }
     }
 
     /// Elements that are also written, through the same pointer.

@@ -10,10 +10,14 @@ use crate::array::{Convert, Stored};
 ///
 /// Every operation works lane by lane, and gives the same bits on every instruction set. There are
 /// `+`, `-`, `*`, for floats `/`, and on the bits `&`, `|`, `^` and `!`. Integers wrap.
+///
+#[doc = example!("a * b + a" => "[-20.0, 27.0]")]
 #[derive(Clone, Copy)]
 pub struct Vector<S: Simd, L: Lane>(pub(crate) S::Reg<L>);
 
 /// One truth value for each lane of a [`Vector`]. It has `&`, `|` and `!`.
+///
+#[doc = example!("a.replace(a.lt(b) & !a.is_nan(), b)" => "[4.0, 9.0]")]
 #[derive(Clone, Copy)]
 pub struct Mask<S: Simd, L: Lane>(pub(crate) S::Mask, PhantomData<L>);
 
@@ -90,48 +94,64 @@ impl<S: Simd, L: Lane> Mask<S, L> {
 
 impl<S: Simd, L: Lane> Vector<S, L> {
     /// `value` in every lane.
+    ///
+    #[doc = example!("a + b * V::splat(0.5)" => "[-2.0, 10.0]")]
     #[inline(always)]
     pub fn splat(value: L) -> Self {
         Self(S::splat(value))
     }
 
     /// 0 in every lane.
+    ///
+    #[doc = example!("(a - b).maximum(V::zero())" => "[0.0, 7.0]")]
     #[inline(always)]
     pub fn zero() -> Self {
         Self::splat(L::zeroed())
     }
 
     /// 1 in every lane.
+    ///
+    #[doc = example!("a * b + V::one()" => "[-15.0, 19.0]")]
     #[inline(always)]
     pub fn one() -> Self {
         Self::splat(1u8.convert())
     }
 
     /// `other` in the lanes where `mask` is set, and `self` in the rest.
+    ///
+    #[doc = example!("a.replace(a.lt(V::zero()), b)" => "[4.0, 9.0]")]
     #[inline(always)]
     pub fn replace(self, mask: Mask<S, L>, other: Self) -> Self {
         Self(S::select::<L>(mask.0, other.0, self.0))
     }
 
     /// `self < other`, which is false if either is NaN.
+    ///
+    #[doc = example!("a.replace(a.lt(b), b)" => "[4.0, 9.0]")]
     #[inline(always)]
     pub fn lt(self, other: Self) -> Mask<S, L> {
         Mask::new(S::lt::<L>(self.0, other.0))
     }
 
     /// `self > other`, which is false if either is NaN.
+    ///
+    #[doc = example!("a.replace(a.gt(b), b)" => "[-4.0, 2.0]")]
     #[inline(always)]
     pub fn gt(self, other: Self) -> Mask<S, L> {
         other.lt(self)
     }
 
     /// `self == other`, which is false if either is NaN.
+    ///
+    #[doc = example!("a.replace(a.equals(-b), V::zero())" => "[0.0, 9.0]")]
     #[inline(always)]
     pub fn equals(self, other: Self) -> Mask<S, L> {
         Mask::new(S::eq::<L>(self.0, other.0))
     }
 
     /// The absolute value. The lowest signed integer stays as it is.
+    ///
+    #[doc = example!("(a - b).abs()" => "[8.0, 7.0]")]
     #[inline(always)]
     pub fn abs(self) -> Self {
         if L::FLOAT {
@@ -144,6 +164,8 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     }
 
     /// Where the lane is NaN, which for integers is nowhere.
+    ///
+    #[doc = example!("a.replace(a.sqrt().is_nan(), b)" => "[4.0, 9.0]")]
     #[inline(always)]
     pub fn is_nan(self) -> Mask<S, L> {
         Mask::new(S::is_nan::<L>(self.0))
@@ -169,12 +191,16 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     }
 
     /// The smaller of the two. NaN wins, and −0 is below +0.
+    ///
+    #[doc = example!("a.minimum(b)" => "[-4.0, 2.0]")]
     #[inline(always)]
     pub fn minimum(self, other: Self) -> Self {
         Self(S::minimum::<L>(self.0, other.0))
     }
 
     /// The larger of the two. NaN wins, and +0 is above −0.
+    ///
+    #[doc = example!("a.maximum(b)" => "[4.0, 9.0]")]
     #[inline(always)]
     pub fn maximum(self, other: Self) -> Self {
         if L::FLOAT { -(-self).minimum(-other) } else { self.at_least(other) }
@@ -289,12 +315,16 @@ impl<S: Blocks, L: Lane> Vector<S, L> {
 
 impl<L: Lane> Vector<Scalar, L> {
     /// The one lane of a vector in `finish`.
+    ///
+    #[doc = finish_example!("f32", "sum.get()" => "3.5")]
     #[inline(always)]
     pub fn get(self) -> L {
         self.0
     }
 
     /// The same, converted as `as` does to any integer or float, or to `bool` by whether it is not 0.
+    ///
+    #[doc = finish_example!("u8", "sum.cast()" => "3")]
     #[inline(always)]
     pub fn cast<U: Convert>(self) -> U {
         self.0.convert()

@@ -8,6 +8,7 @@ mod casts;
 mod declarations;
 mod errors;
 mod masks;
+mod op_table;
 mod outputs;
 mod pairs;
 mod plans;

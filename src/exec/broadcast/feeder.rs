@@ -1,7 +1,7 @@
 //! Gives the kernel each block of one operand: as it lies, or gathered in a buffer.
 
-use bytemuck::Pod;
-
+use crate::Element;
+use crate::array::Memory;
 use crate::kernel::{Arrange, arrange};
 use crate::plan::{Footprint, Reading};
 use crate::simd::{Extent, MAX_VECTOR_BYTES, Span, Tile};
@@ -17,9 +17,14 @@ pub(crate) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub(crate) fn new<R: Pod>(data: &'a [R]) -> Self {
-        let span: fn(&[u8]) -> Span<'_> = |bytes| Span::new::<R>(bytemuck::cast_slice(bytes));
-        Self { data: Span::new(data), element_bytes: size_of::<R>(), span, arrange: arrange::<R> }
+    pub(crate) fn new<T: Element>(data: Memory<'a, T>) -> Self {
+        let span: fn(&[u8]) -> Span<'_> = |bytes| Span::new::<T::Raw>(bytemuck::cast_slice(bytes));
+        Self {
+            data: Span::of(data),
+            element_bytes: size_of::<T>(),
+            span,
+            arrange: arrange::<T::Raw>,
+        }
     }
 
     /// The room to stage any block, given the first, which is the largest.

@@ -117,8 +117,7 @@ impl BroadcastCall<'_> {
         map: Mapping<Out>,
         output: &mut ViewMut<'_, U>,
     ) {
-        let (data, layout) = output.parts();
-        let (start, len) = (data.as_mut_ptr(), data.len());
+        let ((start, len), layout) = output.parts();
         self.write(&Output { map, overwrite: None, isa: self.isa, start, len }, layout);
     }
 
@@ -129,8 +128,7 @@ impl BroadcastCall<'_> {
         overwrite: &'static Entry<Map<T>>,
         x: &mut ViewMut<'_, T>,
     ) {
-        let (data, layout) = x.parts();
-        let (start, len, mut sources) = (data.as_mut_ptr(), data.len(), self.sources);
+        let (((start, len), layout), mut sources) = (x.parts(), self.sources);
         // SAFETY: the elements are borrowed for the whole call. With one layout for both, a block is read
         // only by the holder of its ticket: before it scatters the results, or else through the slice
         // that it writes, and not through a tile.

@@ -160,24 +160,18 @@ impl<Out: Copy> Call<'_, Out> {
     ) where
         Out: Cast<U>,
     {
-        let (data, layout) = output.parts();
-        let dims = Dims::Strided(layout);
+        let ((start, len), layout) = output.parts();
+        let (dims, first) = (Dims::Strided(layout), layout.offset());
         if combine.is_none() && dims.is_row_major() {
-            let results = &mut data[dims.offset()..];
-            // SAFETY: the pointer and the length are those of `results`.
-            if unsafe { self.write_direct(results.as_mut_ptr(), results.len(), if_vacant) }
+            let line = Extent { len: layout.size(), stride: 1 };
+            // SAFETY: `address` checked the bounds, and a row-major output owns all of these elements.
+            if unsafe { self.write_direct(address(start, len, first, line), line.len, if_vacant) }
                 .is_some()
             {
                 return;
             }
         }
-        self.write(
-            dims.strides(),
-            dims.offset(),
-            (data.as_mut_ptr(), data.len()),
-            combine,
-            if_vacant,
-        );
+        self.write(dims.strides(), first, (start, len), combine, if_vacant);
     }
 
     /// Plans the call, writes every result, and returns how many there are.
@@ -202,7 +196,7 @@ impl<Out: Copy> Call<'_, Out> {
     }
 }
 
-/// `len` elements from `start` that are borrowed mutably, and are initialised if there is a
+/// `len` places from `start`, whose results are borrowed mutably, and are initialised if there is a
 /// `combine`. Every plan that it gets was made for their layout, in which no two results overlap.
 struct Output<Out: 'static, U, C> {
     recipe: &'static Recipe<Out>,

@@ -158,7 +158,7 @@ impl<Out: Copy> SlicedCall<'_, Out> {
         Out: Cast<U>,
     {
         let (data, layout) = output.parts();
-        self.write(layout, (data.as_mut_ptr(), data.len()), combine, if_empty);
+        self.write(layout, data, combine, if_empty);
     }
 
     /// Writes every result, and returns how many there are.

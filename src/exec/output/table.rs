@@ -185,17 +185,11 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
                 call.write_into(&mut output.squeezed(), Overwrite::<U>::None, None)
             });
         };
-        let ((data, layout), [height, width, _]) = (output.parts(), self.plan.sizes());
+        let (((start, len), layout), [height, width, _]) = (output.parts(), self.plan.sizes());
         let (rows, columns) =
             (Indexing::new(layout.axes().take(x_rank)), Indexing::new(layout.axes().skip(x_rank)));
         assert!((rows.len, columns.len) == (height, width));
-        let table = Table {
-            start: data.as_mut_ptr(),
-            len: data.len(),
-            first: layout.offset(),
-            rows,
-            columns,
-        };
+        let table = Table { start, len, first: layout.offset(), rows, columns };
         self.run_grid(grid, Patch::whole(height, width), &table);
     }
 }

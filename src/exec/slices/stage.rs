@@ -5,7 +5,7 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 
 use super::SlicedJob;
-use crate::exec::flags::fill_line;
+use crate::exec::flags::{flag_bytes, stage_flags};
 use crate::kernel::Operands;
 use crate::plan::Place;
 use crate::simd::{Extent, MAX_STREAMS, MAX_VECTOR_BYTES, Span, Tile};
@@ -29,7 +29,8 @@ impl SlicedJob<'_> {
     /// Whether the kernels cannot read a line as it lies.
     pub(super) fn stages(&self) -> bool {
         let axis = self.sliced.axis;
-        let stages_flags = self.flags.is_some_and(|flags| flags.packed || axis.mask != 1);
+        let stages_flags =
+            self.flags.is_some_and(|flags| flag_bytes(flags).is_none() || axis.mask != 1);
         axis.stride != 1 || stages_flags || self.kernels.staging.is_some()
     }
 
@@ -57,7 +58,9 @@ impl SlicedJob<'_> {
     pub(super) fn line_tiles(&self, first: Place) -> Tiles<'_> {
         let (axis, mut tiles) = (self.sliced.axis, Tiles::new());
         tiles.push(line_of(self.input, first.data, axis.in_data()));
-        tiles.extend(self.flags.map(|it| line_of(Span::new(it.bytes), first.mask, axis.in_mask())));
+        tiles.extend(
+            self.flags.and_then(flag_bytes).map(|bytes| line_of(bytes, first.mask, axis.in_mask())),
+        );
         tiles
     }
 
@@ -100,7 +103,12 @@ impl SlicedJob<'_> {
             for stretch in stretches {
                 let target = rest.split_off_mut(..stretch.len()).expect("the stage has room");
                 let extent = Extent { len: stretch.len(), stride: axis.mask };
-                fill_line(flags, first.along(axis, stretch.start).mask, extent, target);
+                stage_flags(
+                    flags,
+                    first.along(axis, stretch.start).mask,
+                    [Extent::UNIT, Extent::UNIT, Extent::UNIT, extent],
+                    target,
+                );
             }
             tiles.push(Span::new(staged).whole());
         }

@@ -14,7 +14,7 @@ lanefold_macros::reductions! {
     /// ```
     /// use lanefold::{op, reduce_pair};
     ///
-    /// assert_eq!(reduce_pair(op::Hamming, &[1, 2, 3, 4], &[1, 2, 0, 4]).scalar()?, 0.25);
+    /// assert_eq!(reduce_pair(op::Hamming, &[1u8, 2, 3, 4], &[1, 2, 0, 4]).scalar()?, 0.25);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub pair op Hamming {
@@ -83,7 +83,7 @@ lanefold_macros::reductions! {
     /// ```
     /// use lanefold::{op, reduce_pair};
     ///
-    /// assert_eq!(reduce_pair(op::Mismatches { eps: 0.01 }, &[100.0, 1.0], &[100.5, 1.5]).scalar()?, 1);
+    /// assert_eq!(reduce_pair(op::Mismatches { eps: 0.01 }, &[100f32, 1.0], &[100.5, 1.5]).scalar()?, 1);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub pair op Mismatches {

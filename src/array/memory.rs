@@ -1,0 +1,98 @@
+//! Borrowed memory that may have gaps. Another library's view owns only the elements that its layout
+//! names. Those between them may be uninitialised, or be written through another view, so no reference
+//! may span them.
+
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+
+/// `len` places from `start`. Those that the layout beside it names are borrowed as a `&[T]`'s are.
+pub(crate) struct Memory<'a, T> {
+    start: *const T,
+    len: usize,
+    borrow: PhantomData<&'a [T]>,
+}
+
+/// The same, as a `&mut [T]`'s are.
+pub(crate) struct MemoryMut<'a, T> {
+    start: *mut T,
+    len: usize,
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+// SAFETY: each has the bound of the reference that it stands for.
+unsafe impl<T: Sync> Send for Memory<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Memory<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T: Send> Send for MemoryMut<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for MemoryMut<'_, T> {}
+
+impl<T> Clone for Memory<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Memory<'_, T> {}
+
+impl<'a, T> Memory<'a, T> {
+    #[inline]
+    pub(crate) fn new(data: &'a [T]) -> Self {
+        Self { start: data.as_ptr(), len: data.len(), borrow: PhantomData }
+    }
+
+    /// # Safety
+    /// It may be used only with a layout whose elements are all borrowed for `'a`.
+    #[cfg(feature = "ndarray")]
+    pub(crate) unsafe fn from_raw(start: *const T, len: usize) -> Self {
+        Self { start, len, borrow: PhantomData }
+    }
+
+    #[inline]
+    pub(crate) fn raw(self) -> (*const T, usize) {
+        (self.start, self.len)
+    }
+}
+
+impl<'a, T> MemoryMut<'a, T> {
+    #[inline]
+    pub(crate) fn new(data: &'a mut [T]) -> Self {
+        Self { start: data.as_mut_ptr(), len: data.len(), borrow: PhantomData }
+    }
+
+    /// # Safety
+    /// It may be used only with a layout whose elements are distinct, and all borrowed mutably for `'a`.
+    #[cfg(feature = "ndarray")]
+    pub(crate) unsafe fn from_raw(start: *mut T, len: usize) -> Self {
+        Self { start, len, borrow: PhantomData }
+    }
+
+    #[inline]
+    pub(crate) fn shared(&self) -> Memory<'_, T> {
+        Memory { start: self.start, len: self.len, borrow: PhantomData }
+    }
+
+    #[inline]
+    pub(crate) fn reborrowed(&mut self) -> MemoryMut<'_, T> {
+        MemoryMut { start: self.start, len: self.len, borrow: PhantomData }
+    }
+
+    #[inline]
+    pub(crate) fn raw(&mut self) -> (*mut T, usize) {
+        (self.start, self.len)
+    }
+
+    /// Changes every element along `axes` from index `at` on, which must be those of its layout.
+    pub(super) fn update(&mut self, axes: &[(usize, isize)], at: usize, change: &impl Fn(&mut T)) {
+        let Some((&(len, stride), inner)) = axes.split_first() else {
+            assert!(at < self.len);
+            // SAFETY: the layout names this element, so it is borrowed mutably.
+            return change(unsafe { &mut *self.start.add(at) });
+        };
+        for index in 0..len {
+            self.update(inner, at.wrapping_add_signed(index as isize * stride), change);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Arrow's arrays as inputs, with their nulls and offsets, and with no copy. It needs the feature `arrow`.
+//!
+//! The rules are lanefold's, and differ from those of Arrow's aggregate kernels:
+//!
+//! | Case | Arrow | lanefold |
+//! | --- | --- | --- |
+//! | The sum of integers | wraps in their own type | is 64 bits wide; `.cast()` gives Arrow's |
+//! | The sum of `f16` | is an `f16` | is an `f32` |
+//! | No value that is not null | `None` | the op's result for no elements, or `.if_empty(..)` |
+//! | The same for a minimum or a maximum | `None` | ±∞ or the integer's limit; for an empty array, an error |
+//! | NaN in a minimum or a maximum | is above every number, or if negative below | is the result, unless `SkipNan` |
+//!
+//! A later [`mask`](Reduce::mask) replaces the one that leaves the nulls out.
+
+use arrow_array::cast::AsArray;
+use arrow_array::{
+    Array, ArrowPrimitiveType, FixedSizeListArray, GenericListArray, OffsetSizeTrait,
+    PrimitiveArray,
+};
+
+use crate::{Bitmap, Element, Error, IndexType, Reduce, ReduceSlices, Reduction, Slices, View};
+
+/// Which values are not null, unless that is all of them.
+fn validity(array: &dyn Array) -> Option<Bitmap<'_>> {
+    let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0)?;
+    Some(Bitmap::new(nulls.validity(), nulls.offset()))
+}
+
+fn without_nulls(array: &dyn Array) -> Result<(), Error> {
+    match array.null_count() {
+        0 => Ok(()),
+        count => Err(Error::Nulls { count }),
+    }
+}
+
+fn primitive<P: ArrowPrimitiveType>(array: &dyn Array) -> Result<&PrimitiveArray<P>, Error> {
+    array.as_primitive_opt().ok_or_else(|| Error::TypeMismatch {
+        expected: P::DATA_TYPE.to_string(),
+        found: array.data_type().to_string(),
+    })
+}
+
+/// Starts a [`reduce`](crate::reduce) of the values that are not null. An index counts the nulls too.
+///
+/// ```
+/// use arrow_array::Float32Array;
+/// use lanefold::{arrow, op};
+///
+/// let readings = Float32Array::from(vec![Some(9.0), Some(1.0), None, Some(3.0)]);
+/// assert_eq!(arrow::reduce(op::Mean, &readings.slice(1, 3)).scalar()?, 2.0);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+pub fn reduce<O, P>(op: O, array: &PrimitiveArray<P>) -> Reduce<'_, O, P::Native, O::Output>
+where
+    P: ArrowPrimitiveType<Native: Element>,
+    O: Reduction<P::Native>,
+{
+    let call = crate::reduce(op, &array.values()[..]);
+    match validity(array) {
+        Some(bitmap) => call.mask(bitmap),
+        None => call,
+    }
+}
+
+/// Starts a [`reduce_slices`](crate::reduce_slices) with a result for each list, of its values that are
+/// not null. It is an error if they are not of type `P`.
+///
+/// The result for a null list means nothing, so keep the lists' nulls with the results:
+///
+/// ```
+/// use arrow_array::types::Float32Type;
+/// use arrow_array::{Array, Float32Array, ListArray};
+/// use lanefold::{arrow, op};
+///
+/// let lists = [Some(vec![Some(1.0), None, Some(3.0)]), None, Some(vec![])];
+/// let lists = ListArray::from_iter_primitive::<Float32Type, _, _>(lists);
+/// let sums = arrow::reduce_lists::<Float32Type, _>(op::Sum, &lists)?.run()?;
+/// let sums = Float32Array::new(sums.into_vec().into(), lists.nulls().cloned());
+/// assert_eq!(sums, Float32Array::from(vec![Some(4.0), None, Some(0.0)]));
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+///
+/// An index counts along all of the lists' `values()`, as their offsets do.
+#[allow(clippy::type_complexity, reason = "it is the builder that `reduce_slices` gives")]
+pub fn reduce_lists<P, O>(
+    op: O,
+    lists: &GenericListArray<impl OffsetSizeTrait + IndexType>,
+) -> Result<ReduceSlices<'_, O, P::Native, O::Output>, Error>
+where
+    P: ArrowPrimitiveType<Native: Element>,
+    O: Reduction<P::Native>,
+{
+    let values = primitive::<P>(lists.values())?;
+    let call =
+        crate::reduce_slices(op, &values.values()[..], 0, Slices::offsets(lists.value_offsets()));
+    Ok(match validity(values) {
+        Some(bitmap) => call.mask(bitmap),
+        None => call,
+    })
+}
+
+/// The values, as an input of any call. It is an error if there are nulls.
+///
+/// ```
+/// let x = arrow_array::Float32Array::from(vec![3.0, 4.0]);
+/// let x = lanefold::arrow::values(&x)?;
+/// assert_eq!(lanefold::dot(x, x)?, 25.0);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+pub fn values<P: ArrowPrimitiveType>(array: &PrimitiveArray<P>) -> Result<&[P::Native], Error> {
+    without_nulls(array).map(|()| &array.values()[..])
+}
+
+/// The lists as the rows of a matrix. It is an error if there are nulls, or values not of type `P`.
+///
+/// ```
+/// use arrow_array::FixedSizeListArray;
+/// use arrow_array::types::Float32Type;
+/// use lanefold::{arrow, op, reduce_pair};
+///
+/// let rows = [[1.0, 2.0], [3.0, 4.0]].map(|row| Some(row.map(Some)));
+/// let embeddings = FixedSizeListArray::from_iter_primitive::<Float32Type, _, _>(rows, 2);
+/// let matrix = arrow::matrix::<Float32Type>(&embeddings)?;
+/// assert_eq!(reduce_pair(op::Dot, &matrix, &[1.0, 1.0]).axis(1).run()?.as_slice(), [3.0, 7.0]);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+pub fn matrix<P: ArrowPrimitiveType>(
+    lists: &FixedSizeListArray,
+) -> Result<View<'_, P::Native>, Error> {
+    without_nulls(lists)?;
+    View::new(
+        values(primitive::<P>(lists.values())?)?,
+        &[lists.len(), lists.value_length() as usize],
+    )
+}

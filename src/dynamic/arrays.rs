@@ -1,0 +1,238 @@
+//! Element types, views and arrays whose type is known only at run time.
+
+use std::str::FromStr;
+
+use bytemuck::CheckedBitPattern;
+use half::{bf16, f16};
+use num_complex::{Complex32, Complex64};
+
+use crate::array::Shape;
+use crate::call::reserve;
+use crate::{Array, Element, Error, View};
+
+/// An element type, as the enums see it.
+pub(super) trait Variant: Element {
+    fn of<'v, 'a>(view: &'v DynView<'a>) -> Option<&'v View<'a, Self>>;
+}
+
+/// The type of a result, which becomes one array or two.
+pub(super) trait Results: Copy {
+    fn erase(results: Array<Self>) -> Result<Vec<DynArray>, Error>;
+}
+
+macro_rules! types {
+    ($($variant:ident $name:literal $type:ty,)*) => {
+        /// An element type. It is parsed from its [`name`](Self::name), in either case.
+        ///
+        /// ```
+        /// assert_eq!("bf16".parse(), Ok(lanefold::dynamic::DType::Bf16));
+        /// ```
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum DType {
+            $(#[doc = concat!("`", stringify!($type), "`")] $variant,)*
+        }
+
+        /// A [`View`] of any element type.
+        ///
+        /// ```
+        /// use lanefold::dynamic::{DType, DynView};
+        ///
+        /// assert_eq!(DynView::from(lanefold::View::new(&[1u8, 2], &[2])?).dtype(), DType::U8);
+        /// # Ok::<(), lanefold::Error>(())
+        /// ```
+        #[derive(Clone, Debug)]
+        #[non_exhaustive]
+        pub enum DynView<'a> {
+            $(#[doc = concat!("Of `", stringify!($type), "`.")] $variant(View<'a, $type>),)*
+        }
+
+        /// An [`Array`] of any element type.
+        ///
+        /// ```
+        /// use lanefold::dynamic::DynArray;
+        ///
+        /// let sums = DynArray::from(lanefold::reduce(lanefold::op::Sum, &[1.0f32]).run()?);
+        /// assert!(matches!(sums, DynArray::F32(array) if array.as_slice() == [1.0]));
+        /// # Ok::<(), lanefold::Error>(())
+        /// ```
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub enum DynArray {
+            $(#[doc = concat!("Of `", stringify!($type), "`.")] $variant(Array<$type>),)*
+        }
+
+        impl DType {
+            /// Every element type.
+            ///
+            /// ```
+            /// assert!(lanefold::dynamic::DType::ALL.iter().any(|dtype| dtype.name() == "f16"));
+            /// ```
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// Its name in Rust. `complex32` has two `f32`, and `complex64` two `f64`.
+            ///
+            /// ```
+            /// assert_eq!(lanefold::dynamic::DType::I8.name(), "i8");
+            /// ```
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+        }
+
+        impl<'a> DynView<'a> {
+            /// As [`View::strided`], over elements in this machine's byte order. Strides and the offset
+            /// count elements. It is an error if `bytes` is not aligned for the type or ends inside an
+            /// element, and for `bool`, if any byte is above 1.
+            ///
+            /// ```
+            /// use lanefold::dynamic::{DType, DynView};
+            ///
+            /// assert!(DynView::from_bytes(DType::Bool, &[0, 1], &[2], &[-1], 1).is_ok());
+            /// assert!(DynView::from_bytes(DType::Bool, &[0, 2], &[2], &[-1], 1).is_err());
+            /// ```
+            pub fn from_bytes(
+                dtype: DType,
+                bytes: &'a [u8],
+                shape: &[usize],
+                strides: &[isize],
+                offset: usize,
+            ) -> Result<Self, Error> {
+                Ok(match dtype {
+                    $(DType::$variant => Self::$variant(View::strided(elements(bytes, $name)?, shape, strides, offset)?),)*
+                })
+            }
+
+            /// The type of its elements.
+            ///
+            /// ```
+            /// # use lanefold::dynamic::{DType, DynView};
+            /// assert_eq!(DynView::from_bytes(DType::I8, &[7], &[], &[], 0)?.dtype(), DType::I8);
+            /// # Ok::<(), lanefold::Error>(())
+            /// ```
+            pub fn dtype(&self) -> DType {
+                match self { $(Self::$variant(_) => DType::$variant,)* }
+            }
+
+            /// The length of each axis.
+            ///
+            /// ```
+            /// # use lanefold::dynamic::{DType, DynView};
+            /// assert_eq!(DynView::from_bytes(DType::I8, &[7], &[5], &[0], 0)?.shape(), [5]);
+            /// # Ok::<(), lanefold::Error>(())
+            /// ```
+            pub fn shape(&self) -> &[usize] {
+                match self { $(Self::$variant(view) => view.shape(),)* }
+            }
+        }
+
+        impl DynArray {
+            /// A view of the whole array, which also tells its type and its shape.
+            ///
+            /// ```
+            /// # let array = lanefold::dynamic::DynArray::from(lanefold::reduce(lanefold::op::Sum, &[1.0f32]).run()?);
+            /// assert_eq!(array.view().dtype().name(), "f32");
+            /// # Ok::<(), lanefold::Error>(())
+            /// ```
+            pub fn view(&self) -> DynView<'_> {
+                match self { $(Self::$variant(array) => DynView::$variant(array.view()),)* }
+            }
+
+            /// The elements, in row-major order and this machine's byte order.
+            ///
+            /// ```
+            /// # let array = lanefold::dynamic::DynArray::from(lanefold::reduce(lanefold::op::Sum, &[1.0f32]).run()?);
+            /// assert_eq!(array.as_bytes(), 1.0f32.to_ne_bytes());
+            /// # Ok::<(), lanefold::Error>(())
+            /// ```
+            pub fn as_bytes(&self) -> &[u8] {
+                match self { $(Self::$variant(array) => bytemuck::cast_slice(array.as_slice()),)* }
+            }
+        }
+
+        $(
+            impl<'a> From<View<'a, $type>> for DynView<'a> {
+                fn from(view: View<'a, $type>) -> Self {
+                    Self::$variant(view)
+                }
+            }
+
+            impl From<Array<$type>> for DynArray {
+                fn from(array: Array<$type>) -> Self {
+                    Self::$variant(array)
+                }
+            }
+
+            impl Variant for $type {
+                #[inline]
+                fn of<'v, 'a>(view: &'v DynView<'a>) -> Option<&'v View<'a, Self>> {
+                    if let DynView::$variant(view) = view { Some(view) } else { None }
+                }
+            }
+
+            impl Results for $type {
+                fn erase(results: Array<Self>) -> Result<Vec<DynArray>, Error> {
+                    Ok(vec![results.into()])
+                }
+            }
+        )*
+    };
+}
+
+types! {
+    Bool "bool" bool, U8 "u8" u8, U16 "u16" u16, U32 "u32" u32, U64 "u64" u64,
+    I8 "i8" i8, I16 "i16" i16, I32 "i32" i32, I64 "i64" i64,
+    F16 "f16" f16, Bf16 "bf16" bf16, F32 "f32" f32, F64 "f64" f64,
+    Complex32 "complex32" Complex32, Complex64 "complex64" Complex64,
+}
+
+impl FromStr for DType {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        super::find("element type", name, Self::ALL, Self::name)
+    }
+}
+
+fn elements<'a, T: CheckedBitPattern>(
+    bytes: &'a [u8],
+    element: &'static str,
+) -> Result<&'a [T], Error> {
+    use bytemuck::PodCastError::TargetAlignmentGreaterAndInputNotAligned as Unaligned;
+    use bytemuck::checked::{CheckedCastError, try_cast_slice};
+
+    // An empty slice of bytes is seldom aligned.
+    let elements = if bytes.is_empty() { Ok(&[][..]) } else { try_cast_slice(bytes) };
+    elements.map_err(|error| {
+        let fault = match error {
+            CheckedCastError::InvalidBitPattern => "one is neither 0 nor 1",
+            CheckedCastError::PodCastError(Unaligned) => "they are not aligned",
+            CheckedCastError::PodCastError(_) => "they end inside an element",
+        };
+        Error::Bytes { len: bytes.len(), element, fault }
+    })
+}
+
+fn mapped<T: Copy, U: Results>(
+    results: &Array<T>,
+    map: fn(T) -> U,
+) -> Result<Vec<DynArray>, Error> {
+    let mut data = Vec::new();
+    reserve(&mut data, results.as_slice().len(), results.shape())?;
+    data.extend(results.as_slice().iter().copied().map(map));
+    U::erase(Array::new(data, Shape::from_slice(results.shape())))
+}
+
+impl Results for usize {
+    fn erase(results: Array<Self>) -> Result<Vec<DynArray>, Error> {
+        mapped(&results, |index| if index == crate::NO_INDEX { u64::MAX } else { index as u64 })
+    }
+}
+
+impl<A: Results, B: Results> Results for (A, B) {
+    fn erase(results: Array<Self>) -> Result<Vec<DynArray>, Error> {
+        let mut both = mapped(&results, |pair| pair.0)?;
+        both.extend(mapped(&results, |pair| pair.1)?);
+        Ok(both)
+    }
+}

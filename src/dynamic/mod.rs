@@ -1,0 +1,45 @@
+//! Every family of calls, with the op and the element type chosen at run time, for frameworks and
+//! bindings. It needs the feature `dynamic`.
+//!
+//! Each function compiles the kernels of every op and type of its family into the crate that calls it.
+//! That takes minutes, and several megabytes. A function that is not called costs nothing.
+//!
+//! ```no_run,standalone_crate
+//! use lanefold::dynamic::{self, DynView, Options};
+//!
+//! let x = DynView::from_bytes("u8".parse()?, &[1, 2, 3, 4], &[2, 2], &[2, 1], 0)?;
+//! let results = dynamic::reduce("sum".parse()?, &x, &Options::new().axes(&[0]))?;
+//! assert_eq!(results[0].as_bytes(), [4u64, 6].map(u64::to_ne_bytes).as_flattened());
+//! # Ok::<(), lanefold::Error>(())
+//! ```
+//!
+//! Each call gives a list of arrays: one, or two for an op whose result is a pair, and for the nearest.
+//! Indices are `u64`. Both inputs of a call have one type.
+
+mod arrays;
+mod calls;
+mod ops;
+mod options;
+
+pub use arrays::{DType, DynArray, DynView};
+pub use calls::{
+    broadcast, largest, reduce, reduce_all_pairs, reduce_pair, reduce_slices, smallest,
+};
+pub use ops::Op;
+pub use options::Options;
+
+use crate::Error;
+
+/// The item of `all` that has this name, in either case and with or without underscores.
+fn find<T: Copy>(
+    kind: &'static str,
+    name: &str,
+    all: &[T],
+    name_of: fn(T) -> &'static str,
+) -> Result<T, Error> {
+    let plain = name.replace('_', "");
+    all.iter().copied().find(|&item| name_of(item).eq_ignore_ascii_case(&plain)).ok_or_else(|| {
+        let known = all.iter().copied().map(name_of).collect();
+        Error::UnknownName { kind, name: name.to_owned(), known }
+    })
+}

@@ -1,0 +1,64 @@
+//! The builders' steps, as a value.
+
+use crate::Isa;
+
+/// The steps of a call. Each is as for [`Reduce`](crate::Reduce), and is ignored by a family that lacks it.
+///
+/// ```
+/// let per_row = lanefold::dynamic::Options::new().axes(&[-1]).keep_dims();
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    pub(super) axes: Option<Vec<isize>>,
+    pub(super) keep_dims: bool,
+    pub(super) serial: bool,
+    pub(super) isa: Option<Isa>,
+}
+
+impl Options {
+    /// Each family's defaults.
+    ///
+    /// ```
+    /// let defaults = lanefold::dynamic::Options::new();
+    /// ```
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// As [`Reduce::axes`](crate::Reduce::axes).
+    ///
+    /// ```
+    /// let per_channel = lanefold::dynamic::Options::new().axes(&[0, 1, 2]);
+    /// ```
+    pub fn axes(self, axes: &[isize]) -> Self {
+        Self { axes: Some(axes.to_vec()), ..self }
+    }
+
+    /// As [`Reduce::keep_dims`](crate::Reduce::keep_dims).
+    ///
+    /// ```
+    /// let same_rank = lanefold::dynamic::Options::new().keep_dims();
+    /// ```
+    pub fn keep_dims(self) -> Self {
+        Self { keep_dims: true, ..self }
+    }
+
+    /// As [`Reduce::serial`](crate::Reduce::serial).
+    ///
+    /// ```
+    /// let on_this_thread = lanefold::dynamic::Options::new().serial();
+    /// ```
+    pub fn serial(self) -> Self {
+        Self { serial: true, ..self }
+    }
+
+    /// As [`Reduce::isa`](crate::Reduce::isa).
+    ///
+    /// ```
+    /// let lowered = lanefold::dynamic::Options::new().isa(lanefold::Isa::Baseline);
+    /// ```
+    pub fn isa(self, isa: Isa) -> Self {
+        Self { isa: Some(isa), ..self }
+    }
+}

@@ -1,0 +1,159 @@
+//! Calls whose op and type are chosen at run time, and the example that is built on them. They share a
+//! binary, since it has the kernels of every op and type.
+
+#[path = "../../examples/npy/report.rs"]
+mod npy;
+
+use lanefold::dynamic::{self, DType, DynArray, DynView, Op, Options};
+use lanefold::{Error, Slices, View, op};
+
+/// The real parts of each array's elements, with their shape.
+fn numbers(results: Result<Vec<DynArray>, Error>) -> Vec<(Vec<usize>, Vec<f64>)> {
+    let each = |array: &DynArray| {
+        let text = format!("{array:?}")
+            .replace("true", "1")
+            .replace("false", "0")
+            .replace("Complex { re: ", "");
+        let list = text.split_once("data: [").unwrap().1.split(']').next().unwrap();
+        let words = list.split_terminator(", ").filter(|word| !word.starts_with("im"));
+        (array.view().shape().to_vec(), words.map(|word| word.parse().unwrap()).collect())
+    };
+    results.unwrap().iter().map(each).collect()
+}
+
+/// `[[1, 0, 1], [0, 0, 1]]` in any type, as bytes that are aligned for it.
+fn zeros_and_ones(dtype: DType) -> Vec<u64> {
+    let one = match dtype {
+        DType::F16 => half::f16::ONE.to_le_bytes().to_vec(),
+        DType::Bf16 => half::bf16::ONE.to_le_bytes().to_vec(),
+        DType::F32 => 1f32.to_le_bytes().to_vec(),
+        DType::F64 => 1f64.to_le_bytes().to_vec(),
+        DType::Complex32 => [1f32, 0.0].map(f32::to_le_bytes).concat(),
+        DType::Complex64 => [1f64, 0.0].map(f64::to_le_bytes).concat(),
+        _ => 1u64.to_le_bytes()[..dtype.name()[1..].parse::<usize>().map_or(1, |bits| bits / 8)]
+            .to_vec(),
+    };
+    let (bytes, mut words) = (
+        [1, 0, 1, 0, 0, 1].map(|bit| Vec::from_iter(one.iter().map(|byte| byte * bit))).concat(),
+        vec![0; 12],
+    );
+    bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(&bytes);
+    words
+}
+
+#[test]
+#[cfg(target_endian = "little")]
+fn every_family_takes_every_type() {
+    for &dtype in DType::ALL {
+        let words = zeros_and_ones(dtype);
+        let x =
+            &DynView::from_bytes(dtype, bytemuck::cast_slice(&words), &[2, 3], &[3, 1], 0).unwrap();
+        let (rows, all) = (&Options::new().axes(&[-1]).serial(), &Options::new());
+        assert_eq!(
+            numbers(dynamic::reduce(Op::Sum, x, &rows.clone().keep_dims())),
+            [(vec![2, 1], vec![2.0, 1.0])]
+        );
+        let slices = dynamic::reduce_slices(Op::Sum, x, 1, Slices::offsets(&[0, 2, 3]), all);
+        assert_eq!(numbers(slices), [(vec![2, 2], vec![1.0, 1.0, 0.0, 1.0])]);
+        assert_eq!(numbers(dynamic::reduce_pair(Op::Dot, x, x, all)), [(vec![], vec![3.0])]);
+        assert_eq!(
+            numbers(dynamic::reduce_all_pairs(Op::Dot, x, x, all)),
+            [(vec![2, 2], vec![2.0, 1.0, 1.0, 1.0])]
+        );
+        assert_eq!(
+            numbers(dynamic::broadcast(Op::Mul, x, x, all)),
+            [(vec![2, 3], vec![1.0, 0.0, 1.0, 0.0, 0.0, 1.0])]
+        );
+        if !dtype.name().starts_with("complex") {
+            let nearest = [(vec![2, 1], vec![0.0, 0.0]), (vec![2, 1], vec![0.0, 1.0])];
+            assert_eq!(numbers(dynamic::smallest(Op::Manhattan, x, x, 1, all)), nearest);
+            assert_eq!(numbers(dynamic::largest(Op::Manhattan, x, x, 1, all))[1].1, [1.0, 0.0]);
+            assert_eq!(
+                numbers(dynamic::reduce(Op::ArgMinMax, x, rows)),
+                [(vec![2], vec![1.0, 0.0]), (vec![2], vec![0.0, 2.0])]
+            );
+        }
+    }
+}
+
+#[test]
+fn every_op_is_in_one_family_and_keeps_its_parameter() {
+    let (x, all) = (&DynView::from(View::new(&[1u8, 3], &[2]).unwrap()), &Options::new());
+    for &op in Op::ALL {
+        assert_eq!(op.name().to_lowercase().parse(), Ok(op));
+        let outcomes = [
+            dynamic::reduce(op, x, all),
+            dynamic::reduce_pair(op, x, x, all),
+            dynamic::broadcast(op, x, x, all),
+        ];
+        assert_eq!(outcomes.iter().flatten().count(), 1, "{op:?}");
+    }
+    assert_eq!(numbers(dynamic::reduce(op::Var { ddof: 1 }.into(), x, all))[0].1, [2.0]);
+    assert_eq!(numbers(dynamic::broadcast(Op::AddScaled(2.0), x, x, all))[0].1, [3.0, 9.0]);
+}
+
+#[test]
+fn what_does_not_exist_is_an_error_that_lists_what_does() {
+    let (floats, all) = (&DynView::from(View::new(&[1f32], &[1]).unwrap()), &Options::new());
+    let bytes = &DynView::from(View::new(&[1u8], &[1]).unwrap());
+    for (error, expected) in [
+        (
+            "median".parse::<Op>().unwrap_err(),
+            "unknown op `median`: expected one of Sum, Prod, Mean,",
+        ),
+        (
+            "f128".parse::<DType>().unwrap_err(),
+            "unknown element type `f128`: expected one of bool, u8,",
+        ),
+        (
+            dynamic::reduce(Op::BitOr, floats, all).unwrap_err(),
+            "reduce by BitOr does not take f32, but takes bool, u8,",
+        ),
+        (
+            dynamic::reduce_pair(Op::Sum, floats, floats, all).unwrap_err(),
+            "reduce_pair does not take Sum, but takes Dot,",
+        ),
+        (
+            dynamic::broadcast(Op::Add, floats, bytes, all).unwrap_err(),
+            "expected elements of type f32, but found u8",
+        ),
+        (
+            DynView::from_bytes(DType::U16, &bytemuck::bytes_of(&0u32)[1..3], &[1], &[1], 0)
+                .unwrap_err(),
+            "2 bytes are not elements of type u16: they are not aligned",
+        ),
+    ] {
+        assert!(error.to_string().starts_with(expected), "{error}");
+    }
+}
+
+#[test]
+#[cfg(target_endian = "little")]
+fn the_example_reads_numpys_files_or_names_the_cause() {
+    for (command, expected) in [
+        ("c_order mean 0", "F32(Array { shape: [3], data: [1.5, 2.5, 3.5] })"),
+        ("fortran_order sum -1", "I64(Array { shape: [2], data: [3, 12] })"),
+        ("fortran_order argmin 0 1", "U64(Array { shape: [], data: [0] })"),
+        (
+            "half min_max",
+            "F16(Array { shape: [], data: [0.0] })\nF16(Array { shape: [], data: [5.0] })",
+        ),
+        ("bool any 1", "Bool(Array { shape: [2], data: [false, true] })"),
+        ("complex sum", "data: [Complex { re: 15.0, im: 30.0 }]"),
+        ("scalar max", "data: [2.5]"),
+        ("empty sum 0", "data: [0, 0, 0]"),
+        ("empty max 0", "Max over axis 0 of length 0 has no result"),
+        ("big_endian sum", "its type '>f4' is not a number or a bool in this machine's byte order"),
+        ("text sum", "its type '<U3' is not a number"),
+        ("cut_short sum", "reaches outside the 5 elements of the data"),
+        ("missing sum", "missing.npy: "),
+        ("c_order sum 2", "axis 2 is out of range for 2 axes"),
+        ("c_order sum rows", "\"rows\" is not an axis"),
+    ] {
+        let (file, rest) = command.split_once(' ').unwrap();
+        let path = format!("{}/tests/dynamic/files/{file}.npy", env!("CARGO_MANIFEST_DIR"));
+        let arguments = Vec::from_iter([&*path].into_iter().chain(rest.split(' ')).map(Into::into));
+        let text = npy::report(&arguments).unwrap_or_else(|error| error.to_string());
+        assert!(text.contains(expected), "{command}: {text}");
+    }
+}
