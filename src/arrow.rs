@@ -10,7 +10,9 @@
 //! | The same for a minimum or a maximum | `None` | ±∞ or the integer's limit; for an empty array, an error |
 //! | NaN in a minimum or a maximum | is above every number, or if negative below | is the result, unless `SkipNan` |
 //!
-//! A later [`mask`](Reduce::mask) replaces the one that leaves the nulls out.
+//! The nulls are left out by a [`mask`](Reduce::mask), so a second mask is an error if there are any.
+//!
+//! The feature is for Arrow 60, and stays so: a later major version will get a feature of its own.
 
 use arrow_array::cast::AsArray;
 use arrow_array::{
@@ -18,12 +20,23 @@ use arrow_array::{
     PrimitiveArray,
 };
 
-use crate::{Bitmap, Element, Error, IndexType, Reduce, ReduceSlices, Reduction, Slices, View};
+use crate::array::LentMask;
+use crate::{
+    Bitmap, Element, Error, IndexType, MaskInput, Reduce, ReduceSlices, Reduction, Slices, View,
+};
 
-/// Which values are not null, unless that is all of them.
-fn validity(array: &dyn Array) -> Option<Bitmap<'_>> {
+/// Which values are not null, and the count of those that are null.
+struct Validity<'a>(Bitmap<'a>, usize);
+
+impl<'a> MaskInput<'a> for Validity<'a> {
+    fn lend_mask(self) -> LentMask<'a> {
+        LentMask::Validity(self.0, self.1)
+    }
+}
+
+fn validity(array: &dyn Array) -> Option<Validity<'_>> {
     let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0)?;
-    Some(Bitmap::new(nulls.validity(), nulls.offset()))
+    Some(Validity(Bitmap::new(nulls.validity(), nulls.offset()), nulls.null_count()))
 }
 
 fn without_nulls(array: &dyn Array) -> Result<(), Error> {
@@ -57,7 +70,7 @@ where
 {
     let call = crate::reduce(op, &array.values()[..]);
     match validity(array) {
-        Some(bitmap) => call.mask(bitmap),
+        Some(validity) => call.mask(validity),
         None => call,
     }
 }
@@ -94,7 +107,7 @@ where
     let call =
         crate::reduce_slices(op, &values.values()[..], 0, Slices::offsets(lists.value_offsets()));
     Ok(match validity(values) {
-        Some(bitmap) => call.mask(bitmap),
+        Some(validity) => call.mask(validity),
         None => call,
     })
 }

@@ -2,7 +2,8 @@
 
 use crate::MAX_RANK;
 
-/// Why a call was refused. A call that fails has written nothing.
+/// Why a call was refused. A call that fails has written nothing. The wording of its message, and of any
+/// field that is a phrase, may change.
 ///
 /// ```
 /// use lanefold::{Error, View};
@@ -98,7 +99,7 @@ pub enum Error {
     ReshapeStrides { from: Vec<usize>, strides: Vec<isize>, to: Vec<usize> },
 
     /// An op with no natural empty result was given nothing to reduce.
-    #[error("{op} over axis {axis} of length 0 has no result: give one with `if_empty`")]
+    #[error("{op} over axis {axis} of length 0 has no result: a builder's `if_empty` gives one")]
     #[non_exhaustive]
     Empty { op: &'static str, axis: usize },
 

@@ -34,6 +34,8 @@
 //! | `ndarray` | That crate's arrays as inputs and outputs, and the trait `NdarrayExt`. |
 //! | `arrow` | The module `arrow`. |
 //! | `dynamic` | The module `dynamic`, for ops and types that are chosen at run time. |
+//!
+//! What these docs do not show is not for users, and may change, even where a trait bound reaches it.
 
 mod array;
 #[cfg(feature = "arrow")]

@@ -81,10 +81,10 @@ pub trait NdarrayExt: Input<Elem: Element> {
     ///
     /// ```
     /// # use lanefold::{NdarrayExt, op};
-    /// assert_eq!(ndarray::array![[5.0f32, 7.0]].broadcast_with(op::Sub, &[1u8, 2])?[[0, 1]], 5.0);
+    /// assert_eq!(ndarray::array![[5.0f32, 7.0]].elementwise_with(op::Sub, &[1u8, 2])?[[0, 1]], 5.0);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    fn broadcast_with<'a, O, Y, T>(&'a self, op: O, y: Y) -> Result<ArrayD<O::Output>, Error>
+    fn elementwise_with<'a, O, Y, T>(&'a self, op: O, y: Y) -> Result<ArrayD<O::Output>, Error>
     where
         (&'a Self, Y): Operands<'a, Elem = T>,
         O: Elementwise<T>,

@@ -39,22 +39,19 @@ fn reduce_file(path: &Path, op: Op, options: &Options) -> Outcome<String> {
 }
 
 fn element_type(header: &NpyHeader) -> Outcome<DType> {
-    let unsupported = || {
-        format!(
-            "its type {} is not a number or a bool in this machine's byte order",
-            header.dtype().descr()
-        )
-    };
+    let refusal = |cause| format!("its type {} is not {cause}", header.dtype().descr());
+    let unsupported = || refusal("a bool, or a number of up to 64 bits in each part");
     let npyz::DType::Plain(plain) = header.dtype() else { return Err(unsupported().into()) };
-    let is_native =
-        [Endianness::Irrelevant, Endianness::of_machine()].contains(&plain.endianness());
+    if ![Endianness::Irrelevant, Endianness::of_machine()].contains(&plain.endianness()) {
+        return Err(refusal("in this machine's byte order").into());
+    }
     let name = match (plain.type_char(), plain.size_field().saturating_mul(8)) {
         (TypeChar::Bool, _) => "bool".to_owned(),
         (TypeChar::Int, bits) => format!("i{bits}"),
         (TypeChar::Uint, bits) => format!("u{bits}"),
         (TypeChar::Float, bits) => format!("f{bits}"),
-        (TypeChar::Complex, bits) => format!("complex{}", bits / 2),
-        _ => String::new(),
+        (TypeChar::Complex, bits) => format!("complex_f{}", bits / 2),
+        _ => return Err(unsupported().into()),
     };
-    Ok(name.parse().ok().filter(|_| is_native).ok_or_else(unsupported)?)
+    Ok(name.parse().map_err(|_| unsupported())?)
 }

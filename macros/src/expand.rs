@@ -39,7 +39,12 @@ fn op(root: &TokenTree, op: &Op) -> TokenStream {
     } else {
         [definition(op), parameters(op)]
     };
-    let accumulate = op.accumulates.then(|| quote!(impl #root::Accumulate for #name {}));
+    let accumulate = op.accumulates.then(|| {
+        quote! {
+            impl #root::Accumulate for #name {}
+            impl #root::op::traits::BuiltIn for #name {}
+        }
+    });
     let inner = op.is_pair.then(|| inner_op(op));
     let cases = op.cases.iter().map(|case| {
         let reductions = case.instances.iter().map(|instance| reduction(op, case, instance));

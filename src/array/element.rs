@@ -72,7 +72,8 @@ pub trait Primitive: NoUninit + Send + Sync {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "lanefold cannot reduce elements of type `{Self}`",
-    note = "the element types are bool, i8 to i64, u8 to u64, half::f16, half::bf16, f32, f64, and Complex of f32 or f64"
+    note = "the element types are bool, i8 to i64, u8 to u64, half::f16, half::bf16, f32, f64, and Complex of f32 or f64",
+    note = "if these are the results of MeanVar or MinMax, `.unzip()?` splits them into two arrays"
 )]
 pub trait Element: Primitive {}
 

@@ -34,8 +34,6 @@ impl<T, D: Dimension> Input for ArrayRef<T, D> {
 }
 
 impl<T, D: Dimension> Output for ArrayRef<T, D> {
-    type Elem = T;
-
     fn lend_mut(&mut self) -> ViewMut<'_, T> {
         let (offset, len) = reach(self.shape(), self.strides());
         let layout = Layout::of_axes(
@@ -43,10 +41,8 @@ impl<T, D: Dimension> Output for ArrayRef<T, D> {
             offset,
         );
         // SAFETY: the layout is the array's own, whose elements are distinct and borrowed mutably with it.
-        ViewMut {
-            data: unsafe { MemoryMut::from_raw(self.as_mut_ptr().wrapping_sub(offset), len) },
-            layout,
-        }
+        let data = unsafe { MemoryMut::from_raw(self.as_mut_ptr().wrapping_sub(offset), len) };
+        ViewMut { data, layout }
     }
 }
 
@@ -61,8 +57,6 @@ impl<S: Data, D: Dimension> Input for ArrayBase<S, D> {
 }
 
 impl<S: DataMut, D: Dimension> Output for ArrayBase<S, D> {
-    type Elem = S::Elem;
-
     /// Borrowing a shared array mutably first gives it data of its own.
     fn lend_mut(&mut self) -> ViewMut<'_, S::Elem> {
         ArrayRef::lend_mut(self)

@@ -20,7 +20,8 @@ use super::{Array, Memory, View, ViewMut};
 /// ```
 #[diagnostic::on_unimplemented(
     message = "lanefold cannot read `{Self}` as an array",
-    note = "pass a reference to a View, an Array, a slice, a fixed-size array or a Vec"
+    note = "pass a reference to a View, an Array, a slice, a fixed-size array or a Vec",
+    note = "arrays of ndarray need lanefold's feature `ndarray`"
 )]
 pub trait Input: Sealed {
     /// The type of one element.

@@ -78,6 +78,12 @@ impl<'a, 'b: 'a> MaskInput<'a> for &Bitmap<'b> {
 pub enum LentMask<'a> {
     Bools(Lent<'a, bool>),
     Bits(Bitmap<'a>),
+    /// Leaves out this many nulls of another library's array.
+    #[cfg(feature = "arrow")]
+    Validity(Bitmap<'a>, usize),
+    /// Came after such a mask. If it replaced that one, the nulls would count.
+    #[cfg(feature = "arrow")]
+    OverNulls(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -103,8 +109,22 @@ impl Flags<'_> {
 }
 
 impl<'a> LentMask<'a> {
+    /// What stands, if this mask comes after another.
+    #[inline]
+    pub(crate) fn after(self, earlier: Option<Self>) -> Self {
+        match earlier {
+            #[cfg(feature = "arrow")]
+            Some(Self::Validity(_, nulls) | Self::OverNulls(nulls)) => Self::OverNulls(nulls),
+            _ => self,
+        }
+    }
+
     pub(crate) fn fit(&self, shape: &[usize]) -> Result<Flags<'a>, Error> {
         match *self {
+            #[cfg(feature = "arrow")]
+            Self::Validity(bitmap, _) => Self::Bits(bitmap).fit(shape),
+            #[cfg(feature = "arrow")]
+            Self::OverNulls(count) => Err(Error::Nulls { count }),
             Self::Bools(Lent { data, dims }) => {
                 let layout = dims.layout().broadcast_to(shape);
                 let layout = layout.map_err(|_| Error::MaskShape {

@@ -32,6 +32,7 @@ pub(crate) use operands::Operand;
 pub use operands::Operands;
 pub use output::Output;
 pub use owned::Array;
+pub(crate) use owned::reserve;
 pub(crate) use slices::Indices;
 pub use slices::{IndexType, Slices};
 pub use view::View;

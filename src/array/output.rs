@@ -1,10 +1,9 @@
 //! What a call accepts as its output.
 
-use super::input::Sealed;
-use super::{Array, Layout, MemoryMut, ViewMut};
+use super::{Array, Input, Layout, MemoryMut, ViewMut};
 
 /// Anything that results can be written to with no copy: [`ViewMut`], [`Array`], and as one axis `[T]`,
-/// `[T; N]` and `Vec<T>`. With the feature `ndarray`, so is any mutable array or view of that crate. It
+/// `[T; N]`, `Vec<T>` and `Box<[T]>`. With the feature `ndarray`, so is any mutable array or view of that crate. It
 /// cannot be implemented outside this crate.
 ///
 /// ```
@@ -22,10 +21,7 @@ use super::{Array, Layout, MemoryMut, ViewMut};
     message = "lanefold cannot write results to `{Self}`",
     note = "pass a mutable reference to a ViewMut, an Array, a slice, a fixed-size array or a Vec"
 )]
-pub trait Output: Sealed {
-    /// The type of one element.
-    type Elem;
-
+pub trait Output: Input {
     /// Its rank may be above the limit, so a call checks its shape first.
     #[doc(hidden)]
     fn lend_mut(&mut self) -> ViewMut<'_, Self::Elem>;
@@ -41,8 +37,6 @@ fn line<T>(data: &mut [T]) -> ViewMut<'_, T> {
 macro_rules! outputs {
     ($([$($generics:tt)*] $type:ty: |$this:ident| $view:expr;)*) => {$(
         impl<$($generics)*> Output for $type {
-            type Elem = T;
-
             #[inline]
             fn lend_mut(&mut self) -> ViewMut<'_, T> {
                 let $this = self;
@@ -56,6 +50,7 @@ outputs! {
     [T] [T]: |slice| line(slice);
     [T, const N: usize] [T; N]: |array| line(array);
     [T] Vec<T>: |vec| line(vec);
+    [T] Box<[T]>: |slice| line(slice);
     [T] Array<T>: |array| array.view_mut();
     [T] ViewMut<'_, T>: |view| view.reborrowed();
 }

@@ -2,6 +2,7 @@
 
 use super::layout::Layout;
 use super::{MemoryMut, Shape, View, ViewMut};
+use crate::Error;
 
 /// A row-major array that owns its elements, as [`Reduce::run`](crate::Reduce::run) returns it.
 ///
@@ -54,6 +55,52 @@ impl<T> Array<T> {
         &self.data
     }
 
+    /// The same, to change them.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut sums = reduce(op::Sum, &[1.0f32, 2.0]).run()?;
+    /// sums.as_mut_slice()[0] += 1.0;
+    /// assert_eq!(sums.as_slice(), [4.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        &mut self.data
+    }
+
+    /// Each line along the last axis, in order. An array with no axes is one row of one element.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let x = View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
+    /// let table = reduce_all_pairs(op::Dot, &x, &x).run()?;
+    /// assert_eq!(Vec::from_iter(table.rows()), [[5.0, 11.0], [11.0, 25.0]]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[T]> {
+        let (&len, outer) = self.shape.split_last().unwrap_or((&1, &[]));
+        (0..outer.iter().product()).map(move |row: usize| &self.data[row * len..][..len])
+    }
+
+    /// A new array of the same shape, from each element in turn. It is a plain loop, for a last step on
+    /// results, and fails only if it cannot allocate.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let sums = reduce(op::Sum, &[1.0f32, 3.0]).keep_dims().run()?;
+    /// assert_eq!(sums.map(f32::sqrt)?.as_slice(), [2.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn map<U>(&self, change: impl FnMut(T) -> U) -> Result<Array<U>, Error>
+    where
+        T: Copy,
+    {
+        let mut data = Vec::new();
+        reserve(&mut data, self.data.len(), &self.shape)?;
+        data.extend(self.data.iter().copied().map(change));
+        Ok(Array::new(data, self.shape.clone()))
+    }
+
     /// The elements, in row-major order, with no copy.
     ///
     /// ```
@@ -93,4 +140,25 @@ impl<T> Array<T> {
     pub fn view_mut(&mut self) -> ViewMut<'_, T> {
         ViewMut { data: MemoryMut::new(&mut self.data), layout: Layout::packed(&self.shape, 0) }
     }
+}
+
+impl<A: Copy, B: Copy> Array<(A, B)> {
+    /// The two parts of each result, as two arrays. It fails only if it cannot allocate.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let (lowest, highest) = reduce(op::MinMax, &[4u8, 9, 2]).run()?.unzip()?;
+    /// assert_eq!((lowest.into_vec(), highest.into_vec()), (vec![2], vec![9]));
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn unzip(&self) -> Result<(Array<A>, Array<B>), Error> {
+        Ok((self.map(|pair| pair.0)?, self.map(|pair| pair.1)?))
+    }
+}
+
+/// Makes room for the `count` results of `shape`.
+#[inline]
+pub(crate) fn reserve<U>(results: &mut Vec<U>, count: usize, shape: &[usize]) -> Result<(), Error> {
+    let too_large = |_| Error::Allocation { shape: shape.to_vec(), element_bytes: size_of::<U>() };
+    results.try_reserve_exact(count).map_err(too_large)
 }

@@ -6,6 +6,10 @@ use num_complex::{Complex32 as c32, Complex64 as c64};
 use super::Element;
 
 /// The type that elements of `Self` and of `U` are both converted to, as in NumPy.
+#[diagnostic::on_unimplemented(
+    message = "lanefold cannot broadcast elements of type `{Self}` with `{U}`",
+    note = "if either are the results of MeanVar or MinMax, `.unzip()?` splits them into two arrays"
+)]
 pub trait Promote<U>: Element {
     type Common: Element;
 }

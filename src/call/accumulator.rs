@@ -4,8 +4,8 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::setup::{Options, Setup, reserve};
-use crate::array::{AxisSet, Shape};
+use super::setup::{Options, Setup};
+use crate::array::{AxisSet, Shape, reserve};
 use crate::exec::{OutOfMemory, Partials};
 use crate::kernel::Table;
 use crate::{Array, Element, Error, Input, Isa, Reduction};

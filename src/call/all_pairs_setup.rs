@@ -6,8 +6,8 @@ use std::fmt;
 use arrayvec::ArrayVec;
 
 use super::pair_setup::PairSetup;
-use super::setup::{Options, reserve};
-use crate::array::{AxisFault, AxisSet, CastTo, Dims, Shape, axis_index, checked_size};
+use super::setup::Options;
+use crate::array::{AxisFault, AxisSet, CastTo, Dims, Shape, axis_index, checked_size, reserve};
 use crate::exec::{AllPairsCall, Nearest, Overwrite};
 use crate::kernel::GridRecipe;
 use crate::plan::AllPairs;

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::setup::{Options, reserve};
-use crate::array::{Dims, Layout, Memory, Operand, Shape, Stored, broadcast_shape};
+use super::setup::Options;
+use crate::array::{Dims, Layout, Memory, Operand, Shape, Stored, broadcast_shape, reserve};
 use crate::exec::{BroadcastCall, Source};
 use crate::kernel::{Map, Mapper, Mapping};
 use crate::op::traits::Params;

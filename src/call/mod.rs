@@ -24,8 +24,6 @@ pub use reduce::{Reduce, reduce};
 pub use reduce_all_pairs::{ReduceAllPairs, reduce_all_pairs};
 pub use reduce_pair::{ReducePair, reduce_pair};
 pub use reduce_slices::{ReduceSlices, reduce_slices};
-#[cfg(feature = "dynamic")]
-pub(crate) use setup::reserve;
 pub use whole_slice::{reduce_slice, reduce_two_slices, try_reduce_slice};
 
 /// Unlike `println!`, this does not panic on a closed pipe.

@@ -11,7 +11,7 @@ use crate::{Array, Cast, Element, Error, Input, Isa, MaskInput, Output, PairRedu
 /// Starts a reduction of `x` and `y` together by one of the pair ops in [`op`](crate::op), such as a
 /// dot product or a distance. It covers all axes unless [`axes`](ReducePair::axes) says otherwise.
 ///
-/// Each input has its own strides. They are first broadcast to one shape by NumPy's rule, so one query
+/// The inputs have one element type, and each its own strides. They are first broadcast to one shape by NumPy's rule, so one query
 /// meets many rows with no copy.
 ///
 /// ```

@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use crate::array::{AxisFault, AxisSet, CastTo, Dims, Flags, Lent, LentMask, Shape};
+use crate::array::{AxisFault, AxisSet, CastTo, Dims, Flags, Lent, LentMask, Shape, reserve};
 use crate::exec::{Call, Other};
 use crate::kernel::{Recipe, Table};
 use crate::op::skipping::Masked;
@@ -89,7 +89,7 @@ impl<'a, Out: Copy, U: Copy> Setup<'a, Out, U> {
         &mut self,
         mask: LentMask<'a>,
     ) {
-        (self.mask, self.recipe) = (Some(mask), Table::<Masked<O>, T>::RECIPE);
+        (self.mask, self.recipe) = (Some(mask.after(self.mask)), Table::<Masked<O>, T>::RECIPE);
     }
 
     /// The call for an input that is not empty. `flags` is the mask, once it is checked.
@@ -158,6 +158,7 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
         let flags;
         then(match &self.mask {
             Some(mask) => {
+                self.axes?;
                 flags = mask.fit(self.dims.shape())?;
                 Some(&flags)
             }
@@ -271,11 +272,4 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
         });
         described.unwrap_or_else(|error| write!(f, ": {error}"))
     }
-}
-
-/// Makes room for the `count` results of `shape`.
-#[inline]
-pub(crate) fn reserve<U>(results: &mut Vec<U>, count: usize, shape: &[usize]) -> Result<(), Error> {
-    let too_large = |_| Error::Allocation { shape: shape.to_vec(), element_bytes: size_of::<U>() };
-    results.try_reserve_exact(count).map_err(too_large)
 }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::setup::{Setup, reserve};
-use crate::array::{AxisSet, Shape, axis_index, checked_size};
+use super::setup::Setup;
+use crate::array::{AxisSet, Shape, axis_index, checked_size, reserve};
 use crate::exec::SlicedCall;
 use crate::kernel::RaggedRecipe;
 use crate::{Array, Cast, Error, Slices, ViewMut};

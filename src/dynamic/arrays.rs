@@ -6,12 +6,12 @@ use bytemuck::CheckedBitPattern;
 use half::{bf16, f16};
 use num_complex::{Complex32, Complex64};
 
-use crate::array::Shape;
-use crate::call::reserve;
 use crate::{Array, Element, Error, View};
 
 /// An element type, as the enums see it.
 pub(super) trait Variant: Element {
+    const NAME: &str;
+
     fn of<'v, 'a>(view: &'v DynView<'a>) -> Option<&'v View<'a, Self>>;
 }
 
@@ -70,7 +70,7 @@ macro_rules! types {
             /// ```
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
-            /// Its name in Rust. `complex32` has two `f32`, and `complex64` two `f64`.
+            /// Its name in Rust, or `complex_f32` or `complex_f64`. Libraries disagree on what `complex64` is.
             ///
             /// ```
             /// assert_eq!(lanefold::dynamic::DType::I8.name(), "i8");
@@ -164,6 +164,8 @@ macro_rules! types {
             }
 
             impl Variant for $type {
+                const NAME: &str = $name;
+
                 #[inline]
                 fn of<'v, 'a>(view: &'v DynView<'a>) -> Option<&'v View<'a, Self>> {
                     if let DynView::$variant(view) = view { Some(view) } else { None }
@@ -183,7 +185,7 @@ types! {
     Bool "bool" bool, U8 "u8" u8, U16 "u16" u16, U32 "u32" u32, U64 "u64" u64,
     I8 "i8" i8, I16 "i16" i16, I32 "i32" i32, I64 "i64" i64,
     F16 "f16" f16, Bf16 "bf16" bf16, F32 "f32" f32, F64 "f64" f64,
-    Complex32 "complex32" Complex32, Complex64 "complex64" Complex64,
+    ComplexF32 "complex_f32" Complex32, ComplexF64 "complex_f64" Complex64,
 }
 
 impl FromStr for DType {
@@ -213,26 +215,22 @@ fn elements<'a, T: CheckedBitPattern>(
     })
 }
 
-fn mapped<T: Copy, U: Results>(
-    results: &Array<T>,
-    map: fn(T) -> U,
-) -> Result<Vec<DynArray>, Error> {
-    let mut data = Vec::new();
-    reserve(&mut data, results.as_slice().len(), results.shape())?;
-    data.extend(results.as_slice().iter().copied().map(map));
-    U::erase(Array::new(data, Shape::from_slice(results.shape())))
-}
-
 impl Results for usize {
     fn erase(results: Array<Self>) -> Result<Vec<DynArray>, Error> {
-        mapped(&results, |index| if index == crate::NO_INDEX { u64::MAX } else { index as u64 })
+        u64::erase(
+            results.map(|index| if index == crate::NO_INDEX { u64::MAX } else { index as u64 })?,
+        )
     }
 }
 
 impl<A: Results, B: Results> Results for (A, B) {
     fn erase(results: Array<Self>) -> Result<Vec<DynArray>, Error> {
-        let mut both = mapped(&results, |pair| pair.0)?;
-        both.extend(mapped(&results, |pair| pair.1)?);
-        Ok(both)
+        both(results.unzip()?)
     }
+}
+
+pub(super) fn both<A: Results, B: Results>(
+    (a, b): (Array<A>, Array<B>),
+) -> Result<Vec<DynArray>, Error> {
+    Ok(A::erase(a)?.into_iter().chain(B::erase(b)?).collect())
 }

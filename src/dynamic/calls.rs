@@ -1,7 +1,7 @@
 //! Finds the call for an op and a type in the generator's lists. Each function is `#[inline]`, so that
 //! its kernels are compiled only into a crate that calls it.
 
-use super::arrays::{Results, Variant};
+use super::arrays::{Results, Variant, both};
 use super::ops::Typed;
 use super::{DynArray, DynView, Op, Options};
 use crate::{
@@ -47,7 +47,7 @@ macro_rules! dispatch {
         macro_rules! list {
             $($(($name:ident, $function:ident, $skipped, $type:ty) => {};)*)?
             ($name:ident, $function:ident, $type_name:ident, $type:ty) => { list!($name, $type_name, $type) };
-            ($name:ident, $type_name:ident, $type:ty) => { listed.push((stringify!($name), stringify!($type_name))) };
+            ($name:ident, $type_name:ident, $type:ty) => { listed.push((stringify!($name), <$type as Variant>::NAME)) };
         }
         crate::$for_each!(list);
         Err(unsupported($call, $op, [$x, $y], &listed))
@@ -215,8 +215,7 @@ fn nearest<O: PairReduction<T, Output: Results + PartialOrd + Default>, T: Eleme
     (k, largest, options): (usize, bool, &Options),
 ) -> Outcome {
     let call = with_axes!(crate::reduce_all_pairs(op, x, y), options);
-    let (values, indices) = if largest { call.largest(k) } else { call.smallest(k) }?;
-    Ok([Results::erase(values)?, Results::erase(indices)?].into_iter().flatten().collect())
+    both(if largest { call.largest(k) } else { call.smallest(k) }?)
 }
 
 /// As [`broadcast`](crate::broadcast), for operands of one type.

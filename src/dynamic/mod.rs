@@ -38,8 +38,11 @@ fn find<T: Copy>(
     name_of: fn(T) -> &'static str,
 ) -> Result<T, Error> {
     let plain = name.replace('_', "");
-    all.iter().copied().find(|&item| name_of(item).eq_ignore_ascii_case(&plain)).ok_or_else(|| {
-        let known = all.iter().copied().map(name_of).collect();
-        Error::UnknownName { kind, name: name.to_owned(), known }
-    })
+    all.iter()
+        .copied()
+        .find(|&item| name_of(item).replace('_', "").eq_ignore_ascii_case(&plain))
+        .ok_or_else(|| {
+            let known = all.iter().copied().map(name_of).collect();
+            Error::UnknownName { kind, name: name.to_owned(), known }
+        })
 }

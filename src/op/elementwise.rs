@@ -16,7 +16,8 @@ use crate::{Cast, Element, Error};
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot combine two elements of type `{T}`",
+    message = "`{Self}` is not a broadcast op for elements of type `{T}`",
+    note = "an op such as Max goes to `reduce`, and its broadcast form is Maximum; a pair op goes to `reduce_pair`",
     note = "the module `lanefold::op` lists the broadcast ops and the types that each takes"
 )]
 pub trait Elementwise<T: Element>: Op {

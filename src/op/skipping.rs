@@ -1,7 +1,7 @@
 //! The ops that put a gate before another op.
 
 use super::gate::{Counting, Flagged, Gate, NotNan, is_zero};
-use super::traits::{Accumulate, Op, Params, Reduction, Total, reduce_two};
+use super::traits::{Accumulate, BuiltIn, Op, Params, Reduction, Total, reduce_two};
 use crate::array::{Convert, FloatElement};
 use crate::simd::Vector;
 use crate::{Element, Error};
@@ -25,6 +25,7 @@ use crate::{Element, Error};
 pub struct SkipNan<O>(pub O);
 
 impl<O: Accumulate> Accumulate for SkipNan<O> {}
+impl<O: Accumulate> BuiltIn for SkipNan<O> {}
 
 /// Another op, of the elements whose flags are set.
 #[derive(Clone, Copy, Debug)]

@@ -19,7 +19,8 @@ use crate::simd::{Arity, Blocks, Fields, Lane, Mask, Packed, Position, Scalar, S
 /// assert_eq!(total, 200i64);
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot reduce elements of type `{T}`",
+    message = "`{Self}` is not a reduction of one input with elements of type `{T}`",
+    note = "a pair op, such as Dot, goes to `reduce_pair`; one such as Add or Maximum goes to `broadcast`",
     note = "the module `lanefold::op` lists the ops and the types that each takes"
 )]
 pub trait Reduction<T: Element>: Op {
@@ -120,7 +121,8 @@ pub trait Reduction<T: Element>: Op {
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot reduce two inputs with elements of type `{T}`",
+    message = "`{Self}` is not a reduction of two inputs with elements of type `{T}`",
+    note = "an op such as Sum goes to `reduce`; one such as Add or Maximum goes to `broadcast`",
     note = "the module `lanefold::op` lists the pair ops and the types that each takes"
 )]
 pub trait PairReduction<T: Element>: Op {
@@ -158,7 +160,7 @@ pub(super) fn reduce_two<O: Reduction<T>, T: Element>(a: T, b: T) -> O::Output {
 
 /// An op whose results combine by the op itself, so that
 /// [`Reduce::accumulate_into`](crate::Reduce::accumulate_into) takes it: `Sum`, `Prod`, `Min`, `Max`,
-/// `Any`, `All`, the bit ops, and `SkipNan` of these. It is not to be implemented by hand.
+/// `Any`, `All`, the bit ops, and `SkipNan` of these. It cannot be implemented outside this crate.
 ///
 /// ```compile_fail,E0277
 /// use lanefold::{ViewMut, op, reduce};
@@ -170,7 +172,10 @@ pub(super) fn reduce_two<O: Reduction<T>, T: Element>(a: T, b: T) -> O::Output {
     message = "results of `{Self}` cannot be accumulated",
     note = "`accumulate_into` takes Sum, Prod, Min, Max, Any, All and the bit ops; an `Accumulator` takes every op"
 )]
-pub trait Accumulate: Op {}
+pub trait Accumulate: Op + BuiltIn {}
+
+/// Seals [`Accumulate`], which would not pass a user's op its parameters.
+pub trait BuiltIn {}
 
 /// What is the same about an op for every element type.
 pub trait Op: Copy + Debug + 'static {

@@ -82,7 +82,7 @@ impl<'a> Span<'a> {
     /// Elements that are also written, through the same pointer.
     ///
     /// # Safety
-    /// They must be initialised and borrowed for `'a`, and no element of a tile may be written while that
+    /// Those of every tile must be initialised and borrowed for `'a`, and none may be written while that
     /// tile is read.
     pub(crate) unsafe fn of_raw<T: Pod>(start: *const T, len: usize) -> Self {
         Self { start: start.cast(), len, element: Element::of::<T>(), data: PhantomData }

@@ -88,7 +88,7 @@ fn a_refused_reduction_leaves_its_output_untouched() {
         ),
         (
             reduce(op::Max, &empty).axis(0),
-            "Max over axis 0 of length 0 has no result: give one with `if_empty`",
+            "Max over axis 0 of length 0 has no result: a builder's `if_empty` gives one",
         ),
         (reduce(op::Max, &x).axis(1), "the output has shape [3], but the result has shape [2]"),
         (

@@ -132,3 +132,15 @@ fn truths_bits_and_complex_numbers_accumulate() {
     );
     assert_eq!(onto(op::Sum, Complex::new(1f32, 2.0), &[Complex::I]), Complex::new(1.0, 3.0));
 }
+
+#[test]
+fn an_array_has_rows_even_where_it_has_no_elements_or_no_axes() {
+    let lengths = |shape: &[usize]| {
+        let x = View::new(&[1.0f32], &[]).unwrap().broadcast_to(shape).unwrap();
+        Vec::from_iter(reduce(op::Sum, &x).axes(&[]).run().unwrap().rows().map(<[_]>::len))
+    };
+    assert_eq!(lengths(&[2, 2, 3]), [3; 4]);
+    assert_eq!(lengths(&[2, 0]), [0; 2]);
+    assert_eq!(lengths(&[0, 2]), []);
+    assert_eq!(lengths(&[]), [1]);
+}

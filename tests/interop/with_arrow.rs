@@ -45,6 +45,14 @@ fn the_rules_differ_as_documented() {
 }
 
 #[test]
+fn a_mask_never_brings_the_nulls_back() {
+    let array = Int32Array::from(vec![Some(1), Some(2), None]);
+    let error = arrow::reduce(op::Sum, &array).mask(&[true; 3]).scalar().unwrap_err();
+    assert_eq!(error.to_string(), "this call takes no nulls, but the array has 1");
+    assert_eq!(arrow::reduce(op::Sum, &array.slice(0, 2)).mask(&[false, true]).scalar(), Ok(2));
+}
+
+#[test]
 fn each_list_is_a_slice() {
     let each = || {
         (0..200).map(|list| {

@@ -30,7 +30,7 @@ fn any_view_is_an_input() {
             let squares = (&view * &view).sum_axis(Axis(axis)).into_dyn();
             assert_eq!(view.reduce_with(op::Dot, &view, &[axis as isize]), Ok(squares));
         }
-        assert_eq!(view.broadcast_with(op::Sub, 1.0), Ok((&view - 1.0).into_dyn()));
+        assert_eq!(view.elementwise_with(op::Sub, 1.0), Ok((&view - 1.0).into_dyn()));
         let matrix = view.index_axis(Axis(0), 0);
         assert_eq!(matrix.all_pairs_with(op::Dot, &matrix), Ok(matrix.dot(&matrix.t()).into_dyn()));
     }
@@ -88,6 +88,7 @@ fn too_many_axes_are_an_error_in_every_family() {
         (ArrayD::<f32>::ones(IxDyn(&[1; 40])), ArrayD::from_elem(IxDyn(&[1; 40]), true));
     let errors = [
         reduce(op::Sum, &deep).run().err(),
+        reduce(op::Sum, &deep).mask(&[true]).run_into(&mut [0.0]).err(),
         reduce(op::Sum, &deep).axis(35).run().err(),
         reduce_slices(op::Sum, &deep, 35, Slices::offsets(&[0, 1])).run().err(),
         reduce_pair(op::Dot, &deep, &deep).run().err(),

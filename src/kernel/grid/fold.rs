@@ -154,8 +154,8 @@ impl<F: Fold<L>, T: Stored, W: Pod, L: Lane> Grid<F, T, W, L> {
         let mut states = [[F::identity::<S>(); PANELS]; ROWS];
         for at in 0..len {
             for row in 0..ROWS {
-                for panel in 0..PANELS {
-                    let y = Vector(panels[panel][..len][at]);
+                for (panel, words) in panels.iter().enumerate() {
+                    let y = Vector(words[..len][at]);
                     let x = if ALONE { y } else { Self::spread::<S>(&rows[row][..len][at]) };
                     states[row][panel] =
                         Self::step::<S>(states[row][panel], [x, y], at == 0, params);
