@@ -6,6 +6,8 @@
 
 use std::marker::PhantomData;
 
+use super::ViewMut;
+
 /// `len` places from `start`. Those that the layout beside it names are borrowed as a `&[T]`'s are.
 pub(crate) struct Memory<'a, T> {
     start: *const T,
@@ -44,7 +46,8 @@ impl<'a, T> Memory<'a, T> {
     }
 
     /// # Safety
-    /// It may be used only with a layout whose elements are all borrowed for `'a`.
+    /// The places must be aligned and in one allocation. It may be used only with a layout whose
+    /// elements are all borrowed for `'a`.
     #[cfg(feature = "ndarray")]
     pub(crate) unsafe fn from_raw(start: *const T, len: usize) -> Self {
         Self { start, len, borrow: PhantomData }
@@ -63,7 +66,7 @@ impl<'a, T> MemoryMut<'a, T> {
     }
 
     /// # Safety
-    /// It may be used only with a layout whose elements are distinct, and all borrowed mutably for `'a`.
+    /// As for [`Memory::from_raw`], and the elements must be distinct and borrowed mutably.
     #[cfg(feature = "ndarray")]
     pub(crate) unsafe fn from_raw(start: *mut T, len: usize) -> Self {
         Self { start, len, borrow: PhantomData }
@@ -83,16 +86,24 @@ impl<'a, T> MemoryMut<'a, T> {
     pub(crate) fn raw(&mut self) -> (*mut T, usize) {
         (self.start, self.len)
     }
+}
 
-    /// Changes every element along `axes` from index `at` on, which must be those of its layout.
-    pub(super) fn update(&mut self, axes: &[(usize, isize)], at: usize, change: &impl Fn(&mut T)) {
-        let Some((&(len, stride), inner)) = axes.split_first() else {
-            assert!(at < self.len);
-            // SAFETY: the layout names this element, so it is borrowed mutably.
-            return change(unsafe { &mut *self.start.add(at) });
+impl<T> ViewMut<'_, T> {
+    /// Changes every element.
+    pub(super) fn update(&mut self, change: &impl Fn(&mut T)) {
+        if self.layout.size() > 0 {
+            self.update_from(0, self.layout.offset, change);
+        }
+    }
+
+    fn update_from(&mut self, axis: usize, at: usize, change: &impl Fn(&mut T)) {
+        let Some((len, stride)) = self.layout.axes().nth(axis) else {
+            assert!(at < self.data.len);
+            // SAFETY: `update` walks the layout, so it names this element, which is borrowed mutably.
+            return change(unsafe { &mut *self.data.start.add(at) });
         };
         for index in 0..len {
-            self.update(inner, at.wrapping_add_signed(index as isize * stride), change);
+            self.update_from(axis + 1, at.wrapping_add_signed(index as isize * stride), change);
         }
     }
 }

@@ -3,12 +3,10 @@
 use std::fmt;
 use std::ops::RangeBounds;
 
-use arrayvec::ArrayVec;
-
 use super::MemoryMut;
 use super::layout::Layout;
 use super::overlap::check_disjoint;
-use crate::{Error, MAX_RANK};
+use crate::Error;
 
 /// A mutable slice seen as an array, in which no two elements overlap.
 ///
@@ -136,10 +134,7 @@ impl<'a, T> ViewMut<'a, T> {
         T: Copy,
     {
         let change = |held: &mut T| *held = combine.as_ref().map_or(value, |it| it(*held, value));
-        if self.layout.size() > 0 {
-            let axes: ArrayVec<_, MAX_RANK> = self.layout.axes().collect();
-            self.data.update(&axes, self.layout.offset, &change);
-        }
+        self.update(&change);
     }
 
     /// The same elements, without the axes of length 1.

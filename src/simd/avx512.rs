@@ -114,7 +114,7 @@ impl<const FMA_ADDS: bool> Backend for Avx512<FMA_ADDS> {
 
     #[inline(always)]
     fn call<R>(work: impl FnOnce() -> R) -> R {
-        // SAFETY: this backend's methods run only below its entry point, which has the same features.
+        // SAFETY: code gets this backend only from its entry point, which has the same features.
         unsafe { super::dispatch::avx512::call(work) }
     }
 

@@ -5,9 +5,9 @@
 macro_rules! intrinsic {
     ($name:ident $(::<$constant:tt>)? ($($argument:expr),*)) => {{
         #[allow(unnecessary_transmutes, clippy::missing_transmute_annotations, clippy::useless_transmute)]
-        // SAFETY: SSE2 and NEON are part of their targets. A wider backend's methods run only below
-        // its entry point, which is called only on a CPU with its features. Registers and integers
-        // are valid with any bits.
+        // SAFETY: SSE2 and NEON are part of their targets. A wider backend's type is private, and code
+        // gets it only from its entry point, which is called only once the CPU is known to have its
+        // features. Registers and integers are valid with any bits.
         let result = unsafe {
             std::mem::transmute($name $(::<$constant>)? ($(std::mem::transmute($argument)),*))
         };

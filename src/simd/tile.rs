@@ -32,7 +32,8 @@ impl Element {
     }
 }
 
-// SAFETY: a span is a shared borrow of plain numbers.
+// SAFETY: a span only reads plain numbers. They are borrowed shared, or else the caller of `of_raw`
+// keeps writes away from every tile that is read.
 unsafe impl Sync for Span<'_> {}
 // SAFETY: as above.
 unsafe impl Send for Span<'_> {}
@@ -222,6 +223,7 @@ impl<'a> Tile<'a> {
 
     /// The same elements in the same order, in lines that are as long as they can be.
     pub(crate) fn coalesced(self) -> Self {
+        assert!(self.items.len > 0 && self.rows.len > 0 && self.columns.len > 0);
         let [items, rows, columns] = coalesce([self.items, self.rows, self.columns]);
         Self { items, rows, columns, gapless: false, slack: 0, ..self }
     }
@@ -369,8 +371,9 @@ impl<'a, T: Pod> Lines<'a, T> {
     #[inline(always)]
     pub(crate) fn line(&self, item: usize, row: usize) -> &'a [T] {
         assert!(self.0.columns.stride == 1);
-        // SAFETY: `start` checked the indices, and `tile` or `padded` that all the columns of such
-        // a line are inside the borrowed data, whose type has `T`'s size and alignment.
+        // SAFETY: `start` checked the indices, and `tile` or `padded` the bounds. The planners name only
+        // a view's own elements, and `padded` adds only those of a view with no gaps, so all are
+        // initialised and borrowed. Their type has `T`'s size and alignment.
         unsafe { std::slice::from_raw_parts(self.0.start(item, row).cast(), self.0.columns.len) }
     }
 

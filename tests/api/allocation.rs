@@ -1,30 +1,52 @@
-//! Calls allocate their result, and nothing else unless they use threads.
+//! What calls allocate, beside their results.
 
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::sync::atomic::AtomicIsize;
+use std::sync::atomic::Ordering::SeqCst;
 
 use lanefold::{
-    Isa, Slices, View, ViewMut, broadcast, broadcast_in_place, op, reduce, reduce_all_pairs,
+    Error, Isa, Slices, View, ViewMut, broadcast, broadcast_in_place, op, reduce, reduce_all_pairs,
     reduce_pair, reduce_slices,
 };
 
 use crate::noise;
 
-thread_local!(static ALLOCATED: Cell<usize> = const { Cell::new(0) });
+thread_local! {
+    static ALLOCATED: Cell<usize> = const { Cell::new(0) };
+    /// This thread's allocations fail once it has asked for this much in all.
+    static CAP: Cell<usize> = const { Cell::new(usize::MAX) };
+    /// Whether this thread's blocks count towards `LIVE` and `PEAK`.
+    static IS_WATCHED: Cell<bool> = const { Cell::new(false) };
+}
+
+static LIVE: AtomicIsize = AtomicIsize::new(0);
+static PEAK: AtomicIsize = AtomicIsize::new(0);
+
+fn watch(bytes: isize) {
+    if IS_WATCHED.get() {
+        PEAK.fetch_max(LIVE.fetch_add(bytes, SeqCst).wrapping_add(bytes), SeqCst);
+    }
+}
 
 struct Counting;
 
-// SAFETY: every call is passed on to the system's allocator unchanged.
+// SAFETY: every call fails, or is passed on to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if ALLOCATED.get().saturating_add(layout.size()) > CAP.get() {
+            return std::ptr::null_mut();
+        }
         ALLOCATED.set(ALLOCATED.get().wrapping_add(layout.size()));
+        watch(layout.size() as isize);
         // SAFETY: the caller's promises are the ones that this needs.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        watch(-(layout.size() as isize));
         // SAFETY: as above.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -101,6 +123,11 @@ fn small_calls_with_two_inputs_allocate_nothing() {
         let mut output = ViewMut::new(&mut results[..800], &[40, 20]).unwrap();
         broadcast(op::Sub, &x, &[1u8; 20]).run_into(&mut output).unwrap();
         broadcast_in_place(op::Sub, &mut output, 1.0).run().unwrap();
+        let line = &data[..20];
+        reduce_pair(op::Euclidean, &x, line).scalar().unwrap();
+        reduce_all_pairs(op::Euclidean, line, line).scalar().unwrap();
+        reduce_slices(op::Sum, line, 0, Slices::offsets(&[0, 9])).scalar().unwrap();
+        broadcast(op::Sub, &data[..1], 1.0).scalar().unwrap();
         lanefold::euclidean(&data, &data).unwrap()
     });
     assert_eq!(bytes, 0);
@@ -136,4 +163,84 @@ fn threads_need_no_more_memory_for_a_larger_input() {
         pool.install(|| bytes_allocated_by(|| reduce(op::Sum, &x).axis(0).run()))
     });
     assert!(large <= small && small < 8192, "{small} bytes, and then {large}");
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "it is slow unoptimised")]
+fn scratch_stays_within_its_bound_at_ten_times_the_size() {
+    const THREADS: usize = 3;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(THREADS).build().unwrap();
+    pool.broadcast(|_| IS_WATCHED.set(true));
+    let (data, mut output) = (vec![1f32; 20 << 20], vec![0f32; 20 << 20]);
+    for rows in [2 << 10, 20 << 10] {
+        let x = &View::new(&data[..rows << 10], &[rows, 1024]).unwrap();
+        let (turned, few) = (&x.permute(&[1, 0]).unwrap(), &x.slice_axis(0, ..8, 1).unwrap());
+        let (wide, flags) = (&x.reshape(&[4, rows << 8]).unwrap(), vec![true; 1024]);
+        let crossed = &x.reshape(&[1024, rows]).unwrap();
+        let offsets = Vec::from_iter((0..=rows << 10).step_by(8));
+        let (line, slices) = (&data[..rows << 10], Slices::offsets(&offsets));
+        type Call<'a> = &'a (dyn Fn(&mut ViewMut<'_, f32>) -> Result<(), Error> + Sync);
+        let calls: [(&[usize], Call<'_>); 8] = [
+            (&[1024], &|out| reduce(op::Sum, x).axis(0).run_into(out)),
+            (&[rows << 8], &|out| reduce(op::Mean, wide).axis(0).run_into(out)),
+            (&[rows], &|out| reduce(op::Sum, x).axis(1).mask(&flags).run_into(out)),
+            (&[rows << 7], &|out| reduce_slices(op::Sum, line, 0, slices).run_into(out)),
+            (&[1024], &|out| reduce_pair(op::Euclidean, crossed, turned).axis(1).run_into(out)),
+            (&[8, rows], &|out| reduce_all_pairs(op::Euclidean, few, x).run_into(out)),
+            (&[4, 4], &|out| reduce_all_pairs(op::Euclidean, wide, wide).run_into(out)),
+            (&[1024, rows], &|out| broadcast(op::Sub, crossed, turned).run_into(out)),
+        ];
+        for (number, (shape, call)) in calls.into_iter().enumerate() {
+            let output = &mut ViewMut::new(&mut output[..shape.iter().product()], shape).unwrap();
+            let before = LIVE.load(SeqCst);
+            PEAK.store(before, SeqCst);
+            pool.install(|| call(output)).unwrap();
+            let peak = (PEAK.load(SeqCst) - before) as usize;
+            assert!(peak <= THREADS << 20, "call {number} on {rows} rows took {peak} bytes");
+        }
+    }
+}
+
+#[test]
+fn what_is_past_a_limit_is_refused_in_little_memory() {
+    let one = View::new(&[1f32], &[]).unwrap();
+    let repeated = |shape: &[usize]| one.broadcast_to(shape).unwrap();
+    let [tall, wide, vast] = [[1 << 22, 1], [1, 1 << 22], [1 << 44, 1]].map(|it| repeated(&it));
+    let (deep, whole) = (repeated(&[1; 18]), Slices::offsets(&[0, 1]));
+    let (taller, wider) = (repeated(&[1 << 40, 1]), repeated(&[1, 1 << 40]));
+    Isa::detect();
+    CAP.set(ALLOCATED.get() + (64 << 10));
+    let too_deep = [
+        View::new(&[1f32], &[1; 33]).err(),
+        reduce_all_pairs(op::Euclidean, &deep, &deep).run().err(),
+    ];
+    let too_many = [
+        one.broadcast_to(&[1 << 32, 1 << 31]).err(),
+        reduce_pair(op::Euclidean, &taller, &wider).run().err(),
+        reduce_all_pairs(op::Euclidean, &taller, &taller).run().err(),
+        broadcast(op::Sub, &taller, &wider).run().err(),
+    ];
+    // Each result has 64 TiB.
+    let too_large = [
+        reduce(op::Sum, &vast).axis(1).run().err(),
+        reduce_slices(op::Sum, &vast, 1, whole).run().err(),
+        reduce_pair(op::Euclidean, &tall, &wide).axes(&[]).run().err(),
+        reduce_all_pairs(op::Euclidean, &tall, &tall).run().err(),
+        reduce_all_pairs(op::Euclidean, &tall, &tall).smallest(usize::MAX).err(),
+        broadcast(op::Sub, &tall, &wide).run().err(),
+        lanefold::Accumulator::new(op::Sum).axis(1).update(&vast).err(),
+    ];
+    CAP.set(usize::MAX);
+    assert!(
+        too_deep.iter().all(|it| matches!(it, Some(Error::RankTooHigh { .. }))),
+        "{too_deep:?}"
+    );
+    assert!(
+        too_many.iter().all(|it| matches!(it, Some(Error::SizeOverflow { .. }))),
+        "{too_many:?}"
+    );
+    assert!(
+        too_large.iter().all(|it| matches!(it, Some(Error::Allocation { .. }))),
+        "{too_large:?}"
+    );
 }

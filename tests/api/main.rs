@@ -3,15 +3,19 @@
 mod accumulator;
 mod all_pairs;
 mod allocation;
+mod arguments;
 mod broadcast;
 mod casts;
+mod concurrency;
 mod declarations;
 mod errors;
+mod hostile;
 mod masks;
 mod op_table;
 mod outputs;
 mod pairs;
 mod plans;
+mod scale;
 mod slices;
 mod views;
 

@@ -4,9 +4,6 @@ use std::process::Command;
 
 use lanefold::{Isa, View, op, reduce};
 use rayon::ThreadPoolBuilder;
-use rayon::prelude::*;
-
-use crate::noise;
 
 /// What follows `label` on its line of a plan.
 fn field(plan: &str, label: &str) -> String {
@@ -57,18 +54,6 @@ fn large_work_is_shared_in_the_callers_pool() {
         assert_eq!(threads([4096, 1024], 1, true), "1, the caller's");
         assert_eq!(threads([100, 100], 1, false), "1, the caller's");
     });
-}
-
-#[test]
-fn calls_from_inside_rayon_tasks_finish_with_the_same_bits() {
-    let data = noise(1 << 21);
-    let expected = reduce(op::Sum, &data).serial().scalar().unwrap();
-    for threads in [1, 2, 5] {
-        let pool = ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        let sums: Vec<f32> =
-            pool.install(|| (0..20).into_par_iter().map(|_| lanefold::sum(&data)).collect());
-        assert_eq!(sums, [expected; 20]);
-    }
 }
 
 const ISAS: [Isa; 4] = [Isa::Baseline, Isa::Avx2, Isa::Avx512, Isa::Neon];

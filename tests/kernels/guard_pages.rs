@@ -42,11 +42,11 @@ impl Fenced {
     }
 
     /// A copy of `source` that starts or ends at an unreadable page.
-    pub fn place(&mut self, source: &[u8], at_end: bool) -> &[u8] {
+    pub fn place(&mut self, source: &[u8], at_end: bool) -> &mut [u8] {
         let memory = self.bytes();
         let start = if at_end { memory.len() - source.len() } else { 0 };
         memory[start..][..source.len()].copy_from_slice(source);
-        &memory[start..][..source.len()]
+        &mut memory[start..][..source.len()]
     }
 
     /// From the first readable byte to the last, the unreadable pages between included.

@@ -41,12 +41,14 @@ fn each_isa_under_test_is_the_one_that_runs() {
     }
 }
 
-/// Whether `isa` must give the bits of the best instruction set. The baseline fuses no multiply-add.
+/// Whether an op fuses multiplies with adds, which the baseline cannot.
+pub fn fuses(op: &str) -> bool {
+    ["Var", "Std", "LogSumExp", "Dot", "Euclidean", "Cosine"].iter().any(|name| op.contains(name))
+}
+
+/// Whether `isa` must give the bits of the best instruction set.
 pub fn agrees(op: &str, isa: Isa) -> bool {
-    let fuses = ["Var", "Std", "LogSumExp", "Dot", "Euclidean", "Cosine"]
-        .iter()
-        .any(|name| op.contains(name));
-    !fuses || (isa == Isa::Baseline) == (Isa::detect() == Isa::Baseline)
+    !fuses(op) || (isa == Isa::Baseline) == (Isa::detect() == Isa::Baseline)
 }
 
 /// The results over `axes`, which must be the same on every instruction set that agrees.

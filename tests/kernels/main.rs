@@ -4,8 +4,11 @@
 //! This is one binary so that the kernels compile once, and so that an emulator boots once.
 //! `scripts/test-isa` sets the variables that `harness` and `pairs` read.
 
+mod accuracy;
 mod broadcast;
 mod cuts;
+mod digest;
+mod fenced_arguments;
 mod guard_pages;
 mod hard_cases;
 mod harness;

@@ -247,7 +247,11 @@ impl Pair {
             "LpNorm" => &[3.0, 1.5, 2.0, 3.0, 1.0, 0.5, 7.25, 40.0, f64::INFINITY],
             _ => &[0.0, 1.0, 0.0, 3.0],
         };
-        Self { parameter: choices[seed as usize % choices.len()], ..self }
+        self.with_exactly(choices[seed as usize % choices.len()])
+    }
+
+    pub fn with_exactly(self, parameter: f64) -> Self {
+        Self { parameter, ..self }
     }
 
     pub fn mask(&self, layout: &Layout) -> Option<Mask> {

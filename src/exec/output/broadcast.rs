@@ -130,8 +130,8 @@ impl BroadcastCall<'_> {
     ) {
         let (((start, len), layout), mut sources) = (x.parts(), self.sources);
         // SAFETY: the elements are borrowed for the whole call. With one layout for both, a block is read
-        // only by the holder of its ticket: before it scatters the results, or else through the slice
-        // that it writes, and not through a tile.
+        // only by the holder of its ticket. Any read through a tile ends before the results are scattered
+        // or their slice is made, and while that slice lives, the kernel reads only through it.
         sources[0].data = unsafe { Span::of_raw(start.cast::<T::Raw>(), len) };
         let output = Output { map, overwrite: Some(overwrite), isa: self.isa, start, len };
         BroadcastCall { sources, layouts: [layout, self.layouts[1]], ..*self }

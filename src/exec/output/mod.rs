@@ -207,7 +207,7 @@ struct Output<Out: 'static, U, C> {
     if_vacant: Option<U>,
 }
 
-// SAFETY: each thread touches only the results that its ticket stands for.
+// SAFETY: each thread touches only the results that its ticket or its claim stands for.
 unsafe impl<Out, U: Send + Sync, C: Sync> Sync for Output<Out, U, C> {}
 
 impl<Out, U, C> Sink for Output<Out, U, C>

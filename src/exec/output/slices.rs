@@ -269,7 +269,8 @@ where
         let write = |number: usize, index: usize, replacement: Option<U>| {
             assert!(index < run.len);
             // SAFETY: the kernel that finishes initialises all of its output. `address` checked the bounds
-            // of the run, and the borrowed claim makes its results ours alone.
+            // of the run. Only the cuts' own results are written, which the claim makes ours alone.
+            // Others in the run may be another thread's, so no slice may span it.
             unsafe {
                 let result = replacement.unwrap_or(results[number].assume_init().cast_to());
                 output.put(target.offset(index as isize * run.stride), result);

@@ -1,6 +1,6 @@
 //! The broadcast ops, on every instruction set.
 
 mod hard_cases;
-mod ops;
+pub mod ops;
 mod oracle;
 mod properties;

@@ -127,7 +127,7 @@ fn nothing_is_read_before_or_after_either_operand() {
                 let mut sides = 0..2;
                 let bytes = fences.each_mut().map(|fenced| {
                     let side = sides.next().unwrap();
-                    fenced.place(
+                    &*fenced.place(
                         &data[side].bytes()[..layouts[side].span() * op.inputs[side].bytes],
                         at_end,
                     )

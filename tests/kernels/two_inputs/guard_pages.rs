@@ -40,7 +40,7 @@ fn nothing_is_read_before_or_after_either_input() {
                 let mut sources = data.iter().zip(&layouts.inputs);
                 let bytes = fences.each_mut().map(|fenced| {
                     let (data, layout) = sources.next().unwrap();
-                    fenced.place(&data.bytes()[..layout.span() * op.element.bytes], at_end)
+                    &*fenced.place(&data.bytes()[..layout.span() * op.element.bytes], at_end)
                 });
                 for &isa in ISAS.iter() {
                     let found = op.run_at(bytes, layouts, isa);

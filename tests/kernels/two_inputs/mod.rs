@@ -5,7 +5,7 @@ mod guard_pages;
 mod hard_cases;
 mod harness;
 pub mod layouts;
-mod ops;
+pub mod ops;
 mod oracle;
 mod order;
 mod properties;

@@ -1,0 +1,10 @@
+//! The fuzz target. `scripts/fuzz` runs it.
+
+#![no_main]
+
+#[path = "../../tests/api/hostile/mod.rs"]
+mod hostile;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let _: (usize, hostile::Verdict) = hostile::check(bytes);
+});
