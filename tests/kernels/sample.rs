@@ -5,8 +5,9 @@
 pub const fn is_in_sample(op: &str, element: &str) -> bool {
     matches!(
         (op.as_bytes(), element.as_bytes()),
-        (b"Sum" | b"Max" | b"ArgMax" | b"Sub" | b"Less", _)
+        (b"Sum" | b"Max" | b"Sub" | b"Less", _)
             | (_, b"f32")
+            | (b"ArgMax", b"u8" | b"i8" | b"i16" | b"u32" | b"i64" | b"f16" | b"f64")
             | (b"Min", b"f16" | b"bf16")
             | (b"Prod", b"bool" | b"i64" | b"complex32")
             | (b"Mean", b"u8" | b"u64" | b"i64")
