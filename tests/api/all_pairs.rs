@@ -138,6 +138,16 @@ fn the_nearest_are_numbered_in_row_major_order() {
     assert_eq!((values.as_slice(), indices.as_slice()), (&[0, 1, 2, 3][..], &[3, 2, 1, 5][..]));
 }
 
+/// A reversed input is read from its last sub-array, so each tie comes after those that it beats.
+#[test]
+fn a_tie_goes_to_the_lower_index_even_if_it_comes_later() {
+    let y = View::new(&[1f32; 400], &[200, 2]).unwrap().slice_axis(0, .., -1).unwrap();
+    let call = || reduce_all_pairs(op::Dot, &[1.0, 2.0], &y);
+    for (_, indices) in [call().smallest(3).unwrap(), call().largest(3).unwrap()] {
+        assert_eq!(indices.as_slice(), [0, 1, 2]);
+    }
+}
+
 #[test]
 fn empty_inputs_give_empty_or_equal_results() {
     let [hollow, none] = [[3, 0], [0, 1]].map(|shape| View::new(&[0f32; 0], &shape).unwrap());

@@ -1,5 +1,7 @@
-//! One number for the bits of every float op in every loop shape, which `scripts/test-cpus` compares
-//! between CPUs.
+//! A number for the bits of each float op and type in every loop shape, which `scripts/test-cpus`
+//! compares between CPUs.
+
+use std::collections::BTreeMap;
 
 use half::{bf16, f16};
 use lanefold::Isa;
@@ -17,13 +19,13 @@ use crate::values::{Data, Type, Value};
 
 const SMALL: usize = 20_000;
 
-/// Of the ops that the baseline must agree on, and of the rest.
+/// By op and type, so that a difference names its place.
 #[derive(Debug, Default, PartialEq)]
-struct Digests([u64; 2]);
+struct Digests(BTreeMap<[&'static str; 2], u64>);
 
 impl Digests {
-    fn add(&mut self, op: &str, results: Vec<Value>) {
-        let digest = &mut self.0[usize::from(fuses(op))];
+    fn add(&mut self, name: [&'static str; 2], results: Vec<Value>) {
+        let digest = self.0.entry(name).or_default();
         for part in results.into_iter().flat_map(|it| [it.float(), it.imaginary()]) {
             let bits = if part.is_nan() { u64::MAX } else { part.to_bits() };
             *digest =
@@ -32,18 +34,16 @@ impl Digests {
     }
 }
 
-/// Values of many sizes; factors near 1, with a few NaN; or values whose squares overflow. Those of
-/// half floats are rounded to f32 first, since CPUs differ in how they narrow an f64 to them.
+/// Values of many sizes; factors near 1, with a few NaN; or values whose squares overflow.
 fn data(element: Type, len: usize, flavour: usize) -> Data {
     let part = |seed: usize| {
         let fraction = (mix(seed) as f64 + 1.0 / 3.0) / 2f64.powi(30) - 1.0;
-        let value = match flavour {
+        match flavour {
             0 => fraction * f64::from(1 << (seed % 7)),
             1 if seed % 4999 == 4000 => f64::NAN,
             1 => 1.0 + fraction / 64.0,
             _ => fraction * element.largest.float() / 2.0,
-        };
-        if element.bytes == 2 { f64::from(value as f32) } else { value }
+        }
     };
     Data::new(element, len, |at| match element.is_integer() {
         true => Value::Int(mix(at) as i128),
@@ -81,12 +81,17 @@ fn add_small(digests: &mut Digests, element: Type, type_name: &str, flavour: usi
     let is_of_type = |name: &str| name.eq_ignore_ascii_case(type_name);
     for pair in PAIRS.iter().filter(|it| is_of_type(it.type_name)) {
         for layout in &small_layouts() {
-            digests
-                .add(pair.op, pair.run(both[0], layout, pair.mask(layout).as_ref(), isa).unwrap());
+            digests.add(
+                [pair.op, pair.type_name],
+                pair.run(both[0], layout, pair.mask(layout).as_ref(), isa).unwrap(),
+            );
         }
         for layout in &sliced_layouts() {
             let (mask, cuts) = (pair.mask(layout), cuts(layout.shape[0]));
-            digests.add(pair.op, pair.run_slices(both[0], layout, mask.as_ref(), &cuts, isa));
+            digests.add(
+                [pair.op, pair.type_name],
+                pair.run_slices(both[0], layout, mask.as_ref(), &cuts, isa),
+            );
         }
     }
     for op in PAIR_OPS.iter().filter(|it| is_of_type(it.type_name)) {
@@ -96,7 +101,7 @@ fn add_small(digests: &mut Digests, element: Type, type_name: &str, flavour: usi
         let tables =
             [Layouts::table(7, 70, 3), Layouts::table(7, 19, 600), Layouts::table(2, 9, 70)];
         for layouts in along.chain([query]).chain(tables.into_iter().filter(|_| !op.is_masked)) {
-            digests.add(op.op, op.run_at(both, &layouts, isa).1);
+            digests.add([op.op, op.type_name], op.run_at(both, &layouts, isa).1);
         }
     }
 }
@@ -108,7 +113,10 @@ fn add_broadcasts(digests: &mut Digests, flavour: usize) {
         for strides in [[-67, 1], [0, 1], [1, 0], [1, 5]] {
             let other = &Layout::strided(&[5, 67], &strides, &[]);
             let inputs = [(x.bytes(), output), (y.bytes(), other)];
-            digests.add(op.op, (op.run)(&Request { inputs, output, isa: Isa::detect() }));
+            digests.add(
+                [op.op, op.type_name],
+                (op.run)(&Request { inputs, output, isa: Isa::detect() }),
+            );
         }
     }
 }
@@ -120,14 +128,15 @@ fn large(data: &Data) -> Digests {
     let (line, both) = (&Layout::packed(&[len], &[0]), [data.bytes(), &data.bytes()[4..]]);
     for pair in PAIRS.iter().filter(|it| it.type_name == "f32" && !it.is_gated()) {
         for layout in &layouts {
-            digests.add(pair.op, pair.run(both[0], layout, None, isa).unwrap());
+            digests.add([pair.op, pair.type_name], pair.run(both[0], layout, None, isa).unwrap());
         }
-        digests.add(pair.op, pair.run_slices(both[0], line, None, &cuts(len), isa));
+        digests
+            .add([pair.op, pair.type_name], pair.run_slices(both[0], line, None, &cuts(len), isa));
     }
     for op in PAIR_OPS.iter().filter(|it| it.type_name == "f32" && !it.is_masked) {
         let line = Layout::packed(&[len - 1], &[0]);
         for layouts in [Layouts::along(line.clone(), line), Layouts::table(24, 300, 1200)] {
-            digests.add(op.op, op.run_at(both, &layouts, isa).1);
+            digests.add([op.op, op.type_name], op.run_at(both, &layouts, isa).1);
         }
     }
     digests
@@ -157,6 +166,9 @@ fn digest() {
         }
         add_broadcasts(&mut digests, flavour);
     }
-    let [unfused, fused] = digests.0;
-    println!("\ndigest {} {unfused:016x} {fused:016x}", Isa::detect());
+    println!("\nisa {}", Isa::detect());
+    for ([op, type_name], digest) in digests.0 {
+        let arithmetic = if fuses(op) { "fused" } else { "plain" };
+        println!("digest {arithmetic} {op} {type_name} {digest:016x}");
+    }
 }

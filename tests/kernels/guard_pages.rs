@@ -190,3 +190,28 @@ fn nothing_is_read_in_the_gaps_of_a_view() {
         }
     }
 }
+
+/// Short rows are read past their ends, which must stop at a gap, even one smaller than the view.
+#[test]
+fn nothing_is_read_between_blocks_of_short_rows() {
+    let mut fenced = Fenced::new(2, 1);
+    let (page, pitch) = (fenced.page, 2 * fenced.page);
+    for (number, pair) in PAIRS.iter().enumerate() {
+        let (size, step) = (pair.element.bytes, effort(3, 19));
+        for len in (2..=20).skip(number % step).step_by(step) {
+            let rows = page / size / len;
+            let (block, shape) = (rows * len, [2, rows, len]);
+            let layout = |pitch| Layout::strided(&shape, &[pitch as isize, len as isize, 1], &[2]);
+            let data = Data::random(pair.element, 2 * (block + 1), Style::Spread, 7);
+            let (close, apart) = (pair.check(&data, &layout(block + 1)), layout(pitch / size));
+            let bytes = &mut fenced.bytes()[page - block * size..];
+            for (at, source) in data.bytes().chunks((block + 1) * size).enumerate() {
+                bytes[at * pitch..][..block * size].copy_from_slice(&source[..block * size]);
+            }
+            for &isa in ISAS.iter().filter(|&&isa| agrees(pair.op, isa)) {
+                let results = pair.run(bytes, &apart, pair.mask(&apart).as_ref(), isa);
+                assert_eq!(results.unwrap(), close, "{pair}, {apart:?}");
+            }
+        }
+    }
+}

@@ -97,7 +97,8 @@ macro_rules! half_samples {
             }
 
             fn from_value(value: Value) -> Self {
-                Self::from_f64(value.float())
+                // Only this conversion takes no instruction of the CPU, and so is the same on all.
+                Self::from_f32_const(value.float() as f32)
             }
         }
     )*};
