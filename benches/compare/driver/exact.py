@@ -1,0 +1,71 @@
+"""Each case's results in more precision than any contender uses, and a contender's error."""
+
+from itertools import pairwise
+
+import numpy as np
+from cases import NEAREST, Array, Case
+from scipy.spatial.distance import cdist
+from scipy.special import logsumexp
+
+
+def widened(x: Array, element: str) -> Array:
+    if element == "bf16":
+        x = (x.astype("u4") << 16).view("f4")
+    return x.astype(np.longdouble if element == "f64" else np.float64)
+
+
+def along_axes(op: str, x: Array, axes: tuple[int, ...]) -> Array:
+    if op == "MeanVar":
+        return np.stack([x.mean(axes), x.var(axes)], axis=-1)
+    if op == "MinMax":
+        return np.stack([x.min(axes), x.max(axes)], axis=-1)
+    if op == "ArgMax":
+        return np.asarray(x.argmax(axes[0]))
+    if op == "L2Norm":
+        return np.asarray(np.sqrt((x * x).sum(axes)))
+    functions = {"SkipNan(Sum)": np.nansum, "LogSumExp": logsumexp}
+    return np.asarray((functions.get(op) or getattr(np, op.lower()))(x, axis=axes))
+
+
+def in_slices(op: str, x: Array, offsets: Array) -> Array:
+    ends = list(pairwise(offsets.astype(int).tolist()))
+    if op == "ArgMinMax":
+        return np.array([[a + x[a:b].argmin(), a + x[a:b].argmax()] for a, b in ends])
+    return np.array([along_axes(op, x[a:b], (0,)) for a, b in ends])
+
+
+def all_pairs(op: str, x: Array, y: Array) -> Array:
+    if op == "Dot":
+        return np.asarray(x @ y.T)
+    if op == "CosineSimilarity":
+        return np.asarray(1 - cdist(x, y, "cosine"))
+    return np.asarray(cdist(x, y, {"Euclidean": "euclidean", "Manhattan": "cityblock"}[op]))
+
+
+def results(case: Case, inputs: list[Array]) -> Array:
+    x, *others = map(widened, inputs, case.elements)
+    match case.family:
+        case "Axes" if others:
+            return np.asarray((x * others[0]).sum())
+        case "Axes":
+            return along_axes(case.op, case.arrange(x), case.axes)
+        case "Slices":
+            return in_slices(case.op, x, others[0])
+        case "Pair":
+            return all_pairs(case.op, np.atleast_2d(x), others[0][None]).reshape(x.shape[:-1])
+        case "AllPairs":
+            return all_pairs(case.op, x, others[0])
+        case "Nearest":
+            return np.sort(all_pairs(case.op, x, others[0]))[:, :NEAREST]
+    return np.asarray(x - others[0])
+
+
+def error(case: Case, found: Array, exact: Array) -> float:
+    """The worst relative error of any result, or infinity if an index or most results are wrong."""
+    exact = exact.ravel()
+    if found.shape != exact.shape or not np.isfinite(found).all():
+        return np.inf
+    if case.op.startswith("Arg"):
+        return 0.0 if (found == exact).all() else np.inf
+    errors = abs(found - exact) / np.maximum(abs(exact), 1e-30)
+    return float(errors.max()) if np.median(errors) < 0.01 else np.inf
