@@ -29,7 +29,7 @@ def ratios(rows: list[Row], file: Path) -> None:
             axes.text(max(row.ratio(), 1), place, label, va="center", size=8)
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter(FormatStrFormatter("%g×"))
-        axes.set(xlim=(min(rows[-1].ratio(), 1) / 1.2, 4 * rows[0].ratio()), ylim=(height, -1))
+        axes.set(xlim=(min(rows[-1].ratio(), 1) / 1.2, 6 * rows[0].ratio()), ylim=(height, -1))
         axes.axvline(1, color="black", linewidth=0.8)
         axes.tick_params(labelsize=8)
     figure.savefig(file, dpi=100)
