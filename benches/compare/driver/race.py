@@ -45,8 +45,8 @@ class Runner:
 
     @property
     def outcome(self) -> Outcome:
-        name = self.contender
-        return Outcome(name.name, name.ways[self.way], statistics.median(self.turns), self.error)
+        way = self.contender.ways[self.way]
+        return Outcome(self.contender.name, way, statistics.median(self.turns), self.error)
 
 
 def describe(case: Case, inputs: list[Array], results: Array, folder: Path) -> dict[str, Any]:

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use lanefold::half::{bf16, f16};
 use lanefold::{
-    Array, Element, PairReduction, Reduction, Slices, View, ViewMut, broadcast, op, reduce,
+    Element, PairReduction, Reduction, Slices, View, ViewMut, broadcast, op, reduce,
     reduce_all_pairs, reduce_pair, reduce_slices,
 };
 use worker::Family::{AllPairs, Axes, Broadcast, Nearest, Pair};
@@ -17,10 +17,6 @@ type Routine = Box<dyn Fn()>;
 
 fn view<T: Element + bytemuck::Pod>(input: &Input) -> View<'static, T> {
     View::new(input.read(), &input.shape).unwrap()
-}
-
-fn listed<R: Element + Numbers>(results: Array<R>) -> Vec<f64> {
-    results.into_vec().numbers()
 }
 
 fn along_axes<O, T>(op: O, case: &Case, x: View<'static, T>) -> Way
@@ -80,7 +76,7 @@ fn lanefold(case: &'static Case) -> Option<Way> {
                 let mut output = ViewMut::new(output, &case.result_shape).unwrap();
                 broadcast(op::Sub, &x, &y).run_into(&mut output).unwrap();
             };
-            Way::writing("broadcast", vec![0.0; case.traffic[1] / 4], call, |it| {
+            Way::writing("broadcast", vec![0.0; case.result_shape.iter().product()], call, |it| {
                 it.clone().numbers()
             })
         }};
@@ -135,7 +131,7 @@ fn lanefold(case: &'static Case) -> Option<Way> {
         (Nearest, "Euclidean", "f32") => {
             let [x, y] = [0, 1].map(|side| view::<f32>(&case.inputs[side]));
             let call = move || reduce_all_pairs(op::Euclidean, &x, &y).smallest(NEAREST).unwrap();
-            Way::new("smallest", call, |(distances, _)| listed(distances))
+            Way::new("smallest", call, |(distances, _)| distances.into_vec().numbers())
         }
         (Broadcast, "Sub", "f32") => subtract!(f32),
         (Broadcast, "Sub", "u8") => subtract!(u8),
