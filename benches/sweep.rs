@@ -79,7 +79,10 @@ fn sweep<O: Reduction<T>, T: Sample>(op: O, name: &str, filter: &str) -> usize {
         let (median, runs) = (median(&shares), runs(&missed));
         println!("| {title} | {floor:.0} | {median:.0} | {lowest:.0}, at {worst} | {runs} |");
         if !filter.is_empty() {
-            println!("{}", String::from_iter(shares.iter().map(|it| format!("{}:{:.0} ", it.0, it.1))));
+            println!(
+                "{}",
+                String::from_iter(shares.iter().map(|it| format!("{}:{:.0} ", it.0, it.1)))
+            );
         }
         misses += missed.len();
     }

@@ -11,7 +11,7 @@ use super::long_pass::{rest_of_pass, unrolls};
 use super::order::{PASS_ROUNDS, PASS_ROWS};
 use super::outlet::{Ending, FoldTile, Outlet, Writer};
 use super::planes::Planes;
-use crate::array::Stored;
+use crate::array::{Stored, kind};
 use crate::op::traits::{Fold, Params, State};
 use crate::simd::{
     Arity, Blocks, Fields, Kernel, Lane, Position, Scalar, Simd, hot_loop, load_each,
@@ -30,11 +30,12 @@ pub(super) struct Columns<E>(PhantomData<E>);
 impl<E: Ending> Kernel<FoldTile<E::Output>> for Columns<E> {
     #[inline(always)]
     fn run<S: Blocks>(operands: &Operands<'_>, output: (Outlet<'_, E::Output>, &mut [u8])) -> bool {
-        Self::fold::<S>(
-            Source::<E::Fold, _>::new(operands.tiles).contiguous(),
-            *operands.params,
-            output,
-        )
+        let lines = Source::<E::Fold, _>::new(operands.tiles).contiguous();
+        if const { E::Stored::KIND == kind::F16 } {
+            Self::fold::<S::ForF16>(lines, *operands.params, output)
+        } else {
+            Self::fold::<S>(lines, *operands.params, output)
+        }
     }
 }
 
@@ -82,7 +83,7 @@ impl<E: Ending> Columns<E> {
                 (item, start) = (item + 1, 0);
             }
             if writes && (held >= together || item == items) {
-                writer.write_planes::<S>(&planes, held);
+                writer.write_planes::<S>(&mut planes, held);
                 held = 0;
             }
         }

@@ -25,8 +25,10 @@ pub(crate) const MAX_ROUND_BYTES: usize = 256;
 /// A row of up to this many bytes, counted in lanes, is a short row.
 pub(crate) const SHORT_ROW_BYTES: usize = 256;
 
-/// Adjoining rows of up to this many elements make narrow columns.
-pub(crate) const NARROW_WIDTH: usize = 128;
+/// Adjoining rows of up to this many elements make narrow columns. Wider ones do too, where the run is
+/// long enough that a pass's fixed cost matters more than the merges.
+const NARROW_WIDTH: usize = 128;
+const LONG_NARROW_RUN: usize = 512;
 
 /// The rows of narrow columns are joined into rows of up to this many elements. Large states get
 /// fewer, so that they fit the stack.
@@ -91,7 +93,8 @@ pub(crate) const fn column_steps(rounds: bool, anchored: bool) -> usize {
 /// How many of `len` narrow rows, each of `width` elements, are joined into one.
 #[inline]
 pub(crate) fn narrow_lanes(width: usize, len: usize, joined_width: usize) -> usize {
-    if len < 2 * NARROW_MIN_STEPS {
+    let is_narrow = width <= NARROW_WIDTH || len >= LONG_NARROW_RUN && 2 * width <= joined_width;
+    if !is_narrow || len < 2 * NARROW_MIN_STEPS {
         return 1;
     }
     let fitting = joined_width >> width.next_power_of_two().ilog2();

@@ -129,51 +129,87 @@ impl<'a, E: Ending> Writer<'a, E> {
 
     /// Writes the first `count` partials of columns.
     #[inline(always)]
-    pub(super) fn write_planes<S: Simd>(&mut self, planes: &Planes<'_, E::Lane>, count: usize) {
+    pub(super) fn write_planes<S: Simd>(&mut self, planes: &mut Planes<'_, E::Lane>, count: usize) {
         let lanes = S::lanes::<E::Lane>();
-        for vector in 0..count / lanes {
-            self.write_lanes::<S, E::Lane>(planes.load::<E::Fold, S>(vector * lanes));
+        let (whole, planes) = (count / lanes * lanes, planes.window::<E::Fold>(0, count));
+        if const { E::FUSED } && !self.results.is_empty() {
+            // Results are taken all at once, which leaves the loop no count to keep in memory.
+            let results = self.results.split_off_mut(..whole).unwrap().chunks_exact_mut(lanes);
+            for (vector, results) in results.enumerate() {
+                self.finish::<S, E::Lane>(planes.load::<E::Fold, S>(vector * lanes), results);
+            }
+        } else {
+            let slots = self.totals.split_off_mut(..whole * Self::TOTAL_REGISTERS).unwrap();
+            for (vector, slots) in slots.chunks_exact_mut(lanes * Self::TOTAL_REGISTERS).enumerate()
+            {
+                self.promote::<S, E::Lane>(planes.load::<E::Fold, S>(vector * lanes), slots);
+            }
         }
-        for index in count / lanes * lanes..count {
+        for index in whole..count {
             self.write_lanes::<Scalar, E::Lane>(planes.load::<E::Fold, Scalar>(index));
         }
     }
 
-    /// Writes each lane of `state`. The compiler makes vectors of the lanes again.
+    /// Writes each lane of `state`.
     #[inline(always)]
     pub(super) fn write_lanes<S: Simd, L: Lane>(&mut self, state: State<E::Fold, S, L>)
+    where
+        E::Fold: Fold<L>,
+    {
+        let count = S::lanes::<L>();
+        // An outlet of totals has no results, so the bounds check also tells the two apart.
+        if const { E::FUSED } && count <= self.results.len() {
+            let results = self.results.split_off_mut(..count).unwrap();
+            self.finish::<S, L>(state, results);
+        } else {
+            let slots = self.totals.split_off_mut(..count * Self::TOTAL_REGISTERS).unwrap();
+            self.promote::<S, L>(state, slots);
+        }
+    }
+
+    /// Makes a result of each lane. The compiler makes vectors of the lanes again.
+    #[inline(always)]
+    fn finish<S: Simd, L: Lane>(
+        &mut self,
+        state: State<E::Fold, S, L>,
+        results: &mut [MaybeUninit<E::Output>],
+    ) where
+        E::Fold: Fold<L>,
+    {
+        S::frame(
+            #[inline(always)]
+            move || {
+                let spilled = States::<E::Fold, S, L>::spill(state);
+                for (lane, result) in results[..S::lanes::<L>()].iter_mut().enumerate() {
+                    let total = States::<E::Fold, S, L>::lane::<E::Total>(&spilled, lane);
+                    let (finished, needs_rescue) = E::finish(total, self.len, self.params);
+                    self.needs_rescue |= needs_rescue;
+                    result.write(finished);
+                }
+                barrier();
+            },
+        )
+    }
+
+    /// The same, for totals.
+    #[inline(always)]
+    fn promote<S: Simd, L: Lane>(&self, state: State<E::Fold, S, L>, slots: &mut [E::Total])
     where
         E::Fold: Fold<L>,
     {
         S::frame(
             #[inline(always)]
             move || {
-                let count = S::lanes::<L>();
-                // An outlet of totals has no results, so the bounds check also tells the two apart.
-                if const { E::FUSED } && count <= self.results.len() {
-                    let spilled = States::<E::Fold, S, L>::spill(state);
-                    for (lane, result) in
-                        self.results.split_off_mut(..count).unwrap().iter_mut().enumerate()
-                    {
-                        let total = States::<E::Fold, S, L>::lane::<E::Total>(&spilled, lane);
-                        let (finished, needs_rescue) = E::finish(total, self.len, self.params);
-                        self.needs_rescue |= needs_rescue;
-                        result.write(finished);
-                    }
-                    barrier();
-                } else {
-                    let totals =
-                        self.totals.split_off_mut(..count * Self::TOTAL_REGISTERS).unwrap();
-                    let spilled = States::<E::Fold, S, L>::spill(state);
-                    for (lane, slot) in totals.chunks_exact_mut(Self::TOTAL_REGISTERS).enumerate() {
-                        let total = States::<E::Fold, S, L>::lane::<E::Total>(&spilled, lane);
-                        let total = States::<E::Fold, Scalar, E::Total>::reposition(
-                            total,
-                            self.position_step,
-                            0,
-                        );
-                        States::<E::Fold, Scalar, E::Total>::write(total, slot);
-                    }
+                let spilled = States::<E::Fold, S, L>::spill(state);
+                let slots = &mut slots[..S::lanes::<L>() * Self::TOTAL_REGISTERS];
+                for (lane, slot) in slots.chunks_exact_mut(Self::TOTAL_REGISTERS).enumerate() {
+                    let total = States::<E::Fold, S, L>::lane::<E::Total>(&spilled, lane);
+                    let total = States::<E::Fold, Scalar, E::Total>::reposition(
+                        total,
+                        self.position_step,
+                        0,
+                    );
+                    States::<E::Fold, Scalar, E::Total>::write(total, slot);
                 }
             },
         )

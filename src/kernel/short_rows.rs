@@ -132,11 +132,19 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
         // Rows this short share a block if they are close together.
         let shares = !Feed::<F, T, L>::PACKED && len <= pitch && pitch <= Self::BLOCK_LANES / 2;
         let slot = if shares { pitch.next_power_of_two() } else { Self::BLOCK_LANES };
-        if const { Self::BLOCK_LANES == 2 } || slot == 2 {
-            Self::fold_tiny_rows::<2>(lines, params, 2, write)
-        } else {
-            let slot = if Self::BLOCK_LANES == ACCUMULATORS { ACCUMULATORS } else { slot };
-            Self::fold_tiny_rows::<ACCUMULATORS>(lines, params, slot, write)
+        match slot {
+            2 if const { L::SIZE >= 4 || !S::IS_FALLBACK } => {
+                Self::fold_tiny_rows::<2>(lines, params, write)
+            }
+            _ if const { L::SIZE == 8 } => unreachable!("a block has two such lanes"),
+            ..=4 if const { L::SIZE == 4 || !S::IS_FALLBACK } => {
+                Self::fold_tiny_rows::<4>(lines, params, write)
+            }
+            ..=8 if const { L::SIZE == 2 || L::SIZE == 1 && !S::IS_FALLBACK } => {
+                Self::fold_tiny_rows::<8>(lines, params, write)
+            }
+            _ if const { L::SIZE == 1 } => Self::fold_tiny_rows::<16>(lines, params, write),
+            _ => unreachable!("a slot is no wider than a block"),
         }
     }
 
@@ -261,40 +269,44 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
         states
     }
 
-    /// As `fold_all`, for rows of up to a chunk, each of which gets `slot` lanes. A block's load
+    /// As `fold_all`, for rows of up to a chunk, each of which gets `SLOT` lanes. A block's load
     /// runs on past its rows, so this stops where that would leave the view.
     #[inline(always)]
-    fn fold_tiny_rows<const COUNT: usize>(
+    fn fold_tiny_rows<const SLOT: usize>(
         lines: Source<'_, F, T>,
         params: &Params,
-        slot: usize,
         mut write: impl FnMut(State<F, S, L>),
     ) -> usize {
         let (len, pitch) = (lines.columns(), lines.pitch());
         let lines = lines.padded(Self::CHUNK);
-        let rows_per_block = Self::BLOCK_LANES >> slot.ilog2();
-        let numbering = Numbering::upwards(Self::CHUNK >> rows_per_block.ilog2());
+        let (count, rows_per_block) = (SLOT.min(ACCUMULATORS), Self::BLOCK_LANES / SLOT);
+        let numbering = Numbering::upwards(Self::CHUNK / rows_per_block);
         let in_row = Feed::<F, T, L>::below::<S>(numbering, len);
-        let fills_slot = COUNT == 2 && !Feed::<F, T, L>::PACKED || len == numbering.period;
-        // Rows that share a block are moved to their slots, unless they already lie there.
-        let moves = COUNT > 2 && Self::BLOCK_LANES > COUNT && rows_per_block > 1 && pitch != slot;
+        // Narrow rows are moved to their slots. Where it does no harm, their last element fills the rest.
+        let moves = const { L::SIZE <= 2 && SLOT > 2 };
+        let fills_slot = SLOT == 2 && !Feed::<F, T, L>::PACKED
+            || if moves {
+                F::IDEMPOTENT && F::Fields::POSITIONS == 0
+            } else {
+                len == numbering.period
+            };
         let mut sources = [0; BLOCK_BYTES];
         if moves {
             for (byte, source) in sources.iter_mut().enumerate() {
-                let row = (byte / L::SIZE) >> slot.ilog2();
-                *source = (byte - row * (slot - pitch) * L::SIZE) as u8;
+                let (row, column) = (byte / L::SIZE / SLOT, byte / L::SIZE % SLOT);
+                *source = ((row * pitch + column.min(len - 1)) * L::SIZE + byte % L::SIZE) as u8;
             }
         }
 
         for group in lines.groups(Self::ROWS) {
             let state = Self::pack(
-                COUNT,
-                slot,
+                count,
+                SLOT,
                 #[inline(always)]
                 |base| {
                     let mut states = [F::identity::<S>(); ACCUMULATORS];
-                    let loaded = Self::load(&group, COUNT, base, rows_per_block);
-                    for index in 0..COUNT {
+                    let loaded = Self::load(&group, count, base, rows_per_block);
+                    for index in 0..count {
                         let mut chunk = loaded[index];
                         if moves {
                             for Vector(register) in chunk.as_mut() {
@@ -378,23 +390,21 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
         mut fold: impl FnMut(usize) -> [State<F, S, L>; ACCUMULATORS],
     ) -> State<F, S, L> {
         let mut packed = [F::identity::<S>(); BLOCK_BYTES / ACCUMULATORS];
-        let mut len = total / count;
+        let len = total / count;
         for (index, state) in packed[..len].iter_mut().enumerate() {
             let [a, b, c, d] = fold(index * count);
-            *state = States::<F, S, L>::merge_neighbours(a, b);
+            *state = States::<F, S, L>::halve_slots(a, b, total);
             if count > 2 {
-                *state = States::<F, S, L>::merge_neighbours(
-                    *state,
-                    States::<F, S, L>::merge_neighbours(c, d),
-                );
+                let later = States::<F, S, L>::halve_slots(c, d, total);
+                *state = States::<F, S, L>::halve_slots(*state, later, total / 2);
             }
         }
-        while len > 1 {
-            len /= 2;
-            for index in 0..len {
-                packed[index] =
-                    States::<F, S, L>::merge_neighbours(packed[2 * index], packed[2 * index + 1]);
-            }
+        if const { L::SIZE == 1 } && len > 2 {
+            packed[0] = States::<F, S, L>::halve_slots(packed[0], packed[1], 4);
+            packed[1] = States::<F, S, L>::halve_slots(packed[2], packed[3], 4);
+        }
+        if const { L::SIZE <= 2 } && len > 1 {
+            packed[0] = States::<F, S, L>::halve_slots(packed[0], packed[1], 2);
         }
         packed[0]
     }

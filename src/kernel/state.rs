@@ -90,17 +90,43 @@ impl<F: Fold<L>, S: Blocks, L: Lane> States<F, S, L> {
     pub(super) fn merge_neighbours(a: State<F, S, L>, b: State<F, S, L>) -> State<F, S, L> {
         S::frame(
             #[inline(always)]
-            move || F::merge::<S>(Self::unzip(a, b, false), Self::unzip(a, b, true)),
+            move || F::merge::<S>(Self::unzip::<L>(a, b, false), Self::unzip::<L>(a, b, true)),
+        )
+    }
+
+    /// Halves the `slot` lanes that each row has, and packs the rows of `a` before those of `b`. Narrow
+    /// lanes hold integers, whose order is free, so they move in the widest pieces, which is cheapest.
+    #[inline(always)]
+    pub(super) fn halve_slots(a: State<F, S, L>, b: State<F, S, L>, slot: usize) -> State<F, S, L> {
+        if const { L::SIZE > 2 } {
+            return Self::merge_neighbours(a, b);
+        }
+        S::frame(
+            #[inline(always)]
+            move || {
+                macro_rules! halves {
+                    ($piece:ty) => {
+                        (Self::unzip::<$piece>(a, b, false), Self::unzip::<$piece>(a, b, true))
+                    };
+                }
+                let (lower, upper) = match slot * L::SIZE / 2 {
+                    8 => halves!(u64),
+                    4 => halves!(u32),
+                    2 => halves!(u16),
+                    _ => halves!(u8),
+                };
+                F::merge::<S>(lower, upper)
+            },
         )
     }
 
     #[inline(always)]
-    fn unzip(a: State<F, S, L>, b: State<F, S, L>, odd: bool) -> State<F, S, L> {
+    fn unzip<Piece: Lane>(a: State<F, S, L>, b: State<F, S, L>, odd: bool) -> State<F, S, L> {
         zip::<F, S, L>(
             a,
             b,
             #[inline(always)]
-            |a, b| a.unzip(b, odd),
+            |a, b| a.reinterpret::<Piece>().unzip(b.reinterpret(), odd).reinterpret(),
         )
     }
 

@@ -1,6 +1,7 @@
 //! Minima and maxima, and where they are.
 
 use super::folds::{BitRange, extremes_of};
+use super::half_extremes::{HalfMax, HalfMin};
 use crate::NO_INDEX;
 use crate::simd::{Lane, Mask, Narrow, Position, Simd, Vector};
 
@@ -27,7 +28,7 @@ lanefold_macros::reductions! {
         /// ```
         pub fn min;
 
-        types { bool | reals => { lane: Native, output: Element } }
+        types { bool | integers | f32 | f64 => { lane: Native, output: Element } }
         state = V;
         idempotent = true;
         if_all_nan = Output::NAN;
@@ -39,6 +40,13 @@ lanefold_macros::reductions! {
         fn step(lowest: State, x: V) -> State { lowest.minimum(x) }
         fn merge(a: State, b: State) -> State { a.minimum(b) }
         fn finish(lowest: State) -> Output { lowest.get().narrow() }
+
+        also {
+            types { f16 | bf16 => { through: Bits<i16>, lane: i16, output: Element } }
+            fold = HalfMin<Element>;
+
+            fn finish(key: State) -> Output { HalfMin::value(key) }
+        }
     }
 
     /// The largest element. It is NaN if any element is, and +0 is above −0.
@@ -60,20 +68,25 @@ lanefold_macros::reductions! {
         /// ```
         pub fn max;
 
-        types { bool | reals => { lane: Native, output: Element } }
+        types { bool | integers | f32 | f64 => { lane: Native, output: Element } }
         state = V;
         idempotent = true;
         if_all_nan = Output::NAN;
         accumulates = true;
         fused = true;
 
-        // The state is the minimum in reversed order: on x86 an IEEE minimum takes three
-        // instructions, and a maximum five.
-        fn identity() -> State { V::splat(Lane::HIGHEST) }
-        fn first(x: V) -> State { x.reversed() }
-        fn step(state: State, x: V) -> State { state.minimum(x.reversed()) }
-        fn merge(a: State, b: State) -> State { a.minimum(b) }
-        fn finish(state: State) -> Output { state.reversed().get().narrow() }
+        fn identity() -> State { to_peak(V::splat(Lane::LOWEST)) }
+        fn first(x: V) -> State { to_peak(x) }
+        fn step(peak: State, x: V) -> State { higher_peak(peak, to_peak(x)) }
+        fn merge(a: State, b: State) -> State { higher_peak(a, b) }
+        fn finish(peak: State) -> Output { to_peak(peak).get().narrow() }
+
+        also {
+            types { f16 | bf16 => { through: Bits<i16>, lane: i16, output: Element } }
+            fold = HalfMax<Element>;
+
+            fn finish(key: State) -> Output { HalfMax::value(key) }
+        }
     }
 
     /// The index of the first NaN, or else of the first smallest element. −0 ties with +0.
@@ -219,6 +232,18 @@ lanefold_macros::reductions! {
         fn merge(a: State, b: State) -> State { (lower(a.0, b.0), higher(a.1, b.1)) }
         fn finish((low, high): State) -> Output { (low.1.get(), high.1.get()) }
     }
+}
+
+/// Turns a number into the state of [`Max`], and back. A float's is negated: on x86 an IEEE minimum takes
+/// three instructions, and a maximum five.
+#[inline(always)]
+fn to_peak<S: Simd, L: Lane>(x: Vector<S, L>) -> Vector<S, L> {
+    if L::FLOAT { -x } else { x }
+}
+
+#[inline(always)]
+fn higher_peak<S: Simd, L: Lane>(a: Vector<S, L>, b: Vector<S, L>) -> Vector<S, L> {
+    if L::FLOAT { a.minimum(b) } else { a.at_least(b) }
 }
 
 /// The larger of two numbers, with +0 above −0. If either is NaN, it is anything.

@@ -24,7 +24,7 @@ pub trait Filter: 'static {
     type Streams<N: Arity>: Arity;
 
     /// The lanes that pass, and the streams that go on to the fold.
-    fn split<S: Simd, L: Lane>(x: &[Vector<S, L>]) -> (Mask<S, L>, &[Vector<S, L>]);
+    fn split<F: Fold<L>, S: Simd, L: Lane>(x: &[Vector<S, L>]) -> (Mask<S, L>, &[Vector<S, L>]);
 }
 
 pub struct NotNan;
@@ -33,8 +33,8 @@ impl Filter for NotNan {
     type Streams<N: Arity> = N;
 
     #[inline(always)]
-    fn split<S: Simd, L: Lane>(x: &[Vector<S, L>]) -> (Mask<S, L>, &[Vector<S, L>]) {
-        (x[0].equals(x[0]), x)
+    fn split<F: Fold<L>, S: Simd, L: Lane>(x: &[Vector<S, L>]) -> (Mask<S, L>, &[Vector<S, L>]) {
+        (F::is_number::<S>(x[0]), x)
     }
 }
 
@@ -44,7 +44,7 @@ impl Filter for Flagged {
     type Streams<N: Arity> = N::Flagged;
 
     #[inline(always)]
-    fn split<S: Simd, L: Lane>(x: &[Vector<S, L>]) -> (Mask<S, L>, &[Vector<S, L>]) {
+    fn split<F: Fold<L>, S: Simd, L: Lane>(x: &[Vector<S, L>]) -> (Mask<S, L>, &[Vector<S, L>]) {
         let (elements, flags) = x.split_at(x.len() - 1);
         (flags[0].same_bits(Vector::splat_count(1)), elements)
     }
@@ -84,7 +84,7 @@ impl<F: Fold<L>, P: Filter, C: Tally, L: Lane> Fold<L> for Gate<F, P, C> {
         at: Position<S, L>,
         params: &Params,
     ) -> State<Self, S, L> {
-        let (passes, x) = P::split(x);
+        let (passes, x) = P::split::<F, S, L>(x);
         let state = replace::<F, S, L>(F::identity::<S>(), passes, F::first::<S>(x, at, params));
         (state, Vector::zero().replace(passes, Vector::one()))
     }
@@ -96,7 +96,7 @@ impl<F: Fold<L>, P: Filter, C: Tally, L: Lane> Fold<L> for Gate<F, P, C> {
         at: Position<S, L>,
         params: &Params,
     ) -> State<Self, S, L> {
-        let (passes, x) = P::split(x);
+        let (passes, x) = P::split::<F, S, L>(x);
         let mut next = F::step::<S>(state, x, at, params);
         if const { Self::STARTS } {
             next = replace::<F, S, L>(next, is_zero(tally), F::first::<S>(x, at, params));
@@ -113,6 +113,11 @@ impl<F: Fold<L>, P: Filter, C: Tally, L: Lane> Fold<L> for Gate<F, P, C> {
                 replace::<F, S, L>(replace::<F, S, L>(both, is_zero(a.1), b.0), is_zero(b.1), a.0);
         }
         (both, add_tallies::<C, S, L>(a.1, b.1))
+    }
+
+    #[inline(always)]
+    fn is_number<S: Simd>(x: Vector<S, L>) -> Mask<S, L> {
+        F::is_number::<S>(x)
     }
 }
 

@@ -29,6 +29,7 @@ mod extremes;
 pub(crate) mod factor;
 mod folds;
 pub(crate) mod gate;
+mod half_extremes;
 pub(crate) mod intake;
 mod logic;
 mod moments;

@@ -307,6 +307,12 @@ pub trait Fold<L: Lane>: Folding {
         Self::step(identity, x, at, params)
     }
 
+    /// The lanes of an element that is not NaN.
+    #[inline(always)]
+    fn is_number<S: Simd>(x: Vector<S, L>) -> Mask<S, L> {
+        x.equals(x)
+    }
+
     /// Takes in a whole register of narrow integers from each stream, where all lanes go to one result.
     /// The state must be sums, to which zeros add nothing.
     #[inline(always)]

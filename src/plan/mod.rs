@@ -12,7 +12,7 @@ use arrayvec::ArrayVec;
 
 use crate::MAX_RANK;
 use crate::array::{AxisSet, Dims};
-use crate::kernel::order::{NARROW_WIDTH, narrow_lanes};
+use crate::kernel::order::narrow_lanes;
 use crate::kernel::{LoopShape, Traits};
 use crate::simd::Extent;
 pub(crate) use all_pairs::{AllPairs, Indexing, Side};
@@ -185,7 +185,7 @@ impl Plan {
             self.take_kept()
         };
         let Axis { len: width, stride, .. } = self.across;
-        if width <= NARROW_WIDTH && stride.checked_mul(width as isize) == Some(run.stride) {
+        if stride.checked_mul(width as isize) == Some(run.stride) {
             self.lanes = narrow_lanes(width, run.len, traits.joined_width);
             self.block *= self.lanes;
         }

@@ -218,12 +218,6 @@ impl<S: Simd, L: Lane> Vector<S, L> {
         Self(S::min::<L>(self.0, ceiling.0))
     }
 
-    /// Turns the order of values around, and is its own inverse: `-x` for floats, `!x` for integers.
-    #[inline(always)]
-    pub(crate) fn reversed(self) -> Self {
-        if L::FLOAT { -self } else { !self }
-    }
-
     /// A running minimum whose bits change only at a strictly lower value, or at the first NaN.
     #[inline(always)]
     pub(crate) fn keep_lowest(self, next: Self) -> Self {

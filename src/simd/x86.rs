@@ -290,8 +290,10 @@ macro_rules! shared_block_methods {
                     8 => intrinsic!([<$mm _unpacklo_epi64>](a, b)),
                     _ => {
                         let evens_first = if L::SIZE == 1 { BYTES } else { WORDS };
-                        let a = Self::shuffle_bytes::<L>(a, evens_first);
-                        Self::unzip::<u64>(a, Self::shuffle_bytes::<L>(b, evens_first), odd)
+                        // If it saw these, the compiler would shuffle each register twice.
+                        let a: $reg = intrinsic!(opaque(Self::shuffle_bytes::<L>(a, evens_first)));
+                        let b: $reg = intrinsic!(opaque(Self::shuffle_bytes::<L>(b, evens_first)));
+                        Self::unzip::<u64>(a, b, odd)
                     }
                 }
             }
