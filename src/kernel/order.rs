@@ -25,6 +25,9 @@ pub(crate) const MAX_ROUND_BYTES: usize = 256;
 /// A row of up to this many bytes, counted in lanes, is a short row.
 pub(crate) const SHORT_ROW_BYTES: usize = 256;
 
+/// Merging the positions of extremes is so slow that, in a batch, rows of up to this many are short too.
+pub(crate) const LOCATED_ROW_BYTES: usize = 2048;
+
 /// Adjoining rows of up to this many elements make narrow columns. Wider ones do too, where the run is
 /// long enough that a pass's fixed cost matters more than the merges.
 const NARROW_WIDTH: usize = 128;

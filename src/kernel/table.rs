@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use super::columns::Columns;
 use super::feed::Feed;
 use super::finish::{Finish, Finisher, Inspect, Totals};
-use super::order::{SHORT_ROW_BYTES, column_steps, joined_width, row_steps};
+use super::order::{LOCATED_ROW_BYTES, SHORT_ROW_BYTES, column_steps, joined_width, row_steps};
 use super::outlet::{Ending, FoldTile, Fused, Outlet, Unfinished};
 use super::rows::{FoldRows, Rows};
 use super::short_rows::ShortRows;
@@ -34,6 +34,8 @@ pub(crate) struct Traits {
     pub(crate) round: usize,
     /// The length of the longest short row.
     pub(crate) short_row: usize,
+    /// The same where there are many rows. It is longer only for ops whose results it cannot change.
+    pub(crate) batched_row: usize,
     /// The steps that a lane takes in one block of a row, and of columns.
     pub(crate) row_steps: usize,
     pub(crate) column_steps: usize,
@@ -136,10 +138,18 @@ pub(super) type Shared<O, T> = Unfinished<
 impl<O: Reduction<T>, T: Element> Table<O, T> {
     pub(super) const FUSED: bool = O::FUSED && !O::Intake::STAGED;
 
+    /// The bytes of a register that an element of a short row takes up.
+    const SHORT_BYTES: usize = Feed::<O::Fold, StoredFor<O, T>, O::RowLane>::BYTES;
+
     pub(crate) const TRAITS: Traits = Traits {
         element_bytes: size_of::<T>(),
         round: Feed::<O::Fold, StoredFor<O, T>, O::RowLane, true>::ROUND,
-        short_row: SHORT_ROW_BYTES / Feed::<O::Fold, StoredFor<O, T>, O::RowLane>::BYTES,
+        short_row: SHORT_ROW_BYTES / Self::SHORT_BYTES,
+        batched_row: if O::Fold::IDEMPOTENT && <O::Fold as Folding>::Fields::POSITIONS > 0 {
+            LOCATED_ROW_BYTES / Self::SHORT_BYTES
+        } else {
+            SHORT_ROW_BYTES / Self::SHORT_BYTES
+        },
         row_steps: if O::Intake::STAGED {
             row_steps(true, O::Fold::ANCHORED)
         } else {

@@ -31,6 +31,9 @@ const SMALL_CALL: usize = 256;
 /// A batch of at least this many items spreads the cost of a call.
 const LONG_BATCH: usize = 16;
 
+/// Of this many rows, few are left over from the groups that short rows are folded in.
+const BATCHED_ROWS: usize = 64;
+
 /// A query is a row of up to this size that at least this many others meet.
 const QUERY_BYTES: usize = 16 << 10;
 const QUERIED_ROWS: usize = 64;
@@ -167,8 +170,10 @@ impl Plan {
     fn choose_loop_shape(&mut self) {
         let (run, traits) = (self.run(), self.traits);
         let kept_stride = self.kept.first().map_or(0, |axis| axis.stride);
-        if run.stride == 1 && run.len <= traits.short_row {
-            (self.loop_shape, self.block) = (LoopShape::ShortRows, traits.short_row);
+        let is_batch = self.kept.first().is_some_and(|axis| axis.len >= BATCHED_ROWS);
+        let short_row = if is_batch { traits.batched_row } else { traits.short_row };
+        if run.stride == 1 && run.len <= short_row {
+            (self.loop_shape, self.block) = (LoopShape::ShortRows, short_row);
             return;
         }
         if run.stride.abs() == 1 && run.len >= traits.round {
