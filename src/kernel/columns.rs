@@ -129,13 +129,17 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
             while first + (count - 1) * apart >= rows {
                 count -= 1;
             }
-            let pass = Pass {
-                lines: lines.some_rows(first, count, apart),
-                params,
-                at,
-                is_first: first == 0,
-            };
-            Self::fold_pass::<S>(&pass, &mut planes);
+            let is_first = first == 0;
+            // Scalar steps are so short that testing for the last row would show, so a whole pass has a copy.
+            if const { S::BYTES == 0 && F::Fields::VALUES + F::Fields::POSITIONS == 1 }
+                && count == Self::ROWS
+            {
+                let lines = lines.some_rows(first, Self::ROWS, apart);
+                Self::fold_pass::<S>(&Pass { lines, params, at, is_first }, &mut planes);
+            } else {
+                let lines = lines.some_rows(first, count, apart);
+                Self::fold_pass::<S>(&Pass { lines, params, at, is_first }, &mut planes);
+            }
             at = at.advanced(Self::ROWS);
         }
     }

@@ -34,9 +34,13 @@ const NARROW_WIDTH: usize = 128;
 const LONG_NARROW_RUN: usize = 512;
 
 /// The rows of narrow columns are joined into rows of up to this many elements. Large states get
-/// fewer, so that they fit the stack.
-pub(crate) const fn joined_width(is_large: bool) -> usize {
-    if is_large { 256 } else { 1024 }
+/// fewer, so that they fit the stack. Of those, the idempotent are the smallest.
+pub(crate) const fn joined_width(is_large: bool, is_idempotent: bool) -> usize {
+    match (is_large, is_idempotent) {
+        (false, _) => 1024,
+        (true, true) => 512,
+        (true, false) => 256,
+    }
 }
 
 /// How many rows of a block of columns are read side by side. More would store the partials less

@@ -156,7 +156,7 @@ impl<O: Reduction<T>, T: Element> Table<O, T> {
             Rows::<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>::STEPS
         },
         column_steps: column_steps(<O::Fold as Fold<O::Lane>>::ROUNDS, O::Fold::ANCHORED),
-        joined_width: joined_width(O::Fold::IS_LARGE),
+        joined_width: joined_width(O::Fold::IS_LARGE, O::Fold::IDEMPOTENT),
         positions: <O::Fold as Folding>::Fields::POSITIONS > 0,
     };
 

@@ -86,7 +86,7 @@ impl<F: Fold<L>, P: Filter, C: Tally, L: Lane> Fold<L> for Gate<F, P, C> {
     ) -> State<Self, S, L> {
         let (passes, x) = P::split::<F, S, L>(x);
         let state = replace::<F, S, L>(F::identity::<S>(), passes, F::first::<S>(x, at, params));
-        (state, Vector::zero().replace(passes, Vector::one()))
+        (state, one_if(passes))
     }
 
     #[inline(always)]
@@ -101,8 +101,7 @@ impl<F: Fold<L>, P: Filter, C: Tally, L: Lane> Fold<L> for Gate<F, P, C> {
         if const { Self::STARTS } {
             next = replace::<F, S, L>(next, is_zero(tally), F::first::<S>(x, at, params));
         }
-        let passed = Vector::zero().replace(passes, Vector::one());
-        (replace::<F, S, L>(state, passes, next), add_tallies::<C, S, L>(tally, passed))
+        (replace::<F, S, L>(state, passes, next), add_tallies::<C, S, L>(tally, one_if(passes)))
     }
 
     #[inline(always)]
@@ -119,6 +118,12 @@ impl<F: Fold<L>, P: Filter, C: Tally, L: Lane> Fold<L> for Gate<F, P, C> {
     fn is_number<S: Simd>(x: Vector<S, L>) -> Mask<S, L> {
         F::is_number::<S>(x)
     }
+}
+
+/// A blend would compete with the comparison for AVX2's ports.
+#[inline(always)]
+fn one_if<S: Simd, L: Lane>(mask: Mask<S, L>) -> Vector<S, L> {
+    Vector(S::set_bits::<L>(mask.0, Vector::<S, L>::zero().0)) & Vector::one()
 }
 
 #[inline(always)]
