@@ -30,7 +30,9 @@ pub(crate) use column_cuts::ColumnCutsInput;
 pub(crate) use cuts::{CUT, Survey, Uncut};
 pub(crate) use finish::{Finisher, Totals};
 pub use grid::grid_address;
-pub(crate) use grid::{GRID_ROWS, GridInput, GridKernels, GridRecipe, GridRow, GridTable};
+pub(crate) use grid::{
+    Destination, GRID_ROWS, GridInput, GridKernels, GridRecipe, GridRow, GridTable,
+};
 pub use map::map_address;
 pub(crate) use map::{Map, Mapper, Mapping};
 pub(crate) use planes::MAX_REGISTERS;

@@ -12,7 +12,7 @@ use super::rescue::Rescuer;
 use super::tiling::{MAX_WIDTH, Tiling};
 use crate::Cast;
 use crate::exec::output::table::{Patch, PatchSink, Unfinished};
-use crate::kernel::{GRID_ROWS, GridInput, GridRecipe, GridRow};
+use crate::kernel::{Destination, GRID_ROWS, GridInput, GridRecipe, GridRow};
 use crate::simd::{MAX_VECTOR_BYTES, with_scratch};
 
 /// What a slot is to hold: rows of `x`, perhaps none, against a tile of a side.
@@ -22,6 +22,7 @@ struct Work {
     tile: Range<usize>,
     /// Whether the panels and the norms are still this tile's, which takes sub-arrays of one block.
     is_transposed: bool,
+    destination: Option<Destination>,
 }
 
 /// The scratch memory that folding takes.
@@ -77,7 +78,13 @@ impl<Out: Cast<Out> + Copy + Send + Sync> Tiler<'_, Out> {
         if kernels.has_norms {
             for tile in pieces(all_rows.clone(), width) {
                 let (done, bytes) = (tile.start - all_rows.start, tile.len() * size);
-                self.fold(&Work { rows: 0..0, side: 0, tile, is_transposed: false });
+                self.fold(&Work {
+                    rows: 0..0,
+                    side: 0,
+                    tile,
+                    is_transposed: false,
+                    destination: None,
+                });
                 self.x_norms[done * size..][..bytes].copy_from_slice(&self.slots[..bytes]);
             }
         }
@@ -89,7 +96,14 @@ impl<Out: Cast<Out> + Copy + Send + Sync> Tiler<'_, Out> {
             let y_is_moderate = &mut [None; MAX_WIDTH];
             for rows in pieces(all_rows.clone(), strip) {
                 let is_transposed = blocks == 1 && rows.start > all_rows.start;
-                self.fold(&Work { rows: rows.clone(), side: 1, tile: tile.clone(), is_transposed });
+                let destination = sink.destination(&patch, self.tiling.word_bytes);
+                self.fold(&Work {
+                    rows: rows.clone(),
+                    side: 1,
+                    tile: tile.clone(),
+                    is_transposed,
+                    destination,
+                });
                 let (y_norms, planes) = self.slots.split_at(width * size);
                 for (row, planes) in rows.zip(planes.chunks_exact(kernels.planes * width * size)) {
                     let x_norm =
@@ -174,7 +188,15 @@ fn fold_block(
             kernels.transpose.call(isa, &reader.lines(work.side, some, block, stage), target);
         }
     }
-    let input = GridInput { rows: None, panels, width: work.tile.len(), words, pitch, params };
+    let input = GridInput {
+        rows: None,
+        panels,
+        width: work.tile.len(),
+        words,
+        pitch,
+        params,
+        destination: None,
+    };
     let (norms, planes) = partials.split_at_mut(pitch * word_bytes);
     if kernels.has_norms && !work.is_transposed {
         kernels.fold.call(isa, &input, norms);
@@ -182,8 +204,9 @@ fn fold_block(
     for some in pieces(work.rows.clone(), tiling.staged[0]) {
         let target =
             &mut planes[(some.start - work.rows.start) * kernels.planes * pitch * word_bytes..];
+        let destination = work.destination.map(|it| it.below(some.start - work.rows.start));
         let rows = Some(reader.lines(0, some, block, stage));
-        kernels.fold.call(isa, &GridInput { rows, ..input }, target);
+        kernels.fold.call(isa, &GridInput { rows, destination, ..input }, target);
     }
 }
 

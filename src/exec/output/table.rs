@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::Overwrite;
 use crate::exec::AllPairsCall;
-use crate::kernel::{GridRecipe, GridRow};
+use crate::kernel::{Destination, GridRecipe, GridRow};
 use crate::plan::Indexing;
 use crate::simd::Supported;
 use crate::{Cast, ViewMut};
@@ -98,6 +98,11 @@ impl<Out> Unfinished<'_, Out> {
 pub(in crate::exec) trait PatchSink<Out>: Sync {
     /// Takes the next row of the patch's tile, for which there is `room`.
     fn write(&self, patch: &mut Patch, row: Unfinished<'_, Out>, room: &mut [MaybeUninit<Out>]);
+
+    /// Where the next rows of the patch's tile go, if their results adjoin, and have `bytes` each.
+    fn destination(&self, _patch: &Patch, _bytes: usize) -> Option<Destination> {
+        None
+    }
 }
 
 /// `len` elements from `start` that are borrowed mutably, in which no two results overlap.
@@ -113,6 +118,18 @@ struct Table<U> {
 unsafe impl<U: Send> Sync for Table<U> {}
 
 impl<Out: Cast<U> + Copy + 'static, U: Send + 'static> PatchSink<Out> for Table<U> {
+    fn destination(&self, patch: &Patch, bytes: usize) -> Option<Destination> {
+        let ((offset, run), row) = (self.columns.run(patch.tile()?), patch.next_row);
+        let address = |row| {
+            let index =
+                self.first.wrapping_add_signed(self.rows.offset(row)).wrapping_add_signed(offset);
+            self.start.wrapping_add(index).addr()
+        };
+        let (address, next) = (address(row), address((row + 1).min(patch.rows.end - 1)));
+        (run.stride == 1 && bytes == size_of::<U>())
+            .then(|| Destination { address, row_bytes: next.wrapping_sub(address) })
+    }
+
     fn write(
         &self,
         patch: &mut Patch,

@@ -9,7 +9,7 @@ use crate::kernel::States;
 use crate::kernel::order::GRID_PASS;
 use crate::op::traits::{Fold, Folding, Params, State};
 use crate::simd::{
-    Blocks, Fields, Kernel, Lane, Packed, Position, Signature, Tile, Vector, hot_loop,
+    Blocks, Fields, Kernel, Lane, Packed, Position, Signature, Tile, Vector, hot_loop, prefetch,
 };
 
 /// The most rows that are folded together. The others divide it.
@@ -26,6 +26,33 @@ pub(crate) struct GridInput<'a> {
     /// The words from one plane of the output to the next.
     pub(crate) pitch: usize,
     pub(crate) params: &'a Params,
+    pub(crate) destination: Option<Destination>,
+}
+
+/// Where the rows' results will be written, if each has the size of a word. It is only prefetched, so
+/// that the misses overlap the folding.
+#[derive(Clone, Copy)]
+pub(crate) struct Destination {
+    pub(crate) address: usize,
+    pub(crate) row_bytes: usize,
+}
+
+impl Destination {
+    #[inline(always)]
+    pub(crate) fn below(self, rows: usize) -> Self {
+        Self { address: self.address.wrapping_add(self.row_bytes.wrapping_mul(rows)), ..self }
+    }
+
+    /// Asks for `bytes` of each of `rows`, from `offset` on.
+    #[inline(always)]
+    fn prefetch(self, rows: usize, offset: usize, bytes: usize) {
+        for row in 0..rows {
+            prefetch(
+                std::ptr::without_provenance(self.below(row).address.wrapping_add(offset)),
+                bytes,
+            );
+        }
+    }
 }
 
 /// The signature that writes, for each row, a plane of partials for each of [`planes`]. It needs room
@@ -91,6 +118,8 @@ impl<F: Fold<L>, T: Stored, W: Pod, L: Lane> Grid<F, T, W, L> {
             for (index, row) in rows.iter_mut().enumerate() {
                 *row = bytemuck::cast_slice(lines.line((group * ROWS + index).min(count - 1), 0));
             }
+            let destination = input.destination.map(|it| it.below(group * ROWS));
+            let input = &GridInput { destination, ..*input };
             // AVX-512 and NEON have 32 registers, and the others 16.
             let done = if const { S::IS_FALLBACK } {
                 0
@@ -131,6 +160,10 @@ impl<F: Fold<L>, T: Stored, W: Pod, L: Lane> Grid<F, T, W, L> {
                 let mut y: [&[S::Reg<L>]; PANELS] = [&[]; PANELS];
                 for (index, panel) in y.iter_mut().enumerate() {
                     *panel = &group[index * words + start..][..len];
+                }
+                if let Some(destination) = input.destination.filter(|_| start == 0) {
+                    let offset = (first + number * PANELS) * S::BYTES;
+                    destination.prefetch(ROWS, offset, PANELS * S::BYTES);
                 }
                 let states = Self::fold_pass::<S, ROWS, PANELS, ALONE>(x, y, len, params);
                 for (row, states) in states.into_iter().enumerate() {

@@ -11,7 +11,7 @@ mod panels;
 mod planes;
 mod table;
 
-pub(crate) use fold::{GRID_ROWS, GridInput};
+pub(crate) use fold::{Destination, GRID_ROWS, GridInput};
 pub(crate) use planes::GridRow;
 pub use table::grid_address;
 pub(crate) use table::{GridKernels, GridRecipe, GridTable};
