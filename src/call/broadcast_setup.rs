@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::setup::Options;
 use crate::array::{Dims, Layout, Memory, Operand, Shape, Stored, broadcast_shape, reserve};
-use crate::exec::{BroadcastCall, Source};
+use crate::exec::{BroadcastCall, DirectBroadcast, Source};
 use crate::kernel::{Map, Mapper, Mapping};
 use crate::op::traits::Params;
 use crate::simd::Entry;
@@ -73,6 +73,13 @@ impl<'a, Out: Element> BroadcastSetup<'a, Out> {
         in_place.map_or(Ok(()), |x| check_output(x.shape(), &shape)).map(|()| shape)
     }
 
+    /// Whether the result's `shape` needs no plan, and `then` could write it.
+    #[inline]
+    fn with_direct(&self, shape: &[usize], then: impl FnOnce(DirectBroadcast<'_>) -> bool) -> bool {
+        let [x, y] = self.operands.each_ref().map(|operand| (operand.source().data, &operand.dims));
+        DirectBroadcast::new([x, y], shape, &self.params, self.options.isa).is_some_and(then)
+    }
+
     /// Runs `then` with the call for the result's `shape`, unless that is empty.
     fn with_call<R>(
         &self,
@@ -105,7 +112,10 @@ impl<'a, Out: Element> BroadcastSetup<'a, Out> {
     {
         let (shape, mut results) = (self.shape(None)?, Vec::new());
         reserve(&mut results, shape.iter().product(), &shape)?;
-        self.with_call(&shape, None, |call| call.collect(self.map, &mut results))?;
+        let is_done = self.with_direct(&shape, |call| call.collect(self.map, &mut results));
+        if !is_done {
+            self.with_call(&shape, None, |call| call.collect(self.map, &mut results))?;
+        }
         Ok(Array::new(results, shape))
     }
 
@@ -127,6 +137,9 @@ impl<'a, Out: Element> BroadcastSetup<'a, Out> {
     {
         let shape = self.shape(None)?;
         check_output(output.shape(), &shape)?;
+        if self.with_direct(&shape, |call| call.write_into(self.map, output)) {
+            return Ok(());
+        }
         self.with_call(&shape, None, |call| call.write_into(self.map, output)).map(drop)
     }
 

@@ -21,7 +21,7 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 
 pub(crate) use all_pairs::{AllPairsCall, Nearest};
-pub(crate) use broadcast::{BroadcastCall, Source};
+pub(crate) use broadcast::{BroadcastCall, DirectBroadcast, Source};
 use job::Job;
 pub(crate) use output::Overwrite;
 pub(crate) use partials::{OutOfMemory, Partials};

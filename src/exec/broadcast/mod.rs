@@ -1,9 +1,11 @@
 //! Carries out a broadcast, block by block, on one thread or many.
 
+mod direct;
 mod feeder;
 
 use std::fmt;
 
+pub(crate) use direct::DirectBroadcast;
 use feeder::Feeder;
 pub(crate) use feeder::Source;
 

@@ -1,12 +1,12 @@
 //! Where the output of a broadcast becomes pointers, so that threads can write its blocks side by side.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::mem::MaybeUninit;
 use std::slice::from_raw_parts_mut;
 
 use super::{Ticket, address};
-use crate::array::Layout;
-use crate::exec::broadcast::{BlockSink, BroadcastCall, STAGE_BYTES};
+use crate::array::{Dims, Layout};
+use crate::exec::broadcast::{BlockSink, BroadcastCall, DirectBroadcast, STAGE_BYTES};
 use crate::kernel::{Map, Mapping, Operands};
 use crate::plan::Footprint;
 use crate::simd::{Entry, Extent, Span, Supported};
@@ -92,6 +92,39 @@ impl<Out: Element + Cast<U>, U> Output<Out, U> {
                 }
             }
         }
+    }
+}
+
+/// Each method returns whether it wrote the results, which it does only if they need no cast and adjoin.
+impl DirectBroadcast<'_> {
+    /// Fills the empty `results`, which has room for them.
+    #[inline]
+    pub(crate) fn collect<Out, U: 'static>(&self, map: Mapping<Out>, results: &mut Vec<U>) -> bool {
+        let Some(results) = (results as &mut dyn Any).downcast_mut::<Vec<Out>>() else {
+            return false;
+        };
+        self.fill(map, results.spare_capacity_mut());
+        // SAFETY: `fill` initialised that many elements.
+        unsafe { results.set_len(self.len) };
+        true
+    }
+
+    /// Writes to an output of the result's shape.
+    #[inline]
+    pub(crate) fn write_into<Out, U: 'static>(
+        &self,
+        map: Mapping<Out>,
+        output: &mut ViewMut<'_, U>,
+    ) -> bool {
+        let ((start, len), layout) = output.parts();
+        if TypeId::of::<U>() != TypeId::of::<Out>() || !Dims::Strided(layout).is_row_major() {
+            return false;
+        }
+        let target = address(start, len, layout.offset(), Extent { len: self.len, stride: 1 });
+        // SAFETY: `address` checked the bounds, a row-major output owns all of these elements, the type is
+        // the same, and the kernel writes only initialised values.
+        self.fill(map, unsafe { from_raw_parts_mut(target.cast(), self.len) });
+        true
     }
 }
 
