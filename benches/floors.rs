@@ -1,16 +1,14 @@
-//! Checks the speed floors, and prints the table in `docs/performance.md`.
-//!
-//! `cargo bench --bench floors -- [FILTER]`. With `threads` for the filter, it compares one thread with all.
+//! `cargo bench --bench floors -- [FILTER]` checks the speed floors, and prints the table in
+//! `docs/performance.md`.
 
 #[path = "suite/race.rs"]
 mod race;
 mod suite;
 
-use std::hint::black_box;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use lanefold::{Isa, Slices, View, op, reduce, reduce_slices};
+use lanefold::Isa;
 use race::{Timing, race};
 use suite::Case;
 
@@ -45,47 +43,10 @@ fn check_floors(cases: impl Iterator<Item = Case>) -> usize {
     misses.count()
 }
 
-fn compare_threads() {
-    println!(
-        "Speed on {} threads, as a multiple of that on one: best (median).\n",
-        rayon::current_num_threads()
-    );
-    println!(
-        "| MiB of f32 | All axes | N x 2, axis 0 | N x 1024, axis 0 | N x 1024, axis 1 | Slices of 0 to 16 | Slices, one huge |\n| ---: | ---: | ---: | ---: | ---: | ---: | ---: |"
-    );
-    for kibibytes in [512, 1024, 2048, 3072, 4096, 8192, 16384, 262_144] {
-        let data = suite::data::<f32>(kibibytes * 256);
-        print!("| {} |", kibibytes as f64 / 1024.0);
-        let compare = |one: &dyn Fn(), all: &dyn Fn()| {
-            let times = race(&[one, all], Duration::from_millis(1000));
-            print!(
-                " {:.2} ({:.2}) |",
-                times[0].best / times[1].best,
-                times[0].median / times[1].median
-            );
-        };
-        for (width, axes) in [(1, &[0, 1][..]), (2, &[0]), (1024, &[0]), (1024, &[1])] {
-            let view = View::new(&data, &[data.len() / width, width]).unwrap();
-            let call = || reduce(op::Sum, &view).axes(axes);
-            compare(&|| drop(black_box(call().serial().run())), &|| drop(black_box(call().run())));
-        }
-        let one_huge = (0..2000).chain([data.len() as i64]).collect();
-        for offsets in [suite::slices::offsets(data.len(), &(0..=16)), one_huge] {
-            let call = || reduce_slices(op::Sum, &data, 0, Slices::offsets(&offsets));
-            compare(&|| drop(black_box(call().serial().run())), &|| drop(black_box(call().run())));
-        }
-        println!();
-    }
-}
-
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     println!("Instruction set: {}\n", Isa::detect());
     let filter = words.join(" ");
-    if filter == "threads" {
-        compare_threads();
-        return ExitCode::SUCCESS;
-    }
     let cases = [suite::cases::with_floors(), suite::cases::without_floors()].into_iter().flatten();
     let misses = check_floors(cases.filter(|case| case.name.contains(&filter)));
     println!("\nFloors missed: {misses}");

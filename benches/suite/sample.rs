@@ -1,5 +1,7 @@
 //! The data that benchmarks reduce.
 
+use std::ops::RangeInclusive;
+
 use bytemuck::{CheckedBitPattern, NoUninit};
 use lanefold::__private::Convert;
 use lanefold::Element;
@@ -33,4 +35,16 @@ pub fn data<T: Sample>(len: usize) -> Vec<T> {
     let noise =
         |index: u64| (index.wrapping_mul(index).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) % 101;
     (0..len as u64).map(noise).map(T::from_noise).collect()
+}
+
+/// Offsets that cut all of an axis of `len` into slices of random `lengths`.
+#[allow(dead_code, reason = "the sweep has no slices")]
+pub fn offsets(len: usize, lengths: &RangeInclusive<usize>) -> Vec<i64> {
+    let (mut offsets, mut end, mut state) = (vec![0], 0, 1u64);
+    while end < len {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        end += lengths.start() + (state >> 33) as usize % (lengths.end() - lengths.start() + 1);
+        offsets.push(end.min(len) as i64);
+    }
+    offsets
 }

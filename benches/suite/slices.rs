@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use lanefold::{Reduction, Slices, View, ViewMut, op, reduce_slices};
 
+use super::sample::offsets;
 use super::{Case, Contest, Sample, data, name, roof};
 
 pub fn with_floors() -> Vec<Case> {
@@ -34,17 +35,6 @@ pub fn without_floors() -> Vec<Case> {
         case::<_, f32>(None, op::Sum, &[16_384, 64], 1, 0..=16),
         case::<_, f32>(None, op::Sum, &[1024, 1024], 1, 0..=16),
     ]
-}
-
-/// Offsets that cut all of an axis of `len` into slices of random `lengths`.
-pub fn offsets(len: usize, lengths: &RangeInclusive<usize>) -> Vec<i64> {
-    let (mut offsets, mut end, mut state) = (vec![0], 0, 1u64);
-    while end < len {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        end += lengths.start() + (state >> 33) as usize % (lengths.end() - lengths.start() + 1);
-        offsets.push(end.min(len) as i64);
-    }
-    offsets
 }
 
 /// Into a given output, against a roof that does not read the offsets.

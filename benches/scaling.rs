@@ -1,0 +1,106 @@
+//! `cargo bench --bench scaling` checks how time scales with threads, and with the size of the input.
+
+#[path = "suite/race.rs"]
+mod race;
+#[path = "suite/sample.rs"]
+mod sample;
+
+use std::hint::black_box;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use lanefold::{Slices, View, broadcast, op, reduce, reduce_all_pairs, reduce_pair, reduce_slices};
+use race::race;
+
+/// All threads are never much slower than one. From [`SHARED_KIB`] up they should be far faster, until
+/// the input leaves the caches and the memory sets the limit.
+const LEAST_SPEED_UP: f64 = 0.9;
+const SHARED_SPEED_UP: f64 = 1.7;
+const SHARED_KIB: usize = 4 << 10;
+const CACHED_KIB: usize = 16 << 10;
+
+/// Ten times an input that is beyond the caches may take this many times as long.
+const MOST_GROWTH: f64 = 11.0;
+const GROWN_FROM_KIB: usize = 128 << 10;
+
+/// A call that is serial if it is told to be.
+type Call<'a> = Box<dyn Fn(bool) + 'a>;
+
+/// Named calls of every family, each of which reads all of `data`.
+fn calls(data: &[f32]) -> Vec<(&'static str, Call<'_>)> {
+    macro_rules! call {
+        ($builder:expr, $($finish:tt)*) => {
+            Box::new(move |serial| {
+                let call = if serial { $builder.serial() } else { $builder };
+                let _ = black_box(call.$($finish)*.unwrap());
+            })
+        };
+    }
+    let rows_of = move |width| View::new(data, &[data.len() / width, width]).unwrap();
+    let [all, narrow, tall, wide, corpus] = [1, 2, 1024, 1024, 256].map(rows_of);
+    let short = sample::offsets(data.len(), &(0..=16));
+    let one_huge = Vec::from_iter((0..2000).chain([data.len() as i64]));
+    let ((x, y), queries) =
+        (data.split_at(data.len() / 2), View::new(&data[..2048], &[8, 256]).unwrap());
+    vec![
+        ("`Sum` of all", call!(reduce(op::Sum, &all), run())),
+        ("`Sum` of 2 columns", call!(reduce(op::Sum, &narrow).axis(0), run())),
+        ("`Sum` of 1024 columns", call!(reduce(op::Sum, &tall).axis(0), run())),
+        ("`Sum` of rows of 1024", call!(reduce(op::Sum, &wide).axis(1), run())),
+        (
+            "`Sum` of slices of 0 to 16",
+            call!(reduce_slices(op::Sum, data, 0, Slices::offsets(&short)), run()),
+        ),
+        (
+            "`Sum` of slices, one huge",
+            call!(reduce_slices(op::Sum, data, 0, Slices::offsets(&one_huge)), run()),
+        ),
+        ("`Dot`", call!(reduce_pair(op::Dot, x, y), run())),
+        (
+            "The nearest 10 to 8 queries",
+            call!(reduce_all_pairs(op::Euclidean, &queries, &corpus), smallest(10)),
+        ),
+        ("`Less` than a number", call!(broadcast(op::Less, data, 1f32), run())),
+    ]
+}
+
+/// Shows a ratio of the fastest turns, in bold if it `misses`, and that of the median ones.
+fn cell(times: &[race::Timing], misses: impl Fn(f64) -> bool) -> (String, bool) {
+    let (best, median) = (times[0].best / times[1].best, times[0].median / times[1].median);
+    let bold = if misses(best) { "**" } else { "" };
+    (format!(" {bold}{best:.2}{bold} ({median:.2}) |"), misses(best))
+}
+
+fn main() -> ExitCode {
+    let sizes = [512, 1024, 2048, 4096, 8192, 16384, 262_144];
+    let data = sample::data::<f32>(10 * GROWN_FROM_KIB * 256);
+    let calls_of = |kibibytes: usize| calls(&data[..kibibytes * 256]);
+    let (by_size, grown) =
+        (sizes.map(calls_of), [10 * GROWN_FROM_KIB, GROWN_FROM_KIB].map(calls_of));
+
+    println!(
+        "The speed-up on {} threads at each size, and the growth:\n",
+        rayon::current_num_threads()
+    );
+    let headings = sizes.map(|kibibytes| format!(" {} MiB |", kibibytes as f64 / 1024.0));
+    println!(
+        "| Call |{} Growth |\n| --- |{}",
+        headings.concat(),
+        " ---: |".repeat(sizes.len() + 1)
+    );
+    let (time, mut misses) = (Duration::from_millis(600), 0);
+    for (number, (name, _)) in grown[0].iter().enumerate() {
+        let mut cells = Vec::from_iter(sizes.iter().zip(&by_size).map(|(kibibytes, calls)| {
+            let is_shared = (SHARED_KIB..=CACHED_KIB).contains(kibibytes);
+            let (call, least) =
+                (&calls[number].1, if is_shared { SHARED_SPEED_UP } else { LEAST_SPEED_UP });
+            cell(&race(&[&|| call(true), &|| call(false)], time), |ratio| ratio < least)
+        }));
+        let [large, small] = grown.each_ref().map(|calls| move || calls[number].1(true));
+        cells.push(cell(&race(&[&large, &small], time), |ratio| ratio > MOST_GROWTH));
+        misses += cells.iter().filter(|cell| cell.1).count();
+        println!("| {name} |{}", String::from_iter(cells.into_iter().map(|cell| cell.0)));
+    }
+    println!("\nGoals missed: {misses}");
+    if misses == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
