@@ -5,12 +5,13 @@ mod race;
 #[path = "suite/sample.rs"]
 mod sample;
 
+use std::cell::RefCell;
 use std::hint::black_box;
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use lanefold::{Slices, View, broadcast, op, reduce, reduce_all_pairs, reduce_pair, reduce_slices};
-use race::race;
+use race::{Timing, race};
 
 /// All threads are never much slower than one. From [`SHARED_KIB`] up they should be far faster, until
 /// the input leaves the caches and the memory sets the limit.
@@ -32,13 +33,15 @@ fn calls(data: &[f32]) -> Vec<(&'static str, Call<'_>)> {
         ($builder:expr, $($finish:tt)*) => {
             Box::new(move |serial| {
                 let call = if serial { $builder.serial() } else { $builder };
-                let _ = black_box(call.$($finish)*.unwrap());
+                black_box(call.$($finish)*).unwrap();
             })
         };
     }
     let rows_of = move |width| View::new(data, &[data.len() / width, width]).unwrap();
     let [all, narrow, tall, wide, corpus] = [1, 2, 1024, 1024, 256].map(rows_of);
     let short = sample::offsets(data.len(), &(0..=16));
+    // Allocating these would add the page faults of only the largest results.
+    let sums = RefCell::new(vec![0.0; short.len() - 1]);
     let one_huge = Vec::from_iter((0..2000).chain([data.len() as i64]));
     let ((x, y), queries) =
         (data.split_at(data.len() / 2), View::new(&data[..2048], &[8, 256]).unwrap());
@@ -49,7 +52,10 @@ fn calls(data: &[f32]) -> Vec<(&'static str, Call<'_>)> {
         ("`Sum` of rows of 1024", call!(reduce(op::Sum, &wide).axis(1), run())),
         (
             "`Sum` of slices of 0 to 16",
-            call!(reduce_slices(op::Sum, data, 0, Slices::offsets(&short)), run()),
+            call!(
+                reduce_slices(op::Sum, data, 0, Slices::offsets(&short)),
+                run_into(&mut *sums.borrow_mut())
+            ),
         ),
         (
             "`Sum` of slices, one huge",
@@ -64,8 +70,21 @@ fn calls(data: &[f32]) -> Vec<(&'static str, Call<'_>)> {
     ]
 }
 
+/// Times single calls on one thread and on all, each after the pool has had time to fall asleep.
+fn after_pauses(call: &Call<'_>) -> [Timing; 2] {
+    let mut turns = [Vec::new(), Vec::new()];
+    for turn in 0..100 {
+        let pause = Instant::now();
+        while pause.elapsed() < Duration::from_millis(1) {}
+        let start = Instant::now();
+        call(turn % 2 == 0);
+        turns[turn % 2].push(start.elapsed().as_secs_f64());
+    }
+    turns.map(Timing::of)
+}
+
 /// Shows a ratio of the fastest turns, in bold if it `misses`, and that of the median ones.
-fn cell(times: &[race::Timing], misses: impl Fn(f64) -> bool) -> (String, bool) {
+fn cell(times: &[Timing], misses: impl Fn(f64) -> bool) -> (String, bool) {
     let (best, median) = (times[0].best / times[1].best, times[0].median / times[1].median);
     let bold = if misses(best) { "**" } else { "" };
     (format!(" {bold}{best:.2}{bold} ({median:.2}) |"), misses(best))
@@ -88,7 +107,7 @@ fn main() -> ExitCode {
         headings.concat(),
         " ---: |".repeat(sizes.len() + 1)
     );
-    let (time, mut misses) = (Duration::from_millis(600), 0);
+    let (time, mut misses) = (Duration::from_secs(2), 0);
     for (number, (name, _)) in grown[0].iter().enumerate() {
         let mut cells = Vec::from_iter(sizes.iter().zip(&by_size).map(|(kibibytes, calls)| {
             let is_shared = (SHARED_KIB..=CACHED_KIB).contains(kibibytes);
@@ -101,6 +120,15 @@ fn main() -> ExitCode {
         misses += cells.iter().filter(|cell| cell.1).count();
         println!("| {name} |{}", String::from_iter(cells.into_iter().map(|cell| cell.0)));
     }
+    let cells = by_size
+        .each_ref()
+        .map(|calls| cell(&after_pauses(&calls[0].1), |ratio| ratio < LEAST_SPEED_UP));
+    misses += cells.iter().filter(|cell| cell.1).count();
+    println!(
+        "| {}, after a pause |{} |",
+        grown[0][0].0,
+        String::from_iter(cells.map(|cell| cell.0))
+    );
     println!("\nGoals missed: {misses}");
     if misses == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -15,10 +15,18 @@ pub struct Timing {
     pub median: f64,
 }
 
+impl Timing {
+    pub fn of(mut turns: Vec<f64>) -> Self {
+        turns.sort_by(f64::total_cmp);
+        Self { best: turns[0], median: turns[turns.len() / 2] }
+    }
+}
+
 /// Times the routines in turns that take about `total` in all.
 pub fn race(routines: &[&dyn Fn()], total: Duration) -> Vec<Timing> {
     let time = |routine: &dyn Fn(), calls: u32| {
-        // The first call brings this routine's memory back into the caches.
+        // The first call brings this routine's memory back into the caches, and the second wakes its threads.
+        routine();
         routine();
         let start = Instant::now();
         (0..calls).for_each(|_| routine());
@@ -35,9 +43,5 @@ pub fn race(routines: &[&dyn Fn()], total: Duration) -> Vec<Timing> {
             turns.push(time(routine, calls).as_secs_f64() / f64::from(calls));
         }
     }
-    let timing = |mut turns: Vec<f64>| {
-        turns.sort_by(f64::total_cmp);
-        Timing { best: turns[0], median: turns[turns.len() / 2] }
-    };
-    turns.into_iter().map(timing).collect()
+    turns.into_iter().map(Timing::of).collect()
 }

@@ -63,7 +63,7 @@ impl Job<'_> {
         match Schedule::new(self.plan, serial) {
             Schedule::Serial => self.write_results(sink, ticket, &mut []),
             Schedule::Results { threads, range } => {
-                threads::share(threads, ticket.split(range), |ticket| {
+                threads::share(threads, self.plan.bytes(), ticket.split(range), |ticket| {
                     self.write_results(sink, ticket, &mut [])
                 });
             }
@@ -178,7 +178,7 @@ impl Job<'_> {
                 let ranges = totals.chunks_mut(range * total_bytes).enumerate();
                 ranges.map(move |(index, totals)| (node, index * range, totals))
             });
-        threads::share(threads, tasks, |(node, start, totals)| {
+        threads::share(threads, plan.bytes(), tasks, |(node, start, totals)| {
             self.fold_piece(node, start, totals)
         });
 

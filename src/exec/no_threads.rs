@@ -6,6 +6,7 @@ pub(super) fn available() -> usize {
 
 pub(super) fn share<Task>(
     _threads: usize,
+    _bytes: usize,
     tasks: impl Iterator<Item = Task> + Send,
     work: impl Fn(Task) + Sync,
 ) {

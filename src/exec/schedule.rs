@@ -11,7 +11,7 @@ use crate::plan::Plan;
 pub(crate) const PARALLEL_BYTES: usize = 2 << 20;
 
 /// The least that a task should read.
-const TASK_BYTES: usize = 256 << 10;
+const TASK_BYTES: usize = 512 << 10;
 
 /// Enough tasks that a thread which starts late, or is slow, holds up little.
 const TASKS_PER_THREAD: usize = 4;

@@ -68,10 +68,7 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
         let tiling = Tiling::new(self.plan, grid.kernels, self.serial);
         let patches = table.split(tiling.patch, tiling.width);
         let fill = |patch| Tiler::with(self, grid, &tiling, |tiler| tiler.fill(patch, sink));
-        match tiling.threads {
-            1 => patches.for_each(fill),
-            threads => threads::share(threads, patches, fill),
-        }
+        threads::share(tiling.threads, tiling.bytes, patches, fill);
     }
 
     /// The plan, the instruction set and the threads, in words.

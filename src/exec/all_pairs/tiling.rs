@@ -36,6 +36,8 @@ pub(super) struct Tiling {
     pub(super) staged: [usize; 2],
     pub(super) patch: [usize; 2],
     pub(super) threads: usize,
+    /// The work, in the bytes that could be read in that time.
+    pub(super) bytes: usize,
 }
 
 /// The largest multiple of `unit` up to `most`, but at least one, and no more than covers `needed`.
@@ -78,6 +80,7 @@ impl Tiling {
             staged,
             patch: [patch_rows, patch_columns],
             threads,
+            bytes,
         }
     }
 }

@@ -62,19 +62,26 @@ impl BroadcastCall<'_> {
         self.sources.iter().fold(self.result_bytes, |most, source| most.max(source.element_bytes))
     }
 
+    /// About as many as are read and written.
+    fn bytes(&self, plan: &Broadcasting) -> usize {
+        plan.results.saturating_mul(2 * self.widest())
+    }
+
     /// The threads, and the blocks in each of their tasks.
     fn sharing(&self, plan: &Broadcasting) -> Option<(usize, usize)> {
-        let bytes = plan.results.saturating_mul(2 * self.widest());
-        let (threads, tasks) = if self.serial { None } else { threads_and_tasks(bytes) }?;
+        let (threads, tasks) =
+            if self.serial { None } else { threads_and_tasks(self.bytes(plan)) }?;
         Some((threads.min(plan.blocks), plan.blocks.div_ceil(tasks)))
     }
 
     /// Writes every block that `ticket` stands for, which is all of them.
     pub(super) fn run(&self, plan: &Broadcasting, sink: &dyn BlockSink, ticket: Ticket) {
         match self.sharing(plan) {
-            Some((threads, blocks)) => threads::share(threads, ticket.split(blocks), |it| {
-                self.write_blocks(plan, sink, it)
-            }),
+            Some((threads, blocks)) => {
+                threads::share(threads, self.bytes(plan), ticket.split(blocks), |it| {
+                    self.write_blocks(plan, sink, it)
+                })
+            }
             None => self.write_blocks(plan, sink, ticket),
         }
     }

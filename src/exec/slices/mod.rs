@@ -117,17 +117,19 @@ impl SlicedJob<'_> {
     pub(super) fn run(&self, sink: &dyn SliceSink, mut claim: Claim) {
         match Sharing::new(self) {
             Sharing::Serial => self.write_results(sink, claim),
-            Sharing::Lines { threads, lines } => {
-                threads::share(threads, claim.split_lines(lines), |it| {
+            Sharing::Lines { threads, bytes, lines } => {
+                threads::share(threads, bytes, claim.split_lines(lines), |it| {
                     self.write_results(sink, it)
                 });
             }
-            Sharing::Slices { threads, tasks } => {
+            Sharing::Slices { threads, bytes, tasks } => {
                 let claims =
                     tasks.iter().map(|task| (task.is_huge, claim.take_slices(task.slices)));
                 let (huge, rest): (Vec<_>, Vec<_>) = claims.partition(|&(is_huge, _)| is_huge);
                 let threads = threads.min(rest.len()).max(1);
-                threads::share(threads, rest.into_iter(), |(_, it)| self.write_results(sink, it));
+                threads::share(threads, bytes, rest.into_iter(), |(_, it)| {
+                    self.write_results(sink, it)
+                });
                 let plan = &mut self.sliced.spare_plan();
                 for (_, mut claim) in huge {
                     let slice = claim.slices().start;

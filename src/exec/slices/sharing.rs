@@ -21,11 +21,13 @@ pub(super) enum Sharing {
     /// Each task has every slice of some lines.
     Lines {
         threads: usize,
+        bytes: usize,
         lines: usize,
     },
     /// Each task has every line of some slices, in order.
     Slices {
         threads: usize,
+        bytes: usize,
         tasks: Vec<Task>,
     },
 }
@@ -57,7 +59,11 @@ impl Sharing {
         };
         let groups_of_lines = sliced.lines() / together;
         if groups_of_lines >= 2 * tasks {
-            return Self::Lines { threads, lines: groups_of_lines.div_ceil(tasks) * together };
+            return Self::Lines {
+                threads,
+                bytes: total,
+                lines: groups_of_lines.div_ceil(tasks) * together,
+            };
         }
         // Only these ragged loops have the order of a plan.
         let is_contiguous = sliced.slice_loop == SliceLoop::RaggedRows && sliced.axis.stride == 1;
@@ -77,7 +83,7 @@ impl Sharing {
                 }
             }
         }
-        Self::Slices { threads, tasks: tasks.list }
+        Self::Slices { threads, bytes: total, tasks: tasks.list }
     }
 }
 
@@ -143,10 +149,10 @@ impl fmt::Display for Sharing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Serial => f.write_str("1, the caller's"),
-            Self::Lines { threads, lines } => {
+            Self::Lines { threads, lines, .. } => {
                 write!(f, "{threads}, taking {lines} lines at a time")
             }
-            Self::Slices { threads, tasks } => {
+            Self::Slices { threads, tasks, .. } => {
                 let huge = tasks.iter().filter(|task| task.is_huge).count();
                 let ranges = tasks.len() - huge;
                 write!(
