@@ -2,8 +2,6 @@
 
 use std::mem::MaybeUninit;
 
-use arrayvec::ArrayVec;
-
 use super::Call;
 use crate::kernel::{Block, LoopShape, Operands, Recipe, RowsInput, Totals};
 use crate::plan::Direct;
@@ -21,13 +19,18 @@ impl<Out> Call<'_, Out> {
         }
         let direct = Direct::new(self.dims, self.axes, kernels.traits)?;
         let (loop_shape, count) = (direct.loop_shape, direct.results);
-        let mut tiles = ArrayVec::<_, 2>::new();
-        tiles.push(direct.tile(self.data, self.dims));
-        if let Some(other) = self.other {
-            tiles.push(direct.tile(other.data, &other.dims));
-        }
-        let (operands, results) =
-            (&Operands { tiles: &tiles, params: self.params }, &mut results[..count]);
+        let (one, two);
+        let tiles: &[_] = match self.other {
+            None => {
+                one = [direct.tile(self.data, self.dims)];
+                &one
+            }
+            Some(other) => {
+                two = [direct.tile(self.data, self.dims), direct.tile(other.data, &other.dims)];
+                &two
+            }
+        };
+        let (operands, results) = (&Operands { tiles, params: self.params }, &mut results[..count]);
         let planes_bytes =
             if loop_shape == LoopShape::Columns { kernels.planes_bytes(count) } else { 0 };
 

@@ -7,7 +7,7 @@ use crate::simd::{Arity, Fields, Lane, Mask, Position, Simd, Values, Vector};
 
 /// What a gate keeps about the elements that pass.
 pub trait Tally: 'static {
-    /// Whether that is how many. Otherwise it is 1 if any did, which costs less and cannot wrap.
+    /// Whether that is how many. Otherwise it is 1 until one does, which costs less and cannot wrap.
     const COUNTS: bool;
 }
 
@@ -75,7 +75,7 @@ impl<F: Folding, P: Filter, C: Tally> Folding for Gate<F, P, C> {
 impl<F: Fold<L>, P: Filter, C: Tally, L: Lane> Fold<L> for Gate<F, P, C> {
     #[inline(always)]
     fn identity<S: Simd>() -> State<Self, S, L> {
-        (F::identity::<S>(), Vector::zero())
+        (F::identity::<S>(), none::<C, S, L>())
     }
 
     #[inline(always)]
@@ -86,7 +86,7 @@ impl<F: Fold<L>, P: Filter, C: Tally, L: Lane> Fold<L> for Gate<F, P, C> {
     ) -> State<Self, S, L> {
         let (passes, x) = P::split::<F, S, L>(x);
         let state = replace::<F, S, L>(F::identity::<S>(), passes, F::first::<S>(x, at, params));
-        (state, one_if(passes))
+        (state, step_tally::<C, S, L>(none::<C, S, L>(), passes))
     }
 
     #[inline(always)]
@@ -97,19 +97,28 @@ impl<F: Fold<L>, P: Filter, C: Tally, L: Lane> Fold<L> for Gate<F, P, C> {
         params: &Params,
     ) -> State<Self, S, L> {
         let (passes, x) = P::split::<F, S, L>(x);
+        // A fold that packs is a plain sum. Gating its term gives the same bits, in a shorter chain of steps.
+        if const { F::PACKS && !F::MULTIPLY_ADDS && L::FLOAT } {
+            let term = replace::<F, S, L>(F::identity::<S>(), passes, F::first::<S>(x, at, params));
+            return (F::merge::<S>(state, term), step_tally::<C, S, L>(tally, passes));
+        }
         let mut next = F::step::<S>(state, x, at, params);
         if const { Self::STARTS } {
-            next = replace::<F, S, L>(next, is_zero(tally), F::first::<S>(x, at, params));
+            next =
+                replace::<F, S, L>(next, is_empty::<C, S, L>(tally), F::first::<S>(x, at, params));
         }
-        (replace::<F, S, L>(state, passes, next), add_tallies::<C, S, L>(tally, one_if(passes)))
+        (replace::<F, S, L>(state, passes, next), step_tally::<C, S, L>(tally, passes))
     }
 
     #[inline(always)]
     fn merge<S: Simd>(a: State<Self, S, L>, b: State<Self, S, L>) -> State<Self, S, L> {
         let mut both = F::merge::<S>(a.0, b.0);
         if const { F::Fields::POSITIONS > 0 } {
-            both =
-                replace::<F, S, L>(replace::<F, S, L>(both, is_zero(a.1), b.0), is_zero(b.1), a.0);
+            both = replace::<F, S, L>(
+                replace::<F, S, L>(both, is_empty::<C, S, L>(a.1), b.0),
+                is_empty::<C, S, L>(b.1),
+                a.0,
+            );
         }
         (both, add_tallies::<C, S, L>(a.1, b.1))
     }
@@ -120,18 +129,26 @@ impl<F: Fold<L>, P: Filter, C: Tally, L: Lane> Fold<L> for Gate<F, P, C> {
     }
 }
 
-/// A blend would compete with the comparison for AVX2's ports.
+/// The tally of no elements.
 #[inline(always)]
-fn one_if<S: Simd, L: Lane>(mask: Mask<S, L>) -> Vector<S, L> {
-    Vector(S::set_bits::<L>(mask.0, Vector::<S, L>::zero().0)) & Vector::one()
+fn none<C: Tally, S: Simd, L: Lane>() -> Vector<S, L> {
+    if C::COUNTS { Vector::zero() } else { Vector::one() }
+}
+
+/// Takes in the elements that pass. A blend would compete with the comparison for AVX2's ports.
+#[inline(always)]
+fn step_tally<C: Tally, S: Simd, L: Lane>(tally: Vector<S, L>, passes: Mask<S, L>) -> Vector<S, L> {
+    let bits = Vector(S::set_bits::<L>(passes.0, Vector::<S, L>::zero().0));
+    if C::COUNTS { tally + (bits & Vector::one()) } else { tally & !bits }
 }
 
 #[inline(always)]
 fn add_tallies<C: Tally, S: Simd, L: Lane>(a: Vector<S, L>, b: Vector<S, L>) -> Vector<S, L> {
-    if C::COUNTS { a + b } else { a | b }
+    if C::COUNTS { a + b } else { a & b }
 }
 
+/// The lanes in which no element has passed.
 #[inline(always)]
-pub(super) fn is_zero<S: Simd, L: Lane>(tally: Vector<S, L>) -> Mask<S, L> {
-    tally.same_bits(Vector::zero())
+pub(super) fn is_empty<C: Tally, S: Simd, L: Lane>(tally: Vector<S, L>) -> Mask<S, L> {
+    tally.same_bits(none::<C, S, L>())
 }

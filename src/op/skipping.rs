@@ -1,6 +1,6 @@
 //! The ops that put a gate before another op.
 
-use super::gate::{Counting, Flagged, Gate, NotNan, is_zero};
+use super::gate::{Counting, Flagged, Gate, NotNan, Tally, is_empty};
 use super::traits::{Accumulate, BuiltIn, Op, Params, Reduction, Total, reduce_two};
 use crate::array::{Convert, FloatElement};
 use crate::simd::Vector;
@@ -66,12 +66,12 @@ macro_rules! gated {
             #[inline(always)]
             fn finish((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> O::Output {
                 let result = O::finish(total, tally.get(), params);
-                if is_zero(tally).0 { $vacant.unwrap_or(result) } else { result }
+                if is_empty::<O::Tally, _, _>(tally).0 { $vacant.unwrap_or(result) } else { result }
             }
 
             #[inline(always)]
             fn needs_rescue((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> bool {
-                !is_zero(tally).0 & O::needs_rescue(total, tally.get(), params)
+                !is_empty::<O::Tally, _, _>(tally).0 & O::needs_rescue(total, tally.get(), params)
             }
 
             fn to_rescue(
@@ -79,20 +79,23 @@ macro_rules! gated {
                 _: O::Total,
                 params: &Params,
             ) -> Total<Self::Rescue, T> {
-                // A rescue that does not count must get a tally of 0 or 1.
-                let counts = <<O::Rescue as Reduction<T>>::Tally as super::gate::Tally>::COUNTS;
-                let kept = if counts { tally.get().convert() } else { (!is_zero(tally).0).convert() };
+                let is_empty = is_empty::<O::Tally, _, _>(tally).0;
+                let kept = match (<O::Rescue as Reduction<T>>::Tally::COUNTS, O::Tally::COUNTS) {
+                    (true, true) => tally.get().convert(),
+                    (true, false) => (!is_empty).convert(),
+                    (false, _) => is_empty.convert(),
+                };
                 (O::to_rescue(total, tally.get(), params), Vector::splat(kept))
             }
 
             #[inline(always)]
             fn is_settled((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> bool {
-                !is_zero(tally).0 && O::is_settled(total, tally.get(), params)
+                !is_empty::<O::Tally, _, _>(tally).0 && O::is_settled(total, tally.get(), params)
             }
 
             #[inline(always)]
             fn is_vacant((total, tally): Total<Self, T>) -> bool {
-                is_zero(tally).0 || O::is_vacant(total)
+                is_empty::<O::Tally, _, _>(tally).0 || O::is_vacant(total)
             }
 
             $($more)*

@@ -25,7 +25,7 @@ pub(crate) struct Direct {
 }
 
 impl Direct {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(input: &Dims<'_>, axes: AxisSet, traits: Traits) -> Option<Self> {
         if !input.is_row_major() {
             return None;
@@ -58,7 +58,7 @@ impl Direct {
     }
 
     /// All of a row-major input of this shape.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn tile<'a>(&self, data: Span<'a>, dims: &Dims<'_>) -> Tile<'a> {
         data.tile(dims.offset(), self.extents, dims.offset() + self.results * self.len)
     }
