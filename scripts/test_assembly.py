@@ -1,8 +1,9 @@
-"""The assembly check fails on each kind of bad loop."""
+"""The assembly check fails on each kind of bad loop, and an estimate counts the right loads."""
 
 import unittest
 
 from support.assembly import MARKER, faults
+from support.estimate import loaded_bytes
 
 WIDE_ADD = "\tvaddps\tymm0, ymm0, ymmword ptr [rdi]"
 
@@ -44,3 +45,16 @@ class Faults(unittest.TestCase):
         self.assertEqual(
             faults([WIDE_ADD, f"\t# {MARKER}", "\tret"], "avx2"), ["it has no hot loop"]
         )
+
+
+class Loads(unittest.TestCase):
+    def test_stores_and_the_stack_do_not_count(self):
+        x86 = [
+            WIDE_ADD,
+            "\tvinserti128\tymm1, ymm1, xmmword ptr [rdi + 8], 1",
+            "\tvmovups\tymmword ptr [rsi], ymm0",
+            "\tvmovups\tymm2, ymmword ptr [rsp + 32]",
+        ]
+        self.assertEqual(loaded_bytes(x86), 48)
+        neon = ["\tldp\tq0, q1, [x1]", "\tldr\td2, [x1, #32]", "\tstr\tq0, [x2]", "\tldr\tq3, [sp]"]
+        self.assertEqual(loaded_bytes(neon), 40)

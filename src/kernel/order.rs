@@ -97,11 +97,16 @@ pub(crate) const fn column_steps(rounds: bool, anchored: bool) -> usize {
     }
 }
 
+/// Whether a run of `len` adjoining rows, each of `width` elements, makes narrow columns.
+#[inline]
+pub(crate) fn is_narrow(width: usize, len: usize, joined_width: usize) -> bool {
+    width <= NARROW_WIDTH || len >= LONG_NARROW_RUN && width <= joined_width / 2
+}
+
 /// How many of `len` narrow rows, each of `width` elements, are joined into one.
 #[inline]
 pub(crate) fn narrow_lanes(width: usize, len: usize, joined_width: usize) -> usize {
-    let is_narrow = width <= NARROW_WIDTH || len >= LONG_NARROW_RUN && 2 * width <= joined_width;
-    if !is_narrow || len < 2 * NARROW_MIN_STEPS {
+    if len < 2 * NARROW_MIN_STEPS {
         return 1;
     }
     let fitting = joined_width >> width.next_power_of_two().ilog2();

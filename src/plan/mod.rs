@@ -12,7 +12,7 @@ use arrayvec::ArrayVec;
 
 use crate::MAX_RANK;
 use crate::array::{AxisSet, Dims};
-use crate::kernel::order::narrow_lanes;
+use crate::kernel::order::{is_narrow, narrow_lanes};
 use crate::kernel::{LoopShape, Traits};
 use crate::simd::Extent;
 pub(crate) use all_pairs::{AllPairs, Indexing, Side};
@@ -190,7 +190,8 @@ impl Plan {
             self.take_kept()
         };
         let Axis { len: width, stride, .. } = self.across;
-        if stride.checked_mul(width as isize) == Some(run.stride) {
+        let adjoin = stride.checked_mul(width as isize) == Some(run.stride);
+        if adjoin && is_narrow(width, run.len, traits.joined_width) {
             self.lanes = narrow_lanes(width, run.len, traits.joined_width);
             self.block *= self.lanes;
         }

@@ -21,6 +21,8 @@ fn the_loop_shape_follows_the_strides() {
         ([500, 1000], [1000, 1], 0, "columns"),
         ([1000, 500], [1, 1000], 1, "columns"),
         ([5000, 3], [3, 1], 0, "narrow columns"),
+        ([511, 300], [300, 1], 0, "columns"),
+        ([512, 300], [300, 1], 0, "narrow columns"),
         ([500, 100], [1000, 2], 1, "strided"),
     ];
     for (shape, strides, axis, expected) in cases {

@@ -138,7 +138,7 @@ fn slices_read_nothing_outside_their_lines() {
 /// A page in the middle is unreadable, so an op that did not stop would fault.
 #[test]
 fn any_and_all_stop_early() {
-    let mut fenced = Fenced::new(2, 256);
+    let mut fenced = Fenced::new(2, 1024);
     let len = fenced.bytes().len();
     for (op, first) in [("Any", 1), ("All", 0)] {
         for pair in PAIRS.iter().filter(|pair| pair.op == op && !pair.is_gated()) {

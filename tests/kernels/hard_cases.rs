@@ -227,3 +227,29 @@ fn empty_axes() {
     assert_eq!(reduce(op::Sum, &empty).axis(1).run().unwrap().shape(), [0]);
     assert_eq!(reduce(op::Max, &empty).axis(1).run().unwrap().shape(), [0]);
 }
+
+/// Each bit pattern meets the numbers at which the order of their keys could wrap.
+#[test]
+fn half_floats_have_the_extremes_of_their_values() {
+    macro_rules! check {
+        ($half:ident) => {
+            let edges =
+                [$half::NEG_INFINITY, $half::NEG_ZERO, $half::ZERO, $half::ONE, $half::INFINITY];
+            let patterns = (0..=u16::MAX).step_by(effort(1, 31)).map($half::from_bits);
+            let pairs = Vec::from_iter(patterns.flat_map(|it| edges.map(|edge| [it, edge])));
+            let rows = View::new(pairs.as_flattened(), &[pairs.len(), 2]).unwrap();
+            let found = over(op::Min, &rows, &[1]).into_iter().zip(over(op::Max, &rows, &[1]));
+            for (&pair, (low, high)) in pairs.iter().zip(found) {
+                let mut sorted = pair;
+                sorted.sort_by($half::total_cmp);
+                if pair[0].is_nan() {
+                    assert!(low.is_nan() && high.is_nan(), "{pair:?}");
+                } else {
+                    assert_eq!([low, high].map($half::to_bits), sorted.map($half::to_bits));
+                }
+            }
+        };
+    }
+    check!(f16);
+    check!(bf16);
+}

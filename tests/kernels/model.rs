@@ -71,7 +71,7 @@ impl Order {
             None | Some((_, 0)) => Some(1),
             Some(&(_, kept_stride)) if len >= 64 && stride < kept_stride => Some(1),
             Some(&(width, kept_stride)) => {
-                (stride == width * kept_stride && width <= 128).then_some(width)
+                (stride == width * kept_stride && (width <= 128 || len >= 512)).then_some(width)
             }
         };
         let kept_stride = simplified(&layout.axes(false)).first().map(|axis| axis.1);

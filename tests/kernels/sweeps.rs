@@ -31,6 +31,14 @@ fn rows_of_every_length() {
     sweep((21..=300).map(|len| Layout::packed(&[67, len], &[1])), 70);
 }
 
+/// The arg ops fold a batch of rows of up to 2 KiB side by side, and a few rows one by one.
+#[test]
+fn longer_rows_in_batches_and_alone() {
+    let lens = [255, 256, 257, 511, 512, 513, 1023, 1024, 1025, 2047, 2048, 2049];
+    sweep(lens.into_iter().map(|len| Layout::packed(&[65, len], &[1])), 5);
+    sweep((33..=300).map(|len| Layout::packed(&[3, len], &[1])), 70);
+}
+
 #[test]
 fn rows_with_gaps_overlaps_and_reversal() {
     let strides = |len: isize| [[len + 1, 1], [1, 1], [len, -1], [-len, 1]];
@@ -52,6 +60,14 @@ fn columns_of_every_width() {
 fn narrow_columns_of_every_length() {
     let lens = (1..=300).chain([1023, 1024, 2047, 2049, 32767, 32768, 32769, 32768 + 260]);
     sweep(lens.map(|len| Layout::packed(&[2, len, 3], &[1])), 50);
+}
+
+/// Wider rows are joined only in a long run.
+#[test]
+fn long_runs_of_wider_columns() {
+    let shapes =
+        [[511, 129], [512, 129], [1030, 130], [515, 256], [513, 257], [512, 512], [512, 513]];
+    sweep(shapes.iter().map(|shape| Layout::packed(shape, &[0])), 5);
 }
 
 #[test]

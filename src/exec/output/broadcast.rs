@@ -97,12 +97,10 @@ impl<Out: Element + Cast<U>, U> Output<Out, U> {
 
 /// Each method returns whether it wrote the results, which it does only if they need no cast and adjoin.
 impl DirectBroadcast<'_> {
-    /// Fills the empty `results`, which has room for them.
+    /// Fills `results`, an empty `Vec` that has room for them.
     #[inline]
-    pub(crate) fn collect<Out, U: 'static>(&self, map: Mapping<Out>, results: &mut Vec<U>) -> bool {
-        let Some(results) = (results as &mut dyn Any).downcast_mut::<Vec<Out>>() else {
-            return false;
-        };
+    pub(crate) fn collect<Out>(&self, map: Mapping<Out>, results: &mut dyn Any) -> bool {
+        let Some(results) = results.downcast_mut::<Vec<Out>>() else { return false };
         self.fill(map, results.spare_capacity_mut());
         // SAFETY: `fill` initialised that many elements.
         unsafe { results.set_len(self.len) };
