@@ -238,7 +238,9 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
         let (mut start, mut at) = (Self::CHUNK, Position::zero());
         while LOOPS && start <= last {
             let loaded = chunks(start);
-            (start, at) = (start + Self::CHUNK, at.advanced(Self::CHUNK));
+            // A position in byte lanes can be advanced only 255 in all.
+            at = if L::SIZE == 1 { Position::splat(start) } else { at.advanced(Self::CHUNK) };
+            start += Self::CHUNK;
             for index in 0..count {
                 states[index] =
                     Feed::<F, T, L>::step::<S>(states[index], loaded[index], at, params);

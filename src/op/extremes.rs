@@ -44,6 +44,8 @@ lanefold_macros::reductions! {
         also {
             types { f16 | bf16 => { through: Bits<i16>, lane: i16, output: Element } }
             fold = HalfMin<Element>;
+            if_all_nan = Output::NAN;
+            fused = true;
 
             fn finish(key: State) -> Output { HalfMin::value(key) }
         }
@@ -84,6 +86,8 @@ lanefold_macros::reductions! {
         also {
             types { f16 | bf16 => { through: Bits<i16>, lane: i16, output: Element } }
             fold = HalfMax<Element>;
+            if_all_nan = Output::NAN;
+            fused = true;
 
             fn finish(key: State) -> Output { HalfMax::value(key) }
         }

@@ -252,4 +252,5 @@ fn half_floats_have_the_extremes_of_their_values() {
     }
     check!(f16);
     check!(bf16);
+    assert!(over(op::SkipNan(op::Min), &[f16::NAN, -f16::NAN], &[0])[0].is_nan());
 }

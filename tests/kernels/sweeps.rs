@@ -39,6 +39,17 @@ fn longer_rows_in_batches_and_alone() {
     sweep((33..=300).map(|len| Layout::packed(&[3, len], &[1])), 70);
 }
 
+/// Random bytes reach their extremes too soon to show a position that wraps.
+#[test]
+fn a_late_extreme_in_each_row_of_a_batch() {
+    for pair in PAIRS.iter().filter(|pair| pair.op.starts_with("Arg")) {
+        let (len, odd_one) = (2048 / pair.element.bytes, i128::from(pair.op != "ArgMin"));
+        let is_odd = |index: usize| index % len == len - 1 - index / len * len / 65;
+        let value = |index| Value::Int(if is_odd(index) { odd_one } else { 1 - odd_one });
+        pair.check(&Data::new(pair.element, 65 * len, value), &Layout::packed(&[65, len], &[1]));
+    }
+}
+
 #[test]
 fn rows_with_gaps_overlaps_and_reversal() {
     let strides = |len: isize| [[len + 1, 1], [1, 1], [len, -1], [-len, 1]];

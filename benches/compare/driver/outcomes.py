@@ -57,6 +57,11 @@ class Row:
         assert ours
         return self.best_peer(exact).seconds / ours.seconds
 
+    def ceiling(self) -> float:
+        """The ratio if lanefold ran at the roof, where it has one and is not already faster."""
+        roof = self.of("roof")
+        return max(self.ratio(), self.best_peer().seconds / roof.seconds if roof else 0)
+
 
 def mean_ratio(rows: list[Row], exact: bool = False) -> float:
     return geometric_mean(row.ratio(exact) for row in rows)

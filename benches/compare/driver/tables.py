@@ -1,5 +1,7 @@
 """The results as Markdown."""
 
+from statistics import geometric_mean
+
 from outcomes import LEVEL, Row, mean_ratio
 
 CONTENDERS = (
@@ -33,13 +35,14 @@ def line(row: Row) -> str:
 
 def summary(runs: dict[int, list[Row]]) -> str:
     lines = [
-        "| Threads | Cases | Geometric mean of the ratios | The same, of exact peers | Losses |",
-        "| ---: | ---: | ---: | ---: | ---: |",
+        "| Threads | Cases | Geometric mean of the ratios | Of exact peers | At the roof | Losses |",
+        "| ---: | ---: | ---: | ---: | ---: | ---: |",
     ]
     for threads, rows in runs.items():
         means = f"{mean_ratio(rows):.2f} | {mean_ratio(rows, exact=True):.2f}"
+        ceiling = f"{geometric_mean(row.ceiling() for row in rows):.2f}" if threads == 1 else ""
         losses = sum(row.ratio() < LEVEL for row in rows)
-        lines.append(f"| {threads} | {len(rows)} | {means} | {losses} |")
+        lines.append(f"| {threads} | {len(rows)} | {means} | {ceiling} | {losses} |")
     return "\n".join(lines)
 
 
