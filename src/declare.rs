@@ -126,7 +126,7 @@ pub use crate::simd::{Float, Lane, Mask, Position, Simd, Vector};
 ///
 /// # Types
 ///
-/// Arms are as in a `match`, over `bool`, `u8` to `f64`, `f16`, `bf16`, `complex32` and `complex64`,
+/// Arms are as in a `match`, over `bool`, `u8` to `f64`, `f16`, `bf16`, `complex_f32` and `complex_f64`,
 /// and the groups `integers`, `floats`, `reals` (both of those) and `complex`. One op cannot take both
 /// complex elements and others.
 ///

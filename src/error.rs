@@ -188,6 +188,11 @@ pub enum Error {
         types: Vec<&'static str>,
     },
 
+    /// Options that were chosen at run time have a step of another family.
+    #[error("{call} does not take the option {step}")]
+    #[non_exhaustive]
+    UnsupportedStep { call: &'static str, step: &'static str },
+
     /// The allocator refused the memory for an array.
     #[error("cannot allocate shape {shape:?} with {element_bytes}-byte elements")]
     #[non_exhaustive]

@@ -44,8 +44,8 @@ const ELEMENTS: [Type; 15] = [
     of("bf16", Class::Float, 2),
     F32,
     F64,
-    of("complex32", Class::Complex, 8),
-    of("complex64", Class::Complex, 16),
+    of("complex_f32", Class::Complex, 8),
+    of("complex_f64", Class::Complex, 16),
 ];
 
 /// The element types that a name stands for: one type, or a group.

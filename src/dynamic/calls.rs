@@ -118,6 +118,7 @@ pub fn reduce_slices(
     ) -> Outcome {
         Results::erase(with_threads!(crate::reduce_slices(op, x, axis, slices), options).run()?)
     }
+    options.check_no_axes("reduce_slices")?;
     dispatch!("reduce_slices", for_each_reduction, op, [x, x], run((axis, slices, options)))
 }
 
@@ -187,7 +188,7 @@ pub fn smallest(
     k: usize,
     options: &Options,
 ) -> Result<Vec<DynArray>, Error> {
-    dispatch!("smallest", for_each_pair_reduction, op, [x, y], nearest((k, false, options)), without complex32 complex64)
+    dispatch!("smallest", for_each_pair_reduction, op, [x, y], nearest((k, false, options)), without complex_f32 complex_f64)
 }
 
 /// As [`ReduceAllPairs::largest`](crate::ReduceAllPairs::largest): the values, and then the indices.
@@ -206,7 +207,7 @@ pub fn largest(
     k: usize,
     options: &Options,
 ) -> Result<Vec<DynArray>, Error> {
-    dispatch!("largest", for_each_pair_reduction, op, [x, y], nearest((k, true, options)), without complex32 complex64)
+    dispatch!("largest", for_each_pair_reduction, op, [x, y], nearest((k, true, options)), without complex_f32 complex_f64)
 }
 
 fn nearest<O: PairReduction<T, Output: Results + PartialOrd + Default>, T: Element>(
@@ -243,5 +244,6 @@ pub fn broadcast(
     {
         Results::erase(with_threads!(crate::broadcast(op, x, y), options).run()?)
     }
+    options.check_no_axes("broadcast")?;
     dispatch!("broadcast", for_each_broadcast, op, [x, y], run(options))
 }

@@ -14,7 +14,7 @@
 //! ```
 //!
 //! Each call gives a list of arrays: one, or two for an op whose result is a pair, and for the nearest.
-//! Indices are `u64`. Both inputs of a call have one type.
+//! Indices are `u64`. Both inputs of a call have one type. Masks, casts and given outputs need the typed calls.
 
 mod arrays;
 mod calls;

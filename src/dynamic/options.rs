@@ -1,8 +1,9 @@
 //! The builders' steps, as a value.
 
-use crate::Isa;
+use crate::{Error, Isa};
 
-/// The steps of a call. Each is as for [`Reduce`](crate::Reduce), and is ignored by a family that lacks it.
+/// The steps of a call. Each is as for [`Reduce`](crate::Reduce), and is an error in a family that lacks it:
+/// slices and broadcasts take neither `axes` nor `keep_dims`.
 ///
 /// ```
 /// let per_row = lanefold::dynamic::Options::new().axes(&[-1]).keep_dims();
@@ -60,5 +61,14 @@ impl Options {
     /// ```
     pub fn isa(self, isa: Isa) -> Self {
         Self { isa: Some(isa), ..self }
+    }
+
+    /// Refuses the steps that `call` lacks, which are those about axes.
+    pub(super) fn check_no_axes(&self, call: &'static str) -> Result<(), Error> {
+        match (&self.axes, self.keep_dims) {
+            (Some(_), _) => Err(Error::UnsupportedStep { call, step: "axes" }),
+            (_, true) => Err(Error::UnsupportedStep { call, step: "keep_dims" }),
+            _ => Ok(()),
+        }
     }
 }

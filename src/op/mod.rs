@@ -73,7 +73,7 @@ pub(crate) mod functions {
 /// | --- | --- | --- |
 /// | The op's name in `op`. Each op has a `Default`. | `ident` | `L2Norm` |
 /// | The name of its slice function | `ident` | `l2_norm` |
-/// | A name for the element type | `ident` | `f16`, `complex32` |
+/// | A name for the element type | `ident` | `f16`, `complex_f32` |
 /// | The element type, which needs no import | `ty` | `Complex<f32>` |
 ///
 /// Later releases may add calls. [`SkipNan`] is not listed, since it takes any op.
@@ -106,7 +106,7 @@ macro_rules! for_each_reduction {
 /// ```
 /// let mut complex_ops = Vec::new();
 /// macro_rules! collect {
-///     ($op:ident, $function:ident, complex64, $type:ty) => {
+///     ($op:ident, $function:ident, complex_f64, $type:ty) => {
 ///         complex_ops.push(stringify!($function))
 ///     };
 ///     ($($other:tt)*) => {};

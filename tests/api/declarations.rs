@@ -31,7 +31,7 @@ lanefold::reductions! {
 
     /// The largest product of a real and an imaginary part.
     op LargestArea {
-        types { complex32 => { lane: Real, output: Real } }
+        types { complex_f32 => { lane: Real, output: Real } }
         state = V;
         idempotent = true;
 

@@ -118,6 +118,21 @@ fn what_does_not_exist_is_an_error_that_lists_what_does() {
             "expected elements of type f32, but found u8",
         ),
         (
+            dynamic::broadcast(Op::Add, floats, floats, &Options::new().axes(&[0])).unwrap_err(),
+            "broadcast does not take the option axes",
+        ),
+        (
+            dynamic::reduce_slices(
+                Op::Sum,
+                floats,
+                0,
+                Slices::offsets(&[0, 1]),
+                &all.clone().keep_dims(),
+            )
+            .unwrap_err(),
+            "reduce_slices does not take the option keep_dims",
+        ),
+        (
             DynView::from_bytes(DType::U16, &bytemuck::bytes_of(&0u32)[1..3], &[1], &[1], 0)
                 .unwrap_err(),
             "2 bytes are not elements of type u16: they are not aligned",

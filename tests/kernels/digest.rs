@@ -157,8 +157,8 @@ fn digest() {
         ("bf16", Type::of::<bf16>()),
         ("f32", Type::of::<f32>()),
         ("f64", Type::of::<f64>()),
-        ("complex32", Type::of::<Complex32>()),
-        ("complex64", Type::of::<Complex64>()),
+        ("complex_f32", Type::of::<Complex32>()),
+        ("complex_f64", Type::of::<Complex64>()),
     ];
     for flavour in 0..3 {
         for (type_name, element) in types {

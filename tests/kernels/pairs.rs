@@ -204,7 +204,7 @@ pub static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
 #[test]
 fn the_list_has_every_op_for_just_its_types() {
     let (integers, floats) = ("u8 u16 u32 u64 i8 i16 i32 i64", "f16 bf16 f32 f64");
-    let complex = "complex32 complex64";
+    let complex = "complex_f32 complex_f64";
     let table = [
         ("Sum Prod Mean Any All CountNonzero", format!("bool {integers} {floats} {complex}")),
         ("Min Max MinMax ArgMin ArgMax ArgMinMax", format!("bool {integers} {floats}")),

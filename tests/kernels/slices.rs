@@ -123,8 +123,13 @@ fn columns_of_each_width() {
 
 #[test]
 fn one_huge_slice_among_tiny_ones_has_the_same_bits_on_any_threads() {
-    let ops =
-        [("Sum", "f32"), ("ArgMax", "f32"), ("Var", "f64"), ("Mean", "complex32"), ("All", "f32")];
+    let ops = [
+        ("Sum", "f32"),
+        ("ArgMax", "f32"),
+        ("Var", "f64"),
+        ("Mean", "complex_f32"),
+        ("All", "f32"),
+    ];
     let pairs = PAIRS.iter().filter(|pair| ops.contains(&(pair.op, pair.type_name)));
     for pair in pairs.take(effort(usize::MAX, 1)) {
         let size = (3 << 20) / pair.element.bytes;

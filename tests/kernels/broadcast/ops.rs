@@ -129,8 +129,8 @@ pub static MIXED: LazyLock<Vec<BroadcastOp>> = LazyLock::new(|| {
 fn the_list_has_every_broadcast_op_for_just_its_types() {
     let reals = "u8 u16 u32 u64 i8 i16 i32 i64 f16 bf16 f32 f64";
     let table = [
-        ("Add Mul Div Equal NotEqual", format!("bool {reals} complex32 complex64")),
-        ("Sub AddScaled SubScaled", format!("{reals} complex32 complex64")),
+        ("Add Mul Div Equal NotEqual", format!("bool {reals} complex_f32 complex_f64")),
+        ("Sub AddScaled SubScaled", format!("{reals} complex_f32 complex_f64")),
         ("Minimum Maximum Less LessEqual Greater GreaterEqual", format!("bool {reals}")),
     ];
     let each = table.iter().flat_map(|(ops, types)| {

@@ -139,7 +139,7 @@ pub static PAIR_OPS: LazyLock<Vec<PairOp>> = LazyLock::new(|| {
             }
         )*};
     }
-    add_masked!(Euclidean f32 f32, Hamming i8 i8, Dot complex32 Complex32, CosineDistance i16 i16);
+    add_masked!(Euclidean f32 f32, Hamming i8 i8, Dot complex_f32 Complex32, CosineDistance i16 i16);
     ops
 });
 
@@ -148,7 +148,7 @@ fn the_list_has_every_pair_op_for_just_its_types() {
     let names = "Dot Manhattan Chebyshev SquaredEuclidean Euclidean CosineSimilarity CosineDistance Jaccard Hamming BitHamming Mismatches";
     let types = "bool u8 u16 u32 u64 i8 i16 i32 i64 f16 bf16 f32 f64";
     let real = names.split(' ').flat_map(|op| types.split(' ').map(move |name| (op, name)));
-    let mut expected = Vec::from_iter(real.chain([("Dot", "complex32"), ("Dot", "complex64")]));
+    let mut expected = Vec::from_iter(real.chain([("Dot", "complex_f32"), ("Dot", "complex_f64")]));
     let mut listed =
         Vec::from_iter(PAIR_OPS.iter().filter(|it| !it.is_masked).map(|it| (it.op, it.type_name)));
     expected.retain(|(op, type_name)| is_built(op, type_name));
