@@ -82,16 +82,7 @@ where
         let (PairSetup { x, y }, Options { isa, serial, .. }) = (&self.pair, self.pair.x.options);
         let plan = &AllPairs::new([&x.dims.layout(), &y.dims.layout()], &checked.reduced)?;
         let (recipe, params, data) = (x.recipe, &x.params, [x.data, y.data]);
-        Ok(then(&AllPairsCall {
-            recipe,
-            grid: self.grid,
-            arrange: y.arrange,
-            params,
-            data,
-            plan,
-            isa,
-            serial,
-        }))
+        Ok(then(&AllPairsCall { recipe, grid: self.grid, params, data, plan, isa, serial }))
     }
 
     pub(super) fn run(&self) -> Result<Array<U>, Error> {

@@ -3,7 +3,6 @@
 use super::setup::{Options, Setup};
 use crate::array::{Dims, Lent, broadcast_shape};
 use crate::exec::Other;
-use crate::kernel::arrange;
 use crate::simd::Span;
 use crate::{Cast, Element, Error, PairReduction};
 
@@ -24,7 +23,7 @@ impl<'a, Out: Copy> PairSetup<'a, Out, Out> {
         let data = Span::of(y.data);
         Self {
             x: Setup::new(op.inner(), x, Options::new(), None),
-            y: Other { data, dims: y.dims, is_first: false, arrange: arrange::<T::Raw> },
+            y: Other { data, dims: y.dims, is_first: false },
         }
     }
 
@@ -57,7 +56,7 @@ impl<Out: Copy, U: Copy> PairSetup<'_, Out, U> {
             let shape = broadcast_shape(x.shape(), y.shape())?;
             layouts = [x.layout().broadcast_to(&shape)?, y.layout().broadcast_to(&shape)?];
             let data = [self.x.data, self.y.data];
-            (both.data, both.dims, other) = Other::choose(data, layouts.each_ref(), self.y.arrange);
+            (both.data, both.dims, other) = Other::choose(data, layouts.each_ref());
             both.other = Some(&other);
         }
         then(&both)

@@ -18,7 +18,8 @@ impl<Out> Call<'_, Out> {
             return None;
         }
         let direct = Direct::new(self.dims, self.axes, kernels.traits)?;
-        let (loop_shape, count) = (direct.loop_shape, direct.results);
+        let (loop_shape, is_streamed, count) =
+            (direct.loop_shape, Direct::IS_STREAMED, direct.results);
         let (one, two);
         let tiles: &[_] = match self.other {
             None => {
@@ -37,7 +38,7 @@ impl<Out> Call<'_, Out> {
         let needs_rescue = match finish_block {
             Some(finish_block) if loop_shape != LoopShape::Rows => {
                 with_scratch(planes_bytes, |planes| {
-                    finish_block(Block { loop_shape, isa, operands, planes }, results)
+                    finish_block(Block { loop_shape, is_streamed, isa, operands, planes }, results)
                 })
             }
             _ => with_scratch(
@@ -45,14 +46,10 @@ impl<Out> Call<'_, Out> {
                 |scratch| {
                     let (planes, totals) = scratch.split_at_mut(planes_bytes);
                     if loop_shape == LoopShape::Rows {
-                        kernels.rows.call(
-                            isa,
-                            &RowsInput { operands, reversed: false, position_step: 1 },
-                            totals,
-                        );
+                        kernels.rows.call(isa, &RowsInput::new(operands), totals);
                     } else {
                         (kernels.fold_block)(
-                            Block { loop_shape, isa, operands, planes },
+                            Block { loop_shape, is_streamed, isa, operands, planes },
                             totals,
                             1,
                         );

@@ -2,7 +2,7 @@
 
 use crate::array::{FlagData, Flags};
 use crate::kernel::arrange;
-use crate::simd::{Extent, Span};
+use crate::simd::{Extent, Span, Supported};
 
 /// The eight flags of each byte of a bitmap.
 static UNPACKED: [[u8; 8]; 256] = {
@@ -24,10 +24,16 @@ pub(super) fn flag_bytes<'a>(flags: &Flags<'a>) -> Option<Span<'a>> {
 }
 
 /// Fills `target` with the flags from index `first` on, along `axes`.
-pub(super) fn stage_flags(flags: &Flags<'_>, first: usize, axes: [Extent; 4], target: &mut [u8]) {
+pub(super) fn stage_flags(
+    isa: Supported,
+    flags: &Flags<'_>,
+    first: usize,
+    axes: [Extent; 4],
+    target: &mut [u8],
+) {
     let bytes = match flags.data {
         FlagData::Bools(memory) => {
-            arrange::<u8>(Span::of(memory), first, axes, target);
+            arrange::<u8>(isa, Span::of(memory), first, axes, target);
             return;
         }
         FlagData::Bits(bytes) => bytes,

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use super::Job;
 use super::region::Region;
 use super::sizes::{SLOT_ALIGN, Sizes};
-use crate::kernel::order::{MAX_ROW_BLOCKS, narrow_lanes};
+use crate::kernel::order::MAX_ROW_BLOCKS;
 use crate::kernel::{Block, LoopShape, Merge, Operands, RowsInput};
 use crate::plan::{Axis, Node, ResultTile};
 use crate::simd::{Tile, with_spare};
@@ -141,7 +141,7 @@ impl Folder<'_> {
         let Job { plan, kernels, .. } = *self.job;
         let (run, width, items) = (plan.run(), tile.width, tile.items.len);
         let position_step = run.target as usize;
-        let lanes = narrow_lanes(width, len, plan.traits.joined_width);
+        let lanes = plan.joining.lanes(width, len);
         let (wide, ragged) = (lanes * width, len & (lanes - 1));
 
         let rows = Region::new(plan, tile, run.stepped(len >> lanes.ilog2(), lanes as isize));
@@ -180,10 +180,20 @@ impl Folder<'_> {
                 (&Operands { tiles, params }, &mut self.totals[at * kernels.total_bytes..]);
             if plan.loop_shape == LoopShape::Rows {
                 let reversed = plan.run().stride < 0;
-                kernels.rows.call(isa, &RowsInput { operands, reversed, position_step }, totals);
+                let prefetches = room == 0 && plan.prefetches_rows();
+                kernels.rows.call(
+                    isa,
+                    &RowsInput { operands, reversed, position_step, prefetches },
+                    totals,
+                );
             } else {
-                let block =
-                    Block { loop_shape: job.loop_shape(), isa, operands, planes: self.planes };
+                let block = Block {
+                    loop_shape: job.loop_shape(),
+                    is_streamed: plan.joining.is_streamed,
+                    isa,
+                    operands,
+                    planes: self.planes,
+                };
                 (kernels.fold_block)(block, totals, position_step);
             }
         };

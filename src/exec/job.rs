@@ -53,7 +53,8 @@ impl Job<'_> {
             (std::mem::take(&mut plan.first.other), line.len * plan.traits.element_bytes);
         with_scratch(bytes, |copy| {
             let axes = [Extent::UNIT, Extent::UNIT, Extent::UNIT, line];
-            let data = (query.arrange)(query.data, first, axes, &mut copy[..bytes]);
+            let data =
+                (self.kernels.arrange)(self.isa, query.data, first, axes, &mut copy[..bytes]);
             Job { plan: &plan, other: Some(&Other { data, ..*query }), ..*self }
                 .run_in_place(serial, sink, ticket);
         });
@@ -153,6 +154,7 @@ impl Job<'_> {
                 let tiles = &[self.input_tile(&Region::new(plan, results, plan.run()))];
                 let block = Block {
                     loop_shape: plan.loop_shape,
+                    is_streamed: plan.joining.is_streamed,
                     isa,
                     operands: &Operands { tiles, params },
                     planes,

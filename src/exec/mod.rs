@@ -30,7 +30,7 @@ pub(crate) use slices::SlicedCall;
 pub(crate) use whole_slice::{fold_slice, fold_two_slices};
 
 use crate::array::{AxisSet, Dims, Flags, Layout};
-use crate::kernel::{Arrange, Recipe};
+use crate::kernel::Recipe;
 use crate::op::traits::Params;
 use crate::plan::{Plan, Request};
 use crate::simd::{Span, Supported};
@@ -42,7 +42,6 @@ pub(crate) struct Other<'a> {
     pub(crate) dims: Dims<'a>,
     /// Whether it is the op's `x`.
     pub(crate) is_first: bool,
-    pub(crate) arrange: Arrange,
 }
 
 impl<'a> Other<'a> {
@@ -51,12 +50,10 @@ impl<'a> Other<'a> {
     pub(crate) fn choose(
         data: [Span<'a>; 2],
         layouts: [&'a Layout; 2],
-        arrange: Arrange,
     ) -> (Span<'a>, Dims<'a>, Self) {
         let is_first = layouts[0].distinct() < layouts[1].distinct();
         let (lead, other) = (usize::from(is_first), usize::from(!is_first));
-        let other =
-            Self { data: data[other], dims: Dims::Strided(layouts[other]), is_first, arrange };
+        let other = Self { data: data[other], dims: Dims::Strided(layouts[other]), is_first };
         (data[lead], Dims::Strided(layouts[lead]), other)
     }
 }

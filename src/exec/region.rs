@@ -118,7 +118,7 @@ impl Job<'_> {
         // Rows that do not fill a block are read past their ends, which takes lines with no gaps.
         let fills_block = run.len * SHORT_ROW_BYTES >= traits.short_row * BLOCK_BYTES;
         match self.loop_shape() {
-            LoopShape::Rows => run.stride == self.plan.run().stride,
+            LoopShape::Rows => run.stride == self.plan.run().stride.signum(),
             LoopShape::ShortRows => {
                 run.stride == 1 && (fills_block || batch.stride == run.len as isize)
             }
@@ -139,12 +139,18 @@ impl Job<'_> {
         self.other.is_some() && !self.fits(Axis::in_other)
     }
 
+    /// The same for the input that the plan follows. Elements that are converted are gathered by that.
+    #[inline]
+    fn arranges_input(&self) -> bool {
+        self.plan.gathers_rows() && self.kernels.staging.is_none()
+    }
+
     /// The bytes that staging takes for each element, which is 0 if nothing is staged.
     #[inline]
     pub(super) fn staged_bytes(&self) -> usize {
         let parts = self.kernels.staging.as_ref().map_or(0, |it| it.parts * it.part_bytes);
-        let other = if self.arranges_other() { self.plan.traits.element_bytes } else { 0 };
-        parts + other + usize::from(self.stages_flags())
+        let copies = usize::from(self.arranges_input()) + usize::from(self.arranges_other());
+        parts + copies * self.plan.traits.element_bytes + usize::from(self.stages_flags())
     }
 
     /// The region in the input itself.
@@ -164,12 +170,25 @@ impl Job<'_> {
             let padded = (size * bytes + MAX_VECTOR_BYTES).next_multiple_of(MAX_VECTOR_BYTES);
             stage.split_off_mut(..padded).expect("the stage was sized for the region")
         };
-        let mut inputs = [Some(self.input_tile(region)), None];
+        let mut arranged = |data, first, of| {
+            let target = buffer(self.plan.traits.element_bytes);
+            region.staged((self.kernels.arrange)(
+                self.isa,
+                data,
+                first,
+                region.coalesced(of),
+                target,
+            ))
+        };
+        let input = if self.arranges_input() {
+            arranged(self.input, region.first.data, Axis::in_data as fn(_) -> _)
+        } else {
+            self.input_tile(region)
+        };
+        let mut inputs = [Some(input), None];
         if let Some(other) = self.other {
             inputs[1] = Some(if self.arranges_other() {
-                let (axes, target) =
-                    (region.coalesced(Axis::in_other), buffer(self.plan.traits.element_bytes));
-                region.staged((other.arrange)(other.data, region.first.other, axes, target))
+                arranged(other.data, region.first.other, Axis::in_other)
             } else {
                 region.in_place(other.data, region.first.other, Axis::in_other)
             });
@@ -195,6 +214,7 @@ impl Job<'_> {
             Some(flags) if self.stages_flags() => {
                 let staged = buffer(1);
                 stage_flags(
+                    self.isa,
                     flags,
                     region.first.mask,
                     region.coalesced(Axis::in_mask),

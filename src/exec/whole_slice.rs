@@ -6,11 +6,11 @@ use crate::array::{AxisSet, Convert, Dims, Stored};
 use crate::kernel::order::MAX_ROW_BLOCKS;
 use crate::kernel::{
     Block, Finisher, LoopShape, MAX_REGISTERS, Operands, Recipe, RowsInput, States, StoredFor,
-    Table, arrange, fold_lone_row,
+    Table, fold_lone_row,
 };
 use crate::op::intake::Intake;
 use crate::op::traits::{Fold, Folding, Params, State, Total};
-use crate::simd::{Lane, Portable, Scalar, Span, Streams, Supported, Tile};
+use crate::simd::{Arity, Lane, Portable, Scalar, Span, Streams, Supported, Tile};
 use crate::{Cast, Element, Reduction};
 
 /// Reduces `values`, which is not empty, to the same bits as a planned call gives.
@@ -53,8 +53,7 @@ pub(crate) fn fold_two_slices<O: Reduction<T>, T: Element>(
             return O::finish(total, len.convert(), params);
         }
     }
-    let other =
-        Other { data: y, dims: Dims::Line(len), is_first: false, arrange: arrange::<T::Raw> };
+    let other = Other { data: y, dims: Dims::Line(len), is_first: false };
     plan_slice(Table::<O, T>::RECIPE, data, Some(&other), params)
 }
 
@@ -63,7 +62,9 @@ pub(crate) fn fold_two_slices<O: Reduction<T>, T: Element>(
 fn is_one_call<O: Reduction<T>, T: Element>(len: usize) -> bool {
     // An op that can stop early looks at its total after each block.
     let (traits, blocks) = (Table::<O, T>::TRAITS, if O::SETTLES { 1 } else { MAX_ROW_BLOCKS });
-    len * size_of::<T>() < PARALLEL_BYTES && len <= blocks * traits.row_steps * traits.round
+    let inputs = <O::Fold as Folding>::Streams::PARTS;
+    len * size_of::<T>() < PARALLEL_BYTES / inputs
+        && len <= blocks * traits.row_steps * traits.round
 }
 
 /// The total of one line of each stream, by one kernel call.
@@ -74,10 +75,16 @@ fn fold_line<O: Reduction<T>, T: Element>(tiles: &[Tile<'_>], params: &Params) -
     let mut buffer = [0u64; MAX_REGISTERS];
     let buffer = bytemuck::cast_slice_mut(&mut buffer);
     if tiles[0].columns().len > kernels.traits.short_row {
-        kernels.rows.call(isa, &RowsInput { operands, reversed: false, position_step: 1 }, buffer);
+        kernels.rows.call(isa, &RowsInput::new(operands), buffer);
     } else {
         (kernels.fold_block)(
-            Block { loop_shape: LoopShape::ShortRows, isa, operands, planes: &mut [] },
+            Block {
+                loop_shape: LoopShape::ShortRows,
+                is_streamed: false,
+                isa,
+                operands,
+                planes: &mut [],
+            },
             buffer,
             1,
         );

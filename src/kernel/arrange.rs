@@ -2,12 +2,15 @@
 
 use bytemuck::Pod;
 
-use crate::simd::{Extent, Lines, Span};
+use super::gather::Gatherer;
+use crate::simd::{Extent, Span, Supported, Tile};
 
 /// Fills the start of a buffer with the elements from an index on, along four axes, and lends all of it.
-pub(crate) type Arrange = for<'a> fn(Span<'_>, usize, [Extent; 4], &'a mut [u8]) -> Span<'a>;
+pub(crate) type Arrange =
+    for<'a> fn(Supported, Span<'_>, usize, [Extent; 4], &'a mut [u8]) -> Span<'a>;
 
 pub(crate) fn arrange<'a, R: Pod>(
+    isa: Supported,
     data: Span<'_>,
     first: usize,
     [outer, middle, lines, line]: [Extent; 4],
@@ -17,20 +20,16 @@ pub(crate) fn arrange<'a, R: Pod>(
     let mut grids = buffer.chunks_exact_mut(lines.len * line.len);
     for index in 0..outer.len {
         let first = first.wrapping_add_signed(index as isize * outer.stride);
-        let source = data.tile(first, [middle, lines, line], 0).lines::<R>();
+        let tile = &data.tile(first, [middle, lines, line], 0);
         for (item, grid) in (0..middle.len).zip(&mut grids) {
-            fill_grid(source, item, [lines, line], grid);
+            fill_grid(isa, tile, item, grid);
         }
     }
     Span::new(buffer)
 }
 
-fn fill_grid<R: Pod>(
-    source: Lines<'_, R>,
-    item: usize,
-    [lines, line]: [Extent; 2],
-    grid: &mut [R],
-) {
+fn fill_grid<R: Pod>(isa: Supported, tile: &Tile<'_>, item: usize, grid: &mut [R]) {
+    let (source, lines, line) = (tile.lines::<R>(), tile.rows(), tile.columns());
     let distinct = if lines.stride == 0 { 1 } else { lines.len };
     let targets = grid.chunks_exact_mut(line.len).take(distinct).enumerate();
     match (lines.stride, line.stride, line.len) {
@@ -50,11 +49,10 @@ fn fill_grid<R: Pod>(
                     .for_each(|(target, &it)| target[column] = it);
             }
         }
-        _ => targets.for_each(|(row, target)| {
-            for (column, element) in target.iter_mut().enumerate() {
-                *element = *source.element(item, row, column);
-            }
-        }),
+        _ => {
+            let buffer = bytemuck::cast_slice_mut(&mut grid[..distinct * line.len]);
+            Gatherer::<R>::ENTRY.call(isa, (tile, item), buffer);
+        }
     }
     repeat_start(grid, distinct * line.len);
 }

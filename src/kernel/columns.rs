@@ -14,7 +14,7 @@ use super::planes::Planes;
 use crate::array::{Stored, kind};
 use crate::op::traits::{Fold, Params, State};
 use crate::simd::{
-    Arity, Blocks, Fields, Kernel, Lane, Position, Scalar, Simd, hot_loop, load_each,
+    AHEAD_BYTES, Arity, Blocks, Fields, Kernel, Lane, Position, Scalar, Simd, hot_loop, load_each,
 };
 
 /// How many vectors of columns are folded side by side.
@@ -29,28 +29,37 @@ pub(super) struct Columns<E>(PhantomData<E>);
 
 impl<E: Ending> Kernel<FoldTile<E::Output>> for Columns<E> {
     #[inline(always)]
-    fn run<S: Blocks>(operands: &Operands<'_>, output: (Outlet<'_, E::Output>, &mut [u8])) -> bool {
+    fn run<S: Blocks>(
+        (operands, is_streamed): (&Operands<'_>, bool),
+        output: (Outlet<'_, E::Output>, &mut [u8]),
+    ) -> bool {
         let lines = Source::<E::Fold, _>::new(operands.tiles).contiguous();
         if const { E::Stored::KIND == kind::F16 } {
-            Self::fold::<S::ForF16>(lines, *operands.params, output)
+            Self::fold::<S::ForF16>(lines, *operands.params, is_streamed, output)
         } else {
-            Self::fold::<S>(lines, *operands.params, output)
+            Self::fold::<S>(lines, *operands.params, is_streamed, output)
         }
     }
 }
 
 impl<E: Ending> Columns<E> {
     pub(super) fn strided(
-        operands: &Operands<'_>,
+        (operands, is_streamed): (&Operands<'_>, bool),
         output: (Outlet<'_, E::Output>, &mut [u8]),
     ) -> bool {
-        Self::fold::<Scalar>(Source::<E::Fold, _>::new(operands.tiles), *operands.params, output)
+        Self::fold::<Scalar>(
+            Source::<E::Fold, _>::new(operands.tiles),
+            *operands.params,
+            is_streamed,
+            output,
+        )
     }
 
     #[inline(always)]
     fn fold<S: Simd>(
         exact: Source<'_, E::Fold, E::Stored>,
         params: Params,
+        is_streamed: bool,
         (outlet, planes): (Outlet<'_, E::Output>, &mut [u8]),
     ) -> bool {
         let (outlet, planes, writes) = match outlet {
@@ -77,6 +86,7 @@ impl<E: Ending> Columns<E> {
                 lines.window(start, segment.min(lines.columns() - start)),
                 planes.window::<E::Fold>(held, count.next_multiple_of(lanes)),
                 &params,
+                is_streamed,
             );
             (start, held) = (start + count, held + count);
             if start == width {
@@ -98,6 +108,8 @@ struct Pass<'a, 'p, F: Fold<L>, S: Simd, T, L: Lane> {
     /// The position of the first row.
     at: Position<S, L>,
     is_first: bool,
+    /// How far past the pass's first element to start prefetching, if at all.
+    ahead: Option<isize>,
 }
 
 /// Folds the columns of one item, a few rows at a time.
@@ -116,13 +128,21 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
         && (!F::MULTIPLY_ADDS || F::Streams::PARTS == 2);
 
     #[inline(always)]
-    fn fold<S: Simd>(lines: Source<'_, F, T>, mut planes: Planes<'_, L>, params: &Params) {
+    fn fold<S: Simd>(
+        lines: Source<'_, F, T>,
+        mut planes: Planes<'_, L>,
+        params: &Params,
+        is_streamed: bool,
+    ) {
         // Rows from different quarters of the block make four long streams, which the hardware
         // prefetches far better than four short ones. Positions, though, need their rows in order,
         // and sixteen streams would be too many.
         let (rows, mut at) = (lines.rows(), Position::zero());
         let (passes, in_order) =
-            (rows.div_ceil(Self::ROWS), F::Fields::POSITIONS > 0 || F::ANCHORED);
+            (rows.div_ceil(Self::ROWS), is_streamed || F::Fields::POSITIONS > 0 || F::ANCHORED);
+        let prefetches = const { S::BYTES > 0 && !S::IS_FALLBACK && !F::ANCHORED } && is_streamed;
+        let ahead =
+            prefetches.then_some((Self::ROWS * lines.columns() + AHEAD_BYTES / T::SIZE) as isize);
         let (apart, onwards) = if in_order { (1, Self::ROWS) } else { (passes, 1) };
         for first in (0..passes).map(|pass| pass * onwards) {
             let mut count = Self::ROWS;
@@ -135,10 +155,10 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
                 && count == Self::ROWS
             {
                 let lines = lines.some_rows(first, Self::ROWS, apart);
-                Self::fold_pass::<S>(&Pass { lines, params, at, is_first }, &mut planes);
+                Self::fold_pass::<S>(&Pass { lines, params, at, is_first, ahead }, &mut planes);
             } else {
                 let lines = lines.some_rows(first, count, apart);
-                Self::fold_pass::<S>(&Pass { lines, params, at, is_first }, &mut planes);
+                Self::fold_pass::<S>(&Pass { lines, params, at, is_first, ahead }, &mut planes);
             }
             at = at.advanced(Self::ROWS);
         }
@@ -166,13 +186,13 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
         planes: &mut Planes<'_, L>,
         mut column: usize,
     ) -> usize {
-        let (width, strip) = (pass.lines.columns(), COUNT * S::lanes::<L>());
-        while strip <= width && column <= width - strip {
-            Self::fold_strip::<S, COUNT>(
-                pass,
-                planes.window::<F>(column, strip),
-                &pass.lines.window(column, strip),
-            );
+        let strip = COUNT * S::lanes::<L>();
+        let mut rest = planes.window::<F>(column, planes.len() - column);
+        for window in pass.lines.strips(column, strip) {
+            if let Some(ahead) = pass.ahead {
+                pass.lines.prefetch(ahead + (Self::ROWS * column) as isize, Self::ROWS * strip);
+            }
+            Self::fold_strip::<S, COUNT>(pass, rest.take::<F>(strip), &window);
             column += strip;
             if const { COUNT > 1 || !Self::IS_SMALL || S::IS_FALLBACK } {
                 hot_loop();

@@ -9,6 +9,7 @@ mod columns;
 mod cuts;
 mod feed;
 mod finish;
+mod gather;
 mod grid;
 mod long_pass;
 mod map;

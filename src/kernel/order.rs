@@ -28,6 +28,16 @@ pub(crate) const SHORT_ROW_BYTES: usize = 256;
 /// Merging the positions of extremes is so slow that, in a batch, rows of up to this many are short too.
 pub(crate) const LOCATED_ROW_BYTES: usize = 2048;
 
+/// A long run with up to this stride is gathered into a row. Any other waits for memory, which scalar
+/// code overlaps with its work.
+pub(crate) const fn gathered_stride(element_bytes: usize) -> usize {
+    match element_bytes {
+        ..=2 => 32,
+        4 => 4,
+        _ => 0,
+    }
+}
+
 /// Adjoining rows of up to this many elements make narrow columns. Wider ones do too, where the run is
 /// long enough that a pass's fixed cost matters more than the merges.
 const NARROW_WIDTH: usize = 128;
@@ -42,6 +52,12 @@ pub(crate) const fn joined_width(is_large: bool, is_idempotent: bool) -> usize {
         (true, false) => 256,
     }
 }
+
+/// A run of adjoining rows is *streamed* if it is too short to make four long streams: it is read in the
+/// order of memory, and prefetched. These are the most bytes in the run, in a row, and in joined rows.
+const STREAMED_RUN_BYTES: usize = 128 << 10;
+const STREAMED_ROW_BYTES: usize = 2048;
+const STREAMED_JOINED_BYTES: usize = 512;
 
 /// How many rows of a block of columns are read side by side. More would store the partials less
 /// often, but rows a multiple of 4 KiB apart would then evict each other from the first-level cache.
@@ -88,27 +104,53 @@ pub(crate) const fn row_steps(is_short: bool, anchored: bool) -> usize {
 
 /// The same for columns. A longer block makes longer streams, and a shorter one is easier to share
 /// between threads. Where nothing rounds, the limit is that a position fits a byte, and a sum of
-/// bytes 16 bits.
-pub(crate) const fn column_steps(rounds: bool, anchored: bool) -> usize {
+/// bytes 16 bits. Wider positions get more, as they are slow to merge.
+pub(crate) const fn column_steps(rounds: bool, anchored: bool, has_wide_positions: bool) -> usize {
     match (anchored, rounds) {
         (true, _) => 32 * PASS_ROUNDS,
         (false, true) => 32 * PASS_ROWS,
+        (false, false) if has_wide_positions => 512,
         (false, false) => 256,
     }
 }
 
-/// Whether a run of `len` adjoining rows, each of `width` elements, makes narrow columns.
+/// Whether a run of `len` adjoining rows is streamed.
 #[inline]
-pub(crate) fn is_narrow(width: usize, len: usize, joined_width: usize) -> bool {
-    width <= NARROW_WIDTH || len >= LONG_NARROW_RUN && width <= joined_width / 2
+pub(crate) const fn is_streamed(row_bytes: usize, len: usize) -> bool {
+    row_bytes <= STREAMED_ROW_BYTES && len.saturating_mul(row_bytes) <= STREAMED_RUN_BYTES
 }
 
-/// How many of `len` narrow rows, each of `width` elements, are joined into one.
-#[inline]
-pub(crate) fn narrow_lanes(width: usize, len: usize, joined_width: usize) -> usize {
-    if len < 2 * NARROW_MIN_STEPS {
-        return 1;
+/// How a run of adjoining rows is read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Joining {
+    /// The most elements in a joined row, or 0 if the columns are not narrow.
+    limit: usize,
+    pub(crate) is_streamed: bool,
+}
+
+impl Joining {
+    /// For rows that do not adjoin.
+    pub(crate) const NONE: Self = Self { limit: 0, is_streamed: false };
+
+    /// For a run of `len` rows, each of `width` elements, of which the kernel reads `element_bytes` each.
+    #[inline]
+    pub(crate) fn new(width: usize, len: usize, joined_width: usize, element_bytes: usize) -> Self {
+        let is_streamed = is_streamed(width.saturating_mul(element_bytes), len);
+        let limit = match width <= NARROW_WIDTH || len >= LONG_NARROW_RUN {
+            true if is_streamed => joined_width.min(STREAMED_JOINED_BYTES >> element_bytes.ilog2()),
+            true => joined_width,
+            false => 0,
+        };
+        Self { limit, is_streamed }
     }
-    let fitting = joined_width >> width.next_power_of_two().ilog2();
-    1 << fitting.min(len / NARROW_MIN_STEPS).ilog2()
+
+    /// How many of `len` of the rows, each of `width` elements, are joined into one.
+    #[inline]
+    pub(crate) fn lanes(self, width: usize, len: usize) -> usize {
+        if len < 2 * NARROW_MIN_STEPS || width > self.limit {
+            return 1;
+        }
+        let fitting = self.limit >> width.next_power_of_two().ilog2();
+        1 << fitting.min(len / NARROW_MIN_STEPS).ilog2()
+    }
 }

@@ -88,12 +88,12 @@ pub(crate) enum Outlet<'a, Out> {
     Results(&'a mut [MaybeUninit<Out>]),
 }
 
-/// The signature of the kernels for short rows and columns. Besides an outlet, columns take room for
-/// their planes. The result is whether any of the outlet's results needs a rescue.
+/// The signature of the kernels for short rows and columns. Columns also take whether their rows are
+/// streamed, and room for their planes. The result is whether any of the outlet's results needs a rescue.
 pub(crate) struct FoldTile<Out>(PhantomData<Out>);
 
 impl<Out: 'static> Signature for FoldTile<Out> {
-    type Input<'a> = &'a Operands<'a>;
+    type Input<'a> = (&'a Operands<'a>, bool);
     type Output<'a> = (Outlet<'a, Out>, &'a mut [u8]);
     type Result = bool;
 }

@@ -52,6 +52,18 @@ impl<'a, L: Lane> Planes<'a, L> {
         Planes(planes)
     }
 
+    /// Splits off the first `len` partials.
+    #[inline(always)]
+    pub(super) fn take<F: Fold<L>>(&mut self, len: usize) -> Self {
+        let mut planes: [&mut [L]; MAX_REGISTERS] = Default::default();
+        for (taken, plane) in
+            planes.iter_mut().zip(&mut self.0[..States::<F, Scalar, L>::REGISTERS])
+        {
+            *taken = plane.split_off_mut(..len).unwrap();
+        }
+        Self(planes)
+    }
+
     #[inline(always)]
     pub(super) fn load<F: Fold<L>, S: Simd>(&self, index: usize) -> State<F, S, L> {
         States::<F, S, L>::build(

@@ -64,10 +64,10 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         Self { takes_tail: u32::MAX, ..self }
     }
 
-    /// The same, for rounds that are in the cache already. Each asks for the one `ahead` elements on.
+    /// The same, but each round asks the cache for the one `ahead` elements on.
     #[inline(always)]
-    pub(super) fn prefetching(&self, ahead: isize) -> Self {
-        Self { ahead: Some(ahead), ..*self }
+    pub(super) fn prefetching(&self, ahead: Option<isize>) -> Self {
+        Self { ahead, ..*self }
     }
 
     /// Where in a round each lane of an accumulator gets its element.
@@ -124,7 +124,15 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
     }
 
     #[inline(always)]
+    fn prefetch(&self, round: &Source<'_, F, T>) {
+        if let Some(ahead) = self.ahead {
+            round.prefetch_all(ahead, Self::ROUND);
+        }
+    }
+
+    #[inline(always)]
     fn start(&self, states: &mut [State<F, S, L>], round: &Source<'_, F, T>) {
+        self.prefetch(round);
         for (index, state) in states.iter_mut().enumerate() {
             *state = LongFeed::<F, T, L>::first::<S>(Self::load(round, index), &self.params);
         }
@@ -132,6 +140,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
 
     #[inline(always)]
     fn step(&self, states: &mut [State<F, S, L>], round: &Source<'_, F, T>, at: Position<S, L>) {
+        self.prefetch(round);
         for (index, state) in states.iter_mut().enumerate() {
             *state =
                 LongFeed::<F, T, L>::step::<S>(*state, Self::load(round, index), at, &self.params);
@@ -160,9 +169,6 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         let mut at = Position::zero();
         for round in rounds {
             at = at.advanced(Self::ROUND);
-            if let Some(ahead) = self.ahead {
-                round.prefetch(ahead, Self::ROUND);
-            }
             self.step(states, &round, at);
             hot_loop();
         }

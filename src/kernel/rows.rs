@@ -11,7 +11,8 @@ use super::{Operands, States};
 use crate::array::{Stored, kind};
 use crate::op::traits::{Fold, Folding, State};
 use crate::simd::{
-    Arity, BLOCK_BYTES, Blocks, Fields, Kernel, Lane, Position, Scalar, Signature, Vector,
+    AHEAD_BYTES, Arity, BLOCK_BYTES, Blocks, Fields, Kernel, Lane, Position, Scalar, Signature,
+    Vector,
 };
 
 /// The fewest rounds in a block that is only screened, and how many such blocks a row is cut into
@@ -35,6 +36,16 @@ pub(crate) struct RowsInput<'a> {
     pub(crate) reversed: bool,
     /// What one step along a row is in the index of the result.
     pub(crate) position_step: usize,
+    /// Whether to prefetch, which pays only beyond the second-level cache.
+    pub(crate) prefetches: bool,
+}
+
+impl<'a> RowsInput<'a> {
+    /// Rows that are read from their starts, with no prefetching.
+    #[inline(always)]
+    pub(crate) fn new(operands: &'a Operands<'a>) -> Self {
+        Self { operands, reversed: false, position_step: 1, prefetches: false }
+    }
 }
 
 /// The signature of [`Rows`], which writes one total for each row.
@@ -90,11 +101,13 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
     #[inline(always)]
     fn fold<S: Blocks>(input: &RowsInput<'_>, totals: &mut [u8]) {
         let lines = Source::<F, T>::new(input.operands.tiles).contiguous();
+        let prefetches = const { !S::IS_FALLBACK } && input.prefetches;
         let folder = BlockFolder::<S, F, T, L>::new(
             lines.columns(),
             Self::HAS_POSITIONS && input.reversed,
             *input.operands.params,
-        );
+        )
+        .prefetching(prefetches.then_some((AHEAD_BYTES / T::SIZE) as isize));
         let totals = bytemuck::cast_slice_mut::<u8, W>(totals);
         let mut slots = totals.chunks_exact_mut(States::<F, Scalar, W>::REGISTERS);
 
@@ -226,7 +239,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
     ) -> State<F, Scalar, L> {
         let mut best = <F as Fold<L>>::identity::<S>();
         let folder =
-            if Self::AHEAD > 0 { &folder.prefetching(Self::AHEAD as isize) } else { folder };
+            if Self::AHEAD > 0 { &folder.prefetching(Some(Self::AHEAD as isize)) } else { folder };
         for (number, first) in (0..folder.rounds).step_by(Self::steps(folder.rounds)).enumerate() {
             let block = <F as Folding>::Fields::map_positions::<S, L>(
                 Self::fold_lanes::<S, false>(folder, row, first),
@@ -283,7 +296,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
             |number| {
                 let ahead = asked.replace(asked.get() + block_len) - number.get() * block_len;
                 let first = number.get() * Self::steps(folder.rounds);
-                let block = Self::fold_block(&folder.prefetching(ahead as isize), row, first);
+                let block = Self::fold_block(&folder.prefetching(Some(ahead as isize)), row, first);
                 total.set(<F as Fold<W>>::merge::<Scalar>(total.get(), block));
                 number
             },

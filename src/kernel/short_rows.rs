@@ -12,8 +12,8 @@ use super::{Operands, States};
 use crate::array::Stored;
 use crate::op::traits::{Fold, Params, State};
 use crate::simd::{
-    Arity, BLOCK_BYTES, Blocks, Fields, Kernel, Lane, Position, Scalar, Vector, hot_loop,
-    load_each, pick_from_triples,
+    AHEAD_BYTES, Arity, BLOCK_BYTES, Blocks, Fields, Kernel, Lane, Position, Scalar, Vector,
+    hot_loop, load_each, pick_from_triples,
 };
 
 /// How many registers are folded side by side.
@@ -25,7 +25,7 @@ pub(super) struct ShortRows<E>(PhantomData<E>);
 impl<E: Ending> Kernel<FoldTile<E::Output>> for ShortRows<E> {
     #[inline(always)]
     fn run<S: Blocks>(
-        operands: &Operands<'_>,
+        (operands, _): (&Operands<'_>, bool),
         (outlet, _): (Outlet<'_, E::Output>, &mut [u8]),
     ) -> bool {
         let lines = Source::<E::Fold, E::Stored>::new(operands.tiles).contiguous();
@@ -157,10 +157,10 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
     ) -> usize {
         let (len, count) = (lines.columns(), ACCUMULATORS.min(Self::BLOCK_LANES));
         // A group's rows are read side by side, and the hardware sees no stream in that. Asking for
-        // the next group's cache lines in order gives it one.
+        // a later group's cache lines in order gives it one.
         let pitch = lines.pitch();
         let (ahead, pace) = if pitch <= len + 64 / T::SIZE {
-            ((Self::ROWS * pitch) as isize, count * Self::LOAD)
+            ((Self::ROWS * pitch + AHEAD_BYTES / T::SIZE) as isize, count * Self::LOAD)
         } else {
             (0, 0)
         };
@@ -190,6 +190,15 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
             }
         }
         lines.items() / Self::ROWS * Self::ROWS
+    }
+
+    /// Asks for a later group of rows of up to `len` elements. Those that are narrow or are widened are
+    /// bound by their shuffles, and gain nothing.
+    #[inline(always)]
+    fn prefetch(group: &Source<'_, F, T>, len: usize) {
+        if const { T::SIZE >= 4 && T::SIZE == L::SIZE } {
+            group.prefetch((AHEAD_BYTES / T::SIZE) as isize, len * Self::ROWS);
+        }
     }
 
     /// Loads `count` registers, from number `base` on. Each block gets the start of a row, and from
@@ -301,6 +310,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
         }
 
         for group in lines.groups(Self::ROWS) {
+            Self::prefetch(&group, SLOT);
             let state = Self::pack(
                 count,
                 SLOT,
@@ -340,6 +350,7 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
         mut write: impl FnMut(State<F, S, L>),
     ) -> usize {
         for group in lines.groups(Self::ROWS) {
+            Self::prefetch(&group, 3);
             let mut thirds = [Self::zeros(); 3];
             for (index, third) in thirds.iter_mut().enumerate() {
                 *third = load_each!(group, false, |lines| S::load_pieces(

@@ -7,13 +7,15 @@ use std::mem::MaybeUninit;
 use super::columns::Columns;
 use super::feed::Feed;
 use super::finish::{Finish, Finisher, Inspect, Totals};
-use super::order::{LOCATED_ROW_BYTES, SHORT_ROW_BYTES, column_steps, joined_width, row_steps};
+use super::order::{
+    Joining, LOCATED_ROW_BYTES, SHORT_ROW_BYTES, column_steps, joined_width, row_steps,
+};
 use super::outlet::{Ending, FoldTile, Fused, Outlet, Unfinished};
 use super::rows::{FoldRows, Rows};
 use super::short_rows::ShortRows;
 use super::stage::{Stage, Stager};
 use super::totals::MergeTotals;
-use super::{Merge, States};
+use super::{Arrange, Merge, States, arrange};
 use crate::array::Stored;
 use crate::op::intake::Intake;
 use crate::op::traits::{Fold, Folding, Params};
@@ -30,6 +32,8 @@ pub(crate) struct Operands<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Traits {
     pub(crate) element_bytes: usize,
+    /// The same as the kernels read it, which is after any staging.
+    pub(crate) stored_bytes: usize,
     /// The elements that a long row's accumulators take in one step.
     pub(crate) round: usize,
     /// The length of the longest short row.
@@ -39,10 +43,20 @@ pub(crate) struct Traits {
     /// The steps that a lane takes in one block of a row, and of columns.
     pub(crate) row_steps: usize,
     pub(crate) column_steps: usize,
+    /// The same for a row that passes through a buffer. It is lower only where nothing rounds.
+    pub(crate) staged_row_steps: usize,
     /// The most elements in the joined rows of narrow columns.
     pub(crate) joined_width: usize,
     /// Whether the state holds positions, which makes the direction of an axis matter.
     pub(crate) positions: bool,
+}
+
+impl Traits {
+    /// How a run of `len` adjoining rows is read, if each has `width` elements.
+    #[inline]
+    pub(crate) fn joining(&self, width: usize, len: usize) -> Joining {
+        Joining::new(width, len, self.joined_width, self.stored_bytes)
+    }
 }
 
 /// Which kernel folds the run.
@@ -57,6 +71,8 @@ pub(crate) enum LoopShape {
 /// One call of the kernel for any loop shape but rows.
 pub(crate) struct Block<'a> {
     pub(crate) loop_shape: LoopShape,
+    /// Whether the rows of columns are read in the order of memory.
+    pub(crate) is_streamed: bool,
     pub(crate) isa: Supported,
     pub(crate) operands: &'a Operands<'a>,
     /// Room for the partials of columns, of [`Kernels::planes_bytes`].
@@ -77,6 +93,8 @@ pub(crate) struct Kernels {
     pub(crate) fold_block: fn(Block<'_>, &mut [u8], usize),
     pub(crate) merge: Entry<Merge>,
     pub(crate) staging: Option<Staging>,
+    /// Copies elements of an input.
+    pub(crate) arrange: Arrange,
     /// For an op that can stop early, whether it can for all of some totals.
     pub(crate) all_are_settled: Option<fn(Totals<'_>) -> bool>,
 }
@@ -143,6 +161,7 @@ impl<O: Reduction<T>, T: Element> Table<O, T> {
 
     pub(crate) const TRAITS: Traits = Traits {
         element_bytes: size_of::<T>(),
+        stored_bytes: StoredFor::<O, T>::SIZE,
         round: Feed::<O::Fold, StoredFor<O, T>, O::RowLane, true>::ROUND,
         short_row: SHORT_ROW_BYTES / Self::SHORT_BYTES,
         batched_row: if O::Fold::IDEMPOTENT && <O::Fold as Folding>::Fields::POSITIONS > 0 {
@@ -155,7 +174,12 @@ impl<O: Reduction<T>, T: Element> Table<O, T> {
         } else {
             Rows::<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>::STEPS
         },
-        column_steps: column_steps(<O::Fold as Fold<O::Lane>>::ROUNDS, O::Fold::ANCHORED),
+        staged_row_steps: row_steps(true, O::Fold::ANCHORED),
+        column_steps: column_steps(
+            <O::Fold as Fold<O::Lane>>::ROUNDS,
+            O::Fold::ANCHORED,
+            <O::Fold as Folding>::Fields::POSITIONS > 0 && O::Lane::SIZE >= 4,
+        ),
         joined_width: joined_width(O::Fold::IS_LARGE, O::Fold::IDEMPOTENT),
         positions: <O::Fold as Folding>::Fields::POSITIONS > 0,
     };
@@ -182,6 +206,7 @@ impl<O: Reduction<T>, T: Element> Table<O, T> {
         } else {
             None
         },
+        arrange: arrange::<T::Raw>,
         all_are_settled: if O::SETTLES { Some(Finisher::<O, T>::all_are_settled) } else { None },
     };
 
@@ -226,11 +251,12 @@ impl<E: Ending> BlockKernels<E> {
 
     #[inline]
     fn run<'a>(block: Block<'a>, outlet: Outlet<'a, E::Output>) -> bool {
-        let Block { loop_shape, isa, operands, planes } = block;
+        let Block { loop_shape, is_streamed, isa, operands, planes } = block;
+        let input = (operands, is_streamed);
         match loop_shape {
-            LoopShape::Columns => Self::COLUMNS.call(isa, operands, (outlet, planes)),
-            LoopShape::Strided => Columns::<E>::strided(operands, (outlet, planes)),
-            _ => Self::SHORT_ROWS.call(isa, operands, (outlet, planes)),
+            LoopShape::Columns => Self::COLUMNS.call(isa, input, (outlet, planes)),
+            LoopShape::Strided => Columns::<E>::strided(input, (outlet, planes)),
+            _ => Self::SHORT_ROWS.call(isa, input, (outlet, planes)),
         }
     }
 

@@ -4,7 +4,7 @@
 use super::LoopShape;
 use crate::array::{AxisSet, Dims};
 use crate::kernel::Traits;
-use crate::kernel::order::narrow_lanes;
+use crate::kernel::order::is_streamed;
 use crate::simd::{Extent, Span, Tile};
 
 /// The most elements that are worth skipping the plan for.
@@ -25,13 +25,21 @@ pub(crate) struct Direct {
 }
 
 impl Direct {
+    /// Even the largest such input, of the widest elements, is streamed.
+    pub(crate) const IS_STREAMED: bool = {
+        assert!(is_streamed(MAX_RESULTS * size_of::<u64>(), MAX_ELEMENTS.div_ceil(MAX_RESULTS)));
+        true
+    };
+
     #[inline(always)]
     pub(crate) fn new(input: &Dims<'_>, axes: AxisSet, traits: Traits) -> Option<Self> {
-        if !input.is_row_major() {
-            return None;
-        }
-        let (mut items, mut len, mut width) = (1, 1, 1);
+        let (mut items, mut len, mut width, mut size) = (1, 1, 1, 1);
+        let strides = input.strides();
         for (index, &axis_len) in input.shape().iter().enumerate().rev() {
+            if strides.is_some_and(|strides| strides[index] != size as isize) && axis_len > 1 {
+                return None;
+            }
+            size *= axis_len;
             match axes.contains(index) {
                 true if items > 1 && axis_len > 1 => return None,
                 true => len *= axis_len,
@@ -40,7 +48,7 @@ impl Direct {
             }
         }
         let results = items * width;
-        if results * len > MAX_ELEMENTS || results > MAX_RESULTS || len == 1 {
+        if size > MAX_ELEMENTS || results > MAX_RESULTS || len == 1 {
             return None;
         }
         let items = Extent { len: items, stride: (len * width) as isize };
@@ -49,7 +57,7 @@ impl Direct {
             let shape =
                 if len <= traits.short_row { LoopShape::ShortRows } else { LoopShape::Rows };
             (shape, [items, Extent::UNIT, run])
-        } else if len <= traits.column_steps && narrow_lanes(width, len, traits.joined_width) == 1 {
+        } else if len <= traits.column_steps && traits.joining(width, len).lanes(width, len) == 1 {
             (LoopShape::Columns, [items, run, Extent { len: width, stride: 1 }])
         } else {
             return None;

@@ -23,6 +23,7 @@ impl fmt::Display for Plan {
         }
         f.write_str("\n  loop:    ")?;
         match self.loop_shape {
+            LoopShape::Rows if self.gathers_rows() => f.write_str("strided rows, gathered"),
             LoopShape::Rows => f.write_str("rows"),
             LoopShape::ShortRows => f.write_str("short rows"),
             LoopShape::Columns if self.lanes == 1 => f.write_str("columns"),

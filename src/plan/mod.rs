@@ -12,9 +12,9 @@ use arrayvec::ArrayVec;
 
 use crate::MAX_RANK;
 use crate::array::{AxisSet, Dims};
-use crate::kernel::order::{is_narrow, narrow_lanes};
+use crate::kernel::order::{Joining, gathered_stride};
 use crate::kernel::{LoopShape, Traits};
-use crate::simd::Extent;
+use crate::simd::{AHEAD_BYTES, Extent, UNCACHED_BYTES};
 pub(crate) use all_pairs::{AllPairs, Indexing, Side};
 pub(crate) use axes::{Axis, Place};
 pub(crate) use broadcast::{Broadcasting, Footprint, Needs, Reading};
@@ -37,6 +37,9 @@ const BATCHED_ROWS: usize = 64;
 /// A query is a row of up to this size that at least this many others meet.
 const QUERY_BYTES: usize = 16 << 10;
 const QUERIED_ROWS: usize = 64;
+
+/// The tails of shorter rows leave so many holes in the prefetches that the hardware loses the stream.
+const PREFETCHED_ROW_BYTES: usize = 1024;
 
 type Axes = ArrayVec<Axis, MAX_RANK>;
 
@@ -74,6 +77,7 @@ pub(crate) struct Plan {
     pub(crate) repeats: usize,
     /// The elements that go into each result, repeats included.
     pub(crate) count: usize,
+    pub(crate) joining: Joining,
     /// The rows of narrow columns that are read as one. It is 1 for other columns, and for rows.
     pub(crate) lanes: usize,
     /// The length of the run that one block covers.
@@ -121,6 +125,7 @@ impl Plan {
             reduced: Axes::new(),
             repeats: 1,
             count: 1,
+            joining: Joining::NONE,
             lanes: 1,
             block: traits.column_steps,
             kept: Axes::new(),
@@ -134,7 +139,7 @@ impl Plan {
 
     /// Decides all that follows from the simplified axes, in place of any earlier choice.
     fn choose_loops(&mut self) {
-        (self.lanes, self.block) = (1, self.traits.column_steps);
+        (self.joining, self.lanes, self.block) = (Joining::NONE, 1, self.traits.column_steps);
         (self.across, self.batch, self.outer) = (Axis::UNIT, Axis::UNIT, 0);
         self.choose_loop_shape();
         self.choose_batch();
@@ -149,6 +154,12 @@ impl Plan {
         matches!(self.loop_shape, LoopShape::Columns | LoopShape::Strided)
     }
 
+    /// Whether the kernel for rows runs on copies of them, as their elements are not contiguous.
+    #[inline]
+    pub(crate) fn gathers_rows(&self) -> bool {
+        self.loop_shape == LoopShape::Rows && self.run().stride.abs() != 1
+    }
+
     /// Whether many long rows all meet the same row of the other input, which fits the first-level cache.
     pub(crate) fn has_query(&self) -> bool {
         let run = self.run();
@@ -157,6 +168,18 @@ impl Plan {
             && run.other == 1
             && run.len <= QUERY_BYTES / self.traits.element_bytes
             && self.reduced[1..].iter().chain(&self.kept).all(|axis| axis.other == 0)
+    }
+
+    /// Whether the input is large, and what lies just past each part of a row is mostly read next.
+    #[inline]
+    pub(crate) fn prefetches_rows(&self) -> bool {
+        let least = if self.gapless_end > 0 { PREFETCHED_ROW_BYTES } else { 8 * AHEAD_BYTES };
+        // Rows that meet a query are bound by their loads until they come from RAM.
+        let (run, bytes) = (self.run(), self.bytes());
+        run.stride > 0
+            && run.len * self.traits.element_bytes >= least
+            && bytes >= UNCACHED_BYTES
+            && (bytes >= 8 * UNCACHED_BYTES || !self.has_query())
     }
 
     /// Whether one block is the whole of a result, so that nothing is merged after the kernel.
@@ -177,22 +200,25 @@ impl Plan {
             return;
         }
         if run.stride.abs() == 1 && run.len >= traits.round {
-            self.loop_shape = LoopShape::Rows;
-            self.block = traits.row_steps * traits.round;
+            (self.loop_shape, self.block) = (LoopShape::Rows, traits.row_steps * traits.round);
+            return;
+        }
+        let along_run = kept_stride == 0 && run.len > 1
+            || run.len >= LONG_STRIDED_RUN && (1..kept_stride).contains(&run.stride.abs());
+        let is_close =
+            (1..=gathered_stride(traits.element_bytes)).contains(&run.stride.unsigned_abs());
+        if along_run && is_close && run.len > traits.short_row.max(traits.round) {
+            (self.loop_shape, self.block) =
+                (LoopShape::Rows, traits.staged_row_steps * traits.round);
             return;
         }
 
         self.loop_shape = if kept_stride == 1 { LoopShape::Columns } else { LoopShape::Strided };
-        let along_run = run.len >= LONG_STRIDED_RUN && (1..kept_stride).contains(&run.stride.abs());
-        self.across = if kept_stride == 0 && run.len > 1 || along_run {
-            Axis { len: 1, ..run }
-        } else {
-            self.take_kept()
-        };
+        self.across = if along_run { Axis { len: 1, ..run } } else { self.take_kept() };
         let Axis { len: width, stride, .. } = self.across;
-        let adjoin = stride.checked_mul(width as isize) == Some(run.stride);
-        if adjoin && is_narrow(width, run.len, traits.joined_width) {
-            self.lanes = narrow_lanes(width, run.len, traits.joined_width);
+        if stride.checked_mul(width as isize) == Some(run.stride) {
+            self.joining = traits.joining(width, run.len);
+            self.lanes = self.joining.lanes(width, run.len);
             self.block *= self.lanes;
         }
     }

@@ -77,10 +77,12 @@ impl Plan {
         self.reduced[..node.axis].iter().fold(node.len, |size, axis| size * axis.len)
     }
 
-    /// The bytes that the whole reduction reads.
+    /// The bytes that the whole reduction reads. A pair's other input counts unless it repeats.
     #[inline]
     pub(crate) fn bytes(&self) -> usize {
-        (self.size(self.root()) * self.results).saturating_mul(self.traits.element_bytes)
+        let reads_both = self.reduced.iter().chain(&self.kept).all(|axis| axis.other != 0);
+        (self.size(self.root()) * self.results)
+            .saturating_mul(self.traits.element_bytes << u32::from(reads_both))
     }
 
     /// The levels below the root, at most.

@@ -29,7 +29,7 @@ pub(super) fn write<P: Pod, T: Pod>(value: P, target: &mut [T], index: usize) {
 /// The first `bytes` bytes of `source` as a little-endian number. `bytes` is a constant: 1, 2, 4
 /// or 8.
 #[inline(always)]
-pub(super) fn read_word<T: Pod>(source: &[T], bytes: usize) -> u64 {
+pub(crate) fn read_word<T: Pod>(source: &[T], bytes: usize) -> u64 {
     match bytes {
         1 => read::<u8, T>(source).into(),
         2 => u16::from_le(read(source)).into(),

@@ -36,6 +36,12 @@ pub(super) fn opaque(pointer: *const u8) -> *const u8 {
     pointer
 }
 
+/// How far ahead a loop prefetches, if the hardware sees no stream in its loads. Less does not hide the wait for RAM.
+pub(crate) const AHEAD_BYTES: usize = 4096;
+
+/// An input of this size is taken to lie beyond the second-level cache.
+pub(crate) const UNCACHED_BYTES: usize = 2 << 20;
+
 /// Asks for the cache lines of `bytes` bytes. Only x86-64 does so: that is where it was measured.
 #[inline(always)]
 pub(crate) fn prefetch(_start: *const u8, _bytes: usize) {

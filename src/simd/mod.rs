@@ -23,6 +23,8 @@ mod emulate;
 mod hints;
 mod isa;
 mod lane;
+#[cfg(target_arch = "x86_64")]
+mod masked_loads;
 mod maths;
 mod narrowing;
 mod packed;
@@ -38,12 +40,15 @@ mod vector;
 
 pub(crate) use backend::{BLOCK_BYTES, MAX_VECTOR_BYTES};
 pub use backend::{Backend, Blocks, Simd};
+pub(crate) use bytes::read_word;
 pub use dispatch::Entry;
 pub(crate) use dispatch::{Kernel, Signature};
-pub(crate) use hints::{barrier, hot_loop, prefetch};
+pub(crate) use hints::{AHEAD_BYTES, UNCACHED_BYTES, barrier, hot_loop, prefetch};
 pub use isa::Isa;
 pub(crate) use isa::Supported;
 pub use lane::{Arithmetic, Float, Lane, Narrow};
+#[cfg(target_arch = "x86_64")]
+pub(crate) use masked_loads::gather_close;
 pub(crate) use narrowing::Slot;
 pub use packed::Packed;
 pub(crate) use portable::Portable;
@@ -56,3 +61,11 @@ pub(crate) use streams::{Loaded, MAX_STREAMS, Streams, Walks, load_each};
 pub(crate) use tile::{Extent, Lines, Span, Tile, coalesce};
 pub(crate) use triples::pick_from_triples;
 pub use vector::{Mask, Vector};
+
+/// Only x86-64 has masked loads.
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+#[allow(clippy::extra_unused_type_parameters, reason = "it stands in for one that uses it")]
+pub(crate) fn gather_close<S: Blocks, T>(_: &Lines<'_, T>, _: &mut [T]) -> usize {
+    0
+}

@@ -176,6 +176,14 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
     }
 
     #[inline(always)]
+    pub(crate) fn strips(&self, start: usize, len: usize) -> Walks<'a, N, T> {
+        Walks::new(N::each(
+            #[inline(always)]
+            |stream| self.0.as_ref()[stream].strips(start, len),
+        ))
+    }
+
+    #[inline(always)]
     pub(crate) fn each_row(&self, first: usize, count: usize) -> Walks<'a, N, T> {
         Walks::new(N::each(
             #[inline(always)]
@@ -201,6 +209,13 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
     #[inline(always)]
     pub(crate) fn prefetch(&self, offset: isize, count: usize) {
         self.lead().prefetch(offset, count);
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_all(&self, offset: isize, count: usize) {
+        for tile in self.0.as_ref() {
+            tile.prefetch(offset, count);
+        }
     }
 
     /// The lines of a fold that has one stream.

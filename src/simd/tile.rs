@@ -301,6 +301,16 @@ impl<'a> Tile<'a> {
         Walk { next: self, step, len }
     }
 
+    /// Each whole strip of `len` columns, from column `start` on.
+    #[inline(always)]
+    pub(super) fn strips(mut self, start: usize, len: usize) -> Walk<'a> {
+        let Extent { len: columns, stride } = self.columns;
+        assert!(start <= columns);
+        self.first = self.offset(self.first, (start as isize).wrapping_mul(stride));
+        self.columns.len = len;
+        Walk { next: self, step: stride.wrapping_mul(len as isize), len: (columns - start) / len }
+    }
+
     /// Each of the `count` rows from `first` on, of a tile that has an item.
     #[inline(always)]
     pub(super) fn each_row(mut self, first: usize, count: usize) -> Walk<'a> {
@@ -383,6 +393,33 @@ impl<'a, T: Pod> Lines<'a, T> {
         assert!(column < len);
         // SAFETY: as in `line`, and the column was just checked.
         unsafe { &*self.0.start(item, row).cast::<T>().wrapping_offset(column as isize * stride) }
+    }
+
+    /// One line alone, with any stride.
+    #[inline(always)]
+    pub(crate) fn only(&self, item: usize, row: usize) -> Self {
+        Self(self.0.item(item).some_rows(row, 1, 1), PhantomData)
+    }
+
+    /// Where the first line starts, and its columns.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub(super) fn raw(&self) -> (*const T, Extent) {
+        (self.0.start(0, 0).cast(), self.0.columns)
+    }
+
+    /// See [`Tile::strips`].
+    #[inline(always)]
+    pub(crate) fn strips(&self, start: usize, len: usize) -> impl Iterator<Item = Self> {
+        let mut walk = self.0.strips(start, len);
+        // SAFETY: the range counts the calls.
+        (0..walk.len).map(move |_| Self(unsafe { walk.advance() }, PhantomData))
+    }
+
+    /// Asks the cache for where a column of the first line is, or would be.
+    #[inline(always)]
+    pub(crate) fn prefetch_column(&self, column: isize) {
+        self.0.prefetch(self.0.columns.stride.wrapping_mul(column), 1);
     }
 
     /// The first lines of all the items as one, where each is `len` long and they adjoin.

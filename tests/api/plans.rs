@@ -23,7 +23,8 @@ fn the_loop_shape_follows_the_strides() {
         ([5000, 3], [3, 1], 0, "narrow columns"),
         ([511, 300], [300, 1], 0, "columns"),
         ([512, 300], [300, 1], 0, "narrow columns"),
-        ([500, 100], [1000, 2], 1, "strided"),
+        ([500, 100], [1000, 4], 1, "strided rows, gathered"),
+        ([500, 100], [1000, 5], 1, "strided, in scalar code"),
     ];
     for (shape, strides, axis, expected) in cases {
         let view = View::strided(&data, &shape, &strides, 1000).unwrap();

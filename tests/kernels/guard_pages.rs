@@ -76,7 +76,9 @@ fn nothing_is_read_before_or_after_a_view() {
     let columns = (2..=70).flat_map(|width| {
         [Layout::packed(&[19, width], &[0]), Layout::packed(&[5, 2, width], &[1])]
     });
-    let layouts: Vec<_> = lines.chain(rows).chain(columns).collect();
+    let gathered = (257..=272)
+        .flat_map(|len| [2, 3, 4].map(|stride| Layout::strided(&[len], &[stride], &[0])));
+    let layouts: Vec<_> = lines.chain(rows).chain(columns).chain(gathered).collect();
     for (number, pair) in PAIRS.iter().enumerate() {
         let (data, step) = (Data::random(pair.element, 19 * 70, Style::Spread, 5), effort(3, 53));
         for layout in layouts.iter().skip(number % step).step_by(step) {

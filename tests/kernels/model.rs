@@ -27,8 +27,12 @@ pub struct Order {
     to_lowest: isize,
     /// The run, and then the other reduced axes, outwards.
     axes: Vec<Axis>,
-    /// The width of narrow columns.
-    narrow: Option<usize>,
+    /// Whether the run has the order of a contiguous one.
+    is_row: bool,
+    /// The width of the run's rows, if they adjoin.
+    adjoining: Option<usize>,
+    /// The size of an element, once it is staged.
+    bytes: usize,
 }
 
 /// Drops axes of length 1, sorts by the size of the stride with 0 last, and merges.
@@ -67,15 +71,16 @@ impl Order {
             axes.insert(0, (1, 0));
         }
         let (len, stride) = axes[0];
-        let narrow = match simplified(&layout.axes(false)).first() {
-            None | Some((_, 0)) => Some(1),
-            Some(&(_, kept_stride)) if len >= 64 && stride < kept_stride => Some(1),
-            Some(&(width, kept_stride)) => {
-                (stride == width * kept_stride && (width <= 128 || len >= 512)).then_some(width)
-            }
+        let kept = simplified(&layout.axes(false)).first().copied();
+        let is_along = kept.is_none_or(|(_, kept)| kept == 0 || len >= 64 && stride < kept);
+        let adjoining = match kept {
+            Some((width, kept)) if !is_along => (stride == width * kept).then_some(width),
+            _ => Some(1),
         };
-        let kept_stride = simplified(&layout.axes(false)).first().map(|axis| axis.1);
-        let is_strided = stride != 1 && kept_stride != Some(1) && is_float && element.bytes > 2;
+        let is_close = stride > 0 && matches!((element.bytes, stride), (..=2, ..=32) | (4, ..=4));
+        let is_row = stride == 1 || is_along && is_close && len > if single { 64 } else { 32 };
+        let has_columns = kept.is_some_and(|(_, kept)| kept == 1);
+        let is_strided = !is_row && !has_columns && is_float && element.bytes > 2;
         Some(Self {
             op,
             ddof: pair.parameter,
@@ -88,7 +93,9 @@ impl Order {
                 .map(|&(len, stride)| (len as isize - 1) * stride.min(0))
                 .sum(),
             axes,
-            narrow,
+            is_row,
+            adjoining,
+            bytes: if anchored { if single { 4 } else { 8 } } else { element.bytes },
         })
     }
 
@@ -207,16 +214,20 @@ impl Order {
         lanes
     }
 
-    /// Deals a block of a column to `count` lanes, in passes that take a round from each quarter, or for
-    /// a variance as along a row. What is left after the last whole round goes to the first lanes.
-    fn deal_in_passes(&self, block: &[Total], count: usize) -> Vec<Total> {
+    /// Deals a block of a column to `count` lanes, in passes that take a round from each quarter, or four in
+    /// a row if it is streamed, or for a variance as along a row. What is left after the last whole round
+    /// goes to the first lanes.
+    fn deal_in_passes(&self, block: &[Total], count: usize, is_streamed: bool) -> Vec<Total> {
         let (rounds, rest) = block.split_at(block.len() / count * count);
         let quarter = (rounds.len() / count).div_ceil(4) * count;
-        let pass = |first: usize| self.in_steps(rounds[first..].iter().step_by(quarter).copied());
+        let (apart, firsts, onwards) =
+            if is_streamed { (count, rounds.len(), 4 * count) } else { (quarter, quarter, count) };
+        let pass =
+            |first: usize| self.in_steps(rounds[first..].iter().step_by(apart).take(4).copied());
         let mut lanes: Vec<Total> = if self.anchored {
             self.deal(rounds, count)
         } else {
-            (0..count).map(|lane| self.in_turn((lane..quarter).step_by(count).map(pass))).collect()
+            (0..count).map(|lane| self.in_turn((lane..firsts).step_by(onwards).map(pass))).collect()
         };
         self.of_totals().add_to(&mut lanes, rest);
         lanes
@@ -230,7 +241,7 @@ impl Order {
         let (len, stride) = self.axes[axis];
         let along = (0..len).map(|index| at + index * stride);
         match axis {
-            0 if stride == 1 => self.fold_row(&along.map(value).collect::<Vec<_>>()),
+            0 if self.is_row => self.fold_row(&along.map(value).collect::<Vec<_>>()),
             0 => self.fold_column(&along.map(value).collect::<Vec<_>>()),
             _ => self
                 .of_totals()
@@ -256,18 +267,22 @@ impl Order {
     }
 
     fn fold_column(&self, column: &[Total]) -> Total {
+        let is_streamed = self.adjoining.is_some_and(|width| {
+            width * self.bytes <= 2048 && column.len() * width * self.bytes <= 128 << 10
+        });
+        let narrow = self.adjoining.filter(|&width| width <= 128 || column.len() >= 512);
+        let most = if self.anchored { 256 } else { 1024 };
+        let most = if is_streamed { most.min(512 / self.bytes) } else { most };
         let lanes_for = |len: usize| {
             let fits = |lanes: &usize| {
-                self.narrow
-                    .is_some_and(|width| lanes * width <= if self.anchored { 256 } else { 1024 })
-                    && lanes * 16 <= len
+                narrow.is_some_and(|width| lanes * width <= most) && lanes * 16 <= len
             };
             (0..=10).map(|power| 1 << power).filter(fits).max().unwrap_or(1)
         };
         let blocks = column.chunks(if self.anchored { 512 } else { 128 } * lanes_for(column.len()));
         let totals = blocks.map(|block| {
             let lanes = lanes_for(block.len());
-            self.of_totals().merge_lanes(self.deal_in_passes(block, lanes), 1)
+            self.of_totals().merge_lanes(self.deal_in_passes(block, lanes, is_streamed), 1)
         });
         self.of_totals().tree(&totals.collect::<Vec<_>>())
     }

@@ -81,6 +81,24 @@ fn long_runs_of_wider_columns() {
     sweep(shapes.iter().map(|shape| Layout::packed(shape, &[0])), 5);
 }
 
+/// Runs of 128 KiB and rows of 2 KiB are the largest that are streamed.
+#[test]
+fn columns_on_both_sides_of_streaming() {
+    let shapes = [[1024, 16], [1025, 16], [2048, 16], [2049, 16], [4096, 16], [4097, 16]];
+    let wide = [256, 257, 512, 513, 1024, 1025].map(|width| [9, width]);
+    sweep(shapes.iter().chain(&wide).map(|shape| Layout::packed(shape, &[0])), 5);
+}
+
+#[test]
+fn strided_rows_that_are_gathered_or_not() {
+    let layouts = [32, 33, 64, 65, 72, 73, 129, 257, 300, 4200].into_iter().flat_map(|len| {
+        [2, -2, 3, 4, -4, 5, 32, 33].map(|stride: isize| {
+            Layout::strided(&[2, len], &[len as isize * stride.abs() + 1, stride], &[1])
+        })
+    });
+    sweep(layouts, 9);
+}
+
 #[test]
 fn rows_around_the_ends_of_blocks() {
     let ends = [1024, 2048, 4096, 6144, 8192, 16384, 24576, 32768, 3 * 32768];

@@ -17,7 +17,7 @@ use super::output::table::{Patch, PatchSink};
 use super::{Call, Other, threads};
 use crate::Cast;
 use crate::array::{AxisSet, Layout};
-use crate::kernel::{Arrange, GridRecipe, Recipe};
+use crate::kernel::{GridRecipe, Recipe};
 use crate::op::traits::Params;
 use crate::plan::AllPairs;
 use crate::simd::{Span, Supported};
@@ -26,7 +26,6 @@ use crate::simd::{Span, Supported};
 pub(crate) struct AllPairsCall<'a, Out: 'static> {
     pub(crate) recipe: &'static Recipe<Out>,
     pub(crate) grid: Option<&'static GridRecipe<Out>>,
-    pub(crate) arrange: Arrange,
     pub(crate) params: &'a Params,
     pub(crate) data: [Span<'a>; 2],
     pub(crate) plan: &'a AllPairs,
@@ -47,7 +46,7 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
         then: impl FnOnce(Call<'_, Out>) -> R,
     ) -> R {
         let Self { recipe, params, isa, serial, .. } = *self;
-        let (data, dims, other) = Other::choose(self.data, layouts, self.arrange);
+        let (data, dims, other) = Other::choose(self.data, layouts);
         let (dims, other) = (&dims, Some(&other));
         then(Call { recipe, params, data, dims, other, flags: None, axes, isa, serial })
     }

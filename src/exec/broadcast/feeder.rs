@@ -4,7 +4,7 @@ use crate::Element;
 use crate::array::Memory;
 use crate::kernel::{Arrange, arrange};
 use crate::plan::{Footprint, Reading};
-use crate::simd::{Extent, MAX_VECTOR_BYTES, Span, Tile};
+use crate::simd::{Extent, MAX_VECTOR_BYTES, Span, Supported, Tile};
 
 /// An operand's data, with its element type erased.
 #[derive(Clone, Copy)]
@@ -37,6 +37,7 @@ impl<'a> Source<'a> {
 pub(super) struct Feeder<'a> {
     pub(super) source: &'a Source<'a>,
     pub(super) reading: Reading,
+    pub(super) isa: Supported,
     pub(super) buffer: &'a mut [u8],
     /// What the buffer holds. A pattern is the same in many blocks, and is staged once for them all.
     pub(super) held: Option<Footprint>,
@@ -52,7 +53,7 @@ impl Feeder<'_> {
         if let Some(staged) = self.reading.staged(block) {
             if self.held.replace(staged) != Some(staged) {
                 let [items, rows, line] = staged.coalesced();
-                arrange(data, first, [Extent::UNIT, items, rows, line], self.buffer);
+                arrange(self.isa, data, first, [Extent::UNIT, items, rows, line], self.buffer);
             }
             (data, first, size) = (span(self.buffer), 0, 1);
             for (extent, staged) in extents.iter_mut().zip(staged.extents).rev() {

@@ -95,6 +95,7 @@ impl BroadcastCall<'_> {
             let feeder = |side: usize, buffer| Feeder {
                 source: &self.sources[side],
                 reading: plan.readings[side],
+                isa: self.isa,
                 buffer,
                 held: None,
             };

@@ -11,7 +11,7 @@ use crate::kernel::{
     SPARE_TOTALS, Survey,
 };
 use crate::plan::Plan;
-use crate::simd::{Entry, Tile, with_scratch};
+use crate::simd::{Entry, Tile, UNCACHED_BYTES, with_scratch};
 
 impl SlicedJob<'_> {
     fn limits(&self) -> Limits {
@@ -125,6 +125,13 @@ impl RaggedFolder<'_> {
             }
         };
 
+        let bytes = job
+            .sliced
+            .axis
+            .len
+            .saturating_mul(job.sliced.lines())
+            .saturating_mul(job.kernels.traits.element_bytes);
+        let prefetches = batch.stretches.is_none() && bytes >= UNCACHED_BYTES;
         for line in claim.lines().filter(|_| !cuts.lens.is_empty()) {
             let (first, _) = job.sliced.line(line);
             let tiles = match batch.stretches {
@@ -138,7 +145,7 @@ impl RaggedFolder<'_> {
                 let (place, len) = (cuts.places[row], cuts.lens[row] as usize);
                 let tiles: Tiles<'_> = tiles.iter().map(|tile| tile.window(place, len)).collect();
                 let operands = &Operands { tiles: &tiles, params: job.params };
-                let input = RowsInput { operands, reversed: false, position_step: 1 };
+                let input = RowsInput { prefetches, ..RowsInput::new(operands) };
                 job.kernels.rows.call(job.isa, &input, &mut self.totals[row * size..]);
             }
             fold(&job.ragged.short, &tiles, class(Class::Short), self.totals);

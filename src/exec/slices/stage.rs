@@ -104,6 +104,7 @@ impl SlicedJob<'_> {
                 let target = rest.split_off_mut(..stretch.len()).expect("the stage has room");
                 let extent = Extent { len: stretch.len(), stride: axis.mask };
                 stage_flags(
+                    self.isa,
                     flags,
                     first.along(axis, stretch.start).mask,
                     [Extent::UNIT, Extent::UNIT, Extent::UNIT, extent],
