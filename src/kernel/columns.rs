@@ -24,6 +24,10 @@ const ACCUMULATORS: usize = 4;
 /// enough that their stores drain while the next are folded.
 const WRITTEN_BYTES: usize = 1024;
 
+/// An item of up to this size, and narrower than a strip, is folded a vector of columns at a time. Starting
+/// each of its passes would take longer than the pass.
+const SMALL_ITEM_BYTES: usize = 4096;
+
 /// Each column of each item gives one state, in that order.
 pub(super) struct Columns<E>(PhantomData<E>);
 
@@ -134,6 +138,14 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
         params: &Params,
         is_streamed: bool,
     ) {
+        if const { Self::IS_SMALL && !F::ANCHORED && S::BYTES > 0 && !S::IS_FALLBACK }
+            && is_streamed
+            && lines.columns() < ACCUMULATORS * S::lanes::<L>()
+            && lines.columns().is_multiple_of(S::lanes::<L>())
+            && lines.rows() * lines.columns() <= SMALL_ITEM_BYTES / T::SIZE
+        {
+            return Self::fold_small::<S>(lines, planes, params);
+        }
         // Rows from different quarters of the block make four long streams, which the hardware
         // prefetches far better than four short ones. Positions, though, need their rows in order,
         // and sixteen streams would be too many.
@@ -161,6 +173,31 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
                 Self::fold_pass::<S>(&Pass { lines, params, at, is_first, ahead }, &mut planes);
             }
             at = at.advanced(Self::ROWS);
+        }
+    }
+
+    /// As `fold`, for a streamed item of whole vectors. Each stays in a register through all its passes.
+    #[inline(always)]
+    fn fold_small<S: Simd>(lines: Source<'_, F, T>, mut planes: Planes<'_, L>, params: &Params) {
+        let size = lines.rows() * lines.columns().min(lines.row_stride() as usize);
+        for ahead in (0..size).step_by(64 / T::SIZE) {
+            lines.prefetch((AHEAD_BYTES / T::SIZE + ahead) as isize, 1);
+        }
+        for strip in lines.strips(0, S::lanes::<L>()) {
+            let (mut rows, mut at) = (strip.each_row(0, lines.rows()), Position::zero());
+            let (mut state, mut is_first) = (F::identity::<S>(), true);
+            while let Some(lines) = rows.next() {
+                let pass = &Pass { lines, params, at, is_first, ahead: None };
+                let mut later = Self::begin::<S>(pass, state, Self::load::<S>(&lines, 0, 0));
+                for step in 1..Self::ROWS {
+                    let Some(row) = rows.next() else { break };
+                    let elements = Self::load::<S>(&row, 0, 0);
+                    later = F::step::<S>(later, elements.as_ref(), at.advanced(step), params);
+                }
+                state = if Self::AFRESH && !is_first { F::merge::<S>(state, later) } else { later };
+                (at, is_first) = (at.advanced(Self::ROWS), false);
+            }
+            planes.take::<F>(S::lanes::<L>()).store::<F, S>(0, state);
         }
     }
 

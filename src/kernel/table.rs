@@ -55,7 +55,9 @@ impl Traits {
     /// How a run of `len` adjoining rows is read, if each has `width` elements.
     #[inline]
     pub(crate) fn joining(&self, width: usize, len: usize) -> Joining {
-        Joining::new(width, len, self.joined_width, self.stored_bytes)
+        // Positions are slow to merge, so rows of over 32 of them are joined only for 128 steps.
+        let worthwhile = if self.positions { (width * len / 128).max(32) } else { usize::MAX };
+        Joining::new(width, len, self.joined_width.min(1 << worthwhile.ilog2()), self.stored_bytes)
     }
 }
 
