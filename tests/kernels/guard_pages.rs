@@ -166,20 +166,19 @@ fn nothing_is_read_in_the_gaps_of_a_view() {
     for (number, pair) in PAIRS.iter().enumerate() {
         let (size, step) = (pair.element.bytes, effort(5, 67));
         for len in (1..=70).skip(number % step).step_by(step) {
-            // The same lines with a gap of one element are folded in the same order.
-            let data = Data::random(pair.element, ROWS * (len + 1), Style::Spread, 6);
+            // The same lines are folded in the same order with any gap that is too wide to gather across.
+            let near = len + 32;
+            let data = Data::random(pair.element, ROWS * near, Style::Spread, 6);
             for start in [0, page - len * size] {
                 let bytes = &mut fenced.bytes()[start..];
-                for (row, source) in data.bytes().chunks((len + 1) * size).enumerate() {
+                for (row, source) in data.bytes().chunks(near * size).enumerate() {
                     bytes[row * pitch_bytes..][..len * size].copy_from_slice(&source[..len * size]);
                 }
                 for axis in [0, 1] {
                     let layout =
                         Layout::strided(&[ROWS, len], &[(pitch_bytes / size) as isize, 1], &[axis]);
-                    let close = pair.check(
-                        &data,
-                        &Layout::strided(&[ROWS, len], &[len as isize + 1, 1], &[axis]),
-                    );
+                    let close = pair
+                        .check(&data, &Layout::strided(&[ROWS, len], &[near as isize, 1], &[axis]));
                     for &isa in ISAS.iter().filter(|&&isa| agrees(pair.op, isa)) {
                         assert_eq!(
                             pair.run(bytes, &layout, pair.mask(&layout).as_ref(), isa).unwrap(),
