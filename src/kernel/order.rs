@@ -104,7 +104,7 @@ pub(crate) const fn row_steps(is_short: bool, anchored: bool) -> usize {
 
 /// The same for columns. A longer block makes longer streams, and a shorter one is easier to share
 /// between threads. Where nothing rounds, the limit is that a position fits a byte, and a sum of
-/// bytes 16 bits. Wider positions get more, as they are slow to merge.
+/// bytes 16 bits. Wider positions get more, as they are slow to merge, unless a stage must hold them.
 pub(crate) const fn column_steps(rounds: bool, anchored: bool, has_wide_positions: bool) -> usize {
     match (anchored, rounds) {
         (true, _) => 32 * PASS_ROUNDS,

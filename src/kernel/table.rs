@@ -43,7 +43,7 @@ pub(crate) struct Traits {
     /// The steps that a lane takes in one block of a row, and of columns.
     pub(crate) row_steps: usize,
     pub(crate) column_steps: usize,
-    /// The same for a row that passes through a buffer. It is lower only where nothing rounds.
+    /// The same for a row that passes through a buffer.
     pub(crate) staged_row_steps: usize,
     /// The most elements in the joined rows of narrow columns.
     pub(crate) joined_width: usize,
@@ -180,7 +180,7 @@ impl<O: Reduction<T>, T: Element> Table<O, T> {
         column_steps: column_steps(
             <O::Fold as Fold<O::Lane>>::ROUNDS,
             O::Fold::ANCHORED,
-            <O::Fold as Folding>::Fields::POSITIONS > 0 && O::Lane::SIZE >= 4,
+            <O::Fold as Folding>::Fields::POSITIONS > 0 && O::Lane::SIZE >= 4 && !O::Intake::STAGED,
         ),
         joined_width: joined_width(O::Fold::IS_LARGE, O::Fold::IDEMPOTENT),
         positions: <O::Fold as Folding>::Fields::POSITIONS > 0,
