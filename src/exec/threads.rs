@@ -64,10 +64,11 @@ fn run<Task>(
     let tasks = Mutex::new(tasks);
     let next = || tasks.lock().unwrap_or_else(PoisonError::into_inner).next();
     let drain = || std::iter::from_fn(next).for_each(&work);
-    let helping = AtomicUsize::new(helpers);
+    let (helping, unstarted) = (AtomicUsize::new(helpers), AtomicUsize::new(helpers));
     rayon::in_place_scope(|scope| {
         for _ in 0..helpers {
             scope.spawn(|_| {
+                unstarted.fetch_sub(1, Ordering::Relaxed);
                 drain();
                 helping.fetch_sub(1, Ordering::Relaxed);
             });
@@ -76,7 +77,9 @@ fn run<Task>(
         // A pool's own thread waits by running other jobs.
         let done = Instant::now();
         while is_outside && helping.load(Ordering::Relaxed) > 0 && done.elapsed() < PATIENCE {
-            if done.elapsed() < AWAKE { std::hint::spin_loop() } else { std::thread::yield_now() }
+            // A helper that has not started may be waiting for this very core.
+            let spins = unstarted.load(Ordering::Relaxed) == 0 && done.elapsed() < AWAKE;
+            if spins { std::hint::spin_loop() } else { std::thread::yield_now() }
         }
     });
 }
