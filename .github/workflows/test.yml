@@ -17,6 +17,8 @@ jobs:
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2025]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
+    env:
+      LANEFOLD_TEST_SAMPLE: 1
     steps:
       - uses: actions/checkout@v4
       # The compiler's wording is in the snapshots of tests/mistakes.

@@ -1,11 +1,11 @@
-//! Every op, on every instruction set that this machine can run: for a sample of the element types, or
-//! for all if `LANEFOLD_TEST_FULL` is set when it is built.
+//! Every op, on every instruction set that this machine can run: for the element types that `built` picks.
 //!
 //! This is one binary so that the kernels compile once, and so that an emulator boots once.
 //! `scripts/test-isa` sets the variables that `harness` and `pairs` read.
 
 mod accuracy;
 mod broadcast;
+mod built;
 mod cuts;
 mod digest;
 mod fenced_arguments;

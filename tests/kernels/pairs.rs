@@ -8,10 +8,10 @@ use lanefold::num_complex::Complex64;
 use lanefold::op::SkipNan;
 use lanefold::{Array, Element, Error, Isa, Reduction, Slices, View, op, reduce, reduce_slices};
 
+use crate::built::is_built;
 use crate::cuts::Cuts;
 use crate::layout::Layout;
 use crate::masks::Mask;
-use crate::sample::is_in_sample;
 use crate::values::{Outcome, Sample, Type, Value};
 
 /// The results in row-major order. A result that is a pair gives two values.
@@ -149,11 +149,6 @@ fn pair<T: Sample + NoUninit>(
         run,
         slice_function,
     }
-}
-
-/// Compiling every op and type takes twice as long as the sample does, so it has to be asked for.
-pub const fn is_built(op: &str, type_name: &str) -> bool {
-    option_env!("LANEFOLD_TEST_FULL").is_some() || is_in_sample(op, type_name)
 }
 
 /// Every op on every type, and then the gated ones.

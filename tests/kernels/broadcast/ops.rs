@@ -7,8 +7,9 @@ use half::{bf16, f16};
 use lanefold::num_complex::{Complex32, Complex64};
 use lanefold::{Element, Elementwise, Isa, Operands, View, ViewMut, broadcast, op};
 
+use crate::built::is_built;
 use crate::layout::{Layout, offsets};
-use crate::pairs::{elements, is_built};
+use crate::pairs::elements;
 use crate::values::{Sample, Type, Value};
 
 /// The factor of `AddScaled` and `SubScaled`.

@@ -8,9 +8,10 @@ use lanefold::{
     Array, Element, Error, Isa, PairReduction, View, op, reduce_all_pairs, reduce_pair,
 };
 
+use crate::built::is_built;
 use crate::layout::Layout;
 use crate::masks::Mask;
-use crate::pairs::{elements, is_built};
+use crate::pairs::elements;
 use crate::values::{Sample, Type, Value};
 
 /// One pair op on one element type.
