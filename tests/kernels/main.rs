@@ -1,7 +1,7 @@
 //! Every op, on every instruction set that this machine can run: for the element types that `built` picks.
 //!
 //! This is one binary so that the kernels compile once, and so that an emulator boots once.
-//! `scripts/test-isa` sets the variables that `harness` and `pairs` read.
+//! `scripts/test-isa` sets the variables that `harness` and `built` read.
 
 mod accuracy;
 mod broadcast;
