@@ -33,7 +33,7 @@ use crate::array::{AxisSet, Dims, Flags, Layout};
 use crate::kernel::Recipe;
 use crate::op::traits::Params;
 use crate::plan::{Plan, Request};
-use crate::simd::{Span, Supported};
+use crate::simd::{DefaultFloatMode, Span, Supported};
 
 /// The input of a pair that the plan does not follow. It has the shape of the one that it does.
 #[derive(Clone, Copy)]
@@ -100,7 +100,8 @@ impl<Out> Call<'_, Out> {
         then: impl FnOnce(&Job<'_>) -> R,
     ) -> R {
         let Self { params, data: input, other, flags, isa, .. } = *self;
-        let request = self.request(output_strides, output_offset);
+        let (request, _mode) =
+ (self.request(output_strides, output_offset), DefaultFloatMode::enter());
         let (Recipe { kernels, rescue, .. }, settled) = (self.recipe, &AtomicBool::new(false));
         Plan::with(request, kernels.traits, |plan| {
             then(&Job { plan, input, other, flags, params, isa, kernels, rescue: *rescue, settled })

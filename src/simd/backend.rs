@@ -52,11 +52,24 @@ pub trait Backend: Copy + 'static {
         work()
     }
 
-    /// Runs `work`, inlined except in debug builds. Unoptimised code gives each inlined copy its own
-    /// stack space, which would add up to a megabyte for one kernel.
+    /// Runs `work`, inlined wherever the kernel is optimised. Unoptimised code gives each inlined copy
+    /// its own stack space, which would add up to a megabyte for one kernel.
+    ///
+    /// Kernels are compiled with the settings of the crate that calls them, which no `cfg` here can see.
+    /// So the call goes through a pointer, and only an optimiser finds out where that points.
     #[inline(always)]
-    fn frame<R>(work: impl FnOnce() -> R) -> R {
-        if cfg!(debug_assertions) { Self::call(work) } else { work() }
+    fn frame<R, Work: FnOnce() -> R>(work: Work) -> R {
+        Self::runner::<R, Work>()(work)
+    }
+
+    /// The pointer for `frame`. As a method of a generic type, it is not inlined before code generation.
+    #[inline]
+    fn runner<R, Work: FnOnce() -> R>() -> fn(Work) -> R {
+        #[inline(always)]
+        fn run<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        run
     }
 
     /// Loads `count` elements into the low lanes. `count` is a constant power of two.

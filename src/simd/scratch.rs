@@ -1,12 +1,19 @@
-//! Zeroed working memory, from the stack.
+//! Zeroed working memory. A thread has at most one large piece of it on its stack. Any more, as a
+//! rescue or staging takes, is in blocks of heap that the thread keeps for its next call.
 
+use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
 
-/// The most scratch that comes from the stack.
+/// The most scratch that comes from the stack, and the size of a block that is kept.
 pub(crate) const STACK_SCRATCH_BYTES: usize = 64 << 10;
 
 /// A frame this small needs no stack probes, which would cost a small call more than its work.
 const SMALL_SCRATCH_BYTES: usize = 2 << 10;
+
+thread_local! {
+    static IS_STACK_TAKEN: Cell<bool> = const { Cell::new(false) };
+    static KEPT_BLOCKS: RefCell<Vec<Box<[MaybeUninit<CacheLine>]>>> = const { RefCell::new(Vec::new()) };
+}
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -37,16 +44,41 @@ pub(crate) fn with_spare<R>(
 
 #[inline(never)]
 fn with_large_scratch<R>(lines: usize, work: impl FnOnce(&mut [u8]) -> R) -> R {
-    let mut stack = [MaybeUninit::uninit(); STACK_SCRATCH_BYTES / 64];
-    let mut heap;
-    let memory = match stack.get_mut(..lines) {
-        Some(memory) => memory,
-        None => {
-            heap = Box::new_uninit_slice(lines);
-            &mut heap
+    let (mut work, mut result) = (Some(work), None);
+    lend_lines(lines, &mut |scratch| result = work.take().map(|work| work(scratch)));
+    result.expect("the work ran")
+}
+
+fn lend_lines(lines: usize, work: &mut dyn FnMut(&mut [u8])) {
+    const BLOCK_LINES: usize = STACK_SCRATCH_BYTES / 64;
+    if lines > BLOCK_LINES {
+        return work(zeroed(&mut Box::new_uninit_slice(lines)));
+    }
+    if !IS_STACK_TAKEN.replace(true) {
+        return lend_stack(lines, work);
+    }
+    // A thread that is ending may have dropped its blocks already.
+    let kept = KEPT_BLOCKS.try_with(|blocks| blocks.borrow_mut().pop()).ok().flatten();
+    let mut block = kept.unwrap_or_else(|| Box::new_uninit_slice(BLOCK_LINES));
+    work(zeroed(&mut block[..lines]));
+    _ = KEPT_BLOCKS.try_with(|blocks| blocks.borrow_mut().push(block));
+}
+
+/// It is never inlined, so that only the calls which use the stack have its frame.
+#[inline(never)]
+fn lend_stack(lines: usize, work: &mut dyn FnMut(&mut [u8])) {
+    /// Gives the stack back, after a panic too.
+    struct Release;
+
+    impl Drop for Release {
+        fn drop(&mut self) {
+            IS_STACK_TAKEN.set(false);
         }
-    };
-    work(zeroed(memory))
+    }
+
+    let _release = Release;
+    let mut stack = [MaybeUninit::uninit(); STACK_SCRATCH_BYTES / 64];
+    work(zeroed(&mut stack[..lines]));
 }
 
 #[inline]

@@ -20,7 +20,7 @@ use crate::array::{AxisSet, Layout};
 use crate::kernel::{GridRecipe, Recipe};
 use crate::op::traits::Params;
 use crate::plan::AllPairs;
-use crate::simd::{Span, Supported};
+use crate::simd::{DefaultFloatMode, Span, Supported};
 
 /// A checked reduction of all pairs to results `Out`, of inputs that are not empty.
 pub(crate) struct AllPairsCall<'a, Out: 'static> {
@@ -64,6 +64,7 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
         table: Patch,
         sink: &dyn PatchSink<Out>,
     ) {
+        let _mode = DefaultFloatMode::enter();
         let tiling = Tiling::new(self.plan, grid.kernels, self.serial);
         let patches = table.split(tiling.patch, tiling.width);
         let fill = |patch| Tiler::with(self, grid, &tiling, |tiler| tiler.fill(patch, sink));

@@ -9,6 +9,7 @@ use crate::exec::Call;
 use crate::exec::output::table::{Patch, PatchSink, Unfinished};
 use crate::exec::output::{Batch, Sink, Ticket, finish_all};
 use crate::plan::Plan;
+use crate::simd::DefaultFloatMode;
 use crate::{Cast, NO_INDEX};
 
 /// How many results are first compared with the worst that is kept, with no branch.
@@ -160,7 +161,7 @@ impl<Out: Cast<Out> + Copy + PartialOrd + Send + Sync> AllPairsCall<'_, Out> {
     /// Fills `values`, and `indices`, which start as [`NO_INDEX`], with the best of each row in order.
     pub(crate) fn find_nearest(&self, nearest: Nearest, values: &mut [Out], indices: &mut [usize]) {
         let (Nearest { count, largest }, [all_rows, columns, _]) = (nearest, self.plan.sizes());
-        let height = all_rows.div_ceil(LOCKS);
+        let (height, _mode) = (all_rows.div_ceil(LOCKS), DefaultFloatMode::enter());
         let groups = values.chunks_mut(height * count).zip(indices.chunks_mut(height * count));
         let rows = &Rows { groups: groups.map(Mutex::new).collect(), height, nearest };
         match self.grid() {

@@ -17,7 +17,7 @@ use crate::array::Layout;
 use crate::kernel::Operands;
 use crate::op::traits::Params;
 use crate::plan::{Broadcasting, Footprint, Needs};
-use crate::simd::{Supported, with_scratch};
+use crate::simd::{DefaultFloatMode, Supported, with_scratch};
 
 /// What is staged of each operand, and what is buffered of the output, stays in the first-level cache.
 pub(super) const STAGE_BYTES: usize = 16 << 10;
@@ -76,6 +76,7 @@ impl BroadcastCall<'_> {
 
     /// Writes every block that `ticket` stands for, which is all of them.
     pub(super) fn run(&self, plan: &Broadcasting, sink: &dyn BlockSink, ticket: Ticket) {
+        let _mode = DefaultFloatMode::enter();
         match self.sharing(plan) {
             Some((threads, blocks)) => {
                 threads::share(threads, self.bytes(plan), ticket.split(blocks), |it| {

@@ -24,7 +24,7 @@ use crate::kernel::order::{COLUMN_CUT_ROWS, GATHERED_LEN, MAX_ROW_BLOCKS};
 use crate::kernel::{CUT, Kernels, RaggedKernels, RaggedRecipe, Rescue, Survey, Uncut};
 use crate::op::traits::Params;
 use crate::plan::{Plan, SliceLoop, Sliced};
-use crate::simd::{STACK_SCRATCH_BYTES, Span, Supported, with_scratch};
+use crate::simd::{DefaultFloatMode, STACK_SCRATCH_BYTES, Span, Supported, with_scratch};
 
 /// Every slice of a *panel* of lines is reduced before the next panel is read. It stays in the
 /// second-level cache if it can, but has enough lines to spread the cost of starting each slice.
@@ -115,6 +115,7 @@ pub(super) struct SlicedJob<'a> {
 impl SlicedJob<'_> {
     /// Writes every result of `claim`, which is all of them.
     pub(super) fn run(&self, sink: &dyn SliceSink, mut claim: Claim) {
+        let _mode = DefaultFloatMode::enter();
         match Sharing::new(self) {
             Sharing::Serial => self.write_results(sink, claim),
             Sharing::Lines { threads, bytes, lines } => {
