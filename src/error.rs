@@ -2,8 +2,8 @@
 
 use crate::MAX_RANK;
 
-/// Why a call was refused. A call that fails has written nothing. The wording of its message, and of any
-/// field that is a phrase, may change.
+/// Why a call was refused. A call that fails has written nothing, unless with [`Overflow`](Self::Overflow).
+/// The wording of its message, and of any field that is a phrase, may change.
 ///
 /// ```
 /// use lanefold::{Error, View};
@@ -102,6 +102,13 @@ pub enum Error {
     #[error("{op} over axis {axis} of length 0 has no result: a builder's `if_empty` gives one")]
     #[non_exhaustive]
     Empty { op: &'static str, axis: usize },
+
+    /// An exact sum, product or dot product of integers is outside the range of its result type. This
+    /// is found while the call runs: the output of `run_into` then holds unspecified values, and that of
+    /// `accumulate_into` is unchanged.
+    #[error("a result of {op} overflows {result}: `op::Wrapping(op::{op})` gives it modulo 2^64")]
+    #[non_exhaustive]
+    Overflow { op: &'static str, result: &'static str },
 
     /// The output's shape is not the result's.
     #[error("the output has shape {output:?}, but the result has shape {result:?}")]

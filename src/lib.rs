@@ -99,7 +99,7 @@ pub mod __private {
     pub use crate::array::{Convert, Stored};
     pub use crate::call::{reduce_slice, reduce_two_slices, try_reduce_slice};
     pub use crate::kernel::{grid_address, loop_addresses, map_address, ragged_addresses};
-    pub use crate::op::elementwise::Outcome;
+    pub use crate::op::elementwise::{Outcome, Residuals};
     pub use crate::op::gate::Counting;
     pub use crate::op::pair::gap;
     pub use crate::op::skipping::Masked;

@@ -15,6 +15,8 @@ use crate::{Dialect, functions, parse};
 pub struct Case {
     pub instances: Vec<Instance>,
     apply: ItemFn,
+    residuals: TokenStream,
+    rescue: TokenStream,
 }
 
 /// Adds one body of the declaration to `op`.
@@ -35,7 +37,8 @@ pub fn add_case(
             format!("unknown choice `{choice}`: expected `lane` or `output`"),
         ));
     }
-    let mut settings = Entries::new("setting", [&["requires"], &[]], dialect, settings)?;
+    let mut settings =
+        Entries::new("setting", [&["requires"], &["residuals", "rescue"]], dialect, settings)?;
     let named = functions.into_iter().map(|function| (function.sig.ident.clone(), function));
     let apply = Entries::new("function", [&["apply"], &[]], dialect, named.collect())?
         .require("apply", name, span)?;
@@ -52,7 +55,11 @@ pub fn add_case(
         Some(_) => {}
     }
     op.requires = op.requires.take().or(settings.take("requires"));
-    op.broadcast_cases.push(Case { instances, apply });
+    // A later case has the first one's `residuals`.
+    let inherited = op.broadcast_cases.first().map(|first| first.residuals.clone());
+    let residuals = settings.take("residuals").or(inherited).unwrap_or_else(|| quote!(Ignored));
+    let rescue = settings.take("rescue").unwrap_or_else(|| quote!(()));
+    op.broadcast_cases.push(Case { instances, apply, residuals, rescue });
     Ok(())
 }
 
@@ -79,12 +86,13 @@ pub fn with_factor(Op { attributes, visibility, name, .. }: &Op) -> [TokenStream
 /// The impls of `Elementwise`.
 pub fn impls(op: &Op) -> TokenStream {
     let each = |case: &Case| {
-        TokenStream::from_iter(case.instances.iter().map(|it| elementwise(op, &case.apply, it)))
+        TokenStream::from_iter(case.instances.iter().map(|it| elementwise(op, case, it)))
     };
     op.broadcast_cases.iter().map(each).collect()
 }
 
-fn elementwise(op: &Op, apply: &ItemFn, instance: &Instance) -> TokenStream {
+fn elementwise(op: &Op, case: &Case, instance: &Instance) -> TokenStream {
+    let Case { apply, residuals, rescue, .. } = case;
     let (name, private, span) = (&op.name, &private(op.name.span()), Span::call_site());
     let (element, lane) =
         (instance.element.tokens(private, span), instance.lane.tokens(private, span));
@@ -95,7 +103,9 @@ fn elementwise(op: &Op, apply: &ItemFn, instance: &Instance) -> TokenStream {
     let (mut prelude, mut generics, mut arguments, mut check) =
         (functions::variables(op), None, None, None);
     if let Some(factor) = &op.factor {
-        prelude.extend(quote!(let #factor = V::splat(crate::op::factor::in_lane(__params));));
+        prelude.extend(
+            quote!(let #factor = crate::op::factor::Multiplier::<__S, Lane>::new(__params);),
+        );
         (generics, arguments) = (Some(quote!(<A: crate::Factor>)), Some(quote!(<A>)));
         check = Some(quote! {
             fn check(&self) -> ::core::result::Result<(), crate::Error> {
@@ -133,6 +143,8 @@ fn elementwise(op: &Op, apply: &ItemFn, instance: &Instance) -> TokenStream {
         impl #generics #private::Elementwise<#element> for #name #arguments {
             #declared_output
             type Lane = #lane;
+            type Rescue = #rescue;
+            const RESIDUALS: #private::Residuals = #private::Residuals::#residuals;
 
             #check
             #method

@@ -218,6 +218,11 @@ fn reduction(op: &Op, case: &Case, instance: &Instance) -> TokenStream {
 
     let (rescues, settles, fused) =
         (rescue.is_some(), has(&case.endings, "is_settled"), case.fused);
+    // Only a rescue finds an overflow, so a type without one has none.
+    let fits = match case.fits.as_ref().filter(|_| rescues) {
+        Some(count) => names.substitute(quote!(::core::option::Option::Some(#count))),
+        None => quote!(::core::option::Option::None),
+    };
     let endings =
         case.endings.iter().filter(|it| rescues || !it.sig.ident.to_string().ends_with("rescue"));
     let counts = endings.clone().any(|ending| functions::count(ending).is_some());
@@ -263,6 +268,7 @@ fn reduction(op: &Op, case: &Case, instance: &Instance) -> TokenStream {
                 const IF_ALL_MASKED: ::core::option::Option<__Output> = #if_all_masked;
                 const IF_ALL_NAN: ::core::option::Option<__Output> = #if_all_nan;
                 const RESCUES: bool = #rescues;
+                const FITS: ::core::option::Option<u64> = #fits;
                 const SETTLES: bool = #settles;
                 const FUSED: bool = #fused;
 
@@ -305,6 +311,7 @@ fn slice_function(root: &TokenTree, op: &Op) -> Option<TokenStream> {
     Some(quote! {
         #(#attributes)*
         #[inline]
+        #[track_caller]
         #visibility fn #function<T: #root::Element>(#(#inputs: &[T],)* #(#names: #types),*) -> #result
         where
             #name: #root::#bound,

@@ -38,6 +38,7 @@ pub struct Case {
     pub empty: Option<TokenStream>,
     pub if_all_masked: Option<TokenStream>,
     pub if_all_nan: Option<TokenStream>,
+    pub fits: Option<TokenStream>,
     pub fused: bool,
 }
 
@@ -105,11 +106,11 @@ impl Entries<TokenStream> {
 
 const SETTINGS: [&[&str]; 2] = [
     &["state", "empty", "if_all_masked", "if_all_nan", "idempotent", "requires"],
-    &["fold", "accumulates", "fused", "anchored", "multiply_adds", "norms"],
+    &["fold", "accumulates", "fits", "fused", "anchored", "multiply_adds", "norms"],
 ];
 const FUNCTIONS: [&[&str]; 2] = [
     &["identity", "first", "step", "merge", "finish"],
-    &["step_packed", "needs_rescue", "to_rescue", "is_settled"],
+    &["step_packed", "needs_rescue", "to_rescue", "stands_if_moderate", "overflows", "is_settled"],
 ];
 
 pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
@@ -185,7 +186,8 @@ impl Op {
         let finish = functions.require("finish", name, span);
         let mut endings =
             vec![finish.or_else(|error| main.map(|it| it.endings[0].clone()).ok_or(error))?];
-        endings.extend(functions.take("is_settled"));
+        let optional = ["is_settled", "stands_if_moderate", "overflows"];
+        endings.extend(optional.iter().filter_map(|item| functions.take(item)));
         if instances.iter().any(|instance| instance.rescue.is_some()) {
             endings.push(functions.require("needs_rescue", name, span)?);
             if !self.is_pair {
@@ -208,6 +210,7 @@ impl Op {
             empty: settings.take("empty").or_else(|| main?.empty.clone()),
             if_all_masked: settings.take("if_all_masked"),
             if_all_nan: settings.take("if_all_nan"),
+            fits: settings.take("fits"),
             fused: settings.flag("fused")?,
         };
         self.cases.push(case);

@@ -13,7 +13,7 @@ use super::{Element, Input, Lent};
 /// | --- | --- | --- |
 /// | any | the same | that type |
 /// | integers, `bool` | `f32`, `f64` | arrays of those types would be |
-/// | `f16`, `bf16` | `f32` | the array's type, which the number is rounded to |
+/// | `f16`, `bf16` | `f32` | the array's type; the number is rounded to its precision, but keeps its exponent |
 /// | `f32`, `f64`; complex | their complex type; their parts' type | the complex type |
 ///
 /// So `2.0` is an `f32` beside an array of `f32`. For a number of any other type, pass `&[number]`.
@@ -73,7 +73,7 @@ macro_rules! numbers {
     )*};
     (@passed $number:ty, $passed:ty) => {
         impl<'a, X: Input<Elem: TakesNumber<$number>> + ?Sized> Operands<'a> for (&'a X, $passed) {
-            type Elem = <X::Elem as Promote<Self::Y>>::Common;
+            type Elem = <X::Elem as TakesNumber<$number>>::Common;
             type X = X::Elem;
             type Y = <X::Elem as TakesNumber<$number>>::As;
 
@@ -83,7 +83,7 @@ macro_rules! numbers {
         }
 
         impl<'a, Y: Input<Elem: TakesNumber<$number>> + ?Sized> Operands<'a> for ($passed, &'a Y) {
-            type Elem = <Y::Elem as Promote<Self::X>>::Common;
+            type Elem = <Y::Elem as TakesNumber<$number>>::Common;
             type X = <Y::Elem as TakesNumber<$number>>::As;
             type Y = Y::Elem;
 

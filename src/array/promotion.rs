@@ -51,14 +51,17 @@ promotions! {
     message = "an array of `{Self}` does not go with a plain `{N}`",
     note = "use a number of the array's own type, or to promote both, an array of one: `&[number]`"
 )]
-pub trait TakesNumber<N>: Promote<Self::As> {
+pub trait TakesNumber<N>: Element {
     type As: Element;
+    /// The type that the op is chosen for.
+    type Common: Element;
 
     fn take(number: N) -> Self::As;
 }
 
 impl<T: Promote<T>> TakesNumber<T> for T {
     type As = T;
+    type Common = <T as Promote<T>>::Common;
 
     fn take(number: T) -> T {
         number
@@ -66,22 +69,36 @@ impl<T: Promote<T>> TakesNumber<T> for T {
 }
 
 macro_rules! numbers {
-    ($($($element:ty)*: $number:ty => $as:ty, $take:expr;)*) => {$($(
+    ($($($element:ty)*: $number:ty => $common_with:ty, $take:expr;)*) => {$($(
         impl TakesNumber<$number> for $element {
-            type As = $as;
+            type As = $number;
+            type Common = <Self as Promote<$common_with>>::Common;
 
-            fn take(number: $number) -> $as {
+            fn take(number: $number) -> $number {
                 $take(number)
             }
         }
     )*)*};
 }
 
+// Half floats are computed in f32, so a number beside them can keep the range of that.
 numbers! {
     bool u8 u16 u32 u64 i8 i16 i32 i64 c32: f32 => f32, f32::from;
     bool u8 u16 u32 u64 i8 i16 i32 i64 c64: f64 => f64, f64::from;
-    f16: f32 => f16, f16::from_f32;
-    bf16: f32 => bf16, bf16::from_f32;
+    f16: f32 => f16, rounded::<{ f16::MANTISSA_DIGITS }>;
+    bf16: f32 => bf16, rounded::<{ bf16::MANTISSA_DIGITS }>;
     f32: c32 => c32, c32::from;
     f64: c64 => c64, c64::from;
+}
+
+/// The nearest finite number with `DIGITS` significant bits, with ties to even.
+fn rounded<const DIGITS: u32>(number: f32) -> f32 {
+    if !number.is_finite() {
+        return number;
+    }
+    // Any f32 is normal as an f64, so its significant bits are always in the same place.
+    let (bits, dropped) = (f64::from(number).to_bits(), f64::MANTISSA_DIGITS - DIGITS);
+    let cut = |bits: u64| f64::from_bits(bits >> dropped << dropped) as f32;
+    let nearest = cut(bits + (1 << (dropped - 1)) - 1 + (bits >> dropped & 1));
+    if nearest.is_finite() { nearest } else { cut(bits) }
 }

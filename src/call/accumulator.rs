@@ -29,13 +29,14 @@ use crate::{Array, Element, Error, Input, Isa, Reduction};
 /// The result is that of one [`reduce`](crate::reduce) over all the chunks, joined in order along the
 /// first reduced axis. An index counts on from one chunk to the next.
 ///
-/// - Results that do not round are the same: integers, minima, maxima, indices and counts.
-/// - Float results have the same accuracy, and no more false overflow, however many chunks there are.
-///   Their last bits depend on where the chunks are cut, and one chunk gives just the bits of one call.
+/// - Results that do not round are the same: integers, minima, maxima, indices and counts. An
+///   integer total may leave its range and come back: only [`finish`](Self::finish) reports an overflow.
+/// - Float results have the same accuracy, and no more false overflow, however many chunks there are, and
+///   in whatever order accumulators merge. Their last bits depend on where the chunks are cut, and one chunk gives just the bits of one call.
 /// - The same chunks, updates and merges give the same bits on every CPU and thread count.
 ///
 /// It keeps one partial result for each doubling of the number of chunks, and no elements. A call
-/// that fails changes nothing.
+/// that fails, or whose op panics, changes nothing.
 pub struct Accumulator<O: Reduction<T>, T: Element> {
     op: O,
     axes: Option<Vec<isize>>,
@@ -259,7 +260,8 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
             results.resize(count, value);
         } else if let Some(held) = self.held.as_ref().filter(|_| count > 0) {
             let finished = held.partials.finish(self.options.isa, self.if_empty, &mut results);
-            finished.map_err(|OutOfMemory| held.out_of_memory())?;
+            let finished = finished.map_err(|OutOfMemory| held.out_of_memory())?;
+            finished.map_err(|overflow| overflow.error::<O::Output>(O::NAME))?;
         }
         Ok(Array::new(results, Shape::from_slice(shape)))
     }

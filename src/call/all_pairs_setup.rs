@@ -8,7 +8,7 @@ use arrayvec::ArrayVec;
 use super::pair_setup::PairSetup;
 use super::setup::Options;
 use crate::array::{AxisFault, AxisSet, CastTo, Dims, Shape, axis_index, checked_size, reserve};
-use crate::exec::{AllPairsCall, Nearest, Overwrite};
+use crate::exec::{AllPairsCall, Nearest, Overflow, OverflowFlag, Overwrite};
 use crate::kernel::GridRecipe;
 use crate::plan::AllPairs;
 use crate::{Array, Cast, Error, MAX_RANK, NO_INDEX, ViewMut};
@@ -77,12 +77,13 @@ where
     fn with_call<R>(
         &self,
         checked: &Checked<U>,
-        then: impl FnOnce(&AllPairsCall<'_, Out>) -> R,
+        then: impl FnOnce(&AllPairsCall<'_, Out>) -> Result<R, Overflow>,
     ) -> Result<R, Error> {
         let (PairSetup { x, y }, Options { isa, serial, .. }) = (&self.pair, self.pair.x.options);
         let plan = &AllPairs::new([&x.dims.layout(), &y.dims.layout()], &checked.reduced)?;
         let (recipe, params, data) = (x.recipe, &x.params, [x.data, y.data]);
-        Ok(then(&AllPairsCall { recipe, grid: self.grid, params, data, plan, isa, serial }))
+        let (grid, overflow) = (self.grid, OverflowFlag::default());
+        x.checked(then(&AllPairsCall { recipe, grid, params, data, plan, isa, serial, overflow }))
     }
 
     pub(super) fn run(&self) -> Result<Array<U>, Error> {
@@ -151,7 +152,7 @@ where
             self.with_call(&checked, |call| {
                 best.resize(len, Out::default());
                 indices.resize(len, NO_INDEX);
-                call.find_nearest(Nearest { count, largest }, best, &mut indices);
+                call.find_nearest(Nearest { count, largest }, best, &mut indices)
             })?;
             values.extend(uncast.into_iter().map(CastTo::<U>::cast_to));
         }
@@ -172,7 +173,7 @@ where
                 return Ok(write!(f, " to {shape:?}: an input is empty, so no loop runs"));
             }
             self.with_call(&checked, |call| {
-                writeln!(f, " to {shape:?}").and_then(|()| call.describe(f))
+                Ok(writeln!(f, " to {shape:?}").and_then(|()| call.describe(f)))
             })
         });
         described.unwrap_or_else(|error| write!(f, ": {error}"))

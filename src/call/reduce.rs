@@ -155,7 +155,7 @@ where
     }
 
     /// Stays on this thread. By default, large work is shared with the caller's current rayon pool.
-    /// The results are the same. Use it where threads cannot be started, since rayon then panics.
+    /// The results are the same.
     ///
     /// ```
     /// # use lanefold::*;
@@ -231,6 +231,9 @@ where
     /// Combines each result with what `output` holds: adds it for `Sum`, keeps the larger for `Max`,
     /// and so on. A [`cast`](Self::cast) comes first, so `f32` sums can be accumulated in `f64`.
     ///
+    /// Integers wrap as they are combined. If a result itself overflows, the output is left unchanged.
+    /// To make sure of that, a `Sum` of 64-bit integers and a `Prod` of any read their input twice.
+    ///
     /// ```
     /// use lanefold::{View, ViewMut, op, reduce};
     ///
@@ -251,8 +254,13 @@ where
         <O as Reduction<U>>::Output: Cast<U>,
         U: Element,
     {
+        let output = &mut output.lend_mut();
+        if const { <O as Reduction<T>>::FITS.is_some() } && self.setup.may_overflow::<O, T>() {
+            // An overflow must leave the output as it is, so a first run only looks for one.
+            self.setup.write(output, Some(|held, _| held))?;
+        }
         self.setup.write(
-            &mut output.lend_mut(),
+            output,
             Some(|held, result| <O as Reduction<U>>::combine(held, result).cast_to()),
         )
     }

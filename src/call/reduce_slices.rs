@@ -216,8 +216,14 @@ where
         <O as Reduction<U>>::Output: Cast<U>,
         U: Element,
     {
+        let output = &mut output.lend_mut();
+        if const { <O as Reduction<T>>::FITS.is_some() } && self.setup.whole.may_overflow::<O, T>()
+        {
+            // An overflow must leave the output as it is, so a first run only looks for one.
+            self.setup.write(output, Some(|held, _| held))?;
+        }
         self.setup.write(
-            &mut output.lend_mut(),
+            output,
             Some(|held, result| <O as Reduction<U>>::combine(held, result).cast_to()),
         )
     }

@@ -4,7 +4,7 @@
 use std::fmt;
 
 use crate::array::{AxisFault, AxisSet, CastTo, Dims, Flags, Lent, LentMask, Shape, reserve};
-use crate::exec::{Call, Other};
+use crate::exec::{Call, Other, Overflow};
 use crate::kernel::{Recipe, Table};
 use crate::op::skipping::Masked;
 use crate::op::traits::Params;
@@ -109,6 +109,18 @@ impl<'a, Out: Copy, U: Copy> Setup<'a, Out, U> {
         }
     }
 
+    /// Names the op and its result type in an overflow.
+    #[inline(always)]
+    pub(super) fn checked<R>(&self, outcome: Result<R, Overflow>) -> Result<R, Error> {
+        outcome.map_err(|overflow| overflow.error::<Out>(self.name))
+    }
+
+    /// Whether any result could have more elements than op `O` is sure not to overflow in.
+    #[inline]
+    pub(super) fn may_overflow<O: Reduction<T>, T: Element>(&self) -> bool {
+        O::FITS.is_some_and(|fits| self.dims.shape().iter().product::<usize>() as u64 > fits)
+    }
+
     #[inline]
     fn result_lengths(&self) -> Result<impl Iterator<Item = usize>, AxisFault> {
         let (axes, reduced_len) = (self.axes?, self.options.keep_dims.then_some(1));
@@ -195,7 +207,7 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
         let mut results = Vec::new();
         if self.mask.is_none() && self.dims.shape().iter().all(|&len| len > 0) {
             reserve(&mut results, count, &shape)?;
-            self.call(axes, None).collect(&mut results, self.if_empty);
+            self.checked(self.call(axes, None).collect(&mut results, self.if_empty))?;
         } else {
             self.collect_checked(&mut results, count, &shape)?;
         }
@@ -214,7 +226,7 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
             let work = self.check(flags)?;
             reserve(results, count, shape)?;
             match work {
-                Work::Reduce(call) => call.collect(results, self.if_empty),
+                Work::Reduce(call) => self.checked(call.collect(results, self.if_empty))?,
                 Work::Fill(value) => results.resize(count, value),
                 Work::NoResults => {}
             }
@@ -226,7 +238,7 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
     pub(super) fn scalar(&self) -> Result<U, Error> {
         let is_single = self.result_lengths()?.all(|len| len == 1);
         self.with_flags(|flags| match self.check(flags)? {
-            Work::Reduce(call) if is_single => Ok(call.only(self.if_empty)),
+            Work::Reduce(call) if is_single => self.checked(call.only(self.if_empty)),
             Work::Fill(value) if is_single => Ok(value),
             _ => Err(Error::NotScalar { shape: self.result_shape()? }),
         })
@@ -244,7 +256,9 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> Setup<'_, Out, U> {
                 return Err(Error::OutputShape { output, result });
             }
             match work {
-                Work::Reduce(call) => call.write_into(output, combine, self.if_empty),
+                Work::Reduce(call) => {
+                    self.checked(call.write_into(output, combine, self.if_empty))?
+                }
                 Work::Fill(value) => output.fill(value, combine),
                 Work::NoResults => {}
             }

@@ -45,7 +45,9 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> SlicedSetup<'_, Out, 
             let (count, mut results) = (shape.iter().product(), Vec::new());
             reserve(&mut results, count, &shape)?;
             match call {
-                Some(call) => call.collect(&mut results, &shape, self.whole.if_empty),
+                Some(call) => {
+                    self.whole.checked(call.collect(&mut results, &shape, self.whole.if_empty))?
+                }
                 None => results.resize_with(count, || self.empty()),
             }
             Ok(Array::new(results, shape))
@@ -57,7 +59,8 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> SlicedSetup<'_, Out, 
             if shape.iter().any(|&len| len != 1) {
                 return Err(Error::NotScalar { shape: shape.to_vec() });
             }
-            Ok(call.map_or_else(|| self.empty(), |call| call.only(&shape, self.whole.if_empty)))
+            let only = |call: &SlicedCall<'_, Out>| call.only(&shape, self.whole.if_empty);
+            self.whole.checked(call.map_or_else(|| Ok(self.empty()), only))
         })
     }
 
@@ -74,7 +77,9 @@ impl<Out: Cast<U> + Copy, U: Copy + Send + Sync + 'static> SlicedSetup<'_, Out, 
                 });
             }
             match call {
-                Some(call) => call.write_into(output, combine, self.whole.if_empty),
+                Some(call) => {
+                    self.whole.checked(call.write_into(output, combine, self.whole.if_empty))?
+                }
                 None if shape.contains(&0) => {}
                 None => output.fill(self.empty(), combine),
             }

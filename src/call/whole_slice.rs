@@ -1,15 +1,25 @@
 //! What the generated slice functions call.
 
-use crate::exec::{fold_slice, fold_two_slices};
+use crate::exec::{Overflow, fold_slice, fold_two_slices};
 use crate::{Element, Error, PairReduction, Reduction};
 
-/// For an op that has a result for no elements, and takes any parameters.
+/// For an op that has a result for no elements, and takes any parameters. It panics on an overflow.
 #[inline]
+#[track_caller]
 pub fn reduce_slice<O: Reduction<T>, T: Element>(op: O, values: &[T]) -> O::Output {
     if values.is_empty() {
         return const { O::EMPTY.expect("the op declares `empty`") };
     }
-    fold_slice::<O, T>(values, &op.params())
+    match fold_slice::<O, T>(values, &op.params()) {
+        Ok(result) => result,
+        Err(overflow) => panic_on::<O::Output>(overflow, O::NAME),
+    }
+}
+
+#[cold]
+#[track_caller]
+fn panic_on<Out>(overflow: Overflow, op: &'static str) -> ! {
+    panic!("{}", overflow.error::<Out>(op))
 }
 
 /// For any other op.
@@ -22,7 +32,7 @@ pub fn try_reduce_slice<O: Reduction<T>, T: Element>(
     if values.is_empty() {
         return O::EMPTY.ok_or(Error::Empty { op: O::NAME, axis: 0 });
     }
-    Ok(fold_slice::<O, T>(values, &op.params()))
+    fold_slice::<O, T>(values, &op.params()).map_err(|it| it.error::<O::Output>(O::NAME))
 }
 
 /// For a pair op.
@@ -39,5 +49,5 @@ pub fn reduce_two_slices<O: PairReduction<T>, T: Element>(
     if x.is_empty() {
         return O::Inner::EMPTY.ok_or(Error::Empty { op: O::NAME, axis: 0 });
     }
-    Ok(fold_two_slices::<O::Inner, T>(x, y, &op.params()))
+    fold_two_slices::<O::Inner, T>(x, y, &op.params()).map_err(|it| it.error::<O::Output>(O::NAME))
 }

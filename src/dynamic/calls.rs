@@ -5,8 +5,29 @@ use super::arrays::{Results, Variant, both};
 use super::ops::Typed;
 use super::{DynArray, DynView, Op, Options};
 use crate::{
-    Element, Elementwise, Error, Isa, Operands, PairReduction, Reduction, Slices, View, op,
+    Element, Elementwise, Error, Isa, Operands, PairReduction, Reduction, Slices, View,
+    for_each_broadcast,
 };
+
+/// The public ops, and those that `Wrapping` stands for.
+mod ops {
+    pub(super) use crate::op::wrapping::*;
+    pub(super) use crate::op::*;
+}
+
+macro_rules! for_each_reduction {
+    ($callback:ident) => {
+        crate::for_each_reduction!($callback);
+        ops::__for_each_wrapping!($callback);
+    };
+}
+
+macro_rules! for_each_pair_reduction {
+    ($callback:ident) => {
+        crate::for_each_pair_reduction!($callback);
+        ops::__for_each_wrapping_pair!($callback);
+    };
+}
 
 type Outcome = Result<Vec<DynArray>, Error>;
 
@@ -37,19 +58,19 @@ macro_rules! dispatch {
             $($(($name:ident, $function:ident, $skipped, $type:ty) => {};)*)?
             ($name:ident, $function:ident, $type_name:ident, $type:ty) => { attempt!($name, $type_name, $type) };
             ($name:ident, $type_name:ident, $type:ty) => {
-                if let (Some(op), Some(x), Some(y)) = (<op::$name>::of($op), <$type>::of($x), <$type>::of($y)) {
+                if let (Some(op), Some(x), Some(y)) = (<ops::$name>::of($op), <$type>::of($x), <$type>::of($y)) {
                     return $run::<_, $type>(op, [x, y], $extra);
                 }
             };
         }
-        crate::$for_each!(attempt);
+        $for_each!(attempt);
         let mut listed = Vec::new();
         macro_rules! list {
             $($(($name:ident, $function:ident, $skipped, $type:ty) => {};)*)?
             ($name:ident, $function:ident, $type_name:ident, $type:ty) => { list!($name, $type_name, $type) };
             ($name:ident, $type_name:ident, $type:ty) => { listed.push((stringify!($name), <$type as Variant>::NAME)) };
         }
-        crate::$for_each!(list);
+        $for_each!(list);
         Err(unsupported($call, $op, [$x, $y], &listed))
     }};
 }

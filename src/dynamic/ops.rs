@@ -10,7 +10,7 @@ pub(super) trait Typed: Sized {
 }
 
 macro_rules! ops {
-    ($($name:ident $({ $field:ident: $type:ty = $default:expr })? $(($factor:ident))?,)*) => {
+    ($($name:ident $({ $field:ident: $type:ty = $default:expr })? $(($factor:ident))?,)* ; $($wrapping:ident($wrapped:ident),)*) => {
         /// Any op of [`op`](crate::op) but `SkipNan`. It is made from that op, or parsed from its name, in
         /// either case and with or without underscores. A parsed op has a `ddof` and an `eps` of 0, a `p`
         /// of 2, and a factor of 1.
@@ -30,6 +30,10 @@ macro_rules! ops {
                 #[doc = concat!("[`op::", stringify!($name), "`]")]
                 $name $({ $field: $type })? $((ops!(@float $factor)))?,
             )*
+            $(
+                #[doc = concat!("[`op::Wrapping`] of [`op::", stringify!($wrapped), "`], for integers and `bool`")]
+                $wrapping,
+            )*
         }
 
         impl Op {
@@ -38,9 +42,9 @@ macro_rules! ops {
             /// ```
             /// assert!(lanefold::dynamic::Op::ALL.iter().any(|op| op.name() == "Dot"));
             /// ```
-            pub const ALL: &[Self] = &[$(Self::$name $({ $field: $default })? $((ops!(@one $factor)))?,)*];
+            pub const ALL: &[Self] = &[$(Self::$name $({ $field: $default })? $((ops!(@one $factor)))?,)* $(Self::$wrapping,)*];
 
-            /// The name of its type in [`op`](crate::op).
+            /// Its variant's name.
             ///
             /// ```
             /// assert_eq!(lanefold::dynamic::Op::Std { ddof: 1 }.name(), "Std");
@@ -48,6 +52,7 @@ macro_rules! ops {
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$name { .. } => stringify!($name),)*
+                    $(Self::$wrapping => stringify!($wrapping),)*
                 }
             }
         }
@@ -67,6 +72,21 @@ macro_rules! ops {
                 }
             }
         )*
+
+        $(
+            impl From<op::Wrapping<op::$wrapped>> for Op {
+                fn from(_: op::Wrapping<op::$wrapped>) -> Self {
+                    Self::$wrapping
+                }
+            }
+
+            impl Typed for op::wrapping::$wrapping {
+                #[inline]
+                fn of(op: Op) -> Option<Self> {
+                    (op == Op::$wrapping).then_some(Self)
+                }
+            }
+        )*
     };
     (@float $factor:ident) => { f64 };
     (@one $factor:ident) => { 1.0 };
@@ -81,6 +101,8 @@ ops! {
     Jaccard, Hamming, BitHamming, Mismatches { eps: f64 = 0.0 },
     Add, Sub, Mul, Div, AddScaled(alpha), SubScaled(alpha), Minimum, Maximum,
     Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual,
+    ;
+    WrappingSum(Sum), WrappingProd(Prod), WrappingDot(Dot),
 }
 
 impl FromStr for Op {

@@ -8,6 +8,7 @@ mod flags;
 mod folder;
 mod job;
 mod output;
+mod overflow;
 mod partials;
 mod region;
 mod schedule;
@@ -24,6 +25,7 @@ pub(crate) use all_pairs::{AllPairsCall, Nearest};
 pub(crate) use broadcast::{BroadcastCall, DirectBroadcast, Source};
 use job::Job;
 pub(crate) use output::Overwrite;
+pub(crate) use overflow::{Overflow, OverflowFlag};
 pub(crate) use partials::{OutOfMemory, Partials};
 use schedule::Schedule;
 pub(crate) use slices::SlicedCall;
@@ -101,7 +103,7 @@ impl<Out> Call<'_, Out> {
     ) -> R {
         let Self { params, data: input, other, flags, isa, .. } = *self;
         let (request, _mode) =
- (self.request(output_strides, output_offset), DefaultFloatMode::enter());
+            (self.request(output_strides, output_offset), DefaultFloatMode::enter());
         let (Recipe { kernels, rescue, .. }, settled) = (self.recipe, &AtomicBool::new(false));
         Plan::with(request, kernels.traits, |plan| {
             then(&Job { plan, input, other, flags, params, isa, kernels, rescue: *rescue, settled })

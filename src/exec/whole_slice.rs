@@ -1,7 +1,7 @@
 //! A whole slice, with no plan: the way for inputs that take less time than planning would.
 
 use super::schedule::PARALLEL_BYTES;
-use super::{Call, Other};
+use super::{Call, Other, Overflow};
 use crate::array::{AxisSet, Convert, Dims, Stored};
 use crate::kernel::order::MAX_ROW_BLOCKS;
 use crate::kernel::{
@@ -10,12 +10,18 @@ use crate::kernel::{
 };
 use crate::op::intake::Intake;
 use crate::op::traits::{Fold, Folding, Params, State, Total};
-use crate::simd::{Arity, Lane, Portable, Scalar, Span, Streams, Supported, Tile};
+use crate::plan::Direct;
+use crate::simd::{
+    Arity, DefaultFloatMode, Lane, Portable, Scalar, Span, Streams, Supported, Tile,
+};
 use crate::{Cast, Element, Reduction};
 
 /// Reduces `values`, which is not empty, to the same bits as a planned call gives.
 #[inline]
-pub(crate) fn fold_slice<O: Reduction<T>, T: Element>(values: &[T], params: &Params) -> O::Output {
+pub(crate) fn fold_slice<O: Reduction<T>, T: Element>(
+    values: &[T],
+    params: &Params,
+) -> Result<O::Output, Overflow> {
     let data = Span::new::<T::Raw>(bytemuck::cast_slice(values));
     if const { O::Intake::STAGED } {
         return plan_slice(Table::<O, T>::RECIPE, data, None, params);
@@ -44,13 +50,14 @@ pub(crate) fn fold_two_slices<O: Reduction<T>, T: Element>(
     x: &[T],
     y: &[T],
     params: &Params,
-) -> O::Output {
+) -> Result<O::Output, Overflow> {
     let ([data, y], len) =
         ([x, y].map(|it| Span::new::<T::Raw>(bytemuck::cast_slice(it))), x.len());
     if const { !O::Intake::STAGED } && is_one_call::<O, T>(len) {
+        let _mode = default_mode_if_long(len);
         let total = fold_line::<O, T>(&[data.whole(), y.whole()], params);
         if !O::needs_rescue(total, len.convert(), params) {
-            return O::finish(total, len.convert(), params);
+            return Ok(O::finish(total, len.convert(), params));
         }
     }
     let other = Other { data: y, dims: Dims::Line(len), is_first: false };
@@ -65,6 +72,12 @@ fn is_one_call<O: Reduction<T>, T: Element>(len: usize) -> bool {
     let inputs = <O::Fold as Folding>::Streams::PARTS;
     len * size_of::<T>() < PARALLEL_BYTES / inputs
         && len <= blocks * traits.row_steps * traits.round
+}
+
+/// Reading the floating-point mode takes as long as a short slice does, so those keep their thread's.
+#[inline(always)]
+fn default_mode_if_long(len: usize) -> Option<DefaultFloatMode> {
+    (len > Direct::MAX_ELEMENTS).then(DefaultFloatMode::enter)
 }
 
 /// The total of one line of each stream, by one kernel call.
@@ -102,11 +115,15 @@ fn fold_short_slice<F: Fold<L>, T: Stored, L: Lane>(
 }
 
 #[inline(never)]
-fn fold_long_slice<O: Reduction<T>, T: Element>(values: &[T], params: &Params) -> O::Output {
+fn fold_long_slice<O: Reduction<T>, T: Element>(
+    values: &[T],
+    params: &Params,
+) -> Result<O::Output, Overflow> {
     let data = Span::new::<T::Raw>(bytemuck::cast_slice(values));
     if !is_one_call::<O, T>(values.len()) {
         return plan_slice(Table::<O, T>::RECIPE, data, None, params);
     }
+    let _mode = default_mode_if_long(values.len());
     finish::<O, T>(fold_line::<O, T>(&[data.whole()], params), data, params)
 }
 
@@ -115,12 +132,12 @@ fn finish<O: Reduction<T>, T: Element>(
     total: Total<O, T>,
     data: Span<'_>,
     params: &Params,
-) -> O::Output {
+) -> Result<O::Output, Overflow> {
     let count = data.len().convert();
     if O::needs_rescue(total, count, params) {
         plan_slice(Table::<O, T>::RECIPE, data, None, params)
     } else {
-        O::finish(total, count, params)
+        Ok(O::finish(total, count, params))
     }
 }
 
@@ -130,7 +147,7 @@ fn plan_slice<Out>(
     data: Span<'_>,
     other: Option<&Other<'_>>,
     params: &Params,
-) -> Out
+) -> Result<Out, Overflow>
 where
     Out: Cast<Out> + Copy + Send + Sync,
 {

@@ -68,8 +68,12 @@ impl<O: Reduction<T>, T: Element> Finisher<O, T> {
         States::<O::Fold, Scalar, O::Total>::read(bytemuck::cast_slice(bytes))
     }
 
-    pub(super) fn finish_first(Totals { bytes, count, params, .. }: Totals<'_>) -> O::Output {
-        O::finish(Self::first(bytes), count.convert(), params)
+    /// The result of the first total, unless it overflows.
+    pub(super) fn finish_first(
+        Totals { bytes, count, params, .. }: Totals<'_>,
+    ) -> Option<O::Output> {
+        let (total, count) = (Self::first(bytes), count.convert());
+        (!O::overflows(total, count, params)).then(|| O::finish(total, count, params))
     }
 
     pub(super) fn first_is_vacant(bytes: &[u8]) -> bool {

@@ -6,9 +6,12 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use super::Operands;
-use crate::array::{Primitive, Stored};
+use crate::array::{Convert, Primitive, Stored, kind};
+use crate::op::elementwise::{ComplexRescue, Residuals};
 use crate::op::traits::Params;
-use crate::simd::{Blocks, Entry, Kernel, Scalar, Signature, Slot, Tile, Vector, hot_loop};
+use crate::simd::{
+    Blocks, Entry, Kernel, Lane, Scalar, Signature, Simd, Slot, Tile, Vector, hot_loop,
+};
 use crate::{Element, Elementwise, Isa};
 
 /// A line of at least this many vectors is worth one more, to align its stores.
@@ -16,6 +19,12 @@ const ALIGNED_VECTORS: usize = 8;
 
 /// The vectors in one turn of the loop.
 const UNROLLED: usize = 4;
+
+/// How many complex results are looked over at once, for any that needs a rescue.
+const CHECKED_TOGETHER: usize = 128;
+
+/// Lanes of one part of an operand, and their residuals: what they lost as they were rounded to lanes.
+type Loaded<S, L> = (Vector<S, L>, Vector<S, L>);
 
 /// The signature that takes a tile of each operand, and fills all of its slots with their results in
 /// row-major order. A tile whose lines are shorter than those of the results is a pattern, and repeats.
@@ -115,6 +124,9 @@ impl<O: Elementwise<T>, T: Element, X: Element, Y: Element> Mapper<O, T, X, Y> {
             len
         }];
         let y = &y[..if Y_IS_CONSTANT { 1 } else { len }];
+        if const { O::Rescue::EXISTS } {
+            return Self::map_checked::<R, X_IS_CONSTANT, Y_IS_CONSTANT>(x, y, results, params);
+        }
         if const { !Self::IS_VECTOR } || len < lanes {
             for at in 0..len {
                 let x = if R::HOLDS {
@@ -130,7 +142,8 @@ impl<O: Elementwise<T>, T: Element, X: Element, Y: Element> Mapper<O, T, X, Y> {
 
         let constant =
             if X_IS_CONSTANT { Self::part::<X>(&x[0], 0) } else { Self::part::<Y>(&y[0], 0) };
-        let constant = Vector::<S, O::Lane>::splat(constant.get());
+        let constant: Loaded<S, O::Lane> =
+            (Vector::splat(constant.0.get()), Vector::splat(constant.1.get()));
         // The results of `$count` vectors from `$at` on.
         macro_rules! vectors {
             ($at:expr, $count:expr) => {{
@@ -143,7 +156,7 @@ impl<O: Elementwise<T>, T: Element, X: Element, Y: Element> Mapper<O, T, X, Y> {
                     &x[range.clone()]
                 };
                 let y = if Y_IS_CONSTANT { y } else { &y[range] };
-                let mut vectors = [constant; $count];
+                let mut vectors = [constant.0; $count];
                 for (index, vector) in vectors.iter_mut().enumerate() {
                     let x = if X_IS_CONSTANT {
                         constant
@@ -155,14 +168,14 @@ impl<O: Elementwise<T>, T: Element, X: Element, Y: Element> Mapper<O, T, X, Y> {
                     } else {
                         Self::load::<S, Y>(&y[index * lanes..])
                     };
-                    *vector = O::apply::<S>(&[x, y], params)[0];
+                    *vector = Self::apply::<S, 2>([x, y], params)[0];
                 }
                 vectors
             }};
         }
         // The first and the last vector overlap their neighbours. In place, they are read first and written
         // last. Otherwise they keep their turn, so that the hardware sees one stream.
-        let ([first], mut last) = (vectors!(0, 1), constant);
+        let ([first], mut last) = (vectors!(0, 1), constant.0);
         if R::HOLDS {
             [last] = vectors!(len - lanes, 1);
         } else {
@@ -192,27 +205,148 @@ impl<O: Elementwise<T>, T: Element, X: Element, Y: Element> Mapper<O, T, X, Y> {
         last.write_to(&mut results[len - lanes..]);
     }
 
+    /// As `map_line`, for an op with a rescue. The first loop has no branch, so it vectorises.
     #[inline(always)]
-    fn load<S: Blocks, E: Element>(line: &[E::Raw]) -> Vector<S, O::Lane> {
-        Vector::load::<E::Part>(bytemuck::cast_slice(line))
+    fn map_checked<R: Slot<O::Output>, const X_IS_CONSTANT: bool, const Y_IS_CONSTANT: bool>(
+        x: &[X::Raw],
+        y: &[Y::Raw],
+        results: &mut [R],
+        params: &Params,
+    ) {
+        for (number, results) in results.chunks_mut(CHECKED_TOGETHER).enumerate() {
+            let (start, len, mut held) = (number * CHECKED_TOGETHER, results.len(), None);
+            let x = if R::HOLDS {
+                // The rescue needs the elements that the first loop writes over.
+                let held = &mut held.insert([R::held(results)[0]; CHECKED_TOGETHER])[..len];
+                held.copy_from_slice(R::held(results));
+                held
+            } else if X_IS_CONSTANT {
+                x
+            } else {
+                &x[start..][..len]
+            };
+            let y = if Y_IS_CONSTANT { y } else { &y[start..][..len] };
+            let mut any_needs_rescue = false;
+            for at in 0..len {
+                let (x, y) = (
+                    &x[if X_IS_CONSTANT { 0 } else { at }],
+                    &y[if Y_IS_CONSTANT { 0 } else { at }],
+                );
+                let (result, needs_rescue) = Self::try_one(x, y, params);
+                results[at].set(result);
+                any_needs_rescue |= needs_rescue;
+            }
+            for at in 0..if any_needs_rescue { len } else { 0 } {
+                let (x, y) = (
+                    &x[if X_IS_CONSTANT { 0 } else { at }],
+                    &y[if Y_IS_CONSTANT { 0 } else { at }],
+                );
+                results[at].set(Self::map_one(x, y, params));
+            }
+        }
+    }
+
+    /// Whether elements `E` have residuals that the op takes in.
+    const fn has_residuals<E: Element>() -> bool {
+        matches!(E::Part::KIND, kind::U64 | kind::I64)
+            && O::Lane::KIND == kind::F64
+            && !matches!(O::RESIDUALS, Residuals::Ignored)
+    }
+
+    #[inline(always)]
+    fn load<S: Simd, E: Element>(line: &[E::Raw]) -> Loaded<S, O::Lane> {
+        Self::load_parts::<S, E>(bytemuck::cast_slice(line))
+    }
+
+    #[inline(always)]
+    fn load_parts<S: Simd, E: Element>(parts: &[E::Part]) -> Loaded<S, O::Lane> {
+        if const { !Self::has_residuals::<E>() } {
+            return (Vector::load(parts), Vector::zero());
+        }
+        let (nearest, residual) = if E::Part::SIGNED {
+            Vector::<S, i64>::load(parts).with_residual()
+        } else {
+            Vector::<S, u64>::load(parts).with_residual()
+        };
+        (nearest.reinterpret(), residual.reinterpret())
     }
 
     /// Part number `index` of an element, where a real one has an imaginary part of 0.
     #[inline(always)]
-    fn part<E: Element>(element: &E::Raw, index: usize) -> Vector<Scalar, O::Lane> {
+    fn part<E: Element>(element: &E::Raw, index: usize) -> Loaded<Scalar, O::Lane> {
         let parts = &bytemuck::cast_slice::<_, E::Part>(std::slice::from_ref(element))[index..];
-        if parts.is_empty() { Vector::zero() } else { Vector::load(parts) }
+        if parts.is_empty() {
+            (Vector::zero(), Vector::zero())
+        } else {
+            Self::load_parts::<Scalar, E>(parts)
+        }
+    }
+
+    /// The op's results, from the parts of the first operand and then of the second.
+    #[inline(always)]
+    fn apply<S: Simd, const N: usize>(
+        operands: [Loaded<S, O::Lane>; N],
+        params: &Params,
+    ) -> [Vector<S, O::Lane>; 2] {
+        let (mut lanes, mut residuals) = ([Vector::zero(); N], [Vector::zero(); N]);
+        for part in 0..N {
+            (lanes[part], residuals[part]) = operands[part];
+        }
+        if const { !Self::has_residuals::<X>() && !Self::has_residuals::<Y>() } {
+            return O::apply::<S>(&lanes, params);
+        }
+        // Only real parts have residuals. Rounding keeps the order of numbers that it does not make equal.
+        if const { matches!(O::RESIDUALS, Residuals::Compared) } {
+            let ties = lanes[0].equals(lanes[N / 2]);
+            lanes[0] = lanes[0].replace(ties, residuals[0]);
+            lanes[N / 2] = lanes[N / 2].replace(ties, residuals[N / 2]);
+            return O::apply::<S>(&lanes, params);
+        }
+        let ([re, im], [rest, _]) =
+            (O::apply::<S>(&lanes, params), O::apply::<S>(&residuals, params));
+        // Adding 0 could turn the sign of a zero, and an infinite factor makes the rest NaN.
+        let counts = rest.abs().gt(Vector::zero()) & re.abs().lt(Vector::splat(O::Lane::HIGHEST));
+        [re.replace(counts, re + rest), im]
+    }
+
+    #[inline(always)]
+    fn parts(x: &X::Raw, y: &Y::Raw) -> [Loaded<Scalar, O::Lane>; 4] {
+        [Self::part::<X>(x, 0), Self::part::<X>(x, 1), Self::part::<Y>(y, 0), Self::part::<Y>(y, 1)]
+    }
+
+    #[inline(always)]
+    fn output([re, im]: [Vector<Scalar, O::Lane>; 2]) -> O::Output {
+        O::Output::from_parts(re.as_parts::<O::Output>(), im.as_parts::<O::Output>())
+    }
+
+    /// One result, and whether it needs a rescue.
+    #[inline(always)]
+    fn try_one(x: &X::Raw, y: &Y::Raw, params: &Params) -> (O::Output, bool) {
+        let parts @ [a, b, c, d] = Self::parts(x, y);
+        let result = if const { T::IS_COMPLEX } {
+            Self::apply(parts, params)
+        } else {
+            Self::apply([a, c], params)
+        };
+        (Self::output(result), O::Rescue::is_needed([a.0, b.0, c.0, d.0], result))
     }
 
     #[inline(always)]
     fn map_one(x: &X::Raw, y: &Y::Raw, params: &Params) -> O::Output {
-        let (a, b) = (Self::part::<X>(x, 0), Self::part::<Y>(y, 0));
-        let [re, im] = if const { T::IS_COMPLEX } {
-            O::apply::<Scalar>(&[a, Self::part::<X>(x, 1), b, Self::part::<Y>(y, 1)], params)
+        let (result, needs_rescue) = Self::try_one(x, y, params);
+        if const { O::Rescue::EXISTS } && needs_rescue {
+            Self::rescue(x, y).unwrap_or(result)
         } else {
-            O::apply::<Scalar>(&[a, b], params)
-        };
-        O::Output::from_parts(re.as_parts::<O::Output>(), im.as_parts::<O::Output>())
+            result
+        }
+    }
+
+    #[cold]
+    fn rescue(x: &X::Raw, y: &Y::Raw) -> Option<O::Output> {
+        let operands = Self::parts(x, y).map(|part| part.0.cast::<f64>());
+        let parts =
+            operands.iter().all(|part| part.is_finite()).then(|| O::Rescue::redo(operands))??;
+        Some(Self::output(parts.map(|part| Vector::splat(part.convert()))))
     }
 }
 

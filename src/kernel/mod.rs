@@ -32,7 +32,7 @@ pub(crate) use cuts::{CUT, Survey, Uncut};
 pub(crate) use finish::{Finisher, Totals};
 pub use grid::grid_address;
 pub(crate) use grid::{
-    Destination, GRID_ROWS, GridInput, GridKernels, GridRecipe, GridRow, GridTable,
+    Destination, Fault, GRID_ROWS, GridInput, GridKernels, GridRecipe, GridRow, GridTable,
 };
 pub use map::map_address;
 pub(crate) use map::{Map, Mapper, Mapping};

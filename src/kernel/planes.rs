@@ -5,8 +5,9 @@ use super::States;
 use crate::op::traits::{Fold, State};
 use crate::simd::{Lane, Scalar, Simd, Vector};
 
-/// The most registers that a state may have: eight, and the tallies of two gates.
-pub(crate) const MAX_REGISTERS: usize = 10;
+/// The most registers that a state may have: ten for the rescue of a complex variance, and the tally of
+/// a mask. A user's has up to eight, and the tallies of two gates.
+pub(crate) const MAX_REGISTERS: usize = 11;
 
 /// The planes of fold `F`. They share their buffer equally. Whole vectors are stored, so each plane
 /// needs a vector's room beyond the last partial.

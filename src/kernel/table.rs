@@ -137,8 +137,8 @@ pub(crate) struct Recipe<Out: 'static> {
     pub(crate) finish: Entry<Finish<Out>>,
     /// For an op with fused kernels.
     pub(crate) finish_block: Option<FinishBlock<Out>>,
-    /// The result of the first of the rescue's totals.
-    pub(crate) finish_rescued: Option<fn(Totals<'_>) -> Out>,
+    /// The result of the first of the rescue's totals, unless it overflows.
+    pub(crate) finish_rescued: Option<fn(Totals<'_>) -> Option<Out>>,
     /// For an op that skips elements, whether it skipped all of those of the first total.
     pub(crate) is_vacant: Option<fn(&[u8]) -> bool>,
 }

@@ -3,8 +3,10 @@
 use num_complex::Complex;
 
 use super::each_part::EachPart;
-use super::folds::ComplexProduct;
+use super::exact::{CarriedSum, CheckedProduct, most_terms, product_overflows};
+use super::products::{ComplexProduct, normalised, times};
 use super::rescues::{RescaledMean, rescaled_sum};
+use super::wrapping::WrappingProd;
 
 lanefold_macros::reductions! {
     crate;
@@ -12,9 +14,11 @@ lanefold_macros::reductions! {
 
     /// The sum, which is 0 for no elements.
     ///
-    /// Integers and `bool` are summed in 64 bits, and wrap. A float sum is within `128·u·Σ|x|` of
-    /// the exact one, along any axis and at any length, where `u` is 2⁻²⁴ for an `f32` result and
-    /// 2⁻⁵³ for an `f64`.
+    /// A sum of integers or `bool` is exact, or is [`Error::Overflow`](crate::Error::Overflow) if 64 bits
+    /// cannot hold it. [`Wrapping`](crate::op::Wrapping) gives the modular sum.
+    ///
+    /// A float sum is within `128·u·Σ|x|` of the exact one, along any axis and at any length, where `u`
+    /// is 2⁻²⁴ for an `f32` result and 2⁻⁵³ for an `f64`.
     ///
     /// ```
     /// use lanefold::{op, reduce};
@@ -28,19 +32,25 @@ lanefold_macros::reductions! {
         /// ```
         /// assert_eq!(lanefold::sum(&[200u8, 100]), 300u64);
         /// ```
+        ///
+        /// # Panics
+        ///
+        /// If a sum of integers overflows 64 bits. [`reduce`](crate::reduce) gives an error instead.
         pub fn sum;
 
         // A block is too short to overflow these lanes: 256 elements of a column, and about 32768
         // of a row.
         types {
-            bool | u8 => { lane: u16, row_lane: u32, total: Wide, output: Wide },
-            i8 => { lane: i16, row_lane: i32, total: Wide, output: Wide },
-            u16 => { lane: u32, total: Wide, output: Wide },
-            i16 => { lane: i32, total: Wide, output: Wide },
-            reals => { lane: Wide, output: Wide },
+            bool | u8 => { lane: u16, row_lane: u32, total: Wide, output: Wide, rescue: CarriedSum },
+            i8 => { lane: i16, row_lane: i32, total: Wide, output: Wide, rescue: CarriedSum },
+            u16 => { lane: u32, total: Wide, output: Wide, rescue: CarriedSum },
+            i16 => { lane: i32, total: Wide, output: Wide, rescue: CarriedSum },
+            u32 | i32 => { lane: Wide, output: Wide, rescue: CarriedSum },
+            floats => { lane: Wide, output: Wide },
         }
         state = V;
         empty = 0 as Output;
+        fits = most_terms(size_of::<Element>());
         accumulates = true;
         fused = true;
 
@@ -50,6 +60,19 @@ lanefold_macros::reductions! {
         fn step_packed(sum: State, x: Packed) -> State { sum + x.sum_groups() }
         fn merge(a: State, b: State) -> State { a + b }
         fn finish(sum: State) -> Output { sum.get() }
+
+        fn needs_rescue(_: State, count: Lane) -> bool { count as u64 > most_terms(size_of::<Element>()) }
+        fn to_rescue(sum: State) -> Rescued { (sum, V::zero()) }
+
+        also {
+            types { u64 | i64 => { lane: Wide, output: Wide, rescue: CarriedSum } }
+            fold = CarriedSum;
+            fits = 1;
+
+            fn finish((sum, _): State) -> Output { sum.get() }
+            fn needs_rescue((_, wraps): State) -> bool { wraps.get() != 0 }
+            fn to_rescue(sum: State) -> Rescued { sum }
+        }
 
         also {
             types { complex => { lane: Real, output: Element } }
@@ -62,7 +85,10 @@ lanefold_macros::reductions! {
 
     /// The product, which is 1 for no elements.
     ///
-    /// Integers are multiplied in 64 bits, and wrap. Floats overflow and underflow as IEEE 754 says.
+    /// A product of integers is exact, or is [`Error::Overflow`](crate::Error::Overflow) if 64 bits
+    /// cannot hold it. [`Wrapping`](crate::op::Wrapping) gives the modular product.
+    ///
+    /// Floats keep their exponent apart, so only the whole product can overflow or underflow.
     ///
     /// ```
     /// use lanefold::{op, reduce};
@@ -76,28 +102,51 @@ lanefold_macros::reductions! {
         /// ```
         /// assert_eq!(lanefold::prod(&[-100i8, 100]), -10_000i64);
         /// ```
+        ///
+        /// # Panics
+        ///
+        /// If a product of integers overflows 64 bits. [`reduce`](crate::reduce) gives an error instead.
         pub fn prod;
 
-        types {
-            bool => { lane: Native, total: Wide, output: Wide },
-            u64 | i64 | floats => { lane: Wide, output: Wide },
-            integers => { through: Converted<Wide>, lane: Wide, output: Wide },
-        }
-        state = V;
+        // The product is `fraction·2^exponent`. A block is too short for its exponent to round in an f32.
+        types { floats => { lane: Wide, total: f64, output: Wide } }
+        state = (V, V);
         empty = 1 as Output;
         accumulates = true;
 
-        fn identity() -> State { V::splat(1 as Lane) }
-        fn step(product: State, x: V) -> State { product * x }
-        fn merge(a: State, b: State) -> State { a * b }
-        fn finish(product: State) -> Output { product.get() }
+        fn identity() -> State { (V::one(), V::zero()) }
+        fn step(product: State, x: V) -> State { times(product, x) }
+        fn merge(a: State, b: State) -> State { normalised(a.0 * b.0, a.1 + b.1, V::one()) }
+        fn finish((fraction, exponent): State) -> Output { fraction.times_two_to(exponent).cast() }
 
         also {
-            types { complex => { lane: Real, output: Element } }
+            types { bool => { lane: Native, total: Wide, output: Wide } }
+            fold = WrappingProd;
+
+            fn finish(product: State) -> Output { product.get() }
+        }
+
+        also {
+            types {
+                u64 | i64 => { lane: Wide, output: Wide, rescue: CheckedProduct },
+                integers => { through: Converted<Wide>, lane: Wide, output: Wide, rescue: CheckedProduct },
+            }
+            fold = CheckedProduct;
+            fits = 1;
+
+            fn finish((product, _): State) -> Output { product.get() }
+            fn needs_rescue(product: State) -> bool { product_overflows(product) }
+            fn to_rescue(product: State) -> Rescued { product }
+        }
+
+        also {
+            types { complex => { lane: f64, output: Element } }
             fold = ComplexProduct;
             empty = Complex::new(1.0, 0.0);
 
-            fn finish((re, im): State) -> Output { Complex::new(re.get(), im.get()) }
+            fn finish(((re, im), exponent): State) -> Output {
+                Complex::new(re.times_two_to(exponent).cast(), im.times_two_to(exponent).cast())
+            }
         }
     }
 

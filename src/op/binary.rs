@@ -1,5 +1,6 @@
 //! Arithmetic on two elements. Half floats are combined in `f32`, and the result is rounded once more.
 
+use super::complex_rescues::{Product, Quotient};
 use super::folds::{Pair, times};
 use crate::simd::{Float, Simd, Vector};
 
@@ -17,6 +18,7 @@ lanefold_macros::reductions! {
     /// ```
     pub broadcast op Add {
         types { bool | reals => { lane: Native, output: Element } }
+        residuals = Added;
         fn apply(a: V, b: V) -> V { a + b }
 
         also {
@@ -35,6 +37,7 @@ lanefold_macros::reductions! {
     /// ```
     pub broadcast op Sub {
         types { reals => { lane: Native, output: Element } }
+        residuals = Added;
         fn apply(a: V, b: V) -> V { a - b }
 
         also {
@@ -57,6 +60,7 @@ lanefold_macros::reductions! {
 
         also {
             types { complex => { lane: Real, output: Element } }
+            rescue = Product;
             fn apply(a: (V, V), b: (V, V)) -> (V, V) { times(a, b) }
         }
     }
@@ -78,11 +82,13 @@ lanefold_macros::reductions! {
 
         also {
             types { complex => { lane: Real, output: Element } }
+            rescue = Quotient;
             fn apply(a: (V, V), b: (V, V)) -> (V, V) { quotient(a, b) }
         }
     }
 
-    /// `a + alpha·b`, where the product is rounded first. Integers wrap, and need a whole `alpha`.
+    /// `a + alpha·b`, where the product is rounded first, but does not overflow by itself. Integers wrap,
+    /// and need a whole `alpha`.
     ///
     /// ```
     /// use lanefold::{broadcast, op};
@@ -92,11 +98,12 @@ lanefold_macros::reductions! {
     /// ```
     pub broadcast op AddScaled(alpha) {
         types { reals => { lane: Native, output: Element } }
-        fn apply(a: V, b: V) -> V { a + alpha * b }
+        residuals = Added;
+        fn apply(a: V, b: V) -> V { alpha.add(a, b) }
 
         also {
             types { complex => { lane: Real, output: Element } }
-            fn apply(a: (V, V), b: (V, V)) -> (V, V) { (a.0 + alpha * b.0, a.1 + alpha * b.1) }
+            fn apply(a: (V, V), b: (V, V)) -> (V, V) { (alpha.add(a.0, b.0), alpha.add(a.1, b.1)) }
         }
     }
 
@@ -110,11 +117,14 @@ lanefold_macros::reductions! {
     /// ```
     pub broadcast op SubScaled(alpha) {
         types { reals => { lane: Native, output: Element } }
-        fn apply(a: V, b: V) -> V { a - alpha * b }
+        residuals = Added;
+        fn apply(a: V, b: V) -> V { alpha.subtract(a, b) }
 
         also {
             types { complex => { lane: Real, output: Element } }
-            fn apply(a: (V, V), b: (V, V)) -> (V, V) { (a.0 - alpha * b.0, a.1 - alpha * b.1) }
+            fn apply(a: (V, V), b: (V, V)) -> (V, V) {
+                (alpha.subtract(a.0, b.0), alpha.subtract(a.1, b.1))
+            }
         }
     }
 

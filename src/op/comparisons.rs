@@ -14,6 +14,7 @@ lanefold_macros::reductions! {
     /// ```
     pub broadcast op Equal {
         types { bool | reals => { lane: Native, output: bool } }
+        residuals = Compared;
         fn apply(a: V, b: V) -> Mask { a.equals(b) }
 
         also {
@@ -32,6 +33,7 @@ lanefold_macros::reductions! {
     /// ```
     pub broadcast op NotEqual {
         types { bool | reals => { lane: Native, output: bool } }
+        residuals = Compared;
         fn apply(a: V, b: V) -> Mask { !a.equals(b) }
 
         also {
@@ -50,6 +52,7 @@ lanefold_macros::reductions! {
     /// ```
     pub broadcast op Less {
         types { bool | reals => { lane: Native, output: bool } }
+        residuals = Compared;
         fn apply(a: V, b: V) -> Mask { a.lt(b) }
     }
 
@@ -63,6 +66,7 @@ lanefold_macros::reductions! {
     /// ```
     pub broadcast op LessEqual {
         types { bool | reals => { lane: Native, output: bool } }
+        residuals = Compared;
         fn apply(a: V, b: V) -> Mask { a.lt(b) | a.equals(b) }
     }
 
@@ -76,6 +80,7 @@ lanefold_macros::reductions! {
     /// ```
     pub broadcast op Greater {
         types { bool | reals => { lane: Native, output: bool } }
+        residuals = Compared;
         fn apply(a: V, b: V) -> Mask { a.gt(b) }
     }
 
@@ -89,6 +94,7 @@ lanefold_macros::reductions! {
     /// ```
     pub broadcast op GreaterEqual {
         types { bool | reals => { lane: Native, output: bool } }
+        residuals = Compared;
         fn apply(a: V, b: V) -> Mask { a.gt(b) | a.equals(b) }
     }
 }

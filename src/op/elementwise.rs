@@ -1,7 +1,7 @@
 //! What a declaration of a broadcast op expands to.
 
 use super::traits::{Op, Params};
-use crate::simd::{Lane, Mask, Simd, Vector};
+use crate::simd::{Lane, Mask, Scalar, Simd, Vector};
 use crate::{Cast, Element, Error};
 
 /// An op that [`broadcast`](crate::broadcast) applies to two elements of type `T`. The ops are in
@@ -28,6 +28,14 @@ pub trait Elementwise<T: Element>: Op {
     #[doc(hidden)]
     type Lane: Lane;
 
+    /// What redoes the complex results whose parts left the range on the way.
+    #[doc(hidden)]
+    type Rescue: ComplexRescue;
+
+    /// What is done with the bits that a 64-bit integer loses as it becomes an `f64`.
+    #[doc(hidden)]
+    const RESIDUALS: Residuals;
+
     /// Refuses parameters that do not suit the op, or this type.
     #[doc(hidden)]
     #[inline]
@@ -41,6 +49,44 @@ pub trait Elementwise<T: Element>: Op {
         parts: &[Vector<S, Self::Lane>],
         params: &Params,
     ) -> [Vector<S, Self::Lane>; 2];
+}
+
+/// How an op takes in the *residuals* of its operands: what they lost as they were rounded to lanes.
+#[derive(Clone, Copy)]
+pub enum Residuals {
+    /// They cannot change the result by more than a rounding.
+    Ignored,
+    /// The op compares, so they decide where the rounded operands tie.
+    Compared,
+    /// The op is linear, so its result for them is added.
+    Added,
+}
+
+/// A slower way to a complex result. Its arguments are the parts of the first operand and of the second.
+pub trait ComplexRescue: 'static {
+    /// Whether it is ever needed.
+    const EXISTS: bool = true;
+
+    /// Whether `result` may be wrong. It has no branch, so that loops over it vectorise.
+    fn is_needed<L: Lane>(operands: [Vector<Scalar, L>; 4], result: [Vector<Scalar, L>; 2])
+    -> bool;
+
+    /// The right result for finite operands, unless the first one stands.
+    fn redo(operands: [f64; 4]) -> Option<[f64; 2]>;
+}
+
+/// For an op that has none.
+impl ComplexRescue for () {
+    const EXISTS: bool = false;
+
+    #[inline(always)]
+    fn is_needed<L: Lane>(_: [Vector<Scalar, L>; 4], _: [Vector<Scalar, L>; 2]) -> bool {
+        false
+    }
+
+    fn redo(_: [f64; 4]) -> Option<[f64; 2]> {
+        None
+    }
 }
 
 /// What a declaration's `apply` may return.
@@ -79,6 +125,6 @@ impl<S: Simd, L: Lane> Outcome<S, L> for Mask<S, L> {
 
     #[inline(always)]
     fn flags(self) -> [Vector<S, L>; 2] {
-        Vector(S::set_bits::<L>(self.0, Vector::<S, L>::zero().0)).parts()
+        self.to_bits().parts()
     }
 }

@@ -2,27 +2,10 @@
 
 use num_complex::Complex;
 
-use crate::simd::{Lane, Mask, Scalar, Simd, Vector};
+use crate::simd::{Lane, Scalar, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
-
-    /// The product of complex numbers.
-    pub op ComplexProduct {
-        types { complex => { lane: Real, output: Element } }
-        state = (V, V);
-
-        fn identity() -> State { (V::one(), V::zero()) }
-        fn first(z: (V, V)) -> State { z }
-        fn step(product: State, z: (V, V)) -> State { times(product, z) }
-
-        // Multiplying by the identity would turn an infinity into NaN, and could turn a zero's sign.
-        fn merge(a: State, b: State) -> State {
-            unless(unless(times(a, b), is_one(a), b), is_one(b), a)
-        }
-
-        fn finish((re, im): State) -> Output { Complex::new(re.get(), im.get()) }
-    }
 
     /// The sum of the products of complex numbers.
     pub pair op ComplexDot {
@@ -89,14 +72,4 @@ pub(super) type Pair<S, L> = (Vector<S, L>, Vector<S, L>);
 #[inline(always)]
 pub(super) fn times<S: Simd, L: Lane>(a: Pair<S, L>, b: Pair<S, L>) -> Pair<S, L> {
     (a.0 * b.0 - a.1 * b.1, a.0 * b.1 + a.1 * b.0)
-}
-
-#[inline(always)]
-fn is_one<S: Simd, L: Lane>((re, im): Pair<S, L>) -> Mask<S, L> {
-    re.same_bits(Vector::one()) & im.same_bits(Vector::zero())
-}
-
-#[inline(always)]
-fn unless<S: Simd, L: Lane>(usual: Pair<S, L>, mask: Mask<S, L>, other: Pair<S, L>) -> Pair<S, L> {
-    (usual.0.replace(mask, other.0), usual.1.replace(mask, other.1))
 }

@@ -138,8 +138,7 @@ fn none<C: Tally, S: Simd, L: Lane>() -> Vector<S, L> {
 /// Takes in the elements that pass. A blend would compete with the comparison for AVX2's ports.
 #[inline(always)]
 fn step_tally<C: Tally, S: Simd, L: Lane>(tally: Vector<S, L>, passes: Mask<S, L>) -> Vector<S, L> {
-    let bits = Vector(S::set_bits::<L>(passes.0, Vector::<S, L>::zero().0));
-    if C::COUNTS { tally + (bits & Vector::one()) } else { tally & !bits }
+    if C::COUNTS { tally + (passes.to_bits() & Vector::one()) } else { tally & !passes.to_bits() }
 }
 
 #[inline(always)]

@@ -123,26 +123,6 @@ pub(super) const fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
-/// What elements of `T` must be divided by, for no sum of their squares to overflow an `f64`.
-pub(super) const fn shrinking<T: Element>() -> f64 {
-    if <T::Part>::KIND == kind::F64 { power_of_two(576) } else { 1.0 }
-}
-
-/// Each part as `L`, which is `f64`, and divided by its `shrinking`.
-pub struct Shrunk<L>(PhantomData<L>);
-
-impl<T: Element, L: Lane> Intake<T> for Shrunk<L> {
-    type Stored = L;
-
-    #[inline(always)]
-    fn stage<S: Simd>(source: &[T::Part], first: &mut [L], second: &mut [L], params: &Params) {
-        <Converted<L> as Intake<T>>::stage::<S>(source, first, second, params);
-        for part in [first, second] {
-            part.iter_mut().for_each(|x| *x = x.times(shrinking::<T>().recip().convert()));
-        }
-    }
-}
-
 /// `|x|` as `L`, which is a float, or the unsigned form of an integer.
 pub struct Modulus<L>(PhantomData<L>);
 

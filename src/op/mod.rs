@@ -6,8 +6,8 @@
 //!
 //! | Element type | `Wide` | `Float` | `Real` |
 //! | --- | --- | --- | --- |
-//! | `i8` to `i64` | `i64`, wrapping | `f64` | `f64` |
-//! | `u8` to `u64`, `bool` | `u64`, wrapping | `f64` | `f64` |
+//! | `i8` to `i64` | `i64` | `f64` | `f64` |
+//! | `u8` to `u64`, `bool` | `u64` | `f64` | `f64` |
 //! | `f16`, `bf16`, `f32` | `f32` | `f32` | `f32` |
 //! | `f64` | `f64` | `f64` | `f64` |
 //! | `Complex<f32>`, `Complex<f64>` | the same | the same | `f32`, `f64` |
@@ -22,8 +22,10 @@
 mod arithmetic;
 mod binary;
 mod comparisons;
+mod complex_rescues;
 mod each_part;
 pub(crate) mod elementwise;
+mod exact;
 mod exponentials;
 mod extremes;
 pub(crate) mod factor;
@@ -31,14 +33,19 @@ mod folds;
 pub(crate) mod gate;
 mod half_extremes;
 pub(crate) mod intake;
+mod integer_moments;
 mod logic;
 mod moments;
 mod norms;
 pub(crate) mod pair;
+mod products;
 mod rescues;
+mod scaled_moments;
 pub(crate) mod skipping;
 mod statistics;
 pub(crate) mod traits;
+#[doc(hidden)]
+pub mod wrapping;
 
 pub use arithmetic::*;
 pub use binary::*;
@@ -52,6 +59,7 @@ pub use pair::distances::*;
 pub use pair::products::*;
 pub use skipping::SkipNan;
 pub use statistics::*;
+pub use wrapping::Wrapping;
 
 /// The slice functions of every family.
 pub(crate) mod functions {
@@ -76,7 +84,7 @@ pub(crate) mod functions {
 /// | A name for the element type | `ident` | `f16`, `complex_f32` |
 /// | The element type, which needs no import | `ty` | `Complex<f32>` |
 ///
-/// Later releases may add calls. [`SkipNan`] is not listed, since it takes any op.
+/// Later releases may add calls. [`SkipNan`] and [`Wrapping`] are not listed, since they take other ops.
 ///
 /// ```
 /// let mut float_ops = Vec::new();

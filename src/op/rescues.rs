@@ -11,7 +11,7 @@ use crate::simd::{Float, Lane, Scalar, Simd, Vector};
 type One = Vector<Scalar, f64>;
 
 /// No input has this many elements, so a sum of elements divided by it cannot overflow.
-const MEAN_SCALE: f64 = power_of_two(64);
+pub(super) const SUM_SCALE: f64 = power_of_two(64);
 
 /// Any `f64` that is too large to square, or too small, is not once scaled by this.
 const SQUARE_SCALE: f64 = power_of_two(600);
@@ -28,7 +28,7 @@ lanefold_macros::reductions! {
         fn identity() -> State { (V::zero(), V::zero()) }
 
         fn step((sum, lost): State, x: V) -> State {
-            add_exactly(sum, x * V::splat(MEAN_SCALE.recip()), lost)
+            add_exactly(sum, x * V::splat(SUM_SCALE.recip()), lost)
         }
 
         fn merge(a: State, b: State) -> State { add_exactly(a.0, b.0, a.1 + b.1) }
@@ -93,7 +93,7 @@ lanefold_macros::reductions! {
 
 /// `a + b`, and `lost` plus what that sum rounded away (Knuth's two-sum).
 #[inline(always)]
-fn add_exactly<S: Simd, L: Lane>(
+pub(super) fn add_exactly<S: Simd, L: Lane>(
     a: Vector<S, L>,
     b: Vector<S, L>,
     lost: Vector<S, L>,
@@ -105,7 +105,7 @@ fn add_exactly<S: Simd, L: Lane>(
 
 /// The state of [`RescaledMean`] for elements that add up to `sum`.
 pub(super) fn rescaled_sum(sum: f64) -> (One, One) {
-    (One::splat(sum / MEAN_SCALE), One::zero())
+    (One::splat(sum / SUM_SCALE), One::zero())
 }
 
 fn rescaled_mean((sum, lost): (One, One), count: f64) -> f64 {
@@ -116,7 +116,7 @@ fn rescaled_mean((sum, lost): (One, One), count: f64) -> f64 {
     let mean = sum / count;
     let mean = mean + (mean.mul_add(-count, sum) + lost) / count;
     // Rounding could carry a mean of finite numbers just past the largest.
-    (mean * MEAN_SCALE).clamp(f64::MIN, f64::MAX)
+    (mean * SUM_SCALE).clamp(f64::MIN, f64::MAX)
 }
 
 pub(super) type Three<S> = (Vector<S, f64>, Vector<S, f64>, Vector<S, f64>);

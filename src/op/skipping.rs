@@ -60,6 +60,7 @@ macro_rules! gated {
             const EMPTY: Option<O::Output> = O::EMPTY;
             const IF_ALL_MASKED: Option<O::Output> = $vacant;
             const RESCUES: bool = O::RESCUES;
+            const FITS: Option<u64> = O::FITS;
             const SETTLES: bool = O::SETTLES;
             const SKIPS: bool = true;
 
@@ -72,6 +73,11 @@ macro_rules! gated {
             #[inline(always)]
             fn needs_rescue((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> bool {
                 !is_empty::<O::Tally, _, _>(tally).0 & O::needs_rescue(total, tally.get(), params)
+            }
+
+            #[inline(always)]
+            fn overflows((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> bool {
+                O::overflows(total, tally.get(), params)
             }
 
             fn to_rescue(

@@ -4,15 +4,16 @@ use num_complex::Complex;
 
 use super::each_part::EachPart;
 use super::folds::ByteSums;
-use super::intake::shrinking;
-use super::moments::{self, Moments, is_out_of_range, of_integers, shrunk, spread, variance};
+use super::integer_moments::{IntegerMoments, with_float_anchor};
+use super::moments::{Moments, Summary, is_unsound, of_integers, widened};
+use super::scaled_moments::{ScaledMoments, scaled};
 use crate::array::CastTo;
 
 /// From this many bytes on, the sum of their squares may not fit an `i64`.
 const MAX_EXACT_BYTES: u64 = 1 << 47;
 
-/// Declares the ops that differ only in the `result` that they make of a mean and a variance. Those
-/// are of the elements divided by `scale`, which is 1 except in the op's `rescue`.
+/// Declares the ops that differ only in the `result` that they make of a mean and a variance. That
+/// is of the elements divided by `scale`, which is 1 except in the op's `rescue`.
 macro_rules! statistics {
     (
         $(
@@ -44,29 +45,35 @@ macro_rules! statistics {
                         f16 | bf16 => {
                             through: Converted<f32>, lane: f32, output: $output, rescue: $rescue,
                         },
-                        floats => { lane: Float, output: $output, rescue: $rescue },
-                        u16 | u32 | u64 | i16 | i32 | i64 => { lane: f64, output: $output },
+                        f32 => { lane: f32, output: $output, rescue: $rescue },
+                        u16 | u32 | i16 | i32 => { lane: f64, output: $output },
                     }
                     fold = Moments;
                     empty = $empty;
 
                     fn finish(sums: State) -> Output {
-                        let ($mean, $scale) = (moments::mean(sums).get(), 1 as Real);
-                        let $variance = variance(spread(sums), sums.3, ddof).get();
+                        let ($mean, $variance, $scale) = sums.summary(ddof);
                         $result
                     }
 
-                    fn needs_rescue(sums: State) -> bool { is_out_of_range(sums) }
-                    fn to_rescue(sums: State) -> Rescued { shrunk(sums, shrinking::<Element>()) }
+                    fn needs_rescue(sums: State) -> bool { is_unsound(sums, ddof) }
+                    fn to_rescue(sums: State) -> Rescued { widened(sums) }
+
+                    also {
+                        types { f64 => { lane: f64, output: $output, rescue: $rescue } }
+                        fold = Moments;
+
+                        fn needs_rescue(sums: State) -> bool { is_unsound(sums, ddof) }
+                        fn to_rescue(sums: State) -> Rescued { scaled(sums) }
+                    }
 
                     also {
                         types { u8 | i8 => { lane: i32, total: i64, output: $output, rescue: $rescue } }
                         fold = ByteSums;
 
                         fn finish(exact: State, count: Lane) -> Output {
-                            let sums = of_integers(exact, count);
-                            let ($mean, $scale) = (exact.0.cast::<f64>() / count as f64, 1f64);
-                            let $variance = variance(spread(sums), sums.3, ddof).get();
+                            let (_, $variance, $scale) = of_integers(exact, count).summary(ddof);
+                            let $mean = exact.0.cast::<f64>() / count as f64;
                             $result
                         }
 
@@ -75,24 +82,31 @@ macro_rules! statistics {
                     }
 
                     also {
-                        types { complex => { lane: Real, output: $output, rescue: $rescue } }
+                        types { u64 | i64 => { through: Bits<f64>, lane: f64, output: $output } }
+                        fold = IntegerMoments<Element>;
+
+                        fn finish(sums: State) -> Output {
+                            let ($mean, $variance, $scale) = with_float_anchor::<Element>(sums).summary(ddof);
+                            $result
+                        }
+                    }
+
+                    also {
+                        types { complex_f32 => { lane: f32, output: $output, rescue: $rescue } }
                         fold = EachPart<Moments>;
                         empty = $complex_empty;
 
-                        fn finish((re, im): State) -> Output {
-                            let mean = Complex::new(moments::mean(re).get(), moments::mean(im).get());
-                            let ($mean, $scale) = (mean, 1 as Real);
-                            let $variance = variance(spread(re) + spread(im), re.3, ddof).get();
-                            $result
-                        }
+                        fn needs_rescue((re, im): State) -> bool { is_unsound(re, ddof) | is_unsound(im, ddof) }
+                        fn to_rescue((re, im): State) -> Rescued { (widened(re), widened(im)) }
+                    }
 
-                        fn needs_rescue((re, im): State) -> bool {
-                            is_out_of_range(re) | is_out_of_range(im)
-                        }
+                    also {
+                        types { complex_f64 => { lane: f64, output: $output, rescue: $rescue } }
+                        fold = EachPart<Moments>;
+                        empty = $complex_empty;
 
-                        fn to_rescue((re, im): State) -> Rescued {
-                            (shrunk(re, shrinking::<Element>()), shrunk(im, shrinking::<Element>()))
-                        }
+                        fn needs_rescue((re, im): State) -> bool { is_unsound(re, ddof) | is_unsound(im, ddof) }
+                        fn to_rescue((re, im): State) -> Rescued { (scaled(re), scaled(im)) }
                     }
                 }
             )*
@@ -110,29 +124,29 @@ macro_rules! statistics {
                     pub op $rescue {
                         pub ddof: usize;
 
-                        types { u8 | i8 | floats => { through: Shrunk<f64>, lane: f64, output: $output } }
+                        types {
+                            u8 | i8 | f16 | bf16 | f32 => { through: Converted<f64>, lane: f64, output: $output },
+                        }
                         fold = Moments;
 
                         fn finish(sums: State) -> Output {
-                            let $scale: f64 = shrinking::<Element>();
-                            let $mean = moments::mean(sums).get() * $scale;
-                            let $variance: f64 = variance(spread(sums), sums.3, ddof).get();
-                            let result = $result;
-                            cast(result)
+                            let ($mean, $variance, $scale) = sums.summary(ddof);
+                            cast($result)
                         }
 
                         also {
-                            types { complex => { through: Shrunk<f64>, lane: f64, output: $output } }
-                            fold = EachPart<Moments>;
+                            types { f64 => { through: Converted<f64>, lane: f64, output: $output } }
+                            fold = ScaledMoments;
+                        }
 
-                            fn finish((re, im): State) -> Output {
-                                let $scale: f64 = shrinking::<Element>();
-                                let mean = Complex::new(moments::mean(re).get(), moments::mean(im).get());
-                                let $mean = mean * $scale;
-                                let $variance: f64 = variance(spread(re) + spread(im), re.3, ddof).get();
-                                let result = $result;
-                                cast(result)
-                            }
+                        also {
+                            types { complex_f32 => { lane: f64, output: $output } }
+                            fold = EachPart<Moments>;
+                        }
+
+                        also {
+                            types { complex_f64 => { lane: f64, output: $output } }
+                            fold = EachPart<ScaledMoments>;
                         }
                     }
                 )*
@@ -160,14 +174,14 @@ statistics! {
         /// assert_eq!(lanefold::var(&[1u8, 5], 0), 4.0f64);
         /// ```
         var;
-        rescue = ShrunkVar;
+        rescue = RescuedVar;
         output = Real;
         empty = Real::NAN, Real::NAN;
         result = |_, variance, scale| variance * scale * scale;
     }
 
-    /// The standard deviation, which is the square root of [`Var`]. It is finite even where only the
-    /// variance overflows.
+    /// The standard deviation, which is the square root of [`Var`]. It is right even where the
+    /// variance overflows or underflows.
     ///
     /// ```
     /// use lanefold::{op, reduce};
@@ -182,7 +196,7 @@ statistics! {
         /// assert_eq!(lanefold::std(&[1u8, 5], 0), 2.0f64);
         /// ```
         std;
-        rescue = ShrunkStd;
+        rescue = RescuedStd;
         output = Real;
         empty = Real::NAN, Real::NAN;
         result = |_, variance, scale| variance.sqrt() * scale;
@@ -206,7 +220,7 @@ statistics! {
         /// assert_eq!(lanefold::mean_var(&[1u8, 5], 1), (3.0f64, 8.0f64));
         /// ```
         mean_var;
-        rescue = ShrunkMeanVar;
+        rescue = RescuedMeanVar;
         output = (Float, Real);
         empty = (Real::NAN, Real::NAN), (Complex::new(Real::NAN, Real::NAN), Real::NAN);
         result = |mean, variance, scale| (mean, variance * scale * scale);

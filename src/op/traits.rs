@@ -61,6 +61,9 @@ pub trait Reduction<T: Element>: Op {
     const IF_ALL_NAN: Option<Self::Output> = None;
     #[doc(hidden)]
     const RESCUES: bool;
+    /// The most elements whose result is sure to fit its type, if more can make an integer overflow.
+    #[doc(hidden)]
+    const FITS: Option<u64>;
     /// Whether it has `is_settled`.
     #[doc(hidden)]
     const SETTLES: bool;
@@ -78,6 +81,20 @@ pub trait Reduction<T: Element>: Op {
     #[doc(hidden)]
     #[inline(always)]
     fn needs_rescue(_total: Total<Self, T>, _count: Self::Total, _params: &Params) -> bool {
+        false
+    }
+
+    /// Whether a total that `needs_rescue` is right after all if its elements have moderate sizes.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn stands_if_moderate(_total: Total<Self, T>, _count: Self::Total, _params: &Params) -> bool {
+        false
+    }
+
+    /// For a rescue: whether the exact result is an integer that its type cannot hold.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn overflows(_total: Total<Self, T>, _count: Self::Total, _params: &Params) -> bool {
         false
     }
 
@@ -160,7 +177,7 @@ pub(super) fn reduce_two<O: Reduction<T>, T: Element>(a: T, b: T) -> O::Output {
 
 /// An op whose results combine by the op itself, so that
 /// [`Reduce::accumulate_into`](crate::Reduce::accumulate_into) takes it: `Sum`, `Prod`, `Min`, `Max`,
-/// `Any`, `All`, the bit ops, and `SkipNan` of these. It cannot be implemented outside this crate.
+/// `Any`, `All`, the bit ops, and `SkipNan` or `Wrapping` of these. It cannot be implemented outside this crate.
 ///
 /// ```compile_fail,E0277
 /// use lanefold::{ViewMut, op, reduce};

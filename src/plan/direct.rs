@@ -7,9 +7,6 @@ use crate::kernel::Traits;
 use crate::kernel::order::is_streamed;
 use crate::simd::{Extent, Span, Tile};
 
-/// The most elements that are worth skipping the plan for.
-const MAX_ELEMENTS: usize = 4096;
-
 /// The most results, whose states must fit a small stack frame.
 const MAX_RESULTS: usize = 256;
 
@@ -25,9 +22,15 @@ pub(crate) struct Direct {
 }
 
 impl Direct {
+    /// The most elements that are worth skipping the plan for.
+    pub(crate) const MAX_ELEMENTS: usize = 4096;
+
     /// Even the largest such input, of the widest elements, is streamed.
     pub(crate) const IS_STREAMED: bool = {
-        assert!(is_streamed(MAX_RESULTS * size_of::<u64>(), MAX_ELEMENTS.div_ceil(MAX_RESULTS)));
+        assert!(is_streamed(
+            MAX_RESULTS * size_of::<u64>(),
+            Self::MAX_ELEMENTS.div_ceil(MAX_RESULTS)
+        ));
         true
     };
 
@@ -48,7 +51,7 @@ impl Direct {
             }
         }
         let results = items * width;
-        if size > MAX_ELEMENTS || results > MAX_RESULTS || len == 1 {
+        if size > Self::MAX_ELEMENTS || results > MAX_RESULTS || len == 1 {
             return None;
         }
         let items = Extent { len: items, stride: (len * width) as isize };

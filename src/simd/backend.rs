@@ -40,6 +40,9 @@ pub trait Backend: Copy + 'static {
     /// Whether few CPUs run it, so that kernels leave out their shortcuts, which are slow to compile.
     const IS_FALLBACK: bool = cfg!(target_arch = "x86_64") && Self::BYTES == BLOCK_BYTES;
 
+    /// Whether `mul_add` rounds floats once.
+    const FUSES: bool = false;
+
     /// How many lanes of `T` a register holds.
     #[inline(always)]
     fn lanes<T: Stored>() -> usize {

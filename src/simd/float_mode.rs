@@ -10,7 +10,8 @@ pub(crate) struct DefaultFloatMode {
 impl DefaultFloatMode {
     #[inline]
     pub(crate) fn enter() -> Self {
-        let outer = Some(register::read()).filter(|bits| bits & register::MODE != register::DEFAULT);
+        let outer =
+            Some(register::read()).filter(|bits| bits & register::MODE != register::DEFAULT);
         if let Some(bits) = outer {
             register::write(bits & !register::MODE | register::DEFAULT);
         }

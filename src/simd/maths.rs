@@ -45,10 +45,10 @@ const LN_SERIES: [f64; 10] = {
 };
 
 impl<S: Simd, L: Float> Vector<S, L> {
-    const MANTISSA_BITS: u32 = if L::SIZE == 4 { 23 } else { 52 };
-    const BIAS: f64 = if L::SIZE == 4 { 127.0 } else { 1023.0 };
+    pub(super) const MANTISSA_BITS: u32 = if L::SIZE == 4 { 23 } else { 52 };
+    pub(super) const BIAS: f64 = if L::SIZE == 4 { 127.0 } else { 1023.0 };
     /// Numbers from here to twice as much are whole, and the low bits of their pattern count them.
-    const WHOLE: f64 = (1u64 << Self::MANTISSA_BITS) as f64;
+    pub(super) const WHOLE: f64 = (1u64 << Self::MANTISSA_BITS) as f64;
 
     #[inline(always)]
     pub(crate) fn constant(value: f64) -> Self {
@@ -104,13 +104,13 @@ impl<S: Simd, L: Float> Vector<S, L> {
 
     /// Adding this rounds a small number to a whole one, and leaves its biased exponent in the low bits.
     #[inline(always)]
-    fn rounder() -> Self {
+    pub(super) fn rounder() -> Self {
         Self::constant(1.5 * Self::WHOLE + Self::BIAS)
     }
 
     /// `2ⁿ` from `n` plus the rounder, for `n` in the normal range, and 0 for the one just below.
     #[inline(always)]
-    fn power_of_two(self) -> Self {
+    pub(super) fn power_of_two(self) -> Self {
         Self::from_bits(Vector(S::shift_left::<L::Bits>(self.bits().0, Self::MANTISSA_BITS)))
     }
 

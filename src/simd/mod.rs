@@ -20,6 +20,7 @@ mod backend;
 mod bytes;
 mod dispatch;
 mod emulate;
+mod exponents;
 mod float_mode;
 mod hints;
 mod isa;
@@ -38,6 +39,7 @@ mod streams;
 mod tile;
 mod triples;
 mod vector;
+mod wide_integers;
 
 pub(crate) use backend::{BLOCK_BYTES, MAX_VECTOR_BYTES};
 pub use backend::{Backend, Blocks, Simd};

@@ -90,6 +90,12 @@ impl<S: Simd, L: Lane> Mask<S, L> {
     pub(crate) fn new(mask: S::Mask) -> Self {
         Self(mask, PhantomData)
     }
+
+    /// All ones where it is set, which for an integer is −1, and else 0.
+    #[inline(always)]
+    pub(crate) fn to_bits(self) -> Vector<S, L> {
+        Vector(S::set_bits::<L>(self.0, Vector::<S, L>::zero().0))
+    }
 }
 
 impl<S: Simd, L: Lane> Vector<S, L> {
@@ -182,6 +188,18 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     #[inline(always)]
     pub(crate) fn count_ones(self) -> Self {
         Self(S::count_ones::<L>(self.0))
+    }
+
+    /// The bits moved up, with zeros after them.
+    #[inline(always)]
+    pub(crate) fn shift_left(self, bits: u32) -> Self {
+        Self(S::shift_left::<L>(self.0, bits))
+    }
+
+    /// The bits moved down, with zeros before them.
+    #[inline(always)]
+    pub(crate) fn shift_right(self, bits: u32) -> Self {
+        Self(S::shift_right::<L>(self.0, bits))
     }
 
     /// Where the two have the same bits.

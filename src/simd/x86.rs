@@ -135,6 +135,8 @@ macro_rules! shared_simd_methods {
                 }
             }
 
+            const FUSES: bool = true;
+
             #[inline(always)]
             fn mul_add<L: Lane>(a: $reg, b: $reg, c: $reg) -> $reg {
                 match L::KIND {

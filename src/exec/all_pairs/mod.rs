@@ -14,7 +14,7 @@ use tiler::Tiler;
 use tiling::Tiling;
 
 use super::output::table::{Patch, PatchSink};
-use super::{Call, Other, threads};
+use super::{Call, Other, Overflow, OverflowFlag, threads};
 use crate::Cast;
 use crate::array::{AxisSet, Layout};
 use crate::kernel::{GridRecipe, Recipe};
@@ -31,6 +31,7 @@ pub(crate) struct AllPairsCall<'a, Out: 'static> {
     pub(crate) plan: &'a AllPairs,
     pub(crate) isa: Supported,
     pub(crate) serial: bool,
+    pub(crate) overflow: OverflowFlag,
 }
 
 impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
@@ -63,12 +64,13 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
         grid: &'static GridRecipe<Out>,
         table: Patch,
         sink: &dyn PatchSink<Out>,
-    ) {
+    ) -> Result<(), Overflow> {
         let _mode = DefaultFloatMode::enter();
         let tiling = Tiling::new(self.plan, grid.kernels, self.serial);
         let patches = table.split(tiling.patch, tiling.width);
         let fill = |patch| Tiler::with(self, grid, &tiling, |tiler| tiler.fill(patch, sink));
         threads::share(tiling.threads, tiling.bytes, patches, fill);
+        self.overflow.check()
     }
 
     /// The plan, the instruction set and the threads, in words.

@@ -5,9 +5,9 @@ use std::mem::MaybeUninit;
 use std::sync::{Mutex, PoisonError};
 
 use super::AllPairsCall;
-use crate::exec::Call;
 use crate::exec::output::table::{Patch, PatchSink, Unfinished};
 use crate::exec::output::{Batch, Sink, Ticket, finish_all};
+use crate::exec::{Call, Overflow, OverflowFlag};
 use crate::plan::Plan;
 use crate::simd::DefaultFloatMode;
 use crate::{Cast, NO_INDEX};
@@ -138,28 +138,41 @@ struct Offering<'a, 'b, V: 'static> {
     call: &'a Call<'a, V>,
     rows: &'a Rows<'b, V>,
     columns: usize,
+    overflow: &'a OverflowFlag,
 }
 
 impl<V: Cast<V> + Copy + PartialOrd + Send> Sink for Offering<'_, '_, V> {
     fn write(&self, plan: &Plan, ticket: &mut Ticket, batch: &Batch<'_>) {
         let mut number = ticket.first(batch.count);
-        finish_all(self.call.recipe, self.call.isa, batch, None, &mut |_, mut results: &[V]| {
-            while !results.is_empty() {
-                let (at, run) = plan.output_at(number);
-                let (row, first) = (at / self.columns, at % self.columns);
-                let len = if run.stride == 1 { run.len.min(self.columns - first) } else { 1 };
-                let (some, rest) = results.split_at(len.min(results.len()));
-                self.rows.offer(row, first, some);
-                (number, results) = (number + some.len(), rest);
-            }
-        });
+        let outcome = finish_all(
+            self.call.recipe,
+            self.call.isa,
+            batch,
+            None,
+            &mut |_, mut results: &[V]| {
+                while !results.is_empty() {
+                    let (at, run) = plan.output_at(number);
+                    let (row, first) = (at / self.columns, at % self.columns);
+                    let len = if run.stride == 1 { run.len.min(self.columns - first) } else { 1 };
+                    let (some, rest) = results.split_at(len.min(results.len()));
+                    self.rows.offer(row, first, some);
+                    (number, results) = (number + some.len(), rest);
+                }
+            },
+        );
+        self.overflow.note(outcome);
         ticket.redeem(batch.count);
     }
 }
 
 impl<Out: Cast<Out> + Copy + PartialOrd + Send + Sync> AllPairsCall<'_, Out> {
     /// Fills `values`, and `indices`, which start as [`NO_INDEX`], with the best of each row in order.
-    pub(crate) fn find_nearest(&self, nearest: Nearest, values: &mut [Out], indices: &mut [usize]) {
+    pub(crate) fn find_nearest(
+        &self,
+        nearest: Nearest,
+        values: &mut [Out],
+        indices: &mut [usize],
+    ) -> Result<(), Overflow> {
         let (Nearest { count, largest }, [all_rows, columns, _]) = (nearest, self.plan.sizes());
         let (height, _mode) = (all_rows.div_ceil(LOCKS), DefaultFloatMode::enter());
         let groups = values.chunks_mut(height * count).zip(indices.chunks_mut(height * count));
@@ -167,15 +180,17 @@ impl<Out: Cast<Out> + Copy + PartialOrd + Send + Sync> AllPairsCall<'_, Out> {
         match self.grid() {
             Some(grid) => self.run_grid(grid, Patch::for_no_output(all_rows, columns), rows),
             None => self.with_joint_call(|call| {
-                let sink = Offering { call, rows, columns };
+                let sink = Offering { call, rows, columns, overflow: &self.overflow };
                 call.with_job(None, 0, |job| {
                     job.run(self.serial, &sink, Ticket::for_totals(job.plan.results))
                 });
+                self.overflow.check()
             }),
-        }
+        }?;
         for (values, indices) in values.chunks_exact_mut(count).zip(indices.chunks_exact_mut(count))
         {
             Best { values, indices, largest }.sort();
         }
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Redoes the results of a grid whose sums left the range of their type.
+//! Redoes the results of a grid that need a rescue.
 
 use super::AllPairsCall;
 use super::reader::Reader;
@@ -6,7 +6,7 @@ use super::tiling::MAX_WIDTH;
 use crate::Cast;
 use crate::array::AxisSet;
 use crate::exec::Call;
-use crate::kernel::GridRow;
+use crate::kernel::{Fault, GridRow};
 use crate::op::pair::rescues::MODERATE_LEN;
 
 pub(super) struct Rescuer<'a, Out: 'static> {
@@ -20,7 +20,7 @@ impl<Out: Cast<Out> + Copy + Send + Sync> Rescuer<'_, Out> {
     /// Mends the `results` of `totals`, the first of which is at this row and column.
     ///
     /// The sum of 0 from equal sub-arrays, or from one of zeros, looks as if it underflowed. Those are
-    /// common, so a result stands if both its sub-arrays are moderate, which is found once for each.
+    /// common, so such a result stands if both its sub-arrays are moderate, which is found once for each.
     #[cold]
     pub(super) fn mend(
         self,
@@ -30,8 +30,8 @@ impl<Out: Cast<Out> + Copy + Send + Sync> Rescuer<'_, Out> {
         results: &mut [Out],
     ) {
         let Some(faults) = &self.reader.kernels.faults else { return };
-        let is_faulty = &mut [false; MAX_WIDTH][..results.len()];
-        faults.find.call(self.call.isa, totals, is_faulty);
+        let found = &mut [Fault::None; MAX_WIDTH][..results.len()];
+        faults.find.call(self.call.isa, totals, found);
         let mut is_moderate = |side, number: usize| {
             totals.count <= MODERATE_LEN
                 && (0..self.blocks).all(|block| {
@@ -43,20 +43,24 @@ impl<Out: Cast<Out> + Copy + Send + Sync> Rescuer<'_, Out> {
                     ))
                 })
         };
-        let x_is_moderate = is_moderate(0, row);
-        // Most groups have no fault, which takes one comparison to see.
-        let groups = is_faulty.chunks(16).enumerate().filter(|(_, group)| *group != [false; 16]);
-        for (number, group) in groups {
-            for (at, _) in (16 * number..).zip(group).filter(|(_, is_faulty)| **is_faulty) {
-                if !(x_is_moderate
-                    && *y_is_moderate[at].get_or_insert_with(|| is_moderate(1, first + at)))
+        let mut x_is_moderate = None;
+        // Most groups have no fault, which a loop without branches sees.
+        let has_fault =
+            |group: &[Fault]| group.iter().fold(false, |any, &it| any | (it != Fault::None));
+        for (number, group) in found.chunks(16).enumerate().filter(|(_, group)| has_fault(group)) {
+            for (at, &fault) in (16 * number..).zip(group).filter(|(_, it)| **it != Fault::None) {
+                if fault == Fault::UnlessModerate
+                    && *x_is_moderate.get_or_insert_with(|| is_moderate(0, row))
+                    && *y_is_moderate[at].get_or_insert_with(|| is_moderate(1, first + at))
                 {
-                    let [x, y] = &self.call.plan.sides;
-                    let layouts = [&x.subarray(row), &y.subarray(first + at)];
-                    results[at] = self.call.with_call(layouts, AxisSet::ALL, |call| {
-                        Call { serial: true, ..call }.only(None)
-                    });
+                    continue;
                 }
+                let [x, y] = &self.call.plan.sides;
+                let layouts = [&x.subarray(row), &y.subarray(first + at)];
+                let rescued = self.call.with_call(layouts, AxisSet::ALL, |call| {
+                    Call { serial: true, ..call }.only(None)
+                });
+                results[at] = self.call.overflow.note(rescued).unwrap_or(results[at]);
             }
         }
     }

@@ -10,7 +10,7 @@ use std::any::TypeId;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::Call;
+use super::{Call, Overflow, OverflowFlag};
 use crate::array::Dims;
 use crate::kernel::{Block, Recipe, Totals};
 use crate::plan::Plan;
@@ -95,24 +95,29 @@ impl<Out: Copy> Call<'_, Out> {
         &self,
         results: &mut Vec<U>,
         if_vacant: Option<U>,
-    ) where
+    ) -> Result<(), Overflow>
+    where
         Out: Cast<U>,
     {
-        let count = self.fill(results.spare_capacity_mut(), if_vacant);
+        let count = self.fill(results.spare_capacity_mut(), if_vacant)?;
         // SAFETY: `fill` initialised that many elements.
         unsafe { results.set_len(count) };
+        Ok(())
     }
 
     /// The result of a call that has one.
     #[inline]
-    pub(crate) fn only<U: Copy + Send + Sync + 'static>(&self, if_vacant: Option<U>) -> U
+    pub(crate) fn only<U: Copy + Send + Sync + 'static>(
+        &self,
+        if_vacant: Option<U>,
+    ) -> Result<U, Overflow>
     where
         Out: Cast<U>,
     {
         let mut result = [MaybeUninit::uninit()];
-        assert!(self.fill(&mut result, if_vacant) == 1);
+        assert!(self.fill(&mut result, if_vacant)? == 1);
         // SAFETY: `fill` initialised it.
-        unsafe { result[0].assume_init() }
+        Ok(unsafe { result[0].assume_init() })
     }
 
     /// Initialises the start of `data` with the results, and returns how many there are. Row-major
@@ -122,14 +127,14 @@ impl<Out: Copy> Call<'_, Out> {
         &self,
         data: &mut [MaybeUninit<U>],
         if_vacant: Option<U>,
-    ) -> usize
+    ) -> Result<usize, Overflow>
     where
         Out: Cast<U>,
     {
         let (start, len) = (data.as_mut_ptr().cast(), data.len());
         // SAFETY: the pointer and the length are those of `data`.
         unsafe { self.write_direct(start, len, if_vacant) }
-            .unwrap_or_else(|| self.write(None, 0, (start, len), Overwrite::<U>::None, if_vacant))
+            .map_or_else(|| self.write(None, 0, (start, len), Overwrite::<U>::None, if_vacant), Ok)
     }
 
     /// `run_direct`, if results are written as the op gives them.
@@ -157,7 +162,8 @@ impl<Out: Copy> Call<'_, Out> {
         output: &mut ViewMut<'_, U>,
         combine: Option<impl Fn(U, U) -> U + Sync>,
         if_vacant: Option<U>,
-    ) where
+    ) -> Result<(), Overflow>
+    where
         Out: Cast<U>,
     {
         let ((start, len), layout) = output.parts();
@@ -168,10 +174,10 @@ impl<Out: Copy> Call<'_, Out> {
             if unsafe { self.write_direct(address(start, len, first, line), line.len, if_vacant) }
                 .is_some()
             {
-                return;
+                return Ok(());
             }
         }
-        self.write(dims.strides(), first, (start, len), combine, if_vacant);
+        self.write(dims.strides(), first, (start, len), combine, if_vacant).map(drop)
     }
 
     /// Plans the call, writes every result, and returns how many there are.
@@ -183,15 +189,15 @@ impl<Out: Copy> Call<'_, Out> {
         (start, len): (*mut U, usize),
         combine: Option<impl Fn(U, U) -> U + Sync>,
         if_vacant: Option<U>,
-    ) -> usize
+    ) -> Result<usize, Overflow>
     where
         Out: Cast<U>,
     {
         self.with_job(strides, offset, |job| {
-            let output =
-                Output { recipe: self.recipe, isa: self.isa, start, len, combine, if_vacant };
+            let (recipe, isa, overflow) = (self.recipe, self.isa, OverflowFlag::default());
+            let output = Output { recipe, isa, start, len, combine, if_vacant, overflow };
             job.run(self.serial, &output, Ticket(0..job.plan.results));
-            job.plan.results
+            output.overflow.check().map(|()| job.plan.results)
         })
     }
 }
@@ -205,6 +211,7 @@ struct Output<Out: 'static, U, C> {
     len: usize,
     combine: Option<C>,
     if_vacant: Option<U>,
+    overflow: OverflowFlag,
 }
 
 // SAFETY: each thread touches only the results that its ticket or its claim stands for.
@@ -221,9 +228,14 @@ where
             Some(results) => self.recipe.finish.call(self.isa, batch.totals, results),
             None => {
                 let first = ticket.first(batch.count);
-                finish_all(self.recipe, self.isa, batch, self.if_vacant, &mut |done, results| {
-                    self.scatter(plan, first + done, results)
-                });
+                let scatter = &mut |done, results: &[U]| self.scatter(plan, first + done, results);
+                self.overflow.note(finish_all(
+                    self.recipe,
+                    self.isa,
+                    batch,
+                    self.if_vacant,
+                    scatter,
+                ));
             }
         }
         ticket.redeem(batch.count);
@@ -330,6 +342,7 @@ fn is_verbatim<Out, U: 'static>(recipe: &Recipe<Out>, if_vacant: &Option<U>) -> 
 }
 
 /// Finishes, rescues and casts a batch. `take` gets a few results at a time, with the first's number.
+/// It gets them all, even if some overflow.
 #[inline(never)]
 pub(super) fn finish_all<Out: Cast<U> + Copy, U: Copy>(
     recipe: &Recipe<Out>,
@@ -337,7 +350,8 @@ pub(super) fn finish_all<Out: Cast<U> + Copy, U: Copy>(
     batch: &Batch<'_>,
     if_vacant: Option<U>,
     take: &mut dyn FnMut(usize, &[U]),
-) {
+) -> Result<(), Overflow> {
+    let mut outcome = Ok(());
     let (mut room, size) = ([MaybeUninit::uninit(); BUFFERED_RESULTS], recipe.kernels.total_bytes);
     let mut cast_room = [MaybeUninit::uninit(); BUFFERED_RESULTS];
     for done in (0..batch.count).step_by(BUFFERED_RESULTS) {
@@ -357,8 +371,10 @@ pub(super) fn finish_all<Out: Cast<U> + Copy, U: Copy>(
             let rescued = Totals { bytes, ..totals };
             for (index, result) in results.iter_mut().enumerate() {
                 if rescue.is_needed.call(isa, totals.range(index, 1, size), ()) {
-                    *result = finish(rescued.range(done + index, 1, rescue.kernels.total_bytes))
-                        .cast_to();
+                    match finish(rescued.range(done + index, 1, rescue.kernels.total_bytes)) {
+                        Some(value) => *result = value.cast_to(),
+                        None => outcome = Err(Overflow),
+                    }
                 }
             }
         }
@@ -371,4 +387,5 @@ pub(super) fn finish_all<Out: Cast<U> + Copy, U: Copy>(
         }
         take(done, results);
     }
+    outcome
 }

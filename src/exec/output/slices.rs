@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::{Output, Overwrite, Sink, Ticket};
 use crate::array::Layout;
-use crate::exec::SlicedCall;
 use crate::exec::slices::BATCH;
+use crate::exec::{Overflow, OverflowFlag, SlicedCall};
 use crate::kernel::order::COLUMN_CUT_WIDTH;
 use crate::kernel::{ColumnCutsInput, CutTotals};
 use crate::plan::{Plan, Sliced};
@@ -110,12 +110,14 @@ impl<Out: Copy> SlicedCall<'_, Out> {
         results: &mut Vec<U>,
         shape: &[usize],
         if_empty: Option<U>,
-    ) where
+    ) -> Result<(), Overflow>
+    where
         Out: Cast<U>,
     {
-        let count = self.fill(results.spare_capacity_mut(), shape, if_empty);
+        let count = self.fill(results.spare_capacity_mut(), shape, if_empty)?;
         // SAFETY: `fill` initialised that many elements.
         unsafe { results.set_len(count) };
+        Ok(())
     }
 
     /// The result of a call that has one.
@@ -123,14 +125,14 @@ impl<Out: Copy> SlicedCall<'_, Out> {
         &self,
         shape: &[usize],
         if_empty: Option<U>,
-    ) -> U
+    ) -> Result<U, Overflow>
     where
         Out: Cast<U>,
     {
         let mut result = [MaybeUninit::uninit()];
-        assert!(self.fill(&mut result, shape, if_empty) == 1);
+        assert!(self.fill(&mut result, shape, if_empty)? == 1);
         // SAFETY: `fill` initialised it.
-        unsafe { result[0].assume_init() }
+        Ok(unsafe { result[0].assume_init() })
     }
 
     /// Initialises the start of `data` with the results, and returns how many there are. Row-major
@@ -140,7 +142,7 @@ impl<Out: Copy> SlicedCall<'_, Out> {
         data: &mut [MaybeUninit<U>],
         shape: &[usize],
         if_empty: Option<U>,
-    ) -> usize
+    ) -> Result<usize, Overflow>
     where
         Out: Cast<U>,
     {
@@ -154,11 +156,12 @@ impl<Out: Copy> SlicedCall<'_, Out> {
         output: &mut ViewMut<'_, U>,
         combine: Option<impl Fn(U, U) -> U + Sync>,
         if_empty: Option<U>,
-    ) where
+    ) -> Result<(), Overflow>
+    where
         Out: Cast<U>,
     {
         let (data, layout) = output.parts();
-        self.write(layout, data, combine, if_empty);
+        self.write(layout, data, combine, if_empty).map(drop)
     }
 
     /// Writes every result, and returns how many there are.
@@ -168,15 +171,24 @@ impl<Out: Copy> SlicedCall<'_, Out> {
         (start, len): (*mut U, usize),
         combine: Option<impl Fn(U, U) -> U + Sync>,
         if_vacant: Option<U>,
-    ) -> usize
+    ) -> Result<usize, Overflow>
     where
         Out: Cast<U>,
     {
         let (sliced, recipe, isa) = (&self.sliced(layout), self.call.recipe, self.call.isa);
-        let output = Output { recipe, isa, start, len, combine, if_vacant };
+        let output = Output {
+            recipe,
+            isa,
+            start,
+            len,
+            combine,
+            if_vacant,
+            overflow: OverflowFlag::default(),
+        };
         let claim = Claim { slices: 0..self.slices.count(), lines: 0..sliced.lines() };
-        self.job(sliced).run(&SliceOutput { output, call: self, sliced }, claim);
-        self.slices.count() * sliced.lines()
+        let sink = SliceOutput { output, call: self, sliced };
+        self.job(sliced).run(&sink, claim);
+        sink.output.overflow.check().map(|()| self.slices.count() * sliced.lines())
     }
 }
 

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::Overwrite;
-use crate::exec::AllPairsCall;
+use crate::exec::{AllPairsCall, Overflow};
 use crate::kernel::{Destination, GridRecipe, GridRow};
 use crate::plan::Indexing;
 use crate::simd::Supported;
@@ -166,7 +166,10 @@ impl<Out: Cast<U> + Copy + 'static, U: Send + 'static> PatchSink<Out> for Table<
 
 impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
     /// Fills the empty `results`, which has room for them, in row-major order.
-    pub(crate) fn collect<U: Copy + Send + Sync + 'static>(&self, results: &mut Vec<U>)
+    pub(crate) fn collect<U: Copy + Send + Sync + 'static>(
+        &self,
+        results: &mut Vec<U>,
+    ) -> Result<(), Overflow>
     where
         Out: Cast<U>,
     {
@@ -183,10 +186,11 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
             rows,
             columns,
         };
-        self.run_grid(grid, Patch::whole(height, width), &table);
+        self.run_grid(grid, Patch::whole(height, width), &table)?;
         // SAFETY: a grid writes until each patch has no tile left. The patches cover the table, whose
         // row-major strides map it onto exactly these indices.
         unsafe { results.set_len(height * width) };
+        Ok(())
     }
 
     /// Writes to an output of the result's shape, whose first `x_rank` axes are those of `x`.
@@ -194,7 +198,8 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
         &self,
         output: &mut ViewMut<'_, U>,
         x_rank: usize,
-    ) where
+    ) -> Result<(), Overflow>
+    where
         Out: Cast<U>,
     {
         let Some(grid) = self.grid() else {
@@ -207,6 +212,6 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
             (Indexing::new(layout.axes().take(x_rank)), Indexing::new(layout.axes().skip(x_rank)));
         assert!((rows.len, columns.len) == (height, width));
         let table = Table { start, len, first: layout.offset(), rows, columns };
-        self.run_grid(grid, Patch::whole(height, width), &table);
+        self.run_grid(grid, Patch::whole(height, width), &table)
     }
 }

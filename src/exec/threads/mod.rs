@@ -36,11 +36,12 @@ pub(super) fn share<Task>(
         rayon::current_thread_index().is_none()
             && LAST_JOB.get().is_none_or(|end| *start - end > AWAKE)
     };
-    let is_brief = now().filter(may_be_asleep).filter(|_| bytes < LONG_JOB_BYTES).is_some_and(|start| {
-        tasks.next().into_iter().for_each(&work);
-        let count = threads_and_tasks(bytes).map_or(1, |(_, count)| count);
-        start.elapsed() * (count as u32) < LONG_JOB
-    });
+    let is_brief =
+        now().filter(may_be_asleep).filter(|_| bytes < LONG_JOB_BYTES).is_some_and(|start| {
+            tasks.next().into_iter().for_each(&work);
+            let count = threads_and_tasks(bytes).map_or(1, |(_, count)| count);
+            start.elapsed() * (count as u32) < LONG_JOB
+        });
     if is_brief {
         tasks.for_each(work);
     } else {

@@ -12,6 +12,6 @@ mod planes;
 mod table;
 
 pub(crate) use fold::{Destination, GRID_ROWS, GridInput};
-pub(crate) use planes::GridRow;
+pub(crate) use planes::{Fault, GridRow};
 pub use table::grid_address;
 pub(crate) use table::{GridKernels, GridRecipe, GridTable};

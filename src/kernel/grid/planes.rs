@@ -104,13 +104,30 @@ impl<O: Reduction<T>, T: Element> Kernel<FinishRow<MaybeUninit<O::Output>>> for 
     }
 }
 
-/// Writes whether each result of op `O` needs a rescue.
+/// Whether a result needs a rescue.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fault {
+    None,
+    UnlessModerate,
+    Certain,
+}
+
+/// Writes that for each result of op `O`.
 pub(super) struct RowFaults<O, T>(PhantomData<(O, T)>);
 
-impl<O: Reduction<T>, T: Element> Kernel<FinishRow<bool>> for RowFaults<O, T> {
+impl<O: Reduction<T>, T: Element> Kernel<FinishRow<Fault>> for RowFaults<O, T> {
     #[inline(always)]
-    fn run<S: Blocks>(row: &GridRow<'_>, faults: &mut [bool]) -> bool {
-        each_total::<O, T, _>(row, faults, O::needs_rescue)
+    fn run<S: Blocks>(row: &GridRow<'_>, faults: &mut [Fault]) -> bool {
+        each_total::<O, T, _>(
+            row,
+            faults,
+            #[inline(always)]
+            |total, count, params| match O::needs_rescue(total, count, params) {
+                false => Fault::None,
+                true if O::stands_if_moderate(total, count, params) => Fault::UnlessModerate,
+                true => Fault::Certain,
+            },
+        )
     }
 }
 

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use super::fold::{FoldGrid, Grid, planes};
 use super::panels::{Transpose, Transposer};
-use super::planes::{Combine, FinishRow, MergePlanes, Promote, RowFaults, RowResults};
+use super::planes::{Combine, Fault, FinishRow, MergePlanes, Promote, RowFaults, RowResults};
 use crate::array::{Convert, Stored};
 use crate::kernel::StoredFor;
 use crate::kernel::feed::Feed;
@@ -38,8 +38,8 @@ pub(crate) struct GridKernels {
 
 /// How to find the results that need a rescue.
 pub(crate) struct Faults {
-    pub(crate) find: Entry<FinishRow<bool>>,
-    /// Whether a line of words has only the sizes that never do.
+    pub(crate) find: Entry<FinishRow<Fault>>,
+    /// Whether a line of words has only the sizes at which no sum leaves its range.
     pub(crate) is_moderate: fn(Tile<'_>) -> bool,
 }
 
@@ -110,7 +110,7 @@ fn is_moderate<L: Lane>(line: Tile<'_>) -> bool {
     let [least, most] = moderate_sizes(L::SIZE).map(Convert::convert::<L>);
     line.lines::<L>().line(0, 0).iter().fold(true, |all, &element| {
         let size = Vector::<Scalar, L>::splat(element).abs().get();
-        all & ((size == L::zeroed()) | (least <= size) & (size <= most))
+        all & !((size > most) | (size < least) & (size != L::zeroed()))
     })
 }
 

@@ -1,7 +1,7 @@
 //! Distances. Each is taken from the differences themselves, so equal inputs give exactly 0.
 
 use super::gaps::ExactGaps;
-use super::rescues::RescaledEuclidean;
+use super::rescues::{RescaledEuclidean, RescaledJaccard, jaccard};
 use crate::op::norms::{is_out_of_range, larger_bits};
 use crate::simd::{Lane, Scalar, Simd, Vector};
 
@@ -140,6 +140,7 @@ lanefold_macros::reductions! {
 
         fn finish(sum: State) -> Output { sum.sqrt().get() }
         fn needs_rescue(sum: State) -> bool { is_out_of_range(sum) }
+        fn stands_if_moderate(_: State) -> bool { true }
 
         also {
             types { u64 | i64 => { through: Bits<f64>, lane: f64, output: f64 } }
@@ -147,7 +148,8 @@ lanefold_macros::reductions! {
         }
     }
 
-    /// `1 − Σ min(x, y) / Σ max(x, y)`, which is 0 if both sums are, and NaN if any element is.
+    /// `1 − Σ min(x, y) / Σ max(x, y)`, which is 0 if both sums are, and NaN if any element is. It is
+    /// right even where the sums overflow.
     ///
     /// For `bool`, that is the share of the positions set in either input that are not set in both.
     ///
@@ -167,7 +169,8 @@ lanefold_macros::reductions! {
 
         types {
             bool | u8 | i8 => { lane: i32, total: Float, output: Float },
-            reals => { lane: Float, output: Float },
+            integers | f16 => { lane: Float, output: Float },
+            floats => { lane: Float, output: Float, rescue: RescaledJaccard },
         }
         state = (V, V);
         empty = 0.0;
@@ -184,10 +187,9 @@ lanefold_macros::reductions! {
 
         fn merge(a: State, b: State) -> State { (a.0 + b.0, a.1 + b.1) }
 
-        fn finish((low, high): State) -> Output {
-            let are_zero = low.equals(V::zero()) & high.equals(V::zero());
-            (V::one() - low / high).replace(are_zero, V::zero()).get()
-        }
+        fn finish(sums: State) -> Output { jaccard(sums).get() }
+        fn needs_rescue((low, high): State) -> bool { !(low.is_finite() & high.is_finite()).0 }
+        fn stands_if_moderate(_: State) -> bool { true }
     }
 }
 

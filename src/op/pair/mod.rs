@@ -3,6 +3,7 @@
 pub(super) mod counts;
 pub(super) mod distances;
 mod gaps;
+mod precise_cosine;
 pub(super) mod products;
 pub(crate) mod rescues;
 

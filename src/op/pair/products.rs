@@ -2,7 +2,9 @@
 
 use num_complex::Complex;
 
-use super::rescues::{RescaledCosineDistance, RescaledSimilarity};
+use super::precise_cosine::PreciseCosineDistance;
+use super::rescues::RescaledSimilarity;
+use crate::op::exact::{CarriedDot, WideDot, most_terms};
 use crate::op::folds::ComplexDot;
 use crate::op::intake::power_of_two;
 use crate::simd::{Float, Scalar, Vector};
@@ -13,8 +15,9 @@ lanefold_macros::reductions! {
 
     /// `Σ x·y`, which is 0 for no elements. Complex numbers are not conjugated.
     ///
-    /// Integers and `bool` are multiplied and summed in 64 bits, and wrap. Floats are as accurate as in
-    /// a [`Sum`](crate::op::Sum).
+    /// For integers and `bool` it is exact, or is [`Error::Overflow`](crate::Error::Overflow) if 64 bits
+    /// cannot hold it. [`Wrapping`](crate::op::Wrapping) gives the modular result. Floats are as accurate
+    /// as in a [`Sum`](crate::op::Sum).
     ///
     /// ```
     /// use lanefold::{op, reduce_pair};
@@ -23,7 +26,7 @@ lanefold_macros::reductions! {
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub pair op Dot {
-        /// The [`Dot`](crate::op::Dot) of two slices, or an error if their lengths differ.
+        /// The [`Dot`](crate::op::Dot) of two slices, or an error if their lengths differ or it overflows.
         ///
         /// ```
         /// assert_eq!(lanefold::dot(&[1.0f32, 2.0], &[3.0, 4.0]), Ok(11.0f32));
@@ -32,8 +35,9 @@ lanefold_macros::reductions! {
 
         // A block of a row has at most 32895 bytes, whose products just fit an i32.
         types {
-            bool | u8 | i8 => { lane: i32, total: Wide, output: Wide },
-            reals => { lane: Wide, output: Wide },
+            bool | u8 | i8 => { lane: i32, total: Wide, output: Wide, rescue: CarriedDot },
+            u16 | i16 => { lane: Wide, output: Wide, rescue: CarriedDot },
+            floats => { lane: Wide, output: Wide },
         }
         state = V;
         empty = 0 as Output;
@@ -45,6 +49,26 @@ lanefold_macros::reductions! {
         fn step_packed(sum: State, x: Packed, y: Packed) -> State { sum + x.sum_products(y) }
         fn merge(a: State, b: State) -> State { a + b }
         fn finish(sum: State) -> Output { sum.get() }
+
+        fn needs_rescue(_: State, count: Lane) -> bool {
+            count as u64 > most_terms(2 * size_of::<Element>())
+        }
+
+        also {
+            types { u32 | i32 => { lane: Wide, output: Wide, rescue: CarriedDot } }
+            fold = CarriedDot;
+
+            fn finish((sum, _): State) -> Output { sum.get() }
+            fn needs_rescue((_, wraps): State) -> bool { wraps.get() != 0 }
+        }
+
+        also {
+            types { u64 | i64 => { lane: Wide, output: Wide, rescue: WideDot } }
+            fold = WideDot;
+
+            fn finish((sum, _): State) -> Output { sum.get() }
+            fn needs_rescue((_, wraps): State) -> bool { (wraps.0 | wraps.1).get() != 0 }
+        }
 
         also {
             types { complex => { lane: Real, output: Element } }
@@ -96,9 +120,13 @@ lanefold_macros::reductions! {
         fn merge(a: State, b: State) -> State { (a.0 + b.0, a.1 + b.1, a.2 + b.2) }
         fn finish(sums: State) -> Output { cosine(sums).get() }
         fn needs_rescue((_, xx, yy): State) -> bool { is_extreme(xx) | is_extreme(yy) }
+        fn stands_if_moderate(_: State) -> bool { true }
     }
 
     /// 1 minus the [`CosineSimilarity`], so from 0 to 2.
+    ///
+    /// A small distance is within 1%, down to `(260·u)²`, where `u` is 2⁻²⁴ for an `f32` result and 2⁻⁵³
+    /// for an `f64`. So an exact copy ranks before a close one. Such results take a second, slower pass.
     ///
     /// ```
     /// use lanefold::{op, reduce_pair};
@@ -114,16 +142,27 @@ lanefold_macros::reductions! {
         /// ```
         pub fn cosine_distance;
 
-        types {
-            bool | u8 | i8 => { lane: i32, total: Float, output: Float },
-            integers => { lane: Float, output: Float },
-            floats => { lane: Float, output: Float, rescue: RescaledCosineDistance },
-        }
+        types { floats => { lane: Float, output: Float, rescue: PreciseCosineDistance } }
         fold = CosineSimilarity;
         empty = Output::NAN;
 
         fn finish(sums: State) -> Output { 1.0 - cosine(sums).get() }
-        fn needs_rescue((_, xx, yy): State) -> bool { is_extreme(xx) | is_extreme(yy) }
+        fn needs_rescue(sums: State) -> bool { is_extreme(sums.1) | is_extreme(sums.2) | is_near_one(sums) }
+        fn stands_if_moderate(sums: State) -> bool { !is_near_one(sums) }
+
+        also {
+            types {
+                bool | u8 | i8 => { lane: i32, total: Float, output: Float, rescue: PreciseCosineDistance },
+                integers => { lane: Float, output: Float, rescue: PreciseCosineDistance },
+            }
+            fold = CosineSimilarity;
+
+            // Sums of integers below 2⁵³ are exact, so three equal ones show a copy.
+            fn needs_rescue(sums: State) -> bool {
+                let (xy, xx, yy) = (sums.0.get(), sums.1.get(), sums.2.get());
+                is_near_one(sums) & !((xy == xx) & (xy == yy) & (xy < power_of_two(53)))
+            }
+        }
     }
 }
 
@@ -142,4 +181,10 @@ pub(super) fn cosine<L: Float>((xy, xx, yy): (One<L>, One<L>, One<L>)) -> One<L>
 fn is_extreme<L: Float>(squares: One<L>) -> bool {
     let limit = power_of_two(if L::SIZE == 4 { 62 } else { 500 });
     (squares.lt(One::constant(limit.recip())) | squares.gt(One::constant(limit))).0
+}
+
+/// Whether the cosine is so near 1 that its error of 260·u could be over 1% of the distance.
+#[inline(always)]
+fn is_near_one<L: Float>(sums: (One<L>, One<L>, One<L>)) -> bool {
+    cosine(sums).gt(One::constant(1.0 - power_of_two(if L::SIZE == 4 { -9 } else { -38 }))).0
 }

@@ -1,8 +1,10 @@
 //! The slower pair ops that redo a result whose fast loop overflowed or underflowed. They are not public.
 
+use super::products::{CosineSimilarity, cosine};
+use crate::op::folds::Pair;
 use crate::op::intake::power_of_two;
-use crate::op::rescues::{Three, add_each, norm_in_range, scaled_squares};
-use crate::simd::{Simd, Vector};
+use crate::op::rescues::{SUM_SCALE, Three, add_each, norm_in_range, scaled_squares};
+use crate::simd::{Float, Scalar, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
@@ -18,49 +20,65 @@ lanefold_macros::reductions! {
         fn finish(sums: State) -> Output { norm_in_range(sums) as Output }
     }
 
+    /// The Jaccard distance, of elements that are scaled down so far that no sum of them overflows.
+    pub pair op RescaledJaccard {
+        types { bf16 | f32 | f64 => { through: Converted<f64>, lane: f64, output: Float } }
+        state = (V, V);
+
+        fn identity() -> State { (V::zero(), V::zero()) }
+
+        fn step((low, high): State, x: V, y: V) -> State {
+            let down = V::splat(SUM_SCALE.recip());
+            (low + x.at_most(y) * down, high + y.at_least(x) * down)
+        }
+
+        fn merge(a: State, b: State) -> State { (a.0 + b.0, a.1 + b.1) }
+        fn finish(sums: State) -> Output { jaccard(sums).cast() }
+    }
+
     /// The cosine, with each input divided by the power of two of its largest element so far.
     pub pair op RescaledSimilarity {
-        types { floats => { through: Converted<f64>, lane: f64, output: Float } }
+        types { f64 => { through: Converted<f64>, lane: f64, output: f64 } }
         state = ((V, V), (V, V, V));
 
         fn identity() -> State {
-            let least = V::splat(f64::MIN_POSITIVE);
-            ((least, least), (-V::zero(), V::zero(), V::zero()))
+            ((V::least_normal(), V::least_normal()), (-V::zero(), V::zero(), V::zero()))
         }
 
         fn step(state: State, x: V, y: V) -> State {
-            let scales = (scale_of(x), scale_of(y));
-            let (x, y) = (x / scales.0, y / scales.1);
+            let scales = (x.scale(), y.scale());
+            let (x, y) = (x * scales.0.inverse_power(), y * scales.1.inverse_power());
             merge_scaled(state, (scales, (x * y, x * x, y * y)))
         }
 
         fn merge(a: State, b: State) -> State { merge_scaled(a, b) }
-        fn finish((_, sums): State) -> Output { super::products::cosine(sums).cast() }
-    }
+        fn finish((_, sums): State) -> Output { cosine(sums).get() }
 
-    /// 1 minus that.
-    pub pair op RescaledCosineDistance {
-        types { floats => { through: Converted<f64>, lane: f64, output: Float } }
-        fold = RescaledSimilarity;
+        // An f64 has the range for the products of these.
+        also {
+            types { floats => { through: Converted<f64>, lane: f64, output: f32 } }
+            fold = CosineSimilarity;
 
-        fn finish((_, sums): State) -> Output { 1.0 - super::products::cosine(sums).cast::<Output>() }
+            fn finish(sums: State) -> Output { cosine(sums).cast() }
+        }
     }
 }
 
+/// The distance, from the sums of the smaller and of the larger elements.
+#[inline(always)]
+pub(super) fn jaccard<L: Float>((low, high): Pair<Scalar, L>) -> Vector<Scalar, L> {
+    let are_zero = low.equals(Vector::zero()) & high.equals(Vector::zero());
+    (Vector::one() - low / high).replace(are_zero, Vector::zero())
+}
+
 /// The sizes of `f32` lanes, or of `f64` ones, at which no pair op overflows or underflows in up to
-/// [`MODERATE_LEN`] elements. Zeros are harmless too.
+/// [`MODERATE_LEN`] elements. Zeros are harmless too, and so is NaN, which makes the result NaN.
 pub(crate) const fn moderate_sizes(lane_bytes: usize) -> [f64; 2] {
     let (least, most) = if lane_bytes == 4 { (-30, 16) } else { (-200, 200) };
     [power_of_two(least), power_of_two(most)]
 }
 
 pub(crate) const MODERATE_LEN: usize = 1 << 28;
-
-/// The power of two of `x`, which is ∞ for an `x` that is not finite.
-#[inline(always)]
-fn scale_of<S: Simd>(x: Vector<S, f64>) -> Vector<S, f64> {
-    (x & Vector::splat(f64::INFINITY)).at_least(Vector::splat(f64::MIN_POSITIVE))
-}
 
 type Scaled<S> = ((Vector<S, f64>, Vector<S, f64>), Three<S>);
 
@@ -78,6 +96,6 @@ fn merge_scaled<S: Simd>(a: Scaled<S>, b: Scaled<S>) -> Scaled<S> {
 
 #[inline(always)]
 fn rescaled<S: Simd>((old, sums): Scaled<S>, new: (Vector<S, f64>, Vector<S, f64>)) -> Three<S> {
-    let (x, y) = (old.0 / new.0, old.1 / new.1);
+    let (x, y) = (old.0 * new.0.inverse_power(), old.1 * new.1.inverse_power());
     (sums.0 * x * y, sums.1 * x * x, sums.2 * y * y)
 }

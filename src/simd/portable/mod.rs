@@ -130,6 +130,8 @@ impl Backend for Portable {
         }
     }
 
+    const FUSES: bool = cfg!(target_arch = "aarch64");
+
     #[cfg(target_arch = "aarch64")]
     #[inline(always)]
     fn mul_add<L: Lane>(a: u8x16, b: u8x16, c: u8x16) -> u8x16 {

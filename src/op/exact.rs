@@ -1,0 +1,123 @@
+//! Integer totals that know whether they fit 64 bits. They are not public.
+//!
+//! Each is the fold of the types that can overflow in a few elements, and the rescue of the narrower
+//! ones. An overflow is reported by a rescue, so that no fast path needs a way to report it.
+
+use super::folds::Pair;
+use super::intake::power_of_two;
+use crate::simd::{Lane, Scalar, Simd, Vector};
+
+lanefold_macros::reductions! {
+    crate;
+
+    /// The sum modulo 2⁶⁴, and how many times 2⁶⁴ the true one is above that.
+    pub op CarriedSum {
+        types { bool | integers => { through: Converted<Wide>, lane: Wide, output: Wide } }
+        state = (V, V);
+
+        fn identity() -> State { (V::zero(), V::zero()) }
+        fn step(sum: State, x: V) -> State { add_carrying(sum, x) }
+        fn merge(a: State, b: State) -> State { add_carrying((a.0, a.1 + b.1), b.0) }
+        fn finish((sum, _): State) -> Output { sum.get() }
+        fn overflows((_, wraps): State) -> bool { wraps.get() != 0 }
+    }
+
+    /// The product modulo 2⁶⁴, and the bits of the same product in `f64`.
+    pub op CheckedProduct {
+        types { integers => { through: Converted<Wide>, lane: Wide, output: Wide } }
+        state = (V, V);
+
+        fn identity() -> State { (V::one(), estimate(V::one())) }
+        fn first(x: V) -> State { (x, estimate(x)) }
+        fn step(product: State, x: V) -> State { times(product, (x, estimate(x))) }
+        fn merge(a: State, b: State) -> State { times(a, b) }
+        fn finish((product, _): State) -> Output { product.get() }
+        fn overflows(product: State) -> bool { product_overflows(product) }
+    }
+
+    /// As [`CarriedSum`], of products that each fit 64 bits.
+    pub pair op CarriedDot {
+        types {
+            bool | u8 | u16 | u32 | i8 | i16 | i32 => { through: Converted<Wide>, lane: Wide, output: Wide },
+        }
+        state = (V, V);
+
+        fn identity() -> State { (V::zero(), V::zero()) }
+        fn step(sum: State, x: V, y: V) -> State { add_carrying(sum, x * y) }
+        fn merge(a: State, b: State) -> State { add_carrying((a.0, a.1 + b.1), b.0) }
+        fn finish((sum, _): State) -> Output { sum.get() }
+        fn overflows((_, wraps): State) -> bool { wraps.get() != 0 }
+    }
+
+    /// The same for products of 128 bits, whose count of wraps is a carried sum itself.
+    pub pair op WideDot {
+        types { u64 | i64 => { through: Converted<Wide>, lane: Wide, output: Wide } }
+        state = (V, (V, V));
+
+        fn identity() -> State { (V::zero(), (V::zero(), V::zero())) }
+
+        fn step((sum, wraps): State, x: V, y: V) -> State {
+            // The high half of a product is far enough from the limits to take a carry.
+            let (sum, high) = add_carrying((sum, product_wraps(x, y)), x * y);
+            (sum, add_carrying(wraps, high))
+        }
+
+        fn merge(a: State, b: State) -> State {
+            let (sum, carry) = add_carrying((a.0, V::zero()), b.0);
+            (sum, add_carrying(add_carrying((a.1.0, a.1.1 + b.1.1), b.1.0), carry))
+        }
+
+        fn finish((sum, _): State) -> Output { sum.get() }
+        fn overflows((_, wraps): State) -> bool { (wraps.0 | wraps.1).get() != 0 }
+    }
+}
+
+/// The most terms of up to `bytes` each, of which any sum fits 64 bits.
+pub(super) const fn most_terms(bytes: usize) -> u64 {
+    if bytes < 8 { 1 << (64 - 8 * bytes) } else { 1 }
+}
+
+/// A sum with its count of wraps, plus `x`.
+#[inline(always)]
+fn add_carrying<S: Simd, L: Lane>((sum, wraps): Pair<S, L>, x: Vector<S, L>) -> Pair<S, L> {
+    // A sum falls just where `x` is negative, unless it wraps.
+    let new = sum + x;
+    (new, wraps + (where_negative(x) - new.lt(sum).to_bits()))
+}
+
+/// −1 where `x` is negative, and else 0.
+#[inline(always)]
+fn where_negative<S: Simd, L: Lane>(x: Vector<S, L>) -> Vector<S, L> {
+    if L::SIGNED { x.lt(Vector::zero()).to_bits() } else { Vector::zero() }
+}
+
+/// How many times 2⁶⁴ the true product is above the wrapping one.
+#[inline(always)]
+fn product_wraps<S: Simd, L: Lane>(x: Vector<S, L>, y: Vector<S, L>) -> Vector<S, L> {
+    // This is long multiplication of the unsigned bits, in digits of 32 bits.
+    let mask = Vector::splat(L::with_bits(0xffff_ffff));
+    let (x_low, x_high, y_low, y_high) = (x & mask, x.shift_right(32), y & mask, y.shift_right(32));
+    let first = x_high * y_low + (x_low * y_low).shift_right(32);
+    let second = x_low * y_high + (first & mask);
+    let high = x_high * y_high + first.shift_right(32) + second.shift_right(32);
+    // The bits of a negative number stand for 2⁶⁴ less.
+    high - (where_negative(x) & y) - (where_negative(y) & x) - where_negative(x * y)
+}
+
+/// The bits of the nearest `f64`.
+#[inline(always)]
+fn estimate<S: Simd, L: Lane>(x: Vector<S, L>) -> Vector<S, L> {
+    Vector::<S, f64>(S::widen::<L, f64>(x.0)).reinterpret()
+}
+
+#[inline(always)]
+fn times<S: Simd, L: Lane>(a: Pair<S, L>, b: Pair<S, L>) -> Pair<S, L> {
+    (a.0 * b.0, (a.1.reinterpret::<f64>() * b.1.reinterpret()).reinterpret())
+}
+
+/// A product that wrapped is a multiple of 2⁶⁴ from its estimate, and one that fits is within a few
+/// roundings. An estimate is NaN only as ∞ times 0, where the product of 0 is right.
+#[inline(always)]
+pub(super) fn product_overflows<L: Lane>((product, estimate): Pair<Scalar, L>) -> bool {
+    (estimate.reinterpret::<f64>().get() - product.cast::<f64>()).abs() > power_of_two(62)
+}
