@@ -24,6 +24,10 @@
 //!   any address, and on any number of threads. Only the payload of a NaN may differ.
 //! - **Accurate on every axis.** Floats are summed in blocks that merge as a tree, so the error does
 //!   not grow with the length.
+//! - **Right by default.** A sum of integers is exact or an [`Error`], and products, means, variances
+//!   and norms do not overflow or vanish on the way to a result that fits.
+//! - **A good guest.** A call waits for no unrelated work, and runs none. It works in a blocked pool,
+//!   after a `fork`, and where no thread can start.
 //! - **Safe.** A bad argument gives an [`Error`] before anything is written. Nothing outside a view
 //!   is read, and no input is copied.
 //!

@@ -75,6 +75,7 @@ pub fn with_floors() -> Vec<Case> {
 
 pub fn without_floors() -> Vec<Case> {
     let families = [
+        vec![case!(None, Sum, i64, [MIB / 2], [0]), case!(None, Prod, f32, [MIB], [0])],
         super::slices::without_floors(),
         super::pairs::without_floors(),
         super::broadcast::without_floors(),

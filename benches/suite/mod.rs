@@ -93,7 +93,17 @@ fn against_roof<O: Reduction<T>, T: Sample>(
     arrange: Arrange<T>,
     read: usize,
 ) -> Contest {
-    let data = Rc::new(data::<T>(shape.iter().product()));
+    let mut data = data::<T>(shape.iter().product());
+    // A product of random integers overflows, and one of ones takes the same steps.
+    if reduce(op, &arrange(View::new(&data, &shape).unwrap()).unwrap())
+        .axes(&axes)
+        .serial()
+        .run()
+        .is_err()
+    {
+        data.fill(T::from_noise(1));
+    }
+    let data = Rc::new(data);
     let view = arrange(View::new(&data, &shape).unwrap()).unwrap();
     let results = reduce(op, &view).axes(&axes).serial().run().unwrap();
     let (result_shape, written) = (results.shape().to_vec(), size_of_val(results.as_slice()));

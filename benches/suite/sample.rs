@@ -9,8 +9,7 @@ use lanefold::num_complex::Complex;
 
 /// An element type that the benchmarks can make data of.
 pub trait Sample: Element + NoUninit + CheckedBitPattern {
-    /// A number from 0 to 100, or near 1 for floats, whose products must not leave the normal range:
-    /// subnormal arithmetic is slow on some CPUs. `noise` is at most 100.
+    /// A number from 0 to 100, or near 1 for floats. `noise` is at most 100.
     fn from_noise(noise: u64) -> Self;
 }
 

@@ -198,7 +198,7 @@ where
     }
 
     /// The result, where there is exactly one. It allocates nothing, except the few small buffers that
-    /// sharing large work between threads takes.
+    /// sharing large work between threads takes, and scratch memory that a thread keeps for later calls.
     ///
     /// ```
     /// # use lanefold::*;
@@ -212,7 +212,7 @@ where
     }
 
     /// Writes the results to `output`, which has the result's shape and any strides. A small call
-    /// allocates nothing.
+    /// allocates nothing once its thread has made one like it.
     ///
     /// ```
     /// use lanefold::{View, ViewMut, op, reduce};

@@ -4,6 +4,7 @@ use num_complex::Complex;
 
 use super::each_part::EachPart;
 use super::exact::{CarriedSum, CheckedProduct, most_terms, product_overflows};
+use super::intake::power_of_two;
 use super::products::{ComplexProduct, normalised, times};
 use super::rescues::{RescaledMean, rescaled_sum};
 use super::wrapping::WrappingProd;
@@ -173,7 +174,7 @@ lanefold_macros::reductions! {
             u16 => { lane: u32, total: Float, output: Float },
             i16 => { lane: i32, total: Float, output: Float },
             u32 | i32 => { lane: Wide, total: Float, output: Float },
-            u64 | i64 | f16 => { through: Direct, lane: Float, output: Float },
+            f16 => { lane: Float, output: Float },
             floats => { lane: Float, output: Float, rescue: RescaledMean },
         }
         fold = Sum;
@@ -183,6 +184,15 @@ lanefold_macros::reductions! {
         fn finish(sum: State, count: Lane) -> Output { sum.get() / count }
         fn needs_rescue(sum: State) -> bool { !sum.get().is_finite() }
         fn to_rescue(sum: State) -> Rescued { rescaled_sum(sum.cast()) }
+
+        also {
+            types { u64 | i64 => { lane: Wide, output: f64 } }
+            fold = CarriedSum;
+
+            fn finish((sum, wraps): State, count: Lane) -> Output {
+                (wraps.cast::<f64>() * power_of_two(64) + sum.cast::<f64>()) / count as u64 as f64
+            }
+        }
 
         also {
             types { complex => { lane: Real, output: Element, rescue: RescaledMean } }

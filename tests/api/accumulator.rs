@@ -1,18 +1,30 @@
 //! The accumulator, against the definitions and against one call.
 
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use lanefold::op::{self, SkipNan};
-use lanefold::{Accumulator, Error, Reduction, View, reduce};
+use lanefold::{Accumulator, Element, Error, Reduction, View, reduce};
 
 use crate::noise;
 
-/// The one result of `op` over these chunks: taken in turn, and by merging an accumulator for each.
-fn in_chunks<O: Reduction<f32>>(op: O, chunks: &[&[f32]]) -> [O::Output; 2] {
-    let (mut updated, mut merged) = (Accumulator::new(op), Accumulator::new(op));
-    for chunk in chunks {
+/// The one result of `op` over these chunks: taken in turn, and with an accumulator for each, which
+/// merge from the first on, and from the last back.
+fn in_chunks<O: Reduction<T>, T: Element>(op: O, chunks: &[&[T]]) -> [O::Output; 3] {
+    let [mut updated, mut forwards, mut backwards] = [(); 3].map(|()| Accumulator::new(op));
+    let alone = |chunk: &[T]| {
         let mut alone = Accumulator::new(op);
-        updated.update(chunk).and(alone.update(chunk)).and(merged.merge(&alone)).unwrap();
+        alone.update(chunk).map(|()| alone).unwrap()
+    };
+    for (chunk, mirrored) in chunks.iter().zip(chunks.iter().rev()) {
+        let later = std::mem::replace(&mut backwards, alone(mirrored));
+        updated
+            .update(chunk)
+            .and(forwards.merge(alone(chunk)))
+            .and(backwards.merge(later))
+            .unwrap();
     }
-    [updated.scalar().unwrap(), merged.scalar().unwrap()]
+    [updated, forwards, backwards].map(|it| it.scalar().unwrap())
 }
 
 #[test]
@@ -41,26 +53,104 @@ fn many_chunks_are_not_summed_in_one_running_total() {
 
 #[test]
 fn an_index_counts_on_and_ties_go_to_the_first_chunk() {
-    assert_eq!(in_chunks(op::ArgMax, &[&[1.0, 2.0], &[], &[0.0, 9.0], &[9.0], &[3.0]]), [3; 2]);
-    assert_eq!(in_chunks(SkipNan(op::ArgMax), &[&[f32::NAN; 2], &[f32::NEG_INFINITY]]), [2; 2]);
+    assert_eq!(in_chunks(op::ArgMax, &[&[1f32, 2.0], &[], &[0.0, 9.0], &[9.0], &[3.0]]), [3; 3]);
+    assert_eq!(in_chunks(SkipNan(op::ArgMax), &[&[f32::NAN; 2], &[f32::NEG_INFINITY]]), [2; 3]);
 }
 
 #[test]
 fn there_is_no_false_overflow_within_a_chunk_or_between_them() {
-    assert_eq!(in_chunks(op::Mean, &[&[3e38], &[3e38, 3e38], &[3e38]]), [3e38; 2]);
-    assert_eq!(in_chunks(SkipNan(op::Mean), &[&[3e38], &[f32::NAN], &[3e38]]), [3e38; 2]);
+    assert_eq!(in_chunks(op::Mean, &[&[3e38f32], &[3e38, 3e38], &[3e38]]), [3e38; 3]);
+    assert_eq!(in_chunks(SkipNan(op::Mean), &[&[3e38], &[f32::NAN], &[3e38]]), [3e38; 3]);
     for size in [2f32.powi(62), 2f32.powi(100), 2f32.powi(-100)] {
-        assert_eq!(in_chunks(op::L2Norm, &[&[3.0 * size], &[0.0], &[4.0 * size]]), [5.0 * size; 2]);
+        assert_eq!(in_chunks(op::L2Norm, &[&[3.0 * size], &[0.0], &[4.0 * size]]), [5.0 * size; 3]);
     }
-    for (mean, variance) in in_chunks(op::MeanVar { ddof: 0 }, &[&[-1.5e19; 2], &[1.5e19; 2]]) {
+    for (mean, variance) in in_chunks(op::MeanVar { ddof: 0 }, &[&[-1.5e19f32; 2], &[1.5e19; 2]]) {
         assert_eq!((mean, variance), (0.0, 1.5e19 * 1.5e19));
     }
-    assert_eq!(in_chunks(op::LogSumExp, &[&[1.0], &[500.0], &[f32::NEG_INFINITY]]), [500.0; 2]);
+    assert_eq!(in_chunks(op::LogSumExp, &[&[1f32], &[500.0], &[f32::NEG_INFINITY]]), [500.0; 3]);
+}
+
+#[test]
+fn indices_are_right_however_accumulators_merge() {
+    let data = Vec::from_iter(noise(700).iter().map(|it| (it * 40.0).round()));
+    for seed in 1..40 {
+        let mut parts = Vec::from_iter(data.chunks(1 + seed % 7).map(|chunk| {
+            let mut part = Accumulator::new(op::ArgMax);
+            part.update(chunk).map(|()| (part, chunk.to_vec())).unwrap()
+        }));
+        while parts.len() > 1 {
+            let at = (seed * 7919 + parts.len().pow(3)) % (parts.len() - 1).min(seed * seed);
+            let (later, more) = parts.remove(at + 1);
+            let (part, elements) = &mut parts[at];
+            part.merge(later).unwrap();
+            elements.extend(more);
+            let peak = elements.iter().copied().reduce(f32::max).unwrap();
+            assert_eq!(part.scalar().ok(), elements.iter().position(|&it| it == peak));
+        }
+    }
+}
+
+#[test]
+fn nothing_vanishes_or_is_rounded_away_between_chunks() {
+    let std = op::Std { ddof: 0 };
+    for size in [2f32.powi(-75), 2f32.powi(-140)] {
+        assert_eq!(in_chunks(std, &[&[size], &[-size], &[size, -size]]), [size; 3]);
+    }
+    for size in [2f64.powi(-540), 2f64.powi(600)] {
+        assert_eq!(in_chunks(std, &[&[size], &[-size], &[size, -size]]), [size; 3]);
+    }
+    assert_eq!(in_chunks(op::Prod, &[&[1e30f32; 9], &[0.0], &[1e30]]), [0.0; 3]);
+    assert_eq!(in_chunks(op::Prod, &[&[4f32; 300], &[3.0], &[0.25; 300]]), [3.0; 3]);
+    const T: i64 = 1_800_000_000_000_000_000;
+    let times: [&[i64]; 3] = [&[T], &[T + 1, T + 2], &[T + 3]];
+    assert_eq!(in_chunks(op::MeanVar { ddof: 1 }, &times), [(1.8e18, 5.0 / 3.0); 3]);
+}
+
+thread_local! {
+    /// How many more steps and merges `Brittle` takes before it panics.
+    static STRENGTH: Cell<usize> = const { Cell::new(usize::MAX) };
+}
+
+fn wear() {
+    STRENGTH.set(STRENGTH.get().checked_sub(1).expect("a brittle sum broke"));
+}
+
+lanefold::reductions! {
+    op Brittle {
+        types { f64 => { lane: f64, output: f64 } }
+        state = V;
+
+        fn identity() -> State { V::splat(-0.0) }
+        fn step(sum: State, x: V) -> State { wear(); sum + x }
+        fn merge(a: State, b: State) -> State { wear(); a + b }
+        fn finish(sum: State) -> Output { sum.get() }
+    }
+}
+
+#[test]
+fn a_panic_at_any_step_changes_nothing() {
+    let (mut sum, mut total) = (Accumulator::new(Brittle), 0.0);
+    for chunk in (1..=20).map(|number| [f64::from(number); 3]) {
+        let mut alone = Accumulator::new(Brittle);
+        alone.update(&chunk).unwrap();
+        for strength in 0.. {
+            STRENGTH.set(strength);
+            let add = || if chunk[0] % 3.0 == 0.0 { sum.merge(&alone) } else { sum.update(&chunk) };
+            let outcome = catch_unwind(AssertUnwindSafe(add));
+            STRENGTH.set(usize::MAX);
+            if outcome.is_ok() {
+                break;
+            }
+            assert_eq!(sum.scalar().unwrap_or(0.0), total);
+        }
+        total += 3.0 * chunk[0];
+        assert_eq!(sum.scalar(), Ok(total));
+    }
 }
 
 #[test]
 fn with_no_elements() {
-    assert_eq!(in_chunks(op::Sum, &[]), [0.0; 2]);
+    assert_eq!(in_chunks::<_, f32>(op::Sum, &[]), [0.0; 3]);
     let mut peaks = Accumulator::new(op::Max).axis(0);
     assert!(matches!(peaks.finish(), Err(Error::Empty { op: "Max", .. })));
     peaks.update(&View::<f32>::new(&[], &[0, 2]).unwrap()).unwrap();

@@ -1,19 +1,18 @@
 //! Calls from many threads at once, from inside rayon, and with an op that panics.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc;
-use std::time::Duration;
 
 use lanefold::{Slices, View, broadcast, op, reduce, reduce_all_pairs, reduce_pair, reduce_slices};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::child::in_child;
 use crate::noise;
 
-const CALLS: usize = 7;
+pub const CALLS: usize = 7;
 
 /// The bits of one of some calls, which cover every family and are large enough to share.
-fn bits(data: &[f32], call: usize) -> Vec<u32> {
+pub fn bits(data: &[f32], call: usize) -> Vec<u32> {
     let x = &View::new(data, &[data.len() / 256, 256]).unwrap();
     let few = &x.slice_axis(0, ..4, 1).unwrap();
     let offsets = Vec::from_iter((0..3000).chain([data.len()]));
@@ -29,23 +28,13 @@ fn bits(data: &[f32], call: usize) -> Vec<u32> {
     bytemuck::cast_slice(results.unwrap().as_slice()).to_vec()
 }
 
-fn pool(threads: usize) -> ThreadPool {
+pub fn pool(threads: usize) -> ThreadPool {
     ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
-}
-
-/// Turns a deadlock into a failure.
-fn must_end(work: fn()) {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        work();
-        sender.send(())
-    });
-    receiver.recv_timeout(Duration::from_secs(900)).expect("it panicked, or never ended");
 }
 
 #[test]
 fn callers_on_any_threads_get_the_same_bits() {
-    must_end(|| {
+    in_child(|| {
         let data = &noise(600 << 10);
         let expected = pool(1).install(|| Vec::from_iter((0..CALLS).map(|call| bits(data, call))));
         let check =
@@ -85,7 +74,7 @@ lanefold::reductions! {
 
 #[test]
 fn a_panic_in_a_users_op_reaches_the_caller_and_leaves_the_pool_working() {
-    must_end(|| {
+    in_child(|| {
         let offsets = Vec::from_iter((0..=4096).map(|row| row * 256));
         for (pool, row) in [(pool(1), 9), (pool(3), 0), (pool(3), 2000), (pool(3), 4095)] {
             let (mut data, mut output) = (vec![1f32; 1 << 20], vec![7.0; 4096]);

@@ -6,13 +6,17 @@ mod allocation;
 mod arguments;
 mod broadcast;
 mod casts;
+#[path = "../support/child.rs"]
+mod child;
 mod concurrency;
 mod declarations;
 mod errors;
+mod guest;
 mod hostile;
 mod masks;
 mod op_table;
 mod outputs;
+mod overflow;
 mod pairs;
 mod plans;
 mod scale;

@@ -6,8 +6,11 @@
 mod accuracy;
 mod broadcast;
 mod built;
+#[path = "../support/child.rs"]
+mod child;
 mod cuts;
 mod digest;
+mod exact_totals;
 mod fenced_arguments;
 mod guard_pages;
 mod hard_cases;
@@ -19,8 +22,10 @@ mod model;
 mod oracle;
 mod pairs;
 mod properties;
+mod range;
 mod sample;
 mod slices;
+mod stacks;
 mod statistics;
 mod sweeps;
 mod two_inputs;

@@ -4,12 +4,14 @@
 use lanefold::Isa;
 
 use crate::layout::Layout;
+use crate::oracle::floats::{exponent_of, scaled};
 use crate::pairs::Pair;
 use crate::values::{Class, Value};
 
 type Axis = (usize, usize);
 
-/// A sum or a product, first. For a variance: the anchor, the two sums and the count.
+/// A sum; or a product's fraction and exponent; or for a variance, the anchor and the two sums. The count
+/// comes last. The anchor of 64-bit integers has an integer's bits.
 type Total = [f64; 4];
 
 pub struct Order {
@@ -17,6 +19,8 @@ pub struct Order {
     ddof: f64,
     /// Whether it is a variance.
     anchored: bool,
+    /// For a variance of 64-bit integers, their class.
+    integers: Option<Class>,
     /// Whether a multiply-add rounds once.
     fuses: bool,
     /// Whether the arithmetic is in f32.
@@ -52,14 +56,13 @@ fn simplified(axes: &[(usize, isize)]) -> Vec<Axis> {
 }
 
 impl Order {
-    /// `None` where nothing rounds, so that the oracle fixes every bit, and for the ops not modelled.
+    /// `None` where no sum rounds, so that the oracle fixes every bit, and for the ops not modelled.
     pub fn new(pair: &Pair, layout: &Layout, isa: Isa) -> Option<Self> {
         let (Pair { op, element, .. }, single) = (*pair, pair.element.is_single());
         let (is_float, anchored) =
             (element.class == Class::Float, matches!(op, "Var" | "Std" | "MeanVar"));
         let is_modelled = match op {
-            "Sum" | "Prod" | "SumSquares" | "L1Norm" => is_float,
-            "Mean" => is_float || element.is_integer() && element.bytes == 8,
+            "Sum" | "Prod" | "Mean" | "SumSquares" | "L1Norm" => is_float,
             _ => anchored && element.class != Class::Complex && element.bytes > 1,
         };
         if !is_modelled || pair.is_gated() || layout.shape.contains(&0) {
@@ -80,11 +83,14 @@ impl Order {
         let is_close = stride > 0 && matches!((element.bytes, stride), (..=2, ..=32) | (4, ..=4));
         let is_row = stride == 1 || is_along && is_close && len > if single { 64 } else { 32 };
         let has_columns = kept.is_some_and(|(_, kept)| kept == 1);
-        let is_strided = !is_row && !has_columns && is_float && element.bytes > 2;
+        let integers = Some(element.class).filter(|_| anchored && !is_float && element.bytes == 8);
+        let is_strided =
+            !is_row && !has_columns && (is_float && element.bytes > 2 || integers.is_some());
         Some(Self {
             op,
             ddof: pair.parameter,
             anchored,
+            integers,
             fuses: isa != Isa::Baseline && !is_strided,
             single,
             many: if anchored { if single { 16 } else { 8 } } else { 128 / element.bytes },
@@ -103,11 +109,19 @@ impl Order {
     /// and a variance, it is the variance.
     pub fn reduce(&self, values: &[Value], first: isize) -> Option<Value> {
         let (lowest, top) = ((first + self.to_lowest) as usize, self.axes.len() - 1);
-        let [total, sum, squares, _] =
-            self.fold_axis(top, lowest, &|at| self.first(values[at].float()));
+        let [total, sum, squares, _] = self.fold_axis(top, lowest, &|at| self.first(values[at]));
         let (count, r) =
             (self.axes.iter().map(|axis| axis.0).product::<usize>() as f64, |x| self.round(x));
-        if (self.anchored || self.op == "Mean") && !(total.is_finite() && squares.is_finite()) {
+        let least = count * 2f64.powi(if self.single { -110 } else { -1000 });
+        let is_rescued = match self.op {
+            "Mean" => !total.is_finite(),
+            _ if self.anchored && self.integers.is_none() => {
+                let is_in_range = total.is_finite() && (least..f64::INFINITY).contains(&squares);
+                !is_in_range || r(sum * r(sum / count)) > r(squares * 31.0 / 32.0)
+            }
+            _ => false,
+        };
+        if is_rescued {
             return None;
         }
         let spread = r(squares - r(sum * r(sum / count))).max(0.0);
@@ -116,6 +130,7 @@ impl Order {
             "Mean" => r(total / r(count)),
             "Var" | "MeanVar" => variance,
             "Std" => r(variance.sqrt()),
+            "Prod" => r(scaled(total, sum as i64)),
             _ => total,
         }))
     }
@@ -134,13 +149,31 @@ impl Order {
         }
     }
 
-    /// The same order for merges of totals, which never fuse.
+    /// The same order for merges of totals, which never fuse. Those of products are in f64.
     fn of_totals(&self) -> Self {
-        Self { fuses: false, axes: Vec::new(), ..*self }
+        Self { fuses: false, single: self.single && self.op != "Prod", axes: Vec::new(), ..*self }
     }
 
-    fn first(&self, x: f64) -> Total {
+    fn integer(&self, anchor: f64) -> i128 {
+        let bits = anchor.to_bits();
+        if self.integers == Some(Class::Signed) { (bits as i64).into() } else { bits.into() }
+    }
+
+    /// `a − b`, for two anchors.
+    fn distance(&self, a: f64, b: f64) -> f64 {
+        match self.integers {
+            Some(_) => (self.integer(a) - self.integer(b)) as f64,
+            None => self.round(a - b),
+        }
+    }
+
+    fn first(&self, element: Value) -> Total {
+        let x = match element {
+            Value::Int(value) if self.integers.is_some() => f64::from_bits(value as u64),
+            _ => element.float(),
+        };
         let term = match self.op {
+            "Prod" => return [scaled(x, -exponent_of(x)), exponent_of(x) as f64, 0.0, 1.0],
             "SumSquares" => self.round(x * x),
             "L1Norm" => x.abs(),
             _ => x,
@@ -153,18 +186,30 @@ impl Order {
         if !self.anchored {
             return self.combine(a, element);
         }
-        let (distance, r) = (self.round(element[0] - a[0]), |x| self.round(x));
+        let (distance, r) = (self.distance(element[0], a[0]), |x| self.round(x));
         [a[0], r(a[1] + distance), self.mul_add(distance, distance, a[2]), a[3] + 1.0]
     }
 
     fn combine(&self, a: Total, b: Total) -> Total {
         let (count, r) = (a[3] + b[3], |x| self.round(x));
-        if !self.anchored {
-            return [r(if self.op == "Prod" { a[0] * b[0] } else { a[0] + b[0] }), 0.0, 0.0, count];
+        if self.op == "Prod" {
+            let [fraction, exponent, ..] = self.first(Value::Float(r(a[0] * b[0])));
+            return [fraction, a[1] + b[1] + exponent, 0.0, count];
         }
-        let anchor = self.mul_add(r(b[0] - a[0]), r(b[3] / count), a[0]);
-        let [a, b] = [a, b].map(|[old, sum, squares, count]| {
-            let shift = r(old - anchor);
+        if !self.anchored {
+            return [r(a[0] + b[0]), 0.0, 0.0, count];
+        }
+        let (anchor, shifts) = if self.integers.is_some() {
+            let base = if b[3] > a[3] { b[0] } else { a[0] };
+            let gaps = [a, b].map(|side| self.distance(side[0], base));
+            let sum = self.mul_add(a[3], gaps[0], a[1]) + self.mul_add(b[3], gaps[1], b[1]);
+            let step = (sum / count).round_ties_even();
+            (f64::from_bits((self.integer(base) + step as i128) as u64), gaps.map(|gap| gap - step))
+        } else {
+            let anchor = self.mul_add(r(b[0] - a[0]), r(b[3] / count), a[0]);
+            (anchor, [a, b].map(|side| r(side[0] - anchor)))
+        };
+        let [a, b] = [(a, shifts[0]), (b, shifts[1])].map(|([_, sum, squares, count], shift)| {
             let moved = self.mul_add(count, shift, sum);
             (moved, self.mul_add(shift, r(sum + moved), squares))
         });

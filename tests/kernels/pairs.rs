@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 use bytemuck::{CheckedBitPattern, NoUninit};
 use half::{bf16, f16};
 use lanefold::num_complex::Complex64;
-use lanefold::op::SkipNan;
+use lanefold::op::{SkipNan, Wrapping};
 use lanefold::{Array, Element, Error, Isa, Reduction, Slices, View, op, reduce, reduce_slices};
 
 use crate::built::is_built;
 use crate::cuts::Cuts;
 use crate::layout::Layout;
 use crate::masks::Mask;
-use crate::values::{Outcome, Sample, Type, Value};
+use crate::values::{Class, Outcome, Sample, Type, Value};
 
 /// The results in row-major order. A result that is a pair gives two values.
 pub type Results = Result<Vec<Value>, Error>;
@@ -27,9 +27,13 @@ pub struct Pair {
     pub parameter: f64,
     pub skips_nan: bool,
     pub is_masked: bool,
+    /// Whether a call that overflows is made again with `Wrapping`, so that its results can be checked.
+    wraps: bool,
     run: fn(&Request<'_>) -> Results,
-    slice_function: Option<fn(&[u8], f64) -> Results>,
+    slice_function: Option<SliceFunction>,
 }
+
+type SliceFunction = fn(&[u8], f64) -> Results;
 
 struct Request<'a> {
     bytes: &'a [u8],
@@ -39,6 +43,7 @@ struct Request<'a> {
     slices: Option<(Slices<'a>, usize)>,
     isa: Isa,
     parameter: f64,
+    wraps: bool,
 }
 
 impl Request<'_> {
@@ -69,6 +74,18 @@ impl Request<'_> {
             Some((slices, _)) => reduce_slices(op, &view, axes[0], slices).isa(self.isa).run(),
             None => reduce(op, &view).axes(&axes).isa(self.isa).run(),
         })
+    }
+
+    /// As `plain`, for an op whose results overflow if `OVERFLOWS`.
+    fn exact<T: Element + CheckedBitPattern, O, const OVERFLOWS: bool>(&self, op: O) -> Results
+    where
+        O: Reduction<T, Output: Outcome>,
+        Wrapping<O>: Reduction<T, Output: Outcome>,
+    {
+        match self.plain::<T>(op) {
+            Err(Error::Overflow { .. }) if OVERFLOWS && self.wraps => self.plain::<T>(Wrapping(op)),
+            results => results,
+        }
     }
 
     fn masked<T: Element + CheckedBitPattern>(
@@ -133,6 +150,35 @@ macro_rules! with_parameter {
     ($op:ident, $value:expr, $function:ident, $slice:expr) => { lanefold::$function($slice) };
 }
 
+/// Whether `T` is an integer of `bytes` or more.
+pub const fn is_integer_from<T: Sample>(bytes: usize) -> bool {
+    matches!(T::CLASS, Class::Signed | Class::Unsigned) && size_of::<T>() >= bytes
+}
+
+/// The functions that run an op without a gate: by its builder, and by its slice function.
+macro_rules! runners {
+    (Sum, $($rest:tt)*) => { runners!(@exact from 8 bytes: Sum, $($rest)*) };
+    (Prod, $($rest:tt)*) => { runners!(@exact from 1 bytes: Prod, $($rest)*) };
+    (@exact from $bytes:literal bytes: $op:ident, $function:ident, $type:ty) => {{
+        const OVERFLOWS: bool = is_integer_from::<$type>($bytes);
+        (
+            |it| it.exact::<$type, _, OVERFLOWS>(op::$op),
+            |bytes, _| match elements::<$type>(bytes) {
+                line if OVERFLOWS && reduce(op::$op, line).scalar().is_err() => {
+                    reduce(Wrapping(op::$op), line).scalar().results()
+                }
+                line => lanefold::$function(line).results(),
+            },
+        )
+    }};
+    ($op:ident, $function:ident, $type:ty) => {
+        (
+            |it| it.plain::<$type>(with_parameter!($op, it.parameter)),
+            |bytes, value| with_parameter!($op, value, $function, elements::<$type>(bytes)).results(),
+        )
+    };
+}
+
 fn pair<T: Sample + NoUninit>(
     op: &'static str,
     type_name: &'static str,
@@ -146,6 +192,7 @@ fn pair<T: Sample + NoUninit>(
         parameter,
         skips_nan: false,
         is_masked: false,
+        wraps: true,
         run,
         slice_function,
     }
@@ -159,13 +206,11 @@ pub static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
     macro_rules! add_plain {
         ($op:ident, $function:ident, $name:ident, $type:ty) => {
             if const { is_built(stringify!($op), stringify!($name)) } {
+                let (run, on_slice): (fn(&Request<'_>) -> Results, SliceFunction) =
+                    runners!($op, $function, $type);
                 add(Pair {
-                    slice_function: Some(|bytes, value| {
-                        with_parameter!($op, value, $function, elements::<$type>(bytes)).results()
-                    }),
-                    ..pair::<$type>(stringify!($op), stringify!($name), |it| {
-                        it.plain::<$type>(with_parameter!($op, it.parameter))
-                    })
+                    slice_function: Some(on_slice),
+                    ..pair::<$type>(stringify!($op), stringify!($name), run)
                 });
             }
         };
@@ -245,6 +290,11 @@ impl Pair {
         self.with_exactly(choices[seed as usize % choices.len()])
     }
 
+    /// The same op, but an overflow stays an error.
+    pub fn without_wrapping(self) -> Self {
+        Self { wraps: false, ..self }
+    }
+
     pub fn with_exactly(self, parameter: f64) -> Self {
         Self { parameter, ..self }
     }
@@ -254,7 +304,8 @@ impl Pair {
     }
 
     pub fn run(&self, bytes: &[u8], layout: &Layout, mask: Option<&Mask>, isa: Isa) -> Results {
-        (self.run)(&Request { bytes, layout, mask, slices: None, isa, parameter: self.parameter })
+        let Self { parameter, wraps, .. } = *self;
+        (self.run)(&Request { bytes, layout, mask, slices: None, isa, parameter, wraps })
     }
 
     pub fn run_slices(
@@ -265,7 +316,18 @@ impl Pair {
         cuts: &Cuts,
         isa: Isa,
     ) -> Vec<Value> {
-        let (count, parameter) = (cuts.clamped(0).len(), self.parameter);
+        self.try_slices(bytes, layout, mask, cuts, isa).unwrap()
+    }
+
+    pub fn try_slices(
+        &self,
+        bytes: &[u8],
+        layout: &Layout,
+        mask: Option<&Mask>,
+        cuts: &Cuts,
+        isa: Isa,
+    ) -> Results {
+        let (count, Self { parameter, wraps, .. }) = (cuts.clamped(0).len(), *self);
         let run = |slices: Slices<'_>| {
             (self.run)(&Request {
                 bytes,
@@ -274,9 +336,10 @@ impl Pair {
                 slices: Some((slices, count)),
                 isa,
                 parameter,
+                wraps,
             })
         };
-        cuts.with_slices(&run).unwrap()
+        cuts.with_slices(&run)
     }
 
     pub fn values_per_result(&self) -> usize {

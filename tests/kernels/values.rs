@@ -211,9 +211,12 @@ pub enum Style {
     Holes,
     /// Floats whose mean is 10⁴ times their spread, with rare outliers. Integers near their limit.
     Offset,
+    /// Floats of any size that their type has, or only so small that their squares vanish. Integers
+    /// that differ only in their lowest bits, as timestamps do.
+    Extremes,
 }
 
-pub const STYLES: [Style; 7] = [
+pub const STYLES: [Style; 8] = [
     Style::Spread,
     Style::Factors,
     Style::Ties,
@@ -221,6 +224,7 @@ pub const STYLES: [Style; 7] = [
     Style::Limits,
     Style::Holes,
     Style::Offset,
+    Style::Extremes,
 ];
 
 /// Elements, both as bytes and as values.
@@ -293,6 +297,13 @@ fn draw(element: Type, style: Style, bits: u64, rarity: u64) -> Value {
                 }
                 _ => unreachable!(),
             },
+            Style::Extremes => match (element.lowest(), element.largest) {
+                (Value::Int(lowest), _) if rarity & 1 == 0 => {
+                    Value::Int(lowest + pick(300) as i128 % 7)
+                }
+                (_, Value::Int(largest)) => Value::Int(largest - pick(300) as i128 % (largest + 1)),
+                _ => unreachable!(),
+            },
             Style::Factors => Value::Int((bits | 1).into()),
             Style::Ties => Value::Int(pick(3) as i128 - 1),
             _ => Value::Int(bits.into()),
@@ -308,6 +319,11 @@ fn draw(element: Type, style: Style, bits: u64, rarity: u64) -> Value {
         Style::Holes if pick(3) == 0 => f64::NAN,
         Style::Offset if (bits >> 8).is_multiple_of(rarity) => 1.05e4,
         Style::Offset => 1e4 + fraction,
+        Style::Extremes => {
+            let reach = element.largest.float().log2() - 2.0;
+            let share = if rarity & 1 == 0 { pick(2001) as f64 / 1000.0 - 1.0 } else { -0.7 };
+            sign * (1.0 + fraction) * 2f64.powi((share * reach) as i32)
+        }
         Style::Factors => sign * (1.0 + (fraction - 0.5) / 64.0),
         Style::Ties => [0.0, -0.0, if rarity & 1 == 0 { 1.0 } else { -1.0 }][pick(3)],
         _ => sign * fraction * f64::from(1 << (bits >> 1 & 15)) / 256.0,

@@ -118,3 +118,40 @@ impl Gate {
         state.unwrap_or_else(PoisonError::into_inner).panic.take()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    fn pool(threads: usize) -> rayon::ThreadPool {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
+    }
+
+    #[test]
+    fn the_caller_waits_for_the_helpers_inside_and_gets_their_panic() {
+        let (inside, done) = (Barrier::new(3), AtomicUsize::new(0));
+        let outcome = pool(3).install(|| {
+            let caller = std::thread::current().id();
+            let work = || {
+                inside.wait();
+                if std::thread::current().id() != caller {
+                    std::thread::sleep(4 * PATIENCE);
+                    done.fetch_add(1, Ordering::Relaxed);
+                    resume_unwind(Box::new("broken"));
+                }
+            };
+            catch_unwind(AssertUnwindSafe(|| run_with_helpers(2, &work)))
+        });
+        assert_eq!((outcome.unwrap_err().downcast_ref(), done.into_inner()), (Some(&"broken"), 2));
+    }
+
+    #[test]
+    fn helpers_that_cannot_start_do_not_pile_up() {
+        pool(1).install(|| {
+            (0..100).for_each(|_| run_with_helpers(3, &|| ()));
+            assert_eq!(GATE.take().map(|gate| Arc::strong_count(&gate)), Some(1 + 3));
+        });
+    }
+}

@@ -78,8 +78,8 @@ impl Terms {
                 let product = powers.fold(big(1.0), |product, power| product * power);
                 (product.clone(), product * &count, 1.0, 0.0)
             }
-            "Var" => relative(variance(), 160.0, 64.0 * tiny),
-            "Std" => relative(variance().sqrt(), 80.0, (64.0 * tiny).sqrt()),
+            "Var" => relative(variance(), 160.0, tiny),
+            "Std" => relative(variance().sqrt(), 80.0, tiny),
             "SumSquares" => relative(squares(), 128.0, each_tiny),
             "L1Norm" => relative(size(), 128.0, 0.0),
             "L2Norm" => relative(squares().sqrt(), 68.0, tiny),
@@ -100,7 +100,7 @@ impl Terms {
             "Euclidean" => relative(gaps().sqrt(), 66.0, tiny),
             "CosineSimilarity" => (cosine(), big(1.0), 260.0, 0.0),
             "CosineDistance" => (big(1.0) - cosine(), big(1.0), 260.0, 0.0),
-            "Jaccard" if self.all(|it| it >= 0.0 && it < largest.sqrt()) => {
+            "Jaccard" if self.all(|it| it >= 0.0) => {
                 (big(1.0) - self.sum(Big::min) / self.sum(Big::max), big(1.0), 258.0, 0.0)
             }
             _ => return None,

@@ -43,7 +43,7 @@ fn element(kind: usize, number: usize, side: usize, single: bool) -> f64 {
 }
 
 /// Rows, columns, narrow columns, a strided line and a reversed one, whose lines have `len` elements.
-fn layouts(len: usize) -> impl Iterator<Item = Layout> {
+pub fn layouts(len: usize) -> impl Iterator<Item = Layout> {
     let columns = [3, 130].into_iter().filter(move |width| width * len < 1 << 20);
     let lines = [2, -1].map(|stride| Layout::strided(&[len], &[stride], &[0]));
     let rows = Layout::packed(&[6, len], &[1]);
@@ -51,12 +51,12 @@ fn layouts(len: usize) -> impl Iterator<Item = Layout> {
 }
 
 /// Data in which each line of `layout` is `line`.
-fn spread(element: Type, layout: &Layout, line: &[f64]) -> Data {
+pub fn spread(element: Type, layout: &Layout, line: &[Value]) -> Data {
     let mut data = Data::new(element, layout.span(), |_| Value::Float(f64::NAN));
     let within = offsets(&layout.axes(true));
     for first in offsets(&layout.axes(false)) {
         for (at, &value) in within.iter().zip(line) {
-            data.set(element, layout.offset().wrapping_add_signed(first + at), Value::Float(value));
+            data.set(element, layout.offset().wrapping_add_signed(first + at), value);
         }
     }
     data
@@ -95,7 +95,8 @@ impl Table {
         let counts = (0..=DISTINCT)
             .map(|number| (pair(number), numbers.iter().filter(|&&it| it == number).count()));
         let terms = Terms(counts.filter(|term| term.1 > 0).collect());
-        let lines = [0, 1].map(|side| Vec::from_iter(numbers.iter().map(|&it| pair(it)[side])));
+        let lines = [0, 1]
+            .map(|side| Vec::from_iter(numbers.iter().map(|&it| Value::Float(pair(it)[side]))));
         let inputs = Vec::from_iter(layouts(len).map(|layout| {
             (lines.each_ref().map(|line| spread(element_type, &layout, line)), layout)
         }));

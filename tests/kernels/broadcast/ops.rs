@@ -121,7 +121,7 @@ pub static MIXED: LazyLock<Vec<BroadcastOp>> = LazyLock::new(|| {
         };
     }
     subtractions! {
-        u8 f32 f32, u8 i8 i16, bool i8 i8, u32 i64 i64, i64 u64 f64, f32 i32 f64, f16 bf16 f32, i8 f16 f16,
+        u8 f32 f32, u8 i8 i16, bool i8 i8, u32 i64 i64, i64 u64 f64, f64 i64 f64, f32 i32 f64, f16 bf16 f32, i8 f16 f16,
         bf16 u8 bf16, f64 f16 f64, i16 Complex32 Complex32, Complex32 f64 Complex64,
     }
 });

@@ -6,13 +6,24 @@ use half::{bf16, f16};
 use lanefold::num_complex::Complex64;
 
 use super::ops::{ALPHA, BroadcastOp};
-use crate::oracle::floats::format;
+use crate::oracle::floats::{exact_sum, exponent_of, format, scaled, within, within_scaled};
 use crate::oracle::{Verdict, exactly};
 use crate::values::{Class, Value};
 
 pub fn judge(op: &BroadcastOp, operands: [Value; 2], result: Value) -> Verdict {
     let promoted = |value| (op.common.encode)(value, &mut [0; 16][..op.common.bytes]);
     let [a, b] = operands.map(promoted);
+    if op.op == "Sub" && op.type_name == "f64" && (a.float() - b.float()).is_finite() {
+        let [a_rest, b_rest] = operands.map(residual);
+        let exact = exact_sum([a.float(), -b.float(), a_rest, -b_rest].into_iter());
+        if a_rest != b_rest {
+            return within(
+                result.float(),
+                exact,
+                2.0 * format(false)[0] * (exact.0 + exact.1).abs(),
+            );
+        }
+    }
     let order = match (a, b) {
         (Value::Int(a), Value::Int(b)) => Some(a.cmp(&b)),
         _ => a.float().partial_cmp(&b.float()).filter(|_| a.imaginary() == b.imaginary()),
@@ -38,10 +49,24 @@ pub fn judge(op: &BroadcastOp, operands: [Value; 2], result: Value) -> Verdict {
         }
         ("Mul", Value::Int(a), Value::Int(b)) => promoted(Value::Int(a.wrapping_mul(b))),
         (_, Value::Int(a), Value::Int(b)) => promoted(Value::Int(a + i128::from(factor(op)) * b)),
-        ("Div", Value::Complex(..), _) => return judge_quotient(op, a, b, result),
+        ("Div", Value::Complex(..), _) => return judge_complex(op, a, b, result),
+        ("Mul", Value::Complex(..), _)
+            if !is_finite(rounded(op, a, b)) && is_finite(a) && is_finite(b) =>
+        {
+            return judge_complex(op, a, b, result);
+        }
         _ => rounded(op, a, b),
     };
     exactly(result, expected)
+}
+
+/// What a 64-bit integer loses as an `f64`.
+fn residual(value: Value) -> f64 {
+    if let Value::Int(value) = value { (value - value as f64 as i128) as f64 } else { 0.0 }
+}
+
+fn is_finite(value: Value) -> bool {
+    value.float().is_finite() && value.imaginary().is_finite()
 }
 
 /// What `b` is multiplied by before it is added.
@@ -74,14 +99,28 @@ fn rounded(op: &BroadcastOp, a: Value, b: Value) -> Value {
     }
 }
 
-/// The textbook formula holds where nothing is near the ends of the range. `hard_cases` has the rest.
-fn judge_quotient(op: &BroadcastOp, a: Value, b: Value, result: Value) -> Verdict {
-    let [a, b, result] = [a, b, result].map(|it| Complex64::new(it.float(), it.imaginary()));
-    let is_moderate = [a, b].iter().all(|it| (1e-12..1e12).contains(&it.norm()));
-    let bound = 12.0 * format(op.common.is_single())[0] * (a / b).norm();
-    if !is_moderate || (result - a / b).norm() <= bound {
-        Ok(())
-    } else {
-        Err(format!("{}", a / b))
+/// A product or a quotient, by the textbook formula on operands that are scaled near 1. `hard_cases` has
+/// the divisor 0.
+fn judge_complex(op: &BroadcastOp, a: Value, b: Value, result: Value) -> Verdict {
+    if !is_finite(a) || !is_finite(b) || (b.float(), b.imaginary()) == (0.0, 0.0) {
+        return Ok(());
     }
+    let [(a, a_exponent), (b, b_exponent)] = [a, b].map(|z| {
+        let exponent = exponent_of(z.float().abs().max(z.imaginary().abs()));
+        (Complex64::new(scaled(z.float(), -exponent), scaled(z.imaginary(), -exponent)), exponent)
+    });
+    let (exact, exponent) = if op.op == "Mul" {
+        (a * b, a_exponent + b_exponent)
+    } else {
+        (a / b, a_exponent - b_exponent)
+    };
+    let single = op.common.is_single();
+    let bound = 8.0 * format(single)[0] * exact.norm();
+    within_scaled(result.float(), (exact.re, 0.0), bound, exponent, single).and(within_scaled(
+        result.imaginary(),
+        (exact.im, 0.0),
+        bound,
+        exponent,
+        single,
+    ))
 }

@@ -91,37 +91,92 @@ pub fn judge_sum(
     within(result * scale, (high / divisor, low / divisor), bound)
 }
 
-/// A product must be within one rounding a factor, or three a complex one, unless some order of the
-/// factors leaves the normal range. The model alone pins those down.
+/// `x·2^exponent`, for an exponent of any size.
+pub fn scaled(x: f64, exponent: i64) -> f64 {
+    let third = (exponent / 3).clamp(-1000, 1000) as i32;
+    x * 2f64.powi((exponent % 3) as i32) * 2f64.powi(third) * 2f64.powi(third) * 2f64.powi(third)
+}
+
+/// The exponent that brings a number of this size near 1.
+pub fn exponent_of(size: f64) -> i64 {
+    if size == 0.0 || !size.is_finite() { 0 } else { size.abs().log2().floor() as i64 }
+}
+
+/// Accepts a result within `bound·2^exponent` of `exact·2^exponent`, or ∞ if that reaches the limit.
+pub fn within_scaled(
+    result: f64,
+    exact: (f64, f64),
+    bound: f64,
+    exponent: i64,
+    single: bool,
+) -> Verdict {
+    let [_, largest, _, smallest] = format(single);
+    let reaches = |sign: f64| scaled(sign * exact.0 + bound, exponent) >= largest;
+    if result.is_infinite() && reaches(result.signum()) {
+        return Ok(());
+    }
+    if exponent < -1200 {
+        return within(result, (0.0, 0.0), 0.0);
+    }
+    within(scaled(result, -exponent), exact, bound + scaled(smallest, -exponent))
+        .map_err(|expected| format!("({expected})·2^{exponent}"))
+}
+
+/// A product must be within one rounding a factor, or three a complex one, whatever its partial products.
 pub fn judge_product(terms: &[Value], single: bool, result: Value) -> Verdict {
-    let [roundoff, largest, least_normal, _] = format(single);
+    let (roundoff, count, mut exponent) = (format(single)[0], terms.len() as f64, 0);
     if terms.iter().any(|term| term.is_nan()) {
         return if result.is_nan() { Ok(()) } else { Err("NaN".into()) };
     }
-    let moduli = terms.iter().map(|term| term.float().hypot(term.imaginary()));
-    let (up, down) =
-        moduli.fold((1.0, 1.0), |(up, down), it| (up * it.max(1.0), down * it.min(1.0)));
-    // One part of a complex product may be far below its modulus.
-    let margin = if matches!(result, Value::Complex(..)) { roundoff.recip() } else { 2.0 };
-    if up > largest / 2.0 || down < least_normal * margin {
-        return Ok(());
-    }
-    let count = terms.len() as f64;
     if let Value::Complex(re, im) = result {
-        let exact = terms
-            .iter()
-            .map(|term| Complex::new(term.float(), term.imaginary()))
-            .product::<Complex<f64>>();
+        if parts(terms).any(f64::is_infinite) {
+            return if re.is_finite() && im.is_finite() {
+                Err("no finite number".into())
+            } else {
+                Ok(())
+            };
+        }
+        let mut near_one = |z: Complex<f64>| {
+            let shift = exponent_of(z.re.abs().max(z.im.abs()));
+            exponent += shift;
+            Complex::new(scaled(z.re, -shift), scaled(z.im, -shift))
+        };
+        let exact = terms.iter().fold(Complex::ONE, |product, term| {
+            let factor = near_one(Complex::new(term.float(), term.imaginary()));
+            near_one(product * factor)
+        });
         // For f64, this product rounds as much as the one under test.
         let bound = if single { 3.0 } else { 6.0 } * count * roundoff * exact.norm();
-        return within(re, (exact.re, 0.0), bound).and(within(im, (exact.im, 0.0), bound));
+        let exponent = if exact == Complex::ZERO { 0 } else { exponent };
+        return within_scaled(re, (exact.re, 0.0), bound, exponent, single).and(within_scaled(
+            im,
+            (exact.im, 0.0),
+            bound,
+            exponent,
+            single,
+        ));
+    }
+    let factors = || terms.iter().map(|term| term.float());
+    let is_special = |x: f64| x == 0.0 || x.is_infinite();
+    if factors().any(is_special) {
+        let expected = factors().map(|x| if is_special(x) { x } else { x.signum() }).product();
+        return exactly(result, Value::Float(expected));
     }
     let (mut high, mut low) = (1.0f64, 0.0);
-    for term in terms.iter().map(|term| term.float()) {
-        let product = high * term;
-        (high, low) = (product, low * term + high.mul_add(term, -product));
+    for factor in factors() {
+        let shift = exponent_of(factor) + exponent_of(high);
+        let factor = scaled(factor, -shift);
+        let product = high * factor;
+        (high, low) = (product, low * factor + high.mul_add(factor, -product));
+        exponent += shift;
     }
-    within(result.float(), (high, low), 1.1 * count * roundoff * high.abs())
+    within_scaled(
+        result.float(),
+        (high, low),
+        1.1 * count * roundoff * high.abs(),
+        exponent,
+        single,
+    )
 }
 
 /// A variance must be within 160·u of itself, which for f32 is under 1 part in 10⁵.
@@ -139,6 +194,12 @@ pub fn judge_variance(
     if terms.iter().all(|&term| term == terms[0]) {
         return exactly(Value::Float(result), Value::Float(0.0));
     }
+    // Integers may have more digits than an f64, so they are moved near 0 first.
+    let whole = |term: &Value| if let Value::Int(value) = *term { Some(value) } else { None };
+    let middle = terms.iter().filter_map(whole).sum::<i128>() / terms.len() as i128;
+    let terms = &Vec::from_iter(
+        terms.iter().map(|term| whole(term).map_or(*term, |it| Value::Int(it - middle))),
+    );
     let unit = unit(terms);
     let spread = [Value::float, Value::imaginary].map(|part| {
         let scaled = || terms.iter().map(|&term| part(term) / unit);
@@ -147,12 +208,10 @@ pub fn judge_variance(
         rounded_sum(scaled().map(|x| ((x - rough) - rest).powi(2)))
     });
     let variance = (spread[0] + spread[1]) / (count - ddof);
-    // Squares may underflow.
-    let slack = 64.0 * format(single)[3];
     if root {
-        near(result, variance.sqrt() * unit, 80.0, slack.sqrt(), single)
+        near(result, variance.sqrt() * unit, 80.0, 0.0, single)
     } else {
-        near(result, variance * unit * unit, 160.0, slack, single)
+        near(result, variance * unit * unit, 160.0, 0.0, single)
     }
 }
 

@@ -68,6 +68,10 @@ fn judge_one(op: &str, pair: &Pair, terms: &[Value], indices: &[usize], result: 
         {
             Value::Float(integers(terms).sum::<i128>() as f64 / count)
         }
+        "Mean" if element.is_integer() && element.bytes == 8 => {
+            let mean = integers(terms).sum::<i128>() as f64 / count;
+            return floats::within(result.float(), (mean, 0.0), 3.0 * f64::EPSILON * mean.abs());
+        }
         "Sum" => return each_part(None),
         "Mean" | "MeanOfVar" => return each_part(Some(count)),
         "Prod" => return judge_product(terms, single, result),

@@ -6,7 +6,8 @@ use super::layouts::Layouts;
 use super::ops::PAIR_OPS;
 use crate::harness::{ISAS, effort};
 use crate::layout::Layout;
-use crate::values::Data;
+use crate::masks::mix;
+use crate::values::{Data, Value};
 
 /// Every result for `x` and `y`: alone, in a batch of rows, as columns, and on a grid.
 fn everywhere<O: PairReduction<T>, T: Element>(op: O, x: &[T], y: &[T]) -> Vec<O::Output> {
@@ -70,6 +71,53 @@ fn a_cosine_stays_in_its_range() {
     let ramp = Vec::from_iter((0..84).map(|index| index as f32));
     assert_all(everywhere(op::CosineSimilarity, &ramp, &ramp), 1.0);
     assert_all(everywhere(op::CosineDistance, &ramp, &ramp), 0.0);
+}
+
+#[test]
+fn a_small_angle_is_not_rounded_away() {
+    let near = |step: f32| [1.0, 2.0, 2.0 + step];
+    let steps = [2f32.powi(-10), 2f32.powi(-11), 0.0];
+    for (step, distance) in steps.into_iter().zip([2.94e-8, 7.36e-9, 0.0]) {
+        let found = everywhere(op::CosineDistance, &near(0.0), &near(step));
+        assert_all(
+            found.iter().map(|it| (it - distance).abs() <= distance / 100.0).collect(),
+            true,
+        );
+    }
+    // One query is an ordinary job, and twenty are a grid.
+    let (corpus, queries) = (steps.map(near), [near(0.0); 20]);
+    for count in [1, 20] {
+        let x = View::new(queries[..count].as_flattened(), &[count, 3]).unwrap();
+        let y = View::new(corpus.as_flattened(), &[3, 3]).unwrap();
+        let (_, order) = reduce_all_pairs(op::CosineDistance, &x, &y).smallest(3).unwrap();
+        assert_eq!(order.into_vec(), [2, 1, 0].repeat(count));
+    }
+}
+
+/// `y` is `x`, or a multiple, with a few elements nudged by less and less.
+#[test]
+fn small_cosine_distances_at_every_size() {
+    for op in PAIR_OPS.iter().filter(|op| op.op == "CosineDistance") {
+        for (number, bits) in (2..56).step_by(effort(3, 23)).enumerate() {
+            let (len, factor) = ([3, 40, 700][number % 3], [1.0, 0.3][number % 2]);
+            let size = op.element.largest.float().powf([0.9, 0.3, 0.0, -0.8][number % 4]);
+            let element = |at: usize| size * (1.0 + mix(at % len) as f64) / 2f64.powi(31);
+            let nudge = |at: usize| 1.0 + ((at / len + at) % 7 / 5) as f64 / 2f64.powi(bits);
+            let x = Data::new(op.element, 6 * len, |at| Value::Float(element(at)));
+            let y =
+                Data::new(op.element, 6 * len, |at| Value::Float(element(at) * factor * nudge(at)));
+            let rows = Layout::packed(&[6, len], &[1]);
+            op.check([&x, &y], &Layouts::along(rows.clone(), rows));
+            if !op.is_masked {
+                op.check([&x, &y], &Layouts::table(6, 6, len));
+            }
+        }
+    }
+}
+
+#[test]
+fn the_sums_of_a_jaccard_distance_do_not_overflow() {
+    assert_all(everywhere(op::Jaccard, &[3e38f32; 2], &[1.5e38; 2]), 0.5);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Checks what any pair op gives for any type.
 
-use lanefold::Isa;
+use lanefold::{Error, Isa};
 
 use super::layouts::{Layouts, Meetings};
 use super::ops::{Outcome, PairOp, Request};
@@ -11,6 +11,10 @@ use crate::values::{Data, Value};
 
 impl PairOp {
     pub fn run_at(&self, bytes: [&[u8]; 2], layouts: &Layouts, isa: Isa) -> Outcome {
+        self.try_at(bytes, layouts, isa).unwrap()
+    }
+
+    pub fn try_at(&self, bytes: [&[u8]; 2], layouts: &Layouts, isa: Isa) -> Result<Outcome, Error> {
         let (inputs, all_pairs) =
             ([0, 1].map(|side| (bytes[side], &layouts.inputs[side])), layouts.all_pairs);
         let mask = self.mask(layouts);
@@ -21,6 +25,7 @@ impl PairOp {
             mask: mask.as_ref(),
             isa,
             eps: self.eps,
+            wraps: self.wraps,
         })
     }
 

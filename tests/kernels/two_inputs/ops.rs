@@ -11,7 +11,7 @@ use lanefold::{
 use crate::built::is_built;
 use crate::layout::Layout;
 use crate::masks::Mask;
-use crate::pairs::elements;
+use crate::pairs::{elements, is_integer_from};
 use crate::values::{Sample, Type, Value};
 
 /// One pair op on one element type.
@@ -22,10 +22,13 @@ pub struct PairOp {
     pub element: Type,
     pub eps: f64,
     pub is_masked: bool,
-    run: fn(&Request<'_>) -> Outcome,
+    /// As `Pair::wraps`.
+    pub(super) wraps: bool,
+    run: Runner,
     slice_function: Option<SliceFunction>,
 }
 
+type Runner = fn(&Request<'_>) -> Result<Outcome, Error>;
 type SliceFunction = fn(&[u8], &[u8], f64) -> Value;
 
 /// The shape of the results, and their values in row-major order.
@@ -38,6 +41,7 @@ pub struct Request<'a> {
     pub mask: Option<&'a Mask>,
     pub isa: Isa,
     pub eps: f64,
+    pub wraps: bool,
 }
 
 impl Request<'_> {
@@ -51,7 +55,7 @@ impl Request<'_> {
     fn plain<T: Element + CheckedBitPattern>(
         &self,
         op: impl PairReduction<T, Output: Sample>,
-    ) -> Outcome {
+    ) -> Result<Outcome, Error> {
         let [x, y] = &self.views::<T>();
         outcome(if self.all_pairs {
             reduce_all_pairs(op, x, y).axes(self.axes).isa(self.isa).run()
@@ -63,7 +67,7 @@ impl Request<'_> {
     fn masked<T: Element + CheckedBitPattern>(
         &self,
         op: impl PairReduction<T, Output: Sample>,
-    ) -> Outcome {
+    ) -> Result<Outcome, Error> {
         let ([x, y], mask) = (&self.views::<T>(), self.mask.unwrap());
         let (call, flags) = (reduce_pair(op, x, y).axes(self.axes).isa(self.isa), mask.view());
         outcome(match mask.bitmap() {
@@ -74,9 +78,9 @@ impl Request<'_> {
 }
 
 #[inline(never)]
-fn outcome<R: Sample>(results: Result<Array<R>, Error>) -> Outcome {
-    let results = results.unwrap();
-    (results.shape().to_vec(), results.as_slice().iter().map(|result| result.value()).collect())
+fn outcome<R: Sample>(results: Result<Array<R>, Error>) -> Result<Outcome, Error> {
+    let results = results?;
+    Ok((results.shape().to_vec(), results.as_slice().iter().map(|result| result.value()).collect()))
 }
 
 /// An op, or with a function and two slices, the call of its slice function.
@@ -95,17 +99,45 @@ macro_rules! with_eps {
     };
 }
 
-fn pair_op<T: Sample + NoUninit>(
-    op: &'static str,
-    type_name: &'static str,
-    run: fn(&Request<'_>) -> Outcome,
-) -> PairOp {
+/// The functions that run an op without a mask: by its builders, and by its slice function.
+macro_rules! runners {
+    (Dot, $function:ident, $type:ty) => {{
+        const OVERFLOWS: bool = is_integer_from::<$type>(4);
+        (
+            |it| match it.plain::<$type>(op::Dot) {
+                Err(Error::Overflow { .. }) if OVERFLOWS && it.wraps => {
+                    it.plain::<$type>(op::Wrapping(op::Dot))
+                }
+                outcome => outcome,
+            },
+            |x, y, _| {
+                let (x, y) = (elements::<$type>(x), elements::<$type>(y));
+                let outcome = match lanefold::dot(x, y) {
+                    Err(_) if OVERFLOWS => reduce_pair(op::Wrapping(op::Dot), x, y).scalar(),
+                    outcome => outcome,
+                };
+                outcome.unwrap().value()
+            },
+        )
+    }};
+    ($op:ident, $function:ident, $type:ty) => {
+        (
+            |it| it.plain::<$type>(with_eps!($op, it.eps)),
+            |x, y, eps| {
+                with_eps!($op, eps, $function, elements::<$type>(x), elements(y)).unwrap().value()
+            },
+        )
+    };
+}
+
+fn pair_op<T: Sample + NoUninit>(op: &'static str, type_name: &'static str, run: Runner) -> PairOp {
     PairOp {
         op,
         type_name,
         element: Type::of::<T>(),
         eps: 0.25,
         is_masked: false,
+        wraps: true,
         run,
         slice_function: None,
     }
@@ -117,15 +149,10 @@ pub static PAIR_OPS: LazyLock<Vec<PairOp>> = LazyLock::new(|| {
     macro_rules! add_plain {
         ($op:ident, $function:ident, $name:ident, $type:ty) => {
             if const { is_built(stringify!($op), stringify!($name)) } {
+                let (run, on_slices): (Runner, SliceFunction) = runners!($op, $function, $type);
                 ops.push(PairOp {
-                    slice_function: Some(|x, y, eps| {
-                        with_eps!($op, eps, $function, elements::<$type>(x), elements(y))
-                            .unwrap()
-                            .value()
-                    }),
-                    ..pair_op::<$type>(stringify!($op), stringify!($name), |it| {
-                        it.plain::<$type>(with_eps!($op, it.eps))
-                    })
+                    slice_function: Some(on_slices),
+                    ..pair_op::<$type>(stringify!($op), stringify!($name), run)
                 });
             }
         };
@@ -163,11 +190,16 @@ impl PairOp {
         *PAIR_OPS.iter().find(|it| (it.op, it.type_name) == (op, type_name)).unwrap()
     }
 
+    /// The same op, but an overflow stays an error.
+    pub fn without_wrapping(self) -> Self {
+        Self { wraps: false, ..self }
+    }
+
     pub fn with_eps(self, eps: f64) -> Self {
         Self { eps, ..self }
     }
 
-    pub fn run(&self, request: &Request<'_>) -> Outcome {
+    pub fn run(&self, request: &Request<'_>) -> Result<Outcome, Error> {
         (self.run)(request)
     }
 

@@ -39,7 +39,8 @@ pub fn judge(op: &PairOp, terms: &[[Value; 2]], result: Value) -> Verdict {
         }
         "Chebyshev" => exactly(result, rounded(gaps().into_iter().fold(0.0, f64::max))),
         "CosineSimilarity" => judge_cosine(terms, single, found),
-        "CosineDistance" => judge_cosine(terms, single, 1.0 - found),
+        "CosineDistance" => judge_cosine(terms, single, 1.0 - found)
+            .and_then(|()| judge_small_distance(terms, single, found)),
         "Jaccard" => judge_jaccard(terms, single, found),
         "Hamming" => exactly(result, rounded(count(&differ) as f64 / terms.len() as f64)),
         "BitHamming" => {
@@ -157,20 +158,39 @@ fn judge_cosine(terms: &[[Value; 2]], single: bool, result: f64) -> Verdict {
     within(result, (xy / (xx * yy).sqrt(), 0.0), 260.0 * format(single)[0])
 }
 
+/// A cosine distance must also be within 1%, or (260·u)². The part of `y` at right angles to `x` gives
+/// the sine, which does not cancel.
+fn judge_small_distance(terms: &[[Value; 2]], single: bool, result: f64) -> Verdict {
+    if result.is_nan() || result > 0.1 {
+        return Ok(());
+    }
+    let [x, y] = [0, 1].map(|side| {
+        let unit = unit(terms.iter().map(|term| term[side].float()));
+        Vec::from_iter(terms.iter().map(|term| term[side].float() / unit))
+    });
+    let dot = |a: &[f64], b: &[f64]| rounded_sum(a.iter().zip(b).map(|(a, b)| a * b));
+    let slope = dot(&x, &y) / dot(&x, &x);
+    let rest = Vec::from_iter(x.iter().zip(&y).map(|(x, &y)| x.mul_add(-slope, y)));
+    let sine_squared = (dot(&rest, &rest) - dot(&rest, &x).powi(2) / dot(&x, &x)) / dot(&y, &y);
+    let distance = sine_squared / (1.0 + (1.0 - sine_squared).sqrt());
+    within(result, (distance, 0.0), (distance / 100.0).max((260.0 * format(single)[0]).powi(2)))
+}
+
 fn judge_jaccard(terms: &[[Value; 2]], single: bool, result: f64) -> Verdict {
     if terms.as_flattened().iter().any(|value| value.is_nan()) {
         return exactly(Value::Float(result), Value::Float(f64::NAN));
     }
     let [roundoff, largest, ..] = format(single);
+    let unit = unit(terms.as_flattened().iter().map(|it| it.float()).filter(|it| it.is_finite()));
     let [(low, low_size), (high, high_size)] = [f64::min, f64::max].map(|pick| {
-        let picked = terms.iter().map(|[x, y]| pick(x.float(), y.float()));
+        let picked = terms.iter().map(|[x, y]| pick(x.float(), y.float()) / unit);
         (rounded_sum(picked.clone()), picked.map(f64::abs).sum::<f64>())
     });
     if low_size == 0.0 && high_size == 0.0 {
         return exactly(Value::Float(result), Value::Float(0.0));
     }
     let (ratio, error) = (low / high, 128.0 * roundoff);
-    // A sum that overflows, or a divisor that cancels, has no bound.
+    // An infinite element, or a divisor that cancels, has no bound.
     if low_size.max(high_size).max(ratio.abs()) > largest / 2.0
         || high.abs() <= 10.0 * error * high_size
     {

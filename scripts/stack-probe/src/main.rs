@@ -1,0 +1,74 @@
+//! Runs the ops with the largest states and the longest steps, on a thread with as many KiB of stack as
+//! the argument says. Their data needs a rescue wherever the op has one. An overflow aborts.
+
+use std::fmt::Debug;
+
+use lanefold::num_complex::Complex64;
+use lanefold::{
+    Accumulator, Element, Isa, PairReduction, Reduction, Slices, View, broadcast,
+    broadcast_in_place, op, reduce, reduce_all_pairs, reduce_pair, reduce_slices,
+};
+
+const SHAPES: [[usize; 2]; 4] = [[1, 64], [128, 2], [70, 40], [3, 2100]];
+
+/// Calls `call` with each shape, full of `value`, each axis, and each instruction set.
+fn each_input<T: Element>(op: &dyn Debug, value: T, call: impl Fn(&View<'_, T>, isize, Isa)) {
+    for isa in [Isa::Baseline, Isa::Avx2, Isa::Avx512].into_iter().filter(|isa| isa.is_available())
+    {
+        println!("{op:?} of {} on {isa}", std::any::type_name::<T>());
+        for shape in SHAPES {
+            let data = vec![value; shape[0] * shape[1]];
+            (0..2).for_each(|axis| call(&View::new(&data, &shape).unwrap(), axis, isa));
+        }
+    }
+}
+
+fn slices() -> Slices<'static> {
+    Slices::offsets(&[0, 1, 3, 9, 30, 130, 3000])
+}
+
+fn one_input<O: Reduction<T>, T: Element>(op: O, value: T) {
+    each_input(&op, value, |x, axis, isa| {
+        _ = reduce(op, x).axis(axis).isa(isa).run();
+        _ = reduce_slices(op, x, axis, slices()).isa(isa).run();
+        let mut batches = Accumulator::new(op).axis(axis).isa(isa);
+        _ = batches.update(x).and(batches.update(x)).and(batches.finish());
+    });
+}
+
+fn masked<O: Reduction<T>, T: Element>(op: O, value: T) {
+    each_input(&op, value, |x, axis, isa| {
+        _ = reduce_slices(op, x, axis, slices()).mask(&[true]).isa(isa).run();
+    });
+}
+
+fn two_inputs<O: PairReduction<T, Output: PartialOrd + Default>, T: Element>(op: O, value: T) {
+    each_input(&op, value, |x, axis, isa| {
+        _ = reduce_pair(op, x, x).axis(axis).isa(isa).run();
+        let few = x.slice_axis(1 - axis, ..x.shape()[1 - axis as usize].min(6), 1).unwrap();
+        _ = reduce_all_pairs(op, &few, &few).axis(axis).isa(isa).smallest(2);
+    });
+}
+
+fn every_call() {
+    let huge = Complex64::new(f64::MAX, f64::NAN);
+    one_input(op::Sum, u8::MAX);
+    one_input(op::Prod, huge);
+    one_input(op::Var { ddof: 0 }, f32::NAN);
+    one_input(op::Var { ddof: 0 }, u64::MAX);
+    one_input(op::LpNorm { p: 1.5 }, 0f32);
+    one_input(op::LogSumExp, 1e9f64);
+    masked(op::ArgMinMax, 1u8);
+    masked(op::Std { ddof: 0 }, huge);
+    two_inputs(op::CosineDistance, 1f64);
+    two_inputs(op::Dot, i64::MAX);
+    each_input(&op::Div, huge, |x, _, isa| {
+        let mut y = broadcast(op::Div, x, x).isa(isa).run().unwrap();
+        broadcast_in_place(op::Div, &mut y, x).isa(isa).run().unwrap();
+    });
+}
+
+fn main() {
+    let kib: usize = std::env::args().nth(1).and_then(|it| it.parse().ok()).expect("a size in KiB");
+    std::thread::Builder::new().stack_size(kib << 10).spawn(every_call).unwrap().join().unwrap();
+}

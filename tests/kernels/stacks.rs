@@ -1,0 +1,75 @@
+//! Every call fits a small stack, in every loop shape and whether or not its results need a rescue.
+//! `scripts/test-stacks` does the same for unoptimised builds.
+
+use crate::broadcast::ops::{BROADCAST_OPS, MIXED, Request};
+use crate::child::in_child;
+use crate::cuts::Cuts;
+use crate::harness::{ISAS, effort};
+use crate::layout::Layout;
+use crate::pairs::PAIRS;
+use crate::two_inputs::layouts::Layouts;
+use crate::two_inputs::ops::PAIR_OPS;
+use crate::values::{Data, Style, Type, Value};
+
+/// What musl gives a thread, less some room for the caller's own frames.
+const STACK_BYTES: usize = (128 - 8) << 10;
+
+const LEN: usize = 24_000;
+
+/// Zeros, and the type's limits with some NaN. Between them, they need every rescue.
+fn inputs(element: Type) -> [Data; 2] {
+    let mut limits = Data::random(element, LEN, Style::Limits, 1);
+    (0..LEN).step_by(1009).for_each(|at| limits.set(element, at, Value::Float(f64::NAN)));
+    [Data::new(element, LEN, |_| Value::Int(0)), limits]
+}
+
+fn layouts() -> Vec<Layout> {
+    let shapes = [[1, 64], [128, 2], [LEN / 3, 3], [100, 240], [2, LEN / 2]];
+    let packed = shapes.iter().flat_map(|shape| [0, 1].map(|axis| Layout::packed(shape, &[axis])));
+    let strided = [[2, 1001], [1001, 7]].map(|strides| Layout::strided(&[20, 20], &strides, &[0]));
+    packed.chain(strided).chain([Layout::strided(&[LEN / 3], &[-3], &[0])]).collect()
+}
+
+fn every_call() {
+    // Each of these axes is a level of the tree of merges.
+    let deep = Layout::strided(&[2; 15], &[3; 15], &Vec::from_iter(0..15));
+    for (pair, &isa) in PAIRS.iter().flat_map(|pair| ISAS.iter().map(move |isa| (pair, isa))) {
+        for data in inputs(pair.element) {
+            for layout in layouts() {
+                let (mask, len) = (pair.mask(&layout), layout.axes(true)[0].0);
+                let cuts =
+                    Cuts::ranges((0..70).map(|at| [at, at + at % 9]).chain([[0, 300], [0, len]]));
+                _ = pair.run(data.bytes(), &layout, mask.as_ref(), isa);
+                _ = pair.try_slices(data.bytes(), &layout, mask.as_ref(), &cuts, isa);
+            }
+        }
+        _ = pair.run(inputs(pair.element)[1].bytes(), &deep, pair.mask(&deep).as_ref(), isa);
+    }
+    for (op, &isa) in PAIR_OPS.iter().flat_map(|op| ISAS.iter().map(move |isa| (op, isa))) {
+        let along = layouts().into_iter().map(|layout| Layouts::along(layout.clone(), layout));
+        let query = Layouts::along(Layout::packed(&[70, 300], &[1]), Layout::packed(&[300], &[0]));
+        let tables = [[6, 70, 3], [6, 9, 100], [6, 6, 3000], [2, 70, 300]]
+            .map(|[a, b, len]| Layouts::table(a, b, len));
+        let data = inputs(op.element);
+        for layouts in along.chain([query]).chain(tables.into_iter().filter(|_| !op.is_masked)) {
+            data.iter().for_each(|data| _ = op.try_at([data.bytes(); 2], &layouts, isa));
+        }
+    }
+    let crossed = &Layout::strided(&[100, 100], &[2, 201], &[]);
+    for op in BROADCAST_OPS.iter().chain(&*MIXED) {
+        let [[_, x], [_, y]] = op.inputs.map(inputs);
+        let inputs = [(x.bytes(), &Layout::packed(&[100, 100], &[])), (y.bytes(), crossed)];
+        ISAS.iter().for_each(|&isa| _ = (op.run)(&Request { inputs, output: crossed, isa }));
+    }
+}
+
+#[test]
+fn every_call_fits_a_small_stack() {
+    // An emulator cannot start a child.
+    if effort(true, false) {
+        in_child(|| {
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(every_call);
+            thread.unwrap().join().unwrap();
+        });
+    }
+}
