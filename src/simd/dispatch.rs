@@ -35,7 +35,8 @@ mod portable {
 /// An instruction set is chosen only if the CPU has all of its target, and the target has every
 /// feature that its entry points enable. The best comes first, and has the features of the rest.
 ///
-/// `multiversion` adds Ice Lake's features to an AVX-512 target, which keeps Skylake-X on AVX2. The
+/// `multiversion` adds Ice Lake's features to an AVX-512 target, which keeps Skylake-X on AVX2. It
+/// adds none under `--cfg multiversion_allow_slow_avx512`, so the target cannot rely on them. The
 /// entry points leave them out: with GFNI the compiler shifts bytes by an instruction that Bochs 2.7
 /// gets wrong, so the kernels could not be tested.
 macro_rules! targets {
@@ -106,7 +107,7 @@ macro_rules! targets {
 }
 
 targets! {
-    Avx512, avx512: "x86_64+avx2+fma+f16c+bmi1+bmi2+avx512f"
+    Avx512, avx512: "x86_64+avx2+fma+f16c+bmi1+bmi2+avx512f+avx512bw+avx512dq+avx512vl"
         enables ["avx2" "fma" "f16c" "bmi1" "bmi2" "avx512f" "avx512bw" "avx512dq" "avx512vl"]
         if all(target_arch = "x86_64", feature = "avx512");
     Avx2, avx2: "x86_64+avx2+fma+f16c" enables ["avx2" "fma" "f16c"] if target_arch = "x86_64";

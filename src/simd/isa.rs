@@ -23,6 +23,9 @@ pub enum Isa {
     /// AVX2, with FMA and F16C.
     Avx2,
     /// AVX-512 as Ice Lake and Zen 4 have it. It needs the crate's feature `avx512`.
+    ///
+    /// Skylake-X and Cascade Lake may lower their clocks for it, so they stay on AVX2 unless the
+    /// program is built with `RUSTFLAGS="--cfg multiversion_allow_slow_avx512"`.
     Avx512,
     /// NEON, on AArch64.
     Neon,
