@@ -4,7 +4,7 @@
 //!
 //! | Case | Arrow | lanefold |
 //! | --- | --- | --- |
-//! | The sum of integers | wraps in their own type | is 64 bits wide; `.cast()` gives Arrow's |
+//! | The sum of integers | wraps in their own type | is 64 bits wide, and exact or an error; `op::Wrapping(op::Sum)` and then `.cast()` gives Arrow's |
 //! | The sum of `f16` | is an `f16` | is an `f32` |
 //! | No value that is not null | `None` | the op's result for no elements, or `.if_empty(..)` |
 //! | The same for a minimum or a maximum | `None` | ±∞ or the integer's limit; for an empty array, an error |
@@ -12,13 +12,17 @@
 //!
 //! The nulls are left out by a [`mask`](Reduce::mask), so a second mask is an error if there are any.
 //!
-//! The feature is for Arrow 60, and stays so: a later major version will get a feature of its own.
+//! Decimals are refused with [`Error::DecimalScale`] unless their scale is 0, since a result has no place
+//! for it. Cast them to floats, or pass the array's own `values()` to any call and scale the result.
+//!
+//! The feature follows Arrow's current major version, which is 60.
 
 use arrow_array::cast::AsArray;
 use arrow_array::{
     Array, ArrowPrimitiveType, FixedSizeListArray, GenericListArray, OffsetSizeTrait,
     PrimitiveArray,
 };
+use arrow_schema::DataType;
 
 use crate::array::LentMask;
 use crate::{
@@ -32,6 +36,29 @@ impl<'a> MaskInput<'a> for Validity<'a> {
     fn lend_mask(self) -> LentMask<'a> {
         LentMask::Validity(self.0, self.1)
     }
+}
+
+/// The scale of some decimals, which is not 0. As a mask, it makes a builder fail when it runs.
+struct Scale(i8);
+
+impl<'a> MaskInput<'a> for Scale {
+    fn lend_mask(self) -> LentMask<'a> {
+        LentMask::Scaled(self.0)
+    }
+}
+
+fn scale(array: &dyn Array) -> Option<Scale> {
+    use DataType::{Decimal32, Decimal64, Decimal128, Decimal256};
+    match *array.data_type() {
+        Decimal32(_, scale) | Decimal64(_, scale) | Decimal128(_, scale) | Decimal256(_, scale) => {
+            (scale != 0).then_some(Scale(scale))
+        }
+        _ => None,
+    }
+}
+
+fn without_scale(array: &dyn Array) -> Result<(), Error> {
+    scale(array).map_or(Ok(()), |Scale(scale)| Err(Error::DecimalScale { scale }))
 }
 
 fn validity(array: &dyn Array) -> Option<Validity<'_>> {
@@ -54,6 +81,7 @@ fn primitive<P: ArrowPrimitiveType>(array: &dyn Array) -> Result<&PrimitiveArray
 }
 
 /// Starts a [`reduce`](crate::reduce) of the values that are not null. An index counts the nulls too.
+/// If they are decimals with a scale, running it is an error.
 ///
 /// ```
 /// use arrow_array::Float32Array;
@@ -69,14 +97,15 @@ where
     O: Reduction<P::Native>,
 {
     let call = crate::reduce(op, &array.values()[..]);
-    match validity(array) {
-        Some(validity) => call.mask(validity),
-        None => call,
+    match (scale(array), validity(array)) {
+        (Some(scale), _) => call.mask(scale),
+        (None, Some(validity)) => call.mask(validity),
+        (None, None) => call,
     }
 }
 
 /// Starts a [`reduce_slices`](crate::reduce_slices) with a result for each list, of its values that are
-/// not null. It is an error if they are not of type `P`.
+/// not null. It is an error if they are not of type `P`, or are decimals with a scale.
 ///
 /// The result for a null list means nothing, so keep the lists' nulls with the results:
 ///
@@ -104,6 +133,7 @@ where
     O: Reduction<P::Native>,
 {
     let values = primitive::<P>(lists.values())?;
+    without_scale(values)?;
     let call =
         crate::reduce_slices(op, &values.values()[..], 0, Slices::offsets(lists.value_offsets()));
     Ok(match validity(values) {
@@ -112,7 +142,7 @@ where
     })
 }
 
-/// The values, as an input of any call. It is an error if there are nulls.
+/// The values, as an input of any call. It is an error if there are nulls, or decimals with a scale.
 ///
 /// ```
 /// let x = arrow_array::Float32Array::from(vec![3.0, 4.0]);
@@ -121,10 +151,12 @@ where
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 pub fn values<P: ArrowPrimitiveType>(array: &PrimitiveArray<P>) -> Result<&[P::Native], Error> {
+    without_scale(array)?;
     without_nulls(array).map(|()| &array.values()[..])
 }
 
-/// The lists as the rows of a matrix. It is an error if there are nulls, or values not of type `P`.
+/// The lists as the rows of a matrix. It is an error if there are nulls, decimals with a scale, or values
+/// not of type `P`.
 ///
 /// ```
 /// use arrow_array::FixedSizeListArray;

@@ -158,6 +158,13 @@ pub enum Error {
     #[non_exhaustive]
     Nulls { count: usize },
 
+    /// An array of another library holds decimals as integers that are their values times 10^`scale`.
+    #[error(
+        "decimals with a scale of {scale} would be read as whole numbers: cast them to floats, or pass the array's own `values()` and scale the result"
+    )]
+    #[non_exhaustive]
+    DecimalScale { scale: i8 },
+
     /// An input's element type, which is known only at run time, is not the one that the call needs.
     #[error("expected elements of type {expected}, but found {found}")]
     #[non_exhaustive]

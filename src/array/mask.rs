@@ -84,6 +84,9 @@ pub enum LentMask<'a> {
     /// Came after such a mask. If it replaced that one, the nulls would count.
     #[cfg(feature = "arrow")]
     OverNulls(usize),
+    /// Refuses another library's decimals, which have this scale. No later mask replaces it.
+    #[cfg(feature = "arrow")]
+    Scaled(i8),
 }
 
 #[derive(Clone, Copy)]
@@ -115,6 +118,8 @@ impl<'a> LentMask<'a> {
         match earlier {
             #[cfg(feature = "arrow")]
             Some(Self::Validity(_, nulls) | Self::OverNulls(nulls)) => Self::OverNulls(nulls),
+            #[cfg(feature = "arrow")]
+            Some(refusal @ Self::Scaled(_)) => refusal,
             _ => self,
         }
     }
@@ -125,6 +130,8 @@ impl<'a> LentMask<'a> {
             Self::Validity(bitmap, _) => Self::Bits(bitmap).fit(shape),
             #[cfg(feature = "arrow")]
             Self::OverNulls(count) => Err(Error::Nulls { count }),
+            #[cfg(feature = "arrow")]
+            Self::Scaled(scale) => Err(Error::DecimalScale { scale }),
             Self::Bools(Lent { data, dims }) => {
                 let layout = dims.layout().broadcast_to(shape);
                 let layout = layout.map_err(|_| Error::MaskShape {

@@ -1,10 +1,16 @@
 //! Arrow's arrays, against its aggregate kernels.
 
+use std::sync::Arc;
+
 use arrow_arith::aggregate;
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float32Type, Int32Type};
-use arrow_array::{Array, FixedSizeListArray, Float32Array, Int32Array, LargeListArray, ListArray};
-use lanefold::{arrow, op, reduce};
+use arrow_array::types::{Decimal64Type, Float32Type, Int32Type};
+use arrow_array::{
+    Array, Decimal32Array, Decimal64Array, Decimal128Array, FixedSizeListArray, Float32Array,
+    Int32Array, LargeListArray, ListArray,
+};
+use arrow_schema::Field;
+use lanefold::{Error, arrow, op, reduce};
 
 fn noise(index: usize) -> Option<i32> {
     let mixed = (index as u32).wrapping_mul(2_654_435_761);
@@ -98,4 +104,65 @@ fn lists_of_one_length_are_a_matrix_unless_there_are_nulls() {
         let error = arrow::matrix::<Int32Type>(&lists.slice(start, 2)).unwrap_err();
         assert_eq!(error.to_string(), "this call takes no nulls, but the array has 1");
     }
+}
+
+fn decimals(units: &[Option<i64>], scale: i8) -> Decimal64Array {
+    Decimal64Array::from(units.to_vec()).with_precision_and_scale(10, scale).unwrap()
+}
+
+#[track_caller]
+fn assert_refuses_scale<T>(outcome: Result<T, Error>, expected: i8) {
+    let error = outcome.err();
+    assert!(
+        matches!(error, Some(Error::DecimalScale { scale, .. }) if scale == expected),
+        "{error:?}"
+    );
+}
+
+#[test]
+fn a_reduction_of_decimals_with_a_scale_fails_when_it_runs() {
+    for units in [&[Some(150), Some(250)][..], &[Some(150), None], &[]] {
+        for scale in [2, -3] {
+            let prices = decimals(units, scale);
+            let mean = || arrow::reduce(op::Mean, &prices);
+            assert_refuses_scale(mean().scalar(), scale);
+            assert_refuses_scale(mean().axes(&[0]).keep_dims().if_empty(0.0).run(), scale);
+            assert_refuses_scale(mean().mask(&[true]).mask(&[true]).cast::<f32>().run(), scale);
+            let mut output = [7.0];
+            assert_refuses_scale(mean().keep_dims().run_into(&mut output), scale);
+            assert_eq!(output, [7.0]);
+        }
+    }
+    let narrow = Decimal32Array::from(vec![150, 250]).with_precision_and_scale(5, 2).unwrap();
+    assert_eq!(
+        arrow::reduce(op::Max, &narrow).scalar().unwrap_err().to_string(),
+        "decimals with a scale of 2 would be read as whole numbers: cast them to floats, or pass \
+         the array's own `values()` and scale the result"
+    );
+    assert_eq!(reduce(op::Max, &narrow.values()[..]).scalar(), Ok(250));
+}
+
+#[test]
+fn decimals_are_read_only_if_their_scale_is_0() {
+    let nested = |scale| {
+        let flat = decimals(&[Some(150), Some(250)], scale);
+        let field = Arc::new(Field::new_list_field(flat.data_type().clone(), true));
+        let rows = FixedSizeListArray::new(field, 2, Arc::new(flat.clone()), None);
+        (flat, ListArray::from(rows.clone()), rows)
+    };
+    let (flat, lists, rows) = nested(2);
+    assert_refuses_scale(arrow::values(&flat), 2);
+    assert_refuses_scale(arrow::reduce_lists::<Decimal64Type, _>(op::Mean, &lists), 2);
+    assert_refuses_scale(arrow::matrix::<Decimal64Type>(&rows), 2);
+    let wide = Decimal128Array::from(vec![150]).with_precision_and_scale(30, 2).unwrap();
+    assert_refuses_scale(arrow::values(&wide), 2);
+
+    let (flat, lists, rows) = nested(0);
+    assert_eq!(arrow::values(&flat), Ok(&[150, 250][..]));
+    assert_eq!(arrow::reduce(op::Mean, &flat).scalar(), Ok(200.0));
+    assert_eq!(
+        arrow::reduce_lists::<Decimal64Type, _>(op::Mean, &lists).unwrap().scalar(),
+        Ok(200.0)
+    );
+    assert_eq!(arrow::matrix::<Decimal64Type>(&rows).unwrap().shape(), [1, 2]);
 }
