@@ -37,6 +37,9 @@ impl<'a, T> View<'a, T> {
     /// Strides count elements, and may be negative, zero or overlapping. Every element must lie
     /// inside `data`.
     ///
+    /// Overlapping rows give a rolling maximum, as here. Each window is read in full, so n windows of
+    /// length w cost n × w, which suits only short ones.
+    ///
     /// ```
     /// use lanefold::{View, op, reduce};
     ///
