@@ -21,7 +21,8 @@ pub enum Error {
     #[non_exhaustive]
     RankTooHigh { rank: usize },
 
-    /// The product of a shape's non-zero lengths is above `isize::MAX`.
+    /// The product of a shape's non-zero lengths is above `isize::MAX`. For the shape of a pair's two
+    /// inputs together that limits the results and the elements of each, and the whole may be `i64::MAX`.
     #[error("the size of shape {shape:?} overflows isize")]
     #[non_exhaustive]
     SizeOverflow { shape: Vec<usize> },

@@ -102,7 +102,7 @@ impl Dims<'_> {
         let Some(strides) = self.strides() else { return true };
         let mut axes = self.shape().iter().zip(strides).rev();
         axes.try_fold(1, |size, (&len, &stride)| {
-            (len == 1 || stride == size as isize).then_some(size * len)
+            (len == 1 || stride == size as isize).then(|| size * len)
         })
         .is_some()
     }

@@ -15,7 +15,8 @@ type Strides = SmallVec<[isize; INLINE_RANK]>;
 
 /// Where a view's elements are. The rank and the size are within their limits, and every element
 /// lies inside the data that the layout was made for. A stride that reaches no second element (in
-/// an empty view, or on an axis of length 1) may hold anything.
+/// an empty view, or on an axis of length 1) may hold anything. The size of an input that is stretched
+/// to meet another is only within the limit of `check_work`.
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
     pub(super) shape: Shape,
@@ -36,8 +37,39 @@ pub(crate) fn checked_size(shape: &[usize]) -> Result<usize, Error> {
     Ok(shape.iter().product())
 }
 
-/// The shape that two broadcast to, by NumPy's rule.
+/// Checks the shape of two inputs together. It counts work and not memory, so its limit is the same on
+/// every target.
+pub(crate) fn check_work(shape: &[usize]) -> Result<(), Error> {
+    if shape.len() > MAX_RANK {
+        return Err(Error::RankTooHigh { rank: shape.len() });
+    }
+    let work =
+        shape.iter().try_fold(1i64, |work, &len| work.checked_mul(len.max(1).try_into().ok()?));
+    work.map(drop).ok_or_else(|| Error::SizeOverflow { shape: shape.to_vec() })
+}
+
+/// As `check_work`, where the results are numbered too, and so are the elements of each.
+pub(crate) fn check_reduction(shape: &[usize], reduced: AxisSet) -> Result<(), Error> {
+    check_work(shape)?;
+    let fits = |is_reduced| {
+        let axes = (0..shape.len()).filter(|&axis| reduced.contains(axis) == is_reduced);
+        isize::try_from(axes.map(|axis| shape[axis].max(1) as i64).product::<i64>()).is_ok()
+    };
+    // With 64 bits, the limit on work implies both.
+    if isize::BITS >= i64::BITS || fits(false) && fits(true) {
+        return Ok(());
+    }
+    Err(Error::SizeOverflow { shape: shape.to_vec() })
+}
+
+/// The shape that two broadcast to, once it is known to be within a view's limits.
 pub(crate) fn broadcast_shape(x: &[usize], y: &[usize]) -> Result<Shape, Error> {
+    let shape = joint_shape(x, y)?;
+    checked_size(&shape).map(|_| shape)
+}
+
+/// The shape that two broadcast to, by NumPy's rule. Its size is not checked.
+pub(crate) fn joint_shape(x: &[usize], y: &[usize]) -> Result<Shape, Error> {
     let (longer, shorter) = if x.len() < y.len() { (y, x) } else { (x, y) };
     let mut shape = Shape::from_slice(longer);
     for (back, (len, &other)) in (1..).zip(shape.iter_mut().rev().zip(shorter.iter().rev())) {
@@ -47,7 +79,7 @@ pub(crate) fn broadcast_shape(x: &[usize], y: &[usize]) -> Result<Shape, Error> 
             return Err(Error::PairShapes { x: x.to_vec(), y: y.to_vec(), axis: -back });
         }
     }
-    checked_size(&shape).map(|_| shape)
+    Ok(shape)
 }
 
 impl Layout {
@@ -203,6 +235,11 @@ impl Layout {
 
     pub(crate) fn broadcast_to(&self, shape: &[usize]) -> Result<Self, Error> {
         checked_size(shape)?;
+        self.stretch_to(shape)
+    }
+
+    /// As `broadcast_to`, for a shape that the caller has checked, if only by `check_work`.
+    pub(crate) fn stretch_to(&self, shape: &[usize]) -> Result<Self, Error> {
         let mismatch = || Error::Broadcast { from: self.shape.to_vec(), to: shape.to_vec() };
         let new_axes = shape.len().checked_sub(self.shape.len()).ok_or_else(mismatch)?;
         let mut strides: Strides = smallvec![0; new_axes];

@@ -133,7 +133,7 @@ impl<'a> LentMask<'a> {
             #[cfg(feature = "arrow")]
             Self::Scaled(scale) => Err(Error::DecimalScale { scale }),
             Self::Bools(Lent { data, dims }) => {
-                let layout = dims.layout().broadcast_to(shape);
+                let layout = dims.layout().stretch_to(shape);
                 let layout = layout.map_err(|_| Error::MaskShape {
                     mask: dims.shape().to_vec(),
                     input: shape.to_vec(),

@@ -24,7 +24,9 @@ pub use cast::{Cast, Convert};
 pub use element::{Element, FloatElement, Primitive, Stored, kind};
 pub use input::Input;
 pub(crate) use input::{Dims, Lent};
-pub(crate) use layout::{Layout, Shape, broadcast_shape, checked_size};
+pub(crate) use layout::{
+    Layout, Shape, broadcast_shape, check_reduction, check_work, checked_size, joint_shape,
+};
 pub use mask::{Bitmap, MaskInput};
 pub(crate) use mask::{FlagData, Flags, LentMask};
 pub(crate) use memory::{Memory, MemoryMut};

@@ -1,7 +1,7 @@
 //! A reduction of two inputs along axes, with its op and its element type erased.
 
 use super::setup::{Options, Setup};
-use crate::array::{Dims, Lent, broadcast_shape};
+use crate::array::{Dims, Lent, check_reduction, joint_shape};
 use crate::exec::Other;
 use crate::simd::Span;
 use crate::{Cast, Element, Error, PairReduction};
@@ -53,8 +53,9 @@ impl<Out: Copy, U: Copy> PairSetup<'_, Out, U> {
         let mut both = self.x;
         both.other = Some(&self.y);
         if x.shape() != y.shape() || !x.is_row_major() {
-            let shape = broadcast_shape(x.shape(), y.shape())?;
-            layouts = [x.layout().broadcast_to(&shape)?, y.layout().broadcast_to(&shape)?];
+            let shape = joint_shape(x.shape(), y.shape())?;
+            check_reduction(&shape, self.x.axes?)?;
+            layouts = [x.layout().stretch_to(&shape)?, y.layout().stretch_to(&shape)?];
             let data = [self.x.data, self.y.data];
             (both.data, both.dims, other) = Other::choose(data, layouts.each_ref());
             both.other = Some(&other);

@@ -14,7 +14,7 @@ use crate::{Array, Cast, Element, Error, Input, Isa, Output, PairReduction};
 ///
 /// The result has the kept axes of `x`, and then those of `y`. Distances come from the differences
 /// themselves, so they do not cancel for close points. The kept axes of both and the reduced axes must
-/// together be within the limits of one view: 32 axes longer than 1, and `isize::MAX` elements.
+/// together have at most 32 axes longer than 1, and `i64::MAX` elements on any target.
 ///
 /// ```
 /// use lanefold::{View, op, reduce_all_pairs};

@@ -12,7 +12,8 @@ use crate::{Array, Cast, Element, Error, Input, Isa, MaskInput, Output, PairRedu
 /// dot product or a distance. It covers all axes unless [`axes`](ReducePair::axes) says otherwise.
 ///
 /// The inputs have one element type, and each its own strides. They are first broadcast to one shape by NumPy's rule, so one query
-/// meets many rows with no copy.
+/// meets many rows with no copy. That shape may have `i64::MAX` elements on any target, if there are at
+/// most `isize::MAX` results, and as many elements for each.
 ///
 /// ```
 /// use lanefold::{View, op, reduce_pair};

@@ -40,9 +40,10 @@ impl Region {
         self.joined.len * self.columns.len
     }
 
+    /// Only a region that is read in place, and repeats its elements, is large enough to saturate this.
     #[inline]
     pub(super) fn size(&self) -> usize {
-        self.items.len * self.rows.len * self.width()
+        self.items.len.saturating_mul(self.rows.len * self.width())
     }
 
     /// Its items, rows and columns in the data or in the mask, if its joined rows adjoin there.
@@ -116,7 +117,7 @@ impl Job<'_> {
         let joins =
             *lanes == 1 || across.stride.checked_mul(across.len as isize) == Some(run.stride);
         // Rows that do not fill a block are read past their ends, which takes lines with no gaps.
-        let fills_block = run.len * SHORT_ROW_BYTES >= traits.short_row * BLOCK_BYTES;
+        let fills_block = run.len.saturating_mul(SHORT_ROW_BYTES) >= traits.short_row * BLOCK_BYTES;
         match self.loop_shape() {
             LoopShape::Rows => run.stride == self.plan.run().stride.signum(),
             LoopShape::ShortRows => {

@@ -51,7 +51,7 @@ impl Sizes {
         let (least, lanes) =
             if plan.lanes > 1 { (plan.across.len * plan.lanes, plan.lanes) } else { (64, 1) };
         let reads_wide_rows =
-            budget > STACK_SCRATCH_BYTES && plan.across.len * job.kernels.lane_bytes > PLANE_BYTES;
+            budget > STACK_SCRATCH_BYTES && plan.across.len > PLANE_BYTES / job.kernels.lane_bytes;
         let mut wanted = match plan.has_columns() {
             true if reads_wide_rows => 4 * PLANE_BYTES / job.kernels.lane_bytes,
             true => PLANE_BYTES / job.kernels.lane_bytes,
@@ -82,7 +82,7 @@ impl Sizes {
         if element_bytes == 0 {
             return 0;
         }
-        let elements = plan.size(plan.root()) * results;
+        let elements = plan.size(plan.root()).saturating_mul(results);
         let (least, bytes) = if plan.has_columns() {
             let is_large =
                 plan.results > 1 && elements >= 4 * STAGED_COLUMN_BYTES / plan.traits.element_bytes;

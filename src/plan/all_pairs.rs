@@ -5,7 +5,7 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 
 use super::divide;
-use crate::array::{AxisSet, Layout, checked_size};
+use crate::array::{AxisSet, Layout, check_work};
 use crate::kernel::order::{GRID_PAIRS, GRID_SIDE};
 use crate::simd::Extent;
 use crate::{Error, MAX_RANK};
@@ -93,8 +93,8 @@ impl Side {
 /// All the pairs of two inputs that are not empty.
 pub(crate) struct AllPairs {
     pub(crate) sides: [Side; 2],
-    /// The reduced axes of the joint layouts.
-    pub(crate) joint_axes: AxisSet,
+    /// How many axes of the joint layouts are kept ones of `x`, and of `y`.
+    ranks: [usize; 2],
 }
 
 impl AllPairs {
@@ -123,8 +123,29 @@ impl AllPairs {
                 reduced,
             }
         });
-        checked_size(sides[0].joint.shape())?;
-        Ok(Self { sides, joint_axes: AxisSet::from(kept[0].len() + kept[1].len()) })
+        // The table may never be stored, so only the whole of the work has a limit here.
+        let ranks = kept.each_ref().map(ArrayVec::len);
+        check_work(sides[0].joint.shape())?;
+        Ok(Self { sides, ranks })
+    }
+
+    /// The reduced axes of the joint layouts.
+    pub(crate) fn joint_axes(&self) -> AxisSet {
+        AxisSet::from(self.ranks[0] + self.ranks[1])
+    }
+
+    /// Whether the whole table has few enough results for one ordinary job to number them.
+    pub(crate) fn fits_one_job(&self) -> bool {
+        let [rows, columns, _] = self.sizes();
+        rows.saturating_mul(columns) <= isize::MAX as usize
+    }
+
+    /// The joint layouts of row `number` of the table alone, and their reduced axes.
+    pub(crate) fn row(&self, number: usize) -> ([Layout; 2], AxisSet) {
+        let [x, y] = &self.sides;
+        let layouts = [(x, x.subarray(number).offset()), (y, y.first)]
+            .map(|(side, first)| Layout::of_axes(side.joint.axes().skip(self.ranks[0]), first));
+        (layouts, AxisSet::from(self.ranks[1]))
     }
 
     /// The sub-arrays of `x` and of `y`, and the elements of each.
@@ -139,6 +160,6 @@ impl AllPairs {
         let [rows, columns, _] = self.sizes();
         let [x, y] = &self.sides;
         let repeats = x.reduced.iter().zip(&y.reduced).any(|(x, y)| (x.1, y.1) == (0, 0));
-        !repeats && rows.min(columns) >= GRID_SIDE && rows * columns >= GRID_PAIRS
+        !repeats && rows.min(columns) >= GRID_SIDE && rows.saturating_mul(columns) >= GRID_PAIRS
     }
 }

@@ -123,7 +123,8 @@ impl Plan {
             if len == 1 {
                 continue;
             }
-            let row_major = (self.count * self.results) as isize;
+            // This wraps only for a pair that is stretched, which has strides of its own.
+            let row_major = self.count.wrapping_mul(self.results) as isize;
             let stride = strides.map_or(row_major, |strides| strides[index]);
             let target = if reduced {
                 if self.traits.positions { self.count as isize } else { 0 }

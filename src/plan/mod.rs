@@ -231,7 +231,7 @@ impl Plan {
             return;
         }
         // The axis nearest in memory wins, unless it is too short to make small calls worth it.
-        let small_calls = run.len * self.across.len < SMALL_CALL;
+        let small_calls = run.len.saturating_mul(self.across.len) < SMALL_CALL;
         let cost = |axis: &Axis| match axis.len {
             len @ ..LONG_BATCH if small_calls => (LONG_BATCH - len, 0),
             _ => (0, axis.distance()),

@@ -81,7 +81,8 @@ impl Plan {
     #[inline]
     pub(crate) fn bytes(&self) -> usize {
         let reads_both = self.reduced.iter().chain(&self.kept).all(|axis| axis.other != 0);
-        (self.size(self.root()) * self.results)
+        self.size(self.root())
+            .saturating_mul(self.results)
             .saturating_mul(self.traits.element_bytes << u32::from(reads_both))
     }
 

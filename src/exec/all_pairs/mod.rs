@@ -54,7 +54,13 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
     /// Runs `then` with the ordinary call that gives the whole table.
     pub(crate) fn with_joint_call<R>(&self, then: impl FnOnce(&Call<'_, Out>) -> R) -> R {
         let layouts = self.plan.sides.each_ref().map(|side| &side.joint);
-        self.with_call(layouts, self.plan.joint_axes, |call| then(&call))
+        self.with_call(layouts, self.plan.joint_axes(), |call| then(&call))
+    }
+
+    /// Runs `then` with the ordinary call that gives one row of the table.
+    fn with_row_call<R>(&self, row: usize, then: impl FnOnce(&Call<'_, Out>) -> R) -> R {
+        let (layouts, axes) = self.plan.row(row);
+        self.with_call(layouts.each_ref(), axes, |call| then(&call))
     }
 
     /// Gives `sink` every result of `table`, which is the whole of it.
@@ -72,8 +78,14 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
 
     /// The plan, the instruction set and the threads, in words.
     pub(crate) fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(grid) = self.grid() else { return self.with_joint_call(|call| call.describe(f)) };
         let [rows, columns, len] = self.plan.sizes();
+        let Some(grid) = self.grid() else {
+            if self.plan.fits_one_job() {
+                return self.with_joint_call(|call| call.describe(f));
+            }
+            writeln!(f, "  pairs:   {rows} rows of {columns}, one row at a time")?;
+            return self.with_row_call(0, |call| call.describe(f));
+        };
         let Tiling { strip, width, patch, threads, .. } =
             Tiling::new(self.plan, grid.kernels, self.serial);
         writeln!(f, "  pairs:   {rows} by {columns} sub-arrays, of {len} elements")?;

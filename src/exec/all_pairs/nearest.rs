@@ -137,6 +137,8 @@ struct Offering<'a, 'b, V: 'static> {
     call: &'a Call<'a, V>,
     rows: &'a Rows<'b, V>,
     columns: usize,
+    /// The row that the table starts at.
+    first_row: usize,
 }
 
 impl<V: Cast<V> + Copy + PartialOrd + Send> Sink for Offering<'_, '_, V> {
@@ -145,7 +147,7 @@ impl<V: Cast<V> + Copy + PartialOrd + Send> Sink for Offering<'_, '_, V> {
         finish_all(self.call.recipe, self.call.isa, batch, None, &mut |_, mut results: &[V]| {
             while !results.is_empty() {
                 let (at, run) = plan.output_at(number);
-                let (row, first) = (at / self.columns, at % self.columns);
+                let (row, first) = (self.first_row + at / self.columns, at % self.columns);
                 let len = if run.stride == 1 { run.len.min(self.columns - first) } else { 1 };
                 let (some, rest) = results.split_at(len.min(results.len()));
                 self.rows.offer(row, first, some);
@@ -163,14 +165,16 @@ impl<Out: Cast<Out> + Copy + PartialOrd + Send + Sync> AllPairsCall<'_, Out> {
         let height = all_rows.div_ceil(LOCKS);
         let groups = values.chunks_mut(height * count).zip(indices.chunks_mut(height * count));
         let rows = &Rows { groups: groups.map(Mutex::new).collect(), height, nearest };
+        let offer = |call: &Call<'_, Out>, first_row| {
+            let sink = Offering { call, rows, columns, first_row };
+            call.with_job(None, 0, |job| {
+                job.run(self.serial, &sink, Ticket::for_totals(job.plan.results))
+            });
+        };
         match self.grid() {
             Some(grid) => self.run_grid(grid, Patch::for_no_output(all_rows, columns), rows),
-            None => self.with_joint_call(|call| {
-                let sink = Offering { call, rows, columns };
-                call.with_job(None, 0, |job| {
-                    job.run(self.serial, &sink, Ticket::for_totals(job.plan.results))
-                });
-            }),
+            None if self.plan.fits_one_job() => self.with_joint_call(|call| offer(call, 0)),
+            None => (0..all_rows).for_each(|row| self.with_row_call(row, |call| offer(call, row))),
         }
         for (values, indices) in values.chunks_exact_mut(count).zip(indices.chunks_exact_mut(count))
         {

@@ -62,7 +62,8 @@ impl Tiling {
             .map(|(unit, needed)| fit(STAGE_BYTES / line_bytes, unit, needed));
 
         // A pair takes about as long as reading a third of one sub-array from memory, and its result.
-        let bytes = (rows * columns)
+        let bytes = rows
+            .saturating_mul(columns)
             .saturating_mul((all_words / 3).saturating_mul(word_bytes).saturating_add(8));
         let (threads, tasks) =
             if serial { None } else { threads_and_tasks(bytes) }.unwrap_or((1, 1));
