@@ -1,4 +1,5 @@
-//! Reduces a NumPy `.npy` file, in C or Fortran order, without reading it into memory first.
+//! Reduces a NumPy `.npy` file, in C or Fortran order, without reading it into memory first. It
+//! copies the elements only if they are in the other byte order, misaligned, or `bool`s above 1.
 //!
 //! `cargo run --release --features dynamic --example npy -- FILE OP [AXIS...]`
 //!
