@@ -21,7 +21,8 @@ pub enum Error {
     #[non_exhaustive]
     RankTooHigh { rank: usize },
 
-    /// The product of a shape's non-zero lengths is above `isize::MAX`.
+    /// The product of a shape's non-zero lengths is above `isize::MAX`. For the shape of a pair's two
+    /// inputs together that limits the results and the elements of each, and the whole may be `i64::MAX`.
     #[error("the size of shape {shape:?} overflows isize")]
     #[non_exhaustive]
     SizeOverflow { shape: Vec<usize> },
@@ -164,6 +165,13 @@ pub enum Error {
     #[error("this call takes no nulls, but the array has {count}")]
     #[non_exhaustive]
     Nulls { count: usize },
+
+    /// An array of another library holds decimals as integers that are their values times 10^`scale`.
+    #[error(
+        "decimals with a scale of {scale} would be read as whole numbers: cast them to floats, or pass the array's own `values()` and scale the result"
+    )]
+    #[non_exhaustive]
+    DecimalScale { scale: i8 },
 
     /// An input's element type, which is known only at run time, is not the one that the call needs.
     #[error("expected elements of type {expected}, but found {found}")]

@@ -33,7 +33,7 @@
 //!
 //! | Feature | What it adds |
 //! | --- | --- |
-//! | `rayon`, by default | Threads. Without it every call stays on its own, and the crate builds for wasm. |
+//! | `rayon`, by default | Threads. Without it, and on wasm, every call stays on its own. |
 //! | `avx512` | Kernels for AVX-512, which run only where the CPU has it. |
 //! | `ndarray` | That crate's arrays as inputs and outputs, and the trait `NdarrayExt`. |
 //! | `arrow` | The module `arrow`. |
