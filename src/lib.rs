@@ -109,7 +109,8 @@ pub mod __private {
     pub use crate::op::skipping::Masked;
     pub use crate::op::traits::{Fold, Folding, Op, Param, Params, State, Total, bad_params};
     pub use crate::simd::{
-        Blocks, Lane, Mask, Packed, Parts, Position, Positions, Scalar, Simd, Values, Vector,
+        Backend, Blocks, Lane, Mask, Packed, Parts, Position, Positions, Scalar, Simd, Values,
+        Vector,
     };
     pub use crate::{Elementwise, Error, PairReduction, Reduction};
 

@@ -107,6 +107,12 @@ pub fn method(function: &ItemFn, op: &Op, has_two_parts: bool) -> TokenStream {
         prelude = quote!(#variables #prelude);
     }
     let statements = &block.stmts;
-    let body = quote_spanned!(block.span()=> { #prelude #(#statements)* });
+    let mut body = quote_spanned!(block.span()=> { #prelude #(#statements)* });
+    if ["first", "step", "merge"].iter().any(|it| name == it) {
+        // A kernel has many copies of these, which must not each take stack in an unoptimised build.
+        body = quote_spanned!(block.span()=> {
+            <__S as __lanefold::Backend>::frame(#[inline(always)] move || #result #body)
+        });
+    }
     quote_spanned!(name.span()=> #(#attrs)* #[inline(always)] fn #name #generics(#(#arguments),*) #result #body)
 }

@@ -273,14 +273,20 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
         window: &Source<'_, F, T>,
         row: usize,
     ) -> bool {
-        if row >= window.rows() {
-            return false;
-        }
-        for (index, state) in states.iter_mut().enumerate() {
-            let elements = Self::load::<S>(window, row, index);
-            *state = F::step::<S>(*state, elements.as_ref(), pass.at.advanced(row), pass.params);
-        }
-        true
+        S::frame(
+            #[inline(always)]
+            move || {
+                if row >= window.rows() {
+                    return false;
+                }
+                for (index, state) in states.iter_mut().enumerate() {
+                    let elements = Self::load::<S>(window, row, index);
+                    *state =
+                        F::step::<S>(*state, elements.as_ref(), pass.at.advanced(row), pass.params);
+                }
+                true
+            },
+        )
     }
 
     /// The hardware sees no stream in a long pass's short steps across its rows.
@@ -299,40 +305,46 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
         mut partials: Planes<'_, L>,
         window: &Source<'_, F, T>,
     ) {
-        let mut states = [F::identity::<S>(); COUNT];
-        if !Self::AFRESH && !pass.is_first {
-            for (index, state) in states.iter_mut().enumerate() {
-                *state = partials.load::<F, S>(index * S::lanes::<L>());
-            }
-        }
-        for (index, state) in states.iter_mut().enumerate() {
-            *state = Self::begin::<S>(pass, *state, Self::load::<S>(window, 0, index));
-        }
-        if const { F::ANCHORED && COUNT > 1 } {
-            Self::prefetch_next_pass::<S>(window, 0);
-            rest_of_pass::<F, S>(
-                #[inline(always)]
-                |row| {
-                    Self::prefetch_next_pass::<S>(window, row);
-                    Self::step_row::<S>(pass, &mut states, window, row)
-                },
-            );
-        } else {
-            // A constant count of rounds with a way out, rather than a variable one, gets unrolled.
-            for row in 1..Self::ROWS {
-                if !Self::step_row::<S>(pass, &mut states, window, row) {
-                    break;
+        S::frame(
+            #[inline(always)]
+            move || {
+                let mut states = [F::identity::<S>(); COUNT];
+                if !Self::AFRESH && !pass.is_first {
+                    for (index, state) in states.iter_mut().enumerate() {
+                        *state = partials.load::<F, S>(index * S::lanes::<L>());
+                    }
                 }
-            }
-        }
-        if Self::AFRESH && !pass.is_first {
-            for (index, state) in states.iter_mut().enumerate() {
-                *state = F::merge::<S>(partials.load::<F, S>(index * S::lanes::<L>()), *state);
-            }
-        }
-        for (index, state) in states.into_iter().enumerate() {
-            partials.store::<F, S>(index * S::lanes::<L>(), state);
-        }
+                for (index, state) in states.iter_mut().enumerate() {
+                    *state = Self::begin::<S>(pass, *state, Self::load::<S>(window, 0, index));
+                }
+                if const { F::ANCHORED && COUNT > 1 } {
+                    Self::prefetch_next_pass::<S>(window, 0);
+                    rest_of_pass::<F, S>(
+                        #[inline(always)]
+                        |row| {
+                            Self::prefetch_next_pass::<S>(window, row);
+                            Self::step_row::<S>(pass, &mut states, window, row)
+                        },
+                    );
+                } else {
+                    // A constant count of rounds with a way out, rather than a variable one, gets unrolled.
+                    for row in 1..Self::ROWS {
+                        if !Self::step_row::<S>(pass, &mut states, window, row) {
+                            break;
+                        }
+                    }
+                }
+                if Self::AFRESH && !pass.is_first {
+                    for (index, state) in states.iter_mut().enumerate() {
+                        *state =
+                            F::merge::<S>(partials.load::<F, S>(index * S::lanes::<L>()), *state);
+                    }
+                }
+                for (index, state) in states.into_iter().enumerate() {
+                    partials.store::<F, S>(index * S::lanes::<L>(), state);
+                }
+            },
+        )
     }
 
     /// As `fold_strip`, for the last columns, which are too few for a vector.
@@ -342,24 +354,30 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
         mut partials: Planes<'_, L>,
         column: usize,
     ) {
-        let continues = !Self::AFRESH && !pass.is_first;
-        let mut state = if continues { partials.load::<F, S>(0) } else { F::identity::<S>() };
-        let mut at = pass.at;
-        for row in 0..pass.lines.rows() {
-            let elements: Elements<F, S, L> =
-                load_each!(pass.lines, false, |lines| S::load_partial(
-                    &lines.line(0, row)[column..]
-                ));
-            state = if const { F::NEEDS_FIRST } && row == 0 {
-                F::first::<S>(elements.as_ref(), at, pass.params)
-            } else {
-                F::step::<S>(state, elements.as_ref(), at, pass.params)
-            };
-            at = at.advanced(1);
-        }
-        if Self::AFRESH && !pass.is_first {
-            state = F::merge::<S>(partials.load::<F, S>(0), state);
-        }
-        partials.store::<F, S>(0, state);
+        S::frame(
+            #[inline(always)]
+            move || {
+                let continues = !Self::AFRESH && !pass.is_first;
+                let mut state =
+                    if continues { partials.load::<F, S>(0) } else { F::identity::<S>() };
+                let mut at = pass.at;
+                for row in 0..pass.lines.rows() {
+                    let elements: Elements<F, S, L> =
+                        load_each!(pass.lines, false, |lines| S::load_partial(
+                            &lines.line(0, row)[column..]
+                        ));
+                    state = if const { F::NEEDS_FIRST } && row == 0 {
+                        F::first::<S>(elements.as_ref(), at, pass.params)
+                    } else {
+                        F::step::<S>(state, elements.as_ref(), at, pass.params)
+                    };
+                    at = at.advanced(1);
+                }
+                if Self::AFRESH && !pass.is_first {
+                    state = F::merge::<S>(partials.load::<F, S>(0), state);
+                }
+                partials.store::<F, S>(0, state);
+            },
+        )
     }
 }

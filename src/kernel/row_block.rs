@@ -140,11 +140,20 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
 
     #[inline(always)]
     fn step(&self, states: &mut [State<F, S, L>], round: &Source<'_, F, T>, at: Position<S, L>) {
-        self.prefetch(round);
-        for (index, state) in states.iter_mut().enumerate() {
-            *state =
-                LongFeed::<F, T, L>::step::<S>(*state, Self::load(round, index), at, &self.params);
-        }
+        S::frame(
+            #[inline(always)]
+            move || {
+                self.prefetch(round);
+                for (index, state) in states.iter_mut().enumerate() {
+                    *state = LongFeed::<F, T, L>::step::<S>(
+                        *state,
+                        Self::load(round, index),
+                        at,
+                        &self.params,
+                    );
+                }
+            },
+        )
     }
 
     /// Folds the `count` rounds from position `start` on, each read `skew` elements early.
@@ -191,24 +200,29 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
     /// The same for an anchored fold, which starts afresh for each pass.
     #[inline(always)]
     fn fold_passes(&self, states: &mut [State<F, S, L>], mut rounds: Walks<'_, F::Streams, T>) {
-        let (mut pass, mut is_first) = ([F::identity::<S>(); MAX_ACCUMULATORS], true);
-        let pass = &mut pass[..Self::ACCUMULATORS];
-        while let Some(round) = rounds.next() {
-            self.start(pass, &round);
-            rest_of_pass::<F, S>(
-                #[inline(always)]
-                |_| {
-                    let Some(round) = rounds.next() else { return false };
-                    self.step(pass, &round, Position::zero());
-                    true
-                },
-            );
-            for (state, &pass) in states.iter_mut().zip(&*pass) {
-                *state = if is_first { pass } else { F::merge::<S>(*state, pass) };
-            }
-            is_first = false;
-            hot_loop();
-        }
+        S::frame(
+            #[inline(always)]
+            move || {
+                let (mut pass, mut is_first) = ([F::identity::<S>(); MAX_ACCUMULATORS], true);
+                let pass = &mut pass[..Self::ACCUMULATORS];
+                while let Some(round) = rounds.next() {
+                    self.start(pass, &round);
+                    rest_of_pass::<F, S>(
+                        #[inline(always)]
+                        |_| {
+                            let Some(round) = rounds.next() else { return false };
+                            self.step(pass, &round, Position::zero());
+                            true
+                        },
+                    );
+                    for (state, &pass) in states.iter_mut().zip(&*pass) {
+                        *state = if is_first { pass } else { F::merge::<S>(*state, pass) };
+                    }
+                    is_first = false;
+                    hot_loop();
+                }
+            },
+        )
     }
 
     /// Folds `count` rounds from round `first` on, and the tail if they are the last. Positions
@@ -223,51 +237,59 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         count: usize,
         skew: usize,
     ) -> State<F, S, L> {
-        let mut states = [F::identity::<S>(); MAX_ACCUMULATORS];
-        let (states, start) = (&mut states[..Self::ACCUMULATORS], first * Self::ROUND);
-        let skews = const {
-            let locates = LOCATES && F::Fields::POSITIONS > 0;
-            S::BYTES > BLOCK_BYTES && F::SYMMETRIC && !Self::PAIRED && !locates
-        };
-        let rounds = [start, count, if skews { skew } else { 0 }];
-        if const { F::ANCHORED } {
-            self.fold_passes(states, self.rounds(row, start, count));
-        } else if const { F::Fields::POSITIONS > 1 } {
-            // Such states live in memory, as the loops below are too long to unroll. This copy need not.
-            let folded = &mut [F::identity::<S>(); MAX_ACCUMULATORS][..Self::ACCUMULATORS];
-            self.fold_rounds(folded, row, rounds);
-            for (state, folded) in states.iter_mut().zip(folded) {
-                *state = if LOCATES { *folded } else { Self::without_positions(*folded) };
-            }
-        } else {
-            self.fold_rounds(states, row, rounds);
-        }
-        if self.takes_tail != 0 && first + count == self.rounds {
-            let last = row.columns() - Self::ROUND;
-            let (round, at) =
-                (self.rounds(row, last, 1).next().unwrap(), Position::splat(last - start));
-            for (index, state) in states.iter_mut().enumerate() {
-                if self.takes_tail >> index & 1 == 1 {
-                    let elements = Self::load(&round, index);
-                    *state = LongFeed::<F, T, L>::step_overlapping::<S>(
-                        *state,
-                        elements,
-                        at,
-                        self.tail_lanes[index],
-                        &self.params,
-                    );
+        S::frame(
+            #[inline(always)]
+            move || {
+                let mut states = [F::identity::<S>(); MAX_ACCUMULATORS];
+                let (states, start) = (&mut states[..Self::ACCUMULATORS], first * Self::ROUND);
+                let skews = const {
+                    let locates = LOCATES && F::Fields::POSITIONS > 0;
+                    S::BYTES > BLOCK_BYTES && F::SYMMETRIC && !Self::PAIRED && !locates
+                };
+                let rounds = [start, count, if skews { skew } else { 0 }];
+                if const { F::ANCHORED } {
+                    self.fold_passes(states, self.rounds(row, start, count));
+                } else if const { F::Fields::POSITIONS > 1 } {
+                    // Such states live in memory, as the loops below are too long to unroll. This copy need not.
+                    let folded = &mut [F::identity::<S>(); MAX_ACCUMULATORS][..Self::ACCUMULATORS];
+                    self.fold_rounds(folded, row, rounds);
+                    for (state, folded) in states.iter_mut().zip(folded) {
+                        *state = if LOCATES { *folded } else { Self::without_positions(*folded) };
+                    }
+                } else {
+                    self.fold_rounds(states, row, rounds);
                 }
-            }
-        }
+                if self.takes_tail != 0 && first + count == self.rounds {
+                    let last = row.columns() - Self::ROUND;
+                    let (round, at) =
+                        (self.rounds(row, last, 1).next().unwrap(), Position::splat(last - start));
+                    for (index, state) in states.iter_mut().enumerate() {
+                        if self.takes_tail >> index & 1 == 1 {
+                            let elements = Self::load(&round, index);
+                            *state = LongFeed::<F, T, L>::step_overlapping::<S>(
+                                *state,
+                                elements,
+                                at,
+                                self.tail_lanes[index],
+                                &self.params,
+                            );
+                        }
+                    }
+                }
 
-        for (index, state) in states.iter_mut().enumerate() {
-            *state = if LOCATES {
-                States::<F, S, L>::spread(*state, Self::numbering(index, self.reversed).numbers())
-            } else {
-                Self::without_positions(*state)
-            };
-        }
-        Self::merge::<LOCATES>(states)
+                for (index, state) in states.iter_mut().enumerate() {
+                    *state = if LOCATES {
+                        States::<F, S, L>::spread(
+                            *state,
+                            Self::numbering(index, self.reversed).numbers(),
+                        )
+                    } else {
+                        Self::without_positions(*state)
+                    };
+                }
+                Self::merge::<LOCATES>(states)
+            },
+        )
     }
 
     /// Merges the upper half of the lanes into the lower: down to one block, or else one register.

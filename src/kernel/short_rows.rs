@@ -236,48 +236,60 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
         params: &Params,
         mut chunks: impl FnMut(usize) -> [Elements<F, S, L>; ACCUMULATORS],
     ) -> [State<F, S, L>; ACCUMULATORS] {
-        let mut states = [F::identity::<S>(); ACCUMULATORS];
-        assert!(len >= Self::CHUNK);
-        let last = len - Self::CHUNK;
+        S::frame(
+            #[inline(always)]
+            move || {
+                let mut states = [F::identity::<S>(); ACCUMULATORS];
+                assert!(len >= Self::CHUNK);
+                let last = len - Self::CHUNK;
 
-        let loaded = chunks(0);
-        for index in 0..count {
-            states[index] = Feed::<F, T, L>::first::<S>(loaded[index], params);
-        }
-        let (mut start, mut at) = (Self::CHUNK, Position::zero());
-        while LOOPS && start <= last {
-            let loaded = chunks(start);
-            // A position in byte lanes can be advanced only 255 in all.
-            at = if L::SIZE == 1 { Position::splat(start) } else { at.advanced(Self::CHUNK) };
-            start += Self::CHUNK;
-            for index in 0..count {
-                states[index] =
-                    Feed::<F, T, L>::step::<S>(states[index], loaded[index], at, params);
-            }
-            // A lone row fills only one block of the register.
-            if count > 1 {
-                hot_loop();
-            }
-        }
-        if !LOOPS || !len.is_multiple_of(Self::CHUNK) {
-            // The last chunk overlaps the one before, so nothing past the row is read.
-            let from_end = Numbering { downwards: true, ..Numbering::upwards(Self::CHUNK) };
-            let tail = Feed::<F, T, L>::below::<S>(from_end, len - start);
-            let (loaded, at) = (chunks(last), Position::splat(last));
-            for index in 0..count {
-                states[index] = Feed::<F, T, L>::step_overlapping::<S>(
-                    states[index],
-                    loaded[index],
-                    at,
-                    tail,
-                    params,
-                );
-            }
-        }
-        for state in &mut states[..count] {
-            *state = States::<F, S, L>::spread(*state, Numbering::upwards(Self::CHUNK).numbers());
-        }
-        states
+                let loaded = chunks(0);
+                for index in 0..count {
+                    states[index] = Feed::<F, T, L>::first::<S>(loaded[index], params);
+                }
+                let (mut start, mut at) = (Self::CHUNK, Position::zero());
+                while LOOPS && start <= last {
+                    let loaded = chunks(start);
+                    // A position in byte lanes can be advanced only 255 in all.
+                    at = if L::SIZE == 1 {
+                        Position::splat(start)
+                    } else {
+                        at.advanced(Self::CHUNK)
+                    };
+                    start += Self::CHUNK;
+                    for index in 0..count {
+                        states[index] =
+                            Feed::<F, T, L>::step::<S>(states[index], loaded[index], at, params);
+                    }
+                    // A lone row fills only one block of the register.
+                    if count > 1 {
+                        hot_loop();
+                    }
+                }
+                if !LOOPS || !len.is_multiple_of(Self::CHUNK) {
+                    // The last chunk overlaps the one before, so nothing past the row is read.
+                    let from_end = Numbering { downwards: true, ..Numbering::upwards(Self::CHUNK) };
+                    let tail = Feed::<F, T, L>::below::<S>(from_end, len - start);
+                    let (loaded, at) = (chunks(last), Position::splat(last));
+                    for index in 0..count {
+                        states[index] = Feed::<F, T, L>::step_overlapping::<S>(
+                            states[index],
+                            loaded[index],
+                            at,
+                            tail,
+                            params,
+                        );
+                    }
+                }
+                for state in &mut states[..count] {
+                    *state = States::<F, S, L>::spread(
+                        *state,
+                        Numbering::upwards(Self::CHUNK).numbers(),
+                    );
+                }
+                states
+            },
+        )
     }
 
     /// As `fold_all`, for rows of up to a chunk, each of which gets `SLOT` lanes. A block's load
@@ -288,57 +300,64 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
         params: &Params,
         mut write: impl FnMut(State<F, S, L>),
     ) -> usize {
-        let (len, pitch) = (lines.columns(), lines.pitch());
-        let lines = lines.padded(Self::CHUNK);
-        let (count, rows_per_block) = (SLOT.min(ACCUMULATORS), Self::BLOCK_LANES / SLOT);
-        let numbering = Numbering::upwards(Self::CHUNK / rows_per_block);
-        let in_row = Feed::<F, T, L>::below::<S>(numbering, len);
-        // Narrow rows are moved to their slots. Where it does no harm, their last element fills the rest.
-        let moves = const { L::SIZE <= 2 && SLOT > 2 };
-        let fills_slot = SLOT == 2 && !Feed::<F, T, L>::PACKED
-            || if moves {
-                F::IDEMPOTENT && F::Fields::POSITIONS == 0
-            } else {
-                len == numbering.period
-            };
-        let mut sources = [0; BLOCK_BYTES];
-        if moves {
-            for (byte, source) in sources.iter_mut().enumerate() {
-                let (row, column) = (byte / L::SIZE / SLOT, byte / L::SIZE % SLOT);
-                *source = ((row * pitch + column.min(len - 1)) * L::SIZE + byte % L::SIZE) as u8;
-            }
-        }
-
-        for group in lines.groups(Self::ROWS) {
-            Self::prefetch(&group, SLOT);
-            let state = Self::pack(
-                count,
-                SLOT,
-                #[inline(always)]
-                |base| {
-                    let mut states = [F::identity::<S>(); ACCUMULATORS];
-                    let loaded = Self::load(&group, count, base, rows_per_block);
-                    for index in 0..count {
-                        let mut chunk = loaded[index];
-                        if moves {
-                            for Vector(register) in chunk.as_mut() {
-                                *register = S::shuffle_bytes::<L>(*register, &sources);
-                            }
-                        }
-                        let state = if fills_slot {
-                            Feed::<F, T, L>::first::<S>(chunk, params)
-                        } else {
-                            Feed::<F, T, L>::first_masked::<S>(chunk, in_row, params)
-                        };
-                        states[index] = States::<F, S, L>::spread(state, numbering.numbers());
+        S::frame(
+            #[inline(always)]
+            move || {
+                let (len, pitch) = (lines.columns(), lines.pitch());
+                let lines = lines.padded(Self::CHUNK);
+                let (count, rows_per_block) = (SLOT.min(ACCUMULATORS), Self::BLOCK_LANES / SLOT);
+                let numbering = Numbering::upwards(Self::CHUNK / rows_per_block);
+                let in_row = Feed::<F, T, L>::below::<S>(numbering, len);
+                // Narrow rows are moved to their slots. Where it does no harm, their last element fills the rest.
+                let moves = const { L::SIZE <= 2 && SLOT > 2 };
+                let fills_slot = SLOT == 2 && !Feed::<F, T, L>::PACKED
+                    || if moves {
+                        F::IDEMPOTENT && F::Fields::POSITIONS == 0
+                    } else {
+                        len == numbering.period
+                    };
+                let mut sources = [0; BLOCK_BYTES];
+                if moves {
+                    for (byte, source) in sources.iter_mut().enumerate() {
+                        let (row, column) = (byte / L::SIZE / SLOT, byte / L::SIZE % SLOT);
+                        *source =
+                            ((row * pitch + column.min(len - 1)) * L::SIZE + byte % L::SIZE) as u8;
                     }
-                    states
-                },
-            );
-            write(state);
-            hot_loop();
-        }
-        lines.items() / Self::ROWS * Self::ROWS
+                }
+
+                for group in lines.groups(Self::ROWS) {
+                    Self::prefetch(&group, SLOT);
+                    let state = Self::pack(
+                        count,
+                        SLOT,
+                        #[inline(always)]
+                        |base| {
+                            let mut states = [F::identity::<S>(); ACCUMULATORS];
+                            let loaded = Self::load(&group, count, base, rows_per_block);
+                            for index in 0..count {
+                                let mut chunk = loaded[index];
+                                if moves {
+                                    for Vector(register) in chunk.as_mut() {
+                                        *register = S::shuffle_bytes::<L>(*register, &sources);
+                                    }
+                                }
+                                let state = if fills_slot {
+                                    Feed::<F, T, L>::first::<S>(chunk, params)
+                                } else {
+                                    Feed::<F, T, L>::first_masked::<S>(chunk, in_row, params)
+                                };
+                                states[index] =
+                                    States::<F, S, L>::spread(state, numbering.numbers());
+                            }
+                            states
+                        },
+                    );
+                    write(state);
+                    hot_loop();
+                }
+                lines.items() / Self::ROWS * Self::ROWS
+            },
+        )
     }
 
     /// As `fold_all`, for adjoining rows of three, such as pixels and points. Three blocks hold a
@@ -349,33 +368,47 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
         params: &Params,
         mut write: impl FnMut(State<F, S, L>),
     ) -> usize {
-        for group in lines.groups(Self::ROWS) {
-            Self::prefetch(&group, 3);
-            let mut thirds = [Self::zeros(); 3];
-            for (index, third) in thirds.iter_mut().enumerate() {
-                *third = load_each!(group, false, |lines| S::load_pieces(
-                    #[inline(always)]
-                    |block| &lines.joined(3)[(3 * block + index) * Self::BLOCK_LANES..],
-                    Self::BLOCK_LANES,
-                ));
-            }
-            let (a, b, c) =
-                (Self::pick::<0>(&thirds), Self::pick::<1>(&thirds), Self::pick::<2>(&thirds));
-            let (a, b, c) =
-                (F::first::<S>(a.as_ref(), Position::zero(), params), b.as_ref(), c.as_ref());
-            let (second, third) = (Position::splat(1), Position::splat(2));
-            // The order is that of a lone row.
-            write(if const { F::IDEMPOTENT } {
-                F::step::<S>(F::step::<S>(a, b, second, params), c, third, params)
-            } else if const { Self::BLOCK_LANES == 2 } {
-                F::merge::<S>(a, F::step::<S>(F::first::<S>(b, second, params), c, third, params))
-            } else {
-                let both = F::merge::<S>(a, F::first::<S>(b, second, params));
-                F::merge::<S>(both, F::first::<S>(c, third, params))
-            });
-            hot_loop();
-        }
-        lines.items() / Self::ROWS * Self::ROWS
+        S::frame(
+            #[inline(always)]
+            move || {
+                for group in lines.groups(Self::ROWS) {
+                    Self::prefetch(&group, 3);
+                    let mut thirds = [Self::zeros(); 3];
+                    for (index, third) in thirds.iter_mut().enumerate() {
+                        *third = load_each!(group, false, |lines| S::load_pieces(
+                            #[inline(always)]
+                            |block| &lines.joined(3)[(3 * block + index) * Self::BLOCK_LANES..],
+                            Self::BLOCK_LANES,
+                        ));
+                    }
+                    let (a, b, c) = (
+                        Self::pick::<0>(&thirds),
+                        Self::pick::<1>(&thirds),
+                        Self::pick::<2>(&thirds),
+                    );
+                    let (a, b, c) = (
+                        F::first::<S>(a.as_ref(), Position::zero(), params),
+                        b.as_ref(),
+                        c.as_ref(),
+                    );
+                    let (second, third) = (Position::splat(1), Position::splat(2));
+                    // The order is that of a lone row.
+                    write(if const { F::IDEMPOTENT } {
+                        F::step::<S>(F::step::<S>(a, b, second, params), c, third, params)
+                    } else if const { Self::BLOCK_LANES == 2 } {
+                        F::merge::<S>(
+                            a,
+                            F::step::<S>(F::first::<S>(b, second, params), c, third, params),
+                        )
+                    } else {
+                        let both = F::merge::<S>(a, F::first::<S>(b, second, params));
+                        F::merge::<S>(both, F::first::<S>(c, third, params))
+                    });
+                    hot_loop();
+                }
+                lines.items() / Self::ROWS * Self::ROWS
+            },
+        )
     }
 
     #[inline(always)]

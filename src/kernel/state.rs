@@ -154,19 +154,24 @@ impl<F: Fold<L>, S: Blocks, L: Lane> States<F, S, L> {
     /// Merges all the lanes of the first block.
     #[inline(always)]
     pub(super) fn merge_lanes(mut state: State<F, S, L>) -> State<F, Scalar, L> {
-        for _ in 0..(BLOCK_BYTES / L::SIZE).ilog2() {
-            state = Self::merge_neighbours(state, state);
-        }
-        let mut lanes = [L::zeroed(); MAX_REGISTERS];
-        Self::map(
-            state,
+        S::frame(
             #[inline(always)]
-            |number, register| {
-                lanes[number] = register.first_lane().get();
-                register
+            move || {
+                for _ in 0..(BLOCK_BYTES / L::SIZE).ilog2() {
+                    state = Self::merge_neighbours(state, state);
+                }
+                let mut lanes = [L::zeroed(); MAX_REGISTERS];
+                Self::map(
+                    state,
+                    #[inline(always)]
+                    |number, register| {
+                        lanes[number] = register.first_lane().get();
+                        register
+                    },
+                );
+                States::<F, Scalar, L>::read(&lanes)
             },
-        );
-        States::<F, Scalar, L>::read(&lanes)
+        )
     }
 }
 

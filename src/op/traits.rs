@@ -363,5 +363,8 @@ pub(crate) fn zip<F: Folding, S: Simd, L: Lane>(
     b: State<F, S, L>,
     mut combine: impl FnMut(Vector<S, L>, Vector<S, L>) -> Vector<S, L>,
 ) -> State<F, S, L> {
-    F::Fields::zip::<S, L>(a, b, &mut combine)
+    S::frame(
+        #[inline(always)]
+        move || F::Fields::zip::<S, L>(a, b, &mut combine),
+    )
 }

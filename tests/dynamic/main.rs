@@ -89,6 +89,10 @@ fn every_op_is_in_one_family_and_keeps_its_parameter() {
         assert_eq!(outcomes.iter().flatten().count(), 1, "{op:?}");
     }
     assert_eq!(numbers(dynamic::reduce(op::Var { ddof: 1 }.into(), x, all))[0].1, [2.0]);
+    let large = &DynView::from(View::new(&[u64::MAX, 3], &[2]).unwrap());
+    assert!(matches!(dynamic::reduce(Op::Sum, large, all), Err(Error::Overflow { .. })));
+    assert_eq!(numbers(dynamic::reduce(op::Wrapping(op::Sum).into(), large, all))[0].1, [2.0]);
+    assert_eq!(numbers(dynamic::reduce_pair(Op::WrappingDot, large, large, all))[0].1, [10.0]);
     assert_eq!(numbers(dynamic::broadcast(Op::AddScaled(2.0), x, x, all))[0].1, [3.0, 9.0]);
 }
 

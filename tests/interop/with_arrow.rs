@@ -7,7 +7,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal64Type, Float32Type, Int32Type};
 use arrow_array::{
     Array, Decimal32Array, Decimal64Array, Decimal128Array, FixedSizeListArray, Float32Array,
-    Int32Array, LargeListArray, ListArray,
+    Int32Array, Int64Array, LargeListArray, ListArray,
 };
 use arrow_schema::Field;
 use lanefold::{Error, arrow, op, reduce};
@@ -38,6 +38,9 @@ fn the_rules_differ_as_documented() {
         (aggregate::sum(&large), arrow::reduce(op::Sum, &large).scalar()),
         (Some(i32::MIN), Ok(1 << 31))
     );
+    let times = Int64Array::from(vec![i64::MAX, 1]);
+    assert!(matches!(arrow::reduce(op::Sum, &times).scalar(), Err(Error::Overflow { .. })));
+    assert_eq!(arrow::reduce(op::Wrapping(op::Sum), &times).scalar().ok(), aggregate::sum(&times));
     let nulls = Int32Array::new_null(3);
     assert_eq!((aggregate::sum(&nulls), arrow::reduce(op::Sum, &nulls).scalar()), (None, Ok(0)));
     assert_eq!(

@@ -56,7 +56,7 @@ fn integers_are_not_summed_in_their_own_type() {
     // The longest blocks, full of the values that would overflow a lane first.
     assert_eq!(over(op::Sum, &vec![u16::MAX; 100_000], &[0]), [6_553_500_000]);
     assert_eq!(over(op::Sum, &vec![i16::MIN; 100_000], &[0]), [-3_276_800_000]);
-    assert_eq!(over(op::Sum, &[i64::MAX, 1], &[0]), [i64::MIN]);
+    assert_eq!(over(op::Wrapping(op::Sum), &[i64::MAX, 1], &[0]), [i64::MIN]);
 }
 
 #[test]

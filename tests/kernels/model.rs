@@ -316,7 +316,7 @@ impl Order {
             width * self.bytes <= 2048 && column.len() * width * self.bytes <= 128 << 10
         });
         let narrow = self.adjoining.filter(|&width| width <= 128 || column.len() >= 512);
-        let most = if self.anchored { 256 } else { 1024 };
+        let most = if self.anchored || self.op == "Prod" { 256 } else { 1024 };
         let most = if is_streamed { most.min(512 / self.bytes) } else { most };
         let lanes_for = |len: usize| {
             let fits = |lanes: &usize| {

@@ -57,3 +57,10 @@ pub fn an_input_large_enough_for_threads() {
         assert_eq!(reduce(op::Sum, &vec![1f32; len]).scalar(), Ok(len as f32));
     }
 }
+
+pub fn integer_totals() {
+    let there_and_back = [[i64::MAX; 100], [-i64::MAX; 100], [1; 100]].concat();
+    assert_eq!(reduce(op::Sum, &there_and_back).scalar(), Ok(100));
+    let outcome = reduce(op::Sum, &there_and_back[..100]).scalar();
+    assert!(matches!(outcome, Err(lanefold::Error::Overflow { .. })));
+}

@@ -36,6 +36,7 @@ fn main() {
         families::indices_under_a_mask,
         families::slices,
         families::chunks,
+        families::integer_totals,
         families::broadcasts,
         families::an_input_large_enough_for_threads,
         sizes::a_search_may_do_more_work_than_isize_counts,
