@@ -5,7 +5,7 @@ use num_complex::Complex;
 use super::each_part::EachPart;
 use super::exact::{CarriedSum, CheckedProduct, most_terms, product_overflows};
 use super::intake::power_of_two;
-use super::products::{ComplexProduct, normalised, times};
+use super::products::{ComplexProduct, times};
 use super::rescues::{RescaledMean, rescaled_sum};
 use super::wrapping::WrappingProd;
 
@@ -116,8 +116,8 @@ lanefold_macros::reductions! {
         accumulates = true;
 
         fn identity() -> State { (V::one(), V::zero()) }
-        fn step(product: State, x: V) -> State { times(product, x) }
-        fn merge(a: State, b: State) -> State { normalised(a.0 * b.0, a.1 + b.1, V::one()) }
+        fn step(product: State, x: V) -> State { times(product, (x, -V::zero())) }
+        fn merge(a: State, b: State) -> State { times(a, b) }
         fn finish((fraction, exponent): State) -> Output { fraction.times_two_to(exponent).cast() }
 
         also {

@@ -50,7 +50,7 @@ pub(super) fn with_distance<S: Simd, L: Float>(
     (anchor, sum, squares, count): Sums<S, L>,
     distance: Vector<S, L>,
 ) -> Sums<S, L> {
-    (anchor, sum + distance, less_product(squares, distance, distance), count + Vector::one())
+    (anchor, sum + distance, less_square(squares, distance), count + Vector::one())
 }
 
 #[inline(always)]
@@ -69,8 +69,10 @@ pub(super) fn joined<S: Simd, L: Float>(
     let (a_sum, b_sum) = (a.3.mul_add(a_shift, a.1), b.3.mul_add(b_shift, b.1));
     let a_squares = less_product(a.2, a_shift, a.1 + a_sum);
     let b_squares = less_product(b.2, b_shift, b.1 + b_sum);
-    // Adding +0 would lose the sign of −0.
-    let sign = (a.2 | b.2 | a_squares | b_squares) & -Vector::zero();
+    // Adding +0 would lose the sign of −0. Scalar code takes signs from a copy, or the compiler would
+    // keep the sum of squares in an integer register through every step.
+    let [a_sign, b_sign] = if S::BYTES == 0 { [a.2 + a.2, b.2 + b.2] } else { [a.2, b.2] };
+    let sign = (a_sign | b_sign | a_squares | b_squares) & -Vector::zero();
     (anchor, a_sum + b_sum, (a_squares + b_squares) | sign, a.3 + b.3)
 }
 
@@ -81,11 +83,21 @@ fn less_product<S: Simd, L: Float>(
     a: Vector<S, L>,
     b: Vector<S, L>,
 ) -> Vector<S, L> {
+    let less = Vector(S::sub_product::<L>(a.0, b.0, squares.0));
     if S::FUSES {
-        return (-a).mul_add(b, squares);
+        return less;
     }
     let is_zero = a.equals(Vector::zero()) | b.equals(Vector::zero());
-    (squares - a * b) | (!is_zero.to_bits() & -Vector::zero())
+    less | (!is_zero.to_bits() & -Vector::zero())
+}
+
+/// The same for a square, in fewer steps: one that underflows counts as the smallest number.
+#[inline(always)]
+fn less_square<S: Simd, L: Float>(squares: Vector<S, L>, x: Vector<S, L>) -> Vector<S, L> {
+    if S::FUSES {
+        return less_product(squares, x, x);
+    }
+    squares - x.abs().at_most(Vector::splat(L::with_bits(1))).at_least(x * x)
 }
 
 type One<L> = Vector<Scalar, L>;
@@ -150,7 +162,8 @@ pub(super) fn is_unsound<L: Float>(
     let least = count * One::constant(power_of_two(if L::SIZE == 4 { -110 } else { -1000 }));
     let underflowed = !squares.same_bits(One::zero()) & squares.abs().lt(least);
     // Among elements that differ only in their last bits, rounding can hold the anchor at an outlier.
-    let cancels = (sum * (sum / count)).gt(squares.abs() * One::constant(31.0 / 32.0));
+    let most = squares.abs() * count * One::constant(31.0 / 32.0);
+    let cancels = (sum * sum).gt(most.at_most(One::least_normal().inverse_power()));
     // An f32 count may be rounded, which shows if little of it is left.
     let ddof = One::constant(ddof as f64);
     let is_miscounted = ddof.gt(One::constant(power_of_two(23))) & count.lt(ddof + ddof);

@@ -4,28 +4,24 @@
 use num_complex::Complex;
 
 use super::folds::{self, Pair};
-use super::intake::power_of_two;
 use crate::simd::{Float, Mask, Simd, Vector};
 
-/// A fraction and an exponent, times `x`. Zeros, infinities and NaN stay in the fraction.
+/// The product of two numbers, each of which is a fraction and an exponent. The fraction of `b` may be
+/// any float. Zeros, infinities and NaN stay in the fraction.
 #[inline(always)]
-pub(super) fn times<S: Simd, L: Float>(product: Pair<S, L>, x: Vector<S, L>) -> Pair<S, L> {
-    // The highest bit of the exponent tells whether `x` is 2 or more. Moving it half the range towards 1
-    // leaves room for the fraction at both ends, even if `x` is subnormal.
-    let up = Vector::<S, L>::constant(power_of_two(if L::SIZE == 4 { 64 } else { 512 }));
-    let scale = Vector::from_bits(up.bits() - (x & Vector::constant(2.0)).bits());
-    normalised(product.0 * (x * scale), product.1, scale)
+pub(super) fn times<S: Simd, L: Float>(a: Pair<S, L>, b: Pair<S, L>) -> Pair<S, L> {
+    // The scale of `a` is applied last, so that it is found while the fractions are multiplied.
+    let (a_scale, b_scale) = (rough_inverse(a.0), rough_inverse(b.0));
+    (a.0 * (b.0 * b_scale) * a_scale, a.1 + b.1 - a_scale.exponent_with(b_scale))
 }
 
-/// `value·2^exponent / scale` with a fraction from 1 to 2, for a power of two `scale`.
+/// A power of two that brings a normal number between 1 and 16. Flipping the bits of an exponent nearly
+/// negates it. Its last two are then set to `10`, so that the power is never 0 or ∞.
 #[inline(always)]
-pub(super) fn normalised<S: Simd, L: Float>(
-    value: Vector<S, L>,
-    exponent: Vector<S, L>,
-    scale: Vector<S, L>,
-) -> Pair<S, L> {
-    let inverse = value.leading_power().inverse_power().at_least(Vector::least_normal());
-    (value * inverse, exponent - inverse.exponent_with(scale))
+fn rough_inverse<S: Simd, L: Float>(x: Vector<S, L>) -> Vector<S, L> {
+    let one = Vector::<S, L>::least_normal().bits();
+    let two = one + one;
+    Vector::from_bits(!x.bits() & (Vector::<S, L>::splat(L::HIGHEST).bits() ^ one) | two)
 }
 
 /// A complex number, and the exponent of the power of two that multiplies it.

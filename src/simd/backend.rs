@@ -40,7 +40,7 @@ pub trait Backend: Copy + 'static {
     /// Whether few CPUs run it, so that kernels leave out their shortcuts, which are slow to compile.
     const IS_FALLBACK: bool = cfg!(target_arch = "x86_64") && Self::BYTES == BLOCK_BYTES;
 
-    /// Whether `mul_add` rounds floats once.
+    /// Whether `mul_add` and `sub_product` round floats once.
     const FUSES: bool = false;
 
     /// How many lanes of `T` a register holds.
@@ -107,6 +107,11 @@ pub trait Backend: Copy + 'static {
     #[inline(always)]
     fn mul_add<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>, c: Self::Reg<L>) -> Self::Reg<L> {
         Self::add::<L>(Self::mul::<L>(a, b), c)
+    }
+    /// `c − a·b`, rounded as `mul_add` is.
+    #[inline(always)]
+    fn sub_product<L: Float>(a: Self::Reg<L>, b: Self::Reg<L>, c: Self::Reg<L>) -> Self::Reg<L> {
+        Self::sub::<L>(c, Self::mul::<L>(a, b))
     }
     fn div<L: Float>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
     fn sqrt<L: Float>(a: Self::Reg<L>) -> Self::Reg<L>;

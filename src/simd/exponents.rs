@@ -29,7 +29,7 @@ impl<S: Simd, L: Float> Vector<S, L> {
         self.leading_power().at_least(least).at_most(least.inverse_power())
     }
 
-    /// `1 / self`, for a [`scale`](Self::scale). It turns 0 into a large power of two, and ∞ into −∞.
+    /// `1 / self`, for a [`scale`](Self::scale).
     #[inline(always)]
     pub(crate) fn inverse_power(self) -> Self {
         Self::from_bits(Self::one().bits() + Self::one().bits() - self.bits())

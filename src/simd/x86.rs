@@ -147,6 +147,14 @@ macro_rules! shared_simd_methods {
             }
 
             #[inline(always)]
+            fn sub_product<L: Float>(a: $reg, b: $reg, c: $reg) -> $reg {
+                match L::SIZE {
+                    4 => intrinsic!([<$mm _fnmadd_ps>](a, b, c)),
+                    _ => intrinsic!([<$mm _fnmadd_pd>](a, b, c)),
+                }
+            }
+
+            #[inline(always)]
             fn count_ones<L: Lane>(a: $reg) -> $reg {
                 const NIBBLES: &[u8; 16] = &[0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
                 let (table, nibble) = (Self::splat_block(load_block(NIBBLES, 16)), Self::splat(15u8));

@@ -117,7 +117,8 @@ impl Order {
             "Mean" => !total.is_finite(),
             _ if self.anchored && self.integers.is_none() => {
                 let is_in_range = total.is_finite() && (least..f64::INFINITY).contains(&squares);
-                !is_in_range || r(sum * r(sum / count)) > r(squares * 31.0 / 32.0)
+                let most = 2f64.powi(if self.single { 126 } else { 1022 });
+                !is_in_range || r(sum * sum) > r(r(squares * count) * (31.0 / 32.0)).min(most)
             }
             _ => false,
         };

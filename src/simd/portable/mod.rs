@@ -142,6 +142,12 @@ impl Backend for Portable {
         }
     }
 
+    #[cfg(target_arch = "aarch64")]
+    #[inline(always)]
+    fn sub_product<L: Float>(a: u8x16, b: u8x16, c: u8x16) -> u8x16 {
+        native::sub_product::<L>(a, b, c)
+    }
+
     #[inline(always)]
     fn div<L: Float>(a: u8x16, b: u8x16) -> u8x16 {
         if L::SIZE == 4 { typed!(@as f32x4, a, b; a / b) } else { typed!(@as f64x2, a, b; a / b) }

@@ -78,6 +78,11 @@ pub(super) fn mul_add<L: Lane>(a: u8x16, b: u8x16, c: u8x16) -> u8x16 {
 }
 
 #[inline(always)]
+pub(super) fn sub_product<L: Lane>(a: u8x16, b: u8x16, c: u8x16) -> u8x16 {
+    if L::SIZE == 4 { intrinsic!(vfmsq_f32(c, a, b)) } else { intrinsic!(vfmsq_f64(c, a, b)) }
+}
+
+#[inline(always)]
 pub(super) fn minimum<L: Lane>(a: u8x16, b: u8x16) -> u8x16 {
     match L::KIND {
         kind::F32 => intrinsic!(vminq_f32(a, b)),
