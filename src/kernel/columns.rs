@@ -273,20 +273,14 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
         window: &Source<'_, F, T>,
         row: usize,
     ) -> bool {
-        S::frame(
-            #[inline(always)]
-            move || {
-                if row >= window.rows() {
-                    return false;
-                }
-                for (index, state) in states.iter_mut().enumerate() {
-                    let elements = Self::load::<S>(window, row, index);
-                    *state =
-                        F::step::<S>(*state, elements.as_ref(), pass.at.advanced(row), pass.params);
-                }
-                true
-            },
-        )
+        if row >= window.rows() {
+            return false;
+        }
+        for (index, state) in states.iter_mut().enumerate() {
+            let elements = Self::load::<S>(window, row, index);
+            *state = F::step::<S>(*state, elements.as_ref(), pass.at.advanced(row), pass.params);
+        }
+        true
     }
 
     /// The hardware sees no stream in a long pass's short steps across its rows.
@@ -323,7 +317,10 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
                         #[inline(always)]
                         |row| {
                             Self::prefetch_next_pass::<S>(window, row);
-                            Self::step_row::<S>(pass, &mut states, window, row)
+                            S::frame(
+                                #[inline(always)]
+                                || Self::step_row::<S>(pass, &mut states, window, row),
+                            )
                         },
                     );
                 } else {

@@ -42,6 +42,11 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
     /// faster than widening twice. Their blocks then alternate, which `numbering` and `merge` undo.
     const PAIRED: bool = T::KIND == kind::BF16 && L::KIND == kind::F32 && !F::Streams::FLAGS;
 
+    /// The accumulator before which a round prefetches. The branch for that splits a round of f16
+    /// pairs in two, or the compiler would widen all of it ahead and spill accumulators.
+    const PREFETCHES_AT: usize =
+        if T::KIND == kind::F16 && F::Streams::PARTS > 1 { Self::ACCUMULATORS / 2 } else { 0 };
+
     #[inline(always)]
     pub(super) fn new(len: usize, reversed: bool, params: Params) -> Self {
         let (rounds, tail) = (len / Self::ROUND, len % Self::ROUND);
@@ -143,8 +148,10 @@ impl<S: Blocks, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         S::frame(
             #[inline(always)]
             move || {
-                self.prefetch(round);
                 for (index, state) in states.iter_mut().enumerate() {
+                    if index == Self::PREFETCHES_AT {
+                        self.prefetch(round);
+                    }
                     *state = LongFeed::<F, T, L>::step::<S>(
                         *state,
                         Self::load(round, index),
