@@ -23,6 +23,7 @@ fn form(function: &ItemFn, is_pair: bool) -> (&'static [&'static str], bool, &'s
         ("merge", _) => (&["a: State", "b: State"], false, "State"),
         ("finish", _) => (&["state: State", "count: Lane"], true, "Output"),
         ("to_rescue", _) => (&["state: State", "count: Lane"], true, "Rescued"),
+        ("excess", _) => (&["state: State", "count: Lane"], true, "Ordering"),
         _ => (&["state: State", "count: Lane"], true, "bool"),
     }
 }

@@ -110,7 +110,7 @@ const SETTINGS: [&[&str]; 2] = [
 ];
 const FUNCTIONS: [&[&str]; 2] = [
     &["identity", "first", "step", "merge", "finish"],
-    &["step_packed", "needs_rescue", "to_rescue", "stands_if_moderate", "overflows", "is_settled"],
+    &["step_packed", "needs_rescue", "to_rescue", "stands_if_moderate", "excess", "is_settled"],
 ];
 
 pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
@@ -186,7 +186,7 @@ impl Op {
         let finish = functions.require("finish", name, span);
         let mut endings =
             vec![finish.or_else(|error| main.map(|it| it.endings[0].clone()).ok_or(error))?];
-        let optional = ["is_settled", "stands_if_moderate", "overflows"];
+        let optional = ["is_settled", "stands_if_moderate", "excess"];
         endings.extend(optional.iter().filter_map(|item| functions.take(item)));
         if instances.iter().any(|instance| instance.rescue.is_some()) {
             endings.push(functions.require("needs_rescue", name, span)?);

@@ -1,15 +1,35 @@
 //! How an integer result that does not fit its type is reported. A job still runs to its end, and
 //! writes some value for such a result, so that all of its output is initialised.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::cmp::Ordering;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::Error;
 
-/// Some result overflowed.
+/// Some results overflowed. It has a bit for each side of the range that they left it on.
 #[derive(Clone, Copy)]
-pub(crate) struct Overflow;
+pub(crate) struct Overflow(u8);
 
 impl Overflow {
+    const BELOW: u8 = 1;
+    const ABOVE: u8 = 2;
+
+    /// Fails for a result that is below its type's range, or above it.
+    #[inline]
+    pub(super) fn check(excess: Ordering) -> Result<(), Self> {
+        match excess {
+            Ordering::Less => Err(Self(Self::BELOW)),
+            Ordering::Equal => Ok(()),
+            Ordering::Greater => Err(Self(Self::ABOVE)),
+        }
+    }
+
+    /// Whether any was above the range, or else whether any was below it.
+    pub(super) fn is_on_side(self, above: bool) -> bool {
+        self.0 & if above { Self::ABOVE } else { Self::BELOW } != 0
+    }
+
     /// The error for op `op`, whose results are `Out`.
     #[cold]
     pub(crate) fn error<Out>(self, op: &'static str) -> Error {
@@ -19,16 +39,19 @@ impl Overflow {
 
 /// Where the threads of a job leave word of an overflow.
 #[derive(Default)]
-pub(crate) struct OverflowFlag(AtomicBool);
+pub(crate) struct OverflowFlag(AtomicU8);
 
 impl OverflowFlag {
     pub(super) fn note<R>(&self, outcome: Result<R, Overflow>) -> Option<R> {
-        outcome.inspect_err(|_| self.0.store(true, Ordering::Relaxed)).ok()
+        outcome.inspect_err(|sides| _ = self.0.fetch_or(sides.0, Relaxed)).ok()
     }
 
     /// Whether any was noted, once the job has ended.
     #[inline]
     pub(super) fn check(&self) -> Result<(), Overflow> {
-        if self.0.load(Ordering::Relaxed) { Err(Overflow) } else { Ok(()) }
+        match self.0.load(Relaxed) {
+            0 => Ok(()),
+            sides => Err(Overflow(sides)),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The last step, from totals to results, and the questions that come before it.
 
+use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
@@ -68,12 +69,12 @@ impl<O: Reduction<T>, T: Element> Finisher<O, T> {
         States::<O::Fold, Scalar, O::Total>::read(bytemuck::cast_slice(bytes))
     }
 
-    /// The result of the first total, unless it overflows.
+    /// The result of the first total, and on which side it overflows, if it does.
     pub(super) fn finish_first(
         Totals { bytes, count, params, .. }: Totals<'_>,
-    ) -> Option<O::Output> {
+    ) -> (O::Output, Ordering) {
         let (total, count) = (Self::first(bytes), count.convert());
-        (!O::overflows(total, count, params)).then(|| O::finish(total, count, params))
+        (O::finish(total, count, params), O::excess(total, count, params))
     }
 
     pub(super) fn first_is_vacant(bytes: &[u8]) -> bool {

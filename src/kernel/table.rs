@@ -1,6 +1,7 @@
 //! The kernels of one op for one element type. A table is an associated constant, so a program
 //! compiles only those that it calls.
 
+use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
@@ -130,6 +131,8 @@ pub(crate) struct Rescue {
 /// Fills its outlet with results, and returns whether any of them needs a rescue.
 type FinishBlock<Out> = fn(Block<'_>, &mut [MaybeUninit<Out>]) -> bool;
 
+type FinishRescued<Out> = fn(Totals<'_>) -> (Out, Ordering);
+
 /// A whole op for one element type, with all types erased but the result's.
 pub(crate) struct Recipe<Out: 'static> {
     pub(crate) kernels: &'static Kernels,
@@ -137,8 +140,8 @@ pub(crate) struct Recipe<Out: 'static> {
     pub(crate) finish: Entry<Finish<Out>>,
     /// For an op with fused kernels.
     pub(crate) finish_block: Option<FinishBlock<Out>>,
-    /// The result of the first of the rescue's totals, unless it overflows.
-    pub(crate) finish_rescued: Option<fn(Totals<'_>) -> Option<Out>>,
+    /// The result of the first of the rescue's totals, and on which side it overflows, if it does.
+    pub(crate) finish_rescued: Option<FinishRescued<Out>>,
     /// For an op that skips elements, whether it skipped all of those of the first total.
     pub(crate) is_vacant: Option<fn(&[u8]) -> bool>,
 }

@@ -3,6 +3,8 @@
 //! Each is the fold of the types that can overflow in a few elements, and the rescue of the narrower
 //! ones. An overflow is reported by a rescue, so that no fast path needs a way to report it.
 
+use std::cmp::Ordering;
+
 use super::folds::Pair;
 use super::intake::power_of_two;
 use crate::simd::{Lane, Scalar, Simd, Vector};
@@ -19,7 +21,7 @@ lanefold_macros::reductions! {
         fn step(sum: State, x: V) -> State { add_carrying(sum, x) }
         fn merge(a: State, b: State) -> State { add_carrying((a.0, a.1 + b.1), b.0) }
         fn finish((sum, _): State) -> Output { sum.get() }
-        fn overflows((_, wraps): State) -> bool { wraps.get() != 0 }
+        fn excess((_, wraps): State) -> Ordering { wraps.get().cmp(&0) }
     }
 
     /// The product modulo 2⁶⁴, and the bits of the same product in `f64`.
@@ -32,10 +34,15 @@ lanefold_macros::reductions! {
         fn step(product: State, x: V) -> State { times(product, (x, estimate(x))) }
         fn merge(a: State, b: State) -> State { times(a, b) }
         fn finish((product, _): State) -> Output { product.get() }
-        fn overflows(product: State) -> bool { product_overflows(product) }
+
+        fn excess(product: State) -> Ordering {
+            let sign = product.1.reinterpret::<f64>().get().total_cmp(&0.0);
+            if product_overflows(product) { sign } else { Ordering::Equal }
+        }
     }
 
-    /// As [`CarriedSum`], of products that each fit 64 bits.
+    /// As [`CarriedSum`], of products that each fit 64 bits. A result that overflows is the limit on
+    /// its side, so that `smallest` and `largest` can rank it.
     pub pair op CarriedDot {
         types {
             bool | u8 | u16 | u32 | i8 | i16 | i32 => { through: Converted<Wide>, lane: Wide, output: Wide },
@@ -45,8 +52,11 @@ lanefold_macros::reductions! {
         fn identity() -> State { (V::zero(), V::zero()) }
         fn step(sum: State, x: V, y: V) -> State { add_carrying(sum, x * y) }
         fn merge(a: State, b: State) -> State { add_carrying((a.0, a.1 + b.1), b.0) }
-        fn finish((sum, _): State) -> Output { sum.get() }
-        fn overflows((_, wraps): State) -> bool { wraps.get() != 0 }
+        fn finish((sum, wraps): State) -> Output {
+            choose(wraps.get().cmp(&0), [Output::MIN, sum.get(), Output::MAX])
+        }
+
+        fn excess((_, wraps): State) -> Ordering { wraps.get().cmp(&0) }
     }
 
     /// The same for products of 128 bits, whose count of wraps is a carried sum itself.
@@ -67,8 +77,19 @@ lanefold_macros::reductions! {
             (sum, add_carrying(add_carrying((a.1.0, a.1.1 + b.1.1), b.1.0), carry))
         }
 
-        fn finish((sum, _): State) -> Output { sum.get() }
-        fn overflows((_, wraps): State) -> bool { (wraps.0 | wraps.1).get() != 0 }
+        fn finish((sum, (low, high)): State) -> Output {
+            choose((high.get(), low.get()).cmp(&(0, 0)), [Output::MIN, sum.get(), Output::MAX])
+        }
+
+        fn excess((_, (low, high)): State) -> Ordering { (high.get(), low.get()).cmp(&(0, 0)) }
+    }
+}
+
+fn choose<T>(excess: Ordering, [below, within, above]: [T; 3]) -> T {
+    match excess {
+        Ordering::Less => below,
+        Ordering::Equal => within,
+        Ordering::Greater => above,
     }
 }
 

@@ -170,6 +170,15 @@ pub(super) fn is_unsound<L: Float>(
     (!(anchor.is_finite() & squares.is_finite()) | underflowed | cancels | is_miscounted).0
 }
 
+/// The same for the parts of complex elements, whose squares may overflow only once they are added.
+#[inline(always)]
+pub(super) fn are_unsound<L: Float>(
+    (re, im): (Sums<Scalar, L>, Sums<Scalar, L>),
+    ddof: usize,
+) -> bool {
+    is_unsound(re, ddof) | is_unsound(im, ddof) | !(re.2 + im.2).is_finite().0
+}
+
 /// The same state in `f64`.
 pub(super) fn widened<L: Float>(sums: Sums<Scalar, L>) -> Sums<Scalar, f64> {
     [sums.0, sums.1, sums.2, sums.3].map(|it| One::splat(it.cast())).into()

@@ -1,5 +1,7 @@
 //! The ops that put a gate before another op.
 
+use std::cmp::Ordering;
+
 use super::gate::{Counting, Flagged, Gate, NotNan, Tally, is_empty};
 use super::traits::{Accumulate, BuiltIn, Op, Params, Reduction, Total, reduce_two};
 use crate::array::{Convert, FloatElement};
@@ -76,8 +78,8 @@ macro_rules! gated {
             }
 
             #[inline(always)]
-            fn overflows((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> bool {
-                O::overflows(total, tally.get(), params)
+            fn excess((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> Ordering {
+                O::excess(total, tally.get(), params)
             }
 
             fn to_rescue(

@@ -5,7 +5,7 @@ use num_complex::Complex;
 use super::each_part::EachPart;
 use super::folds::ByteSums;
 use super::integer_moments::{IntegerMoments, with_float_anchor};
-use super::moments::{Moments, Summary, is_unsound, of_integers, widened};
+use super::moments::{Moments, Summary, are_unsound, is_unsound, of_integers, widened};
 use super::scaled_moments::{ScaledMoments, scaled};
 use crate::array::CastTo;
 
@@ -96,7 +96,7 @@ macro_rules! statistics {
                         fold = EachPart<Moments>;
                         empty = $complex_empty;
 
-                        fn needs_rescue((re, im): State) -> bool { is_unsound(re, ddof) | is_unsound(im, ddof) }
+                        fn needs_rescue(parts: State) -> bool { are_unsound(parts, ddof) }
                         fn to_rescue((re, im): State) -> Rescued { (widened(re), widened(im)) }
                     }
 
@@ -105,7 +105,7 @@ macro_rules! statistics {
                         fold = EachPart<Moments>;
                         empty = $complex_empty;
 
-                        fn needs_rescue((re, im): State) -> bool { is_unsound(re, ddof) | is_unsound(im, ddof) }
+                        fn needs_rescue(parts: State) -> bool { are_unsound(parts, ddof) }
                         fn to_rescue((re, im): State) -> Rescued { (scaled(re), scaled(im)) }
                     }
                 }

@@ -1,5 +1,6 @@
 //! What a declaration expands to.
 
+use std::cmp::Ordering;
 use std::fmt::Debug;
 
 use super::gate::Tally;
@@ -91,11 +92,11 @@ pub trait Reduction<T: Element>: Op {
         false
     }
 
-    /// For a rescue: whether the exact result is an integer that its type cannot hold.
+    /// For a rescue: whether the exact result is an integer below the range of its type, in it or above it.
     #[doc(hidden)]
     #[inline(always)]
-    fn overflows(_total: Total<Self, T>, _count: Self::Total, _params: &Params) -> bool {
-        false
+    fn excess(_total: Total<Self, T>, _count: Self::Total, _params: &Params) -> Ordering {
+        Ordering::Equal
     }
 
     /// The rescue's state for the same elements, from a total that needs no rescue.

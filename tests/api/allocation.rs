@@ -138,12 +138,14 @@ fn the_nearest_need_no_more_memory_for_a_larger_corpus() {
     let data = noise(400_000);
     for queries in [1, 16] {
         let x = View::new(&data[..4 * queries], &[queries, 4]).unwrap();
-        let [small, large] = [10_000, 100_000].map(|rows| {
+        let [first, small, large] = [10_000, 10_000, 100_000].map(|rows| {
             let y = View::new(&data[..4 * rows], &[rows, 4]).unwrap();
             bytes_allocated_by(|| {
                 reduce_all_pairs(op::Euclidean, &x, &y).serial().smallest(10).unwrap()
             })
         });
+        // A thread's first call may take two blocks of scratch, which the thread keeps.
+        assert!(first < small + (129 << 10), "{first} bytes, and then {small}");
         assert!(large == small && small < 300 * queries, "{small} bytes, and then {large}");
     }
     let (points, centres) =

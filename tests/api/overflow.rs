@@ -95,3 +95,31 @@ fn the_nearest_are_not_ranked_by_a_total_that_wrapped() {
         );
     }
 }
+
+#[test]
+fn the_nearest_fail_only_for_a_result_that_they_return() {
+    // Twice these are: too low, the lowest that fits, 6, 2, and then 0.
+    let column = [i64::MIN, i64::MIN / 2, 3, 1, 0, 0, 0, 0];
+    let y = View::new(&column, &[8, 1]).unwrap();
+    // Five rows are folded on a grid, and one is not.
+    for rows in [1, 5] {
+        let (twos, minus_ones) = (vec![2; rows], vec![-1; rows]);
+        let x = View::new(&twos, &[rows, 1]).unwrap();
+        let (values, indices) = reduce_all_pairs(Dot, &x, &y).largest(7).unwrap();
+        assert_eq!(values.as_slice(), [6, 2, 0, 0, 0, 0, i64::MIN].repeat(rows));
+        assert_eq!(indices.as_slice(), [2, 3, 4, 5, 6, 7, 1].repeat(rows));
+        assert_overflows(reduce_all_pairs(Dot, &x, &y).largest(8));
+        assert_overflows(reduce_all_pairs(Dot, &x, &y).smallest(1));
+
+        let x = View::new(&minus_ones, &[rows, 1]).unwrap();
+        let (values, indices) = reduce_all_pairs(Dot, &x, &y).smallest(2).unwrap();
+        assert_eq!(values.as_slice(), [-3, -1].repeat(rows));
+        assert_eq!(indices.as_slice(), [2, 3].repeat(rows));
+        assert_overflows(reduce_all_pairs(Dot, &x, &y).largest(1));
+    }
+    // The products of narrower integers are summed by another fold.
+    let (x, y) = ([i32::MIN; 3], [[i32::MIN; 3], [-1; 3]].concat());
+    let y = View::new(&y, &[2, 3]).unwrap();
+    let (values, indices) = reduce_all_pairs(Dot, &x, &y).smallest(1).unwrap();
+    assert_eq!((values.as_slice(), indices.as_slice()), (&[3 << 31][..], &[1][..]));
+}

@@ -1,6 +1,7 @@
 //! Products and variances whose steps would leave the range or the precision of their type.
 
-use lanefold::Isa;
+use lanefold::{Isa, op, reduce};
+use num_complex::Complex;
 
 use crate::accuracy::{layouts, spread};
 use crate::cuts::Cuts;
@@ -112,4 +113,15 @@ fn a_variance_is_right_when_elements_differ_only_in_their_last_bit() {
         let line = floats((0..len).map(|at| if at == 0 { 1.0 } else { 1.0 + step }));
         check(pair, &line, Some(step * step * (len - 1) as f64 / (len as f64).powi(2)));
     }
+}
+
+#[test]
+fn the_squares_of_two_parts_do_not_overflow_together() {
+    let (narrow, wide) = (1.2e19f32, 0.9e154f64);
+    let elements = [0.0, narrow, -narrow].map(|part| Complex::new(part, part));
+    let found = reduce(op::Std { ddof: 0 }, &elements).scalar().unwrap();
+    assert!((found / narrow - (4.0f32 / 3.0).sqrt()).abs() < 1e-6, "{found}");
+    let elements = [0.0, wide, -wide].map(|part| Complex::new(part, part));
+    let found = reduce(op::Std { ddof: 0 }, &elements).scalar().unwrap();
+    assert!((found / wide - (4.0f64 / 3.0).sqrt()).abs() < 1e-14, "{found}");
 }

@@ -64,19 +64,26 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
         self.with_call(layouts.each_ref(), axes, |call| then(&call))
     }
 
-    /// Gives `sink` every result of `table`, which is the whole of it.
+    /// One result of the table, from an ordinary call of its own, and whether it overflows.
+    fn one_pair(&self, row: usize, column: usize) -> (Out, Result<(), Overflow>) {
+        let [x, y] = &self.plan.sides;
+        self.with_call([&x.subarray(row), &y.subarray(column)], AxisSet::ALL, |call| {
+            Call { serial: true, ..call }.only_unchecked(None)
+        })
+    }
+
+    /// Gives `sink` every result of `table`, which is the whole of it, and notes any overflow.
     pub(super) fn run_grid(
         &self,
         grid: &'static GridRecipe<Out>,
         table: Patch,
         sink: &dyn PatchSink<Out>,
-    ) -> Result<(), Overflow> {
+    ) {
         let _mode = DefaultFloatMode::enter();
         let tiling = Tiling::new(self.plan, grid.kernels, self.serial);
         let patches = table.split(tiling.patch, tiling.width);
         let fill = |patch| Tiler::with(self, grid, &tiling, |tiler| tiler.fill(patch, sink));
         threads::share(tiling.threads, tiling.bytes, patches, fill);
-        self.overflow.check()
     }
 
     /// The plan, the instruction set and the threads, in words.

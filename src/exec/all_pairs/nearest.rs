@@ -184,19 +184,40 @@ impl<Out: Cast<Out> + Copy + PartialOrd + Send + Sync> AllPairsCall<'_, Out> {
             call.with_job(None, 0, |job| {
                 job.run(self.serial, &sink, Ticket::for_totals(job.plan.results))
             });
-            self.overflow.check()
         };
         match self.grid() {
             Some(grid) => self.run_grid(grid, Patch::for_no_output(all_rows, columns), rows),
             None if self.plan.fits_one_job() => self.with_joint_call(|call| offer(call, 0)),
-            None => {
-                (0..all_rows).try_for_each(|row| self.with_row_call(row, |call| offer(call, row)))
-            }
-        }?;
-        for (values, indices) in values.chunks_exact_mut(count).zip(indices.chunks_exact_mut(count))
-        {
+            None => (0..all_rows).for_each(|row| self.with_row_call(row, |call| offer(call, row))),
+        }
+        let overflow = self.overflow.check().err();
+        if let Some(best) = overflow.filter(|it| it.is_on_side(largest)) {
+            return Err(best);
+        }
+        let rows = values.chunks_exact_mut(count).zip(indices.chunks_exact_mut(count));
+        for (row, (values, indices)) in rows.enumerate() {
             Best { values, indices, largest }.sort();
+            if let Some(overflow) = overflow {
+                self.drop_overflows(row, values, indices).ok_or(overflow)?;
+            }
         }
         Ok(())
+    }
+
+    /// A result that overflows on the far side is ranked as the limit of its type, so it ties with the
+    /// worst of a row. This gives its place to one that is that limit exactly, or fails if none is left.
+    #[cold]
+    fn drop_overflows(&self, row: usize, values: &[Out], indices: &mut [usize]) -> Option<()> {
+        let worst = *values.last()?;
+        let tied = &mut indices[values.partition_point(|&value| value != worst)..];
+        if tied.iter().any(|&column| self.one_pair(row, column).1.is_err()) {
+            let mut exact = (0..self.plan.sizes()[1]).filter(
+                |&column| matches!(self.one_pair(row, column), (value, Ok(())) if value == worst),
+            );
+            for index in tied {
+                *index = exact.next()?;
+            }
+        }
+        Some(())
     }
 }

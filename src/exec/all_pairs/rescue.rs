@@ -4,8 +4,6 @@ use super::AllPairsCall;
 use super::reader::Reader;
 use super::tiling::MAX_WIDTH;
 use crate::Cast;
-use crate::array::AxisSet;
-use crate::exec::Call;
 use crate::kernel::{Fault, GridRow};
 use crate::op::pair::rescues::MODERATE_LEN;
 
@@ -55,12 +53,9 @@ impl<Out: Cast<Out> + Copy + Send + Sync> Rescuer<'_, Out> {
                 {
                     continue;
                 }
-                let [x, y] = &self.call.plan.sides;
-                let layouts = [&x.subarray(row), &y.subarray(first + at)];
-                let rescued = self.call.with_call(layouts, AxisSet::ALL, |call| {
-                    Call { serial: true, ..call }.only(None)
-                });
-                results[at] = self.call.overflow.note(rescued).unwrap_or(results[at]);
+                let outcome;
+                (results[at], outcome) = self.call.one_pair(row, first + at);
+                self.call.overflow.note(outcome);
             }
         }
     }

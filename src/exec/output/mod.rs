@@ -114,10 +114,23 @@ impl<Out: Copy> Call<'_, Out> {
     where
         Out: Cast<U>,
     {
+        let (result, outcome) = self.only_unchecked(if_vacant);
+        outcome.map(|()| result)
+    }
+
+    /// The same, with the value that stands for a result which overflows.
+    #[inline]
+    pub(super) fn only_unchecked<U: Copy + Send + Sync + 'static>(
+        &self,
+        if_vacant: Option<U>,
+    ) -> (U, Result<(), Overflow>)
+    where
+        Out: Cast<U>,
+    {
         let mut result = [MaybeUninit::uninit()];
-        assert!(self.fill(&mut result, if_vacant)? == 1);
-        // SAFETY: `fill` initialised it.
-        Ok(unsafe { result[0].assume_init() })
+        let outcome = self.fill(&mut result, if_vacant).map(|count| assert!(count == 1));
+        // SAFETY: `fill` initialised it. If a result overflowed, then there was one, and it was written.
+        (unsafe { result[0].assume_init() }, outcome)
     }
 
     /// Initialises the start of `data` with the results, and returns how many there are. Row-major
@@ -351,7 +364,7 @@ pub(super) fn finish_all<Out: Cast<U> + Copy, U: Copy>(
     if_vacant: Option<U>,
     take: &mut dyn FnMut(usize, &[U]),
 ) -> Result<(), Overflow> {
-    let mut outcome = Ok(());
+    let overflow = OverflowFlag::default();
     let (mut room, size) = ([MaybeUninit::uninit(); BUFFERED_RESULTS], recipe.kernels.total_bytes);
     let mut cast_room = [MaybeUninit::uninit(); BUFFERED_RESULTS];
     for done in (0..batch.count).step_by(BUFFERED_RESULTS) {
@@ -371,10 +384,10 @@ pub(super) fn finish_all<Out: Cast<U> + Copy, U: Copy>(
             let rescued = Totals { bytes, ..totals };
             for (index, result) in results.iter_mut().enumerate() {
                 if rescue.is_needed.call(isa, totals.range(index, 1, size), ()) {
-                    match finish(rescued.range(done + index, 1, rescue.kernels.total_bytes)) {
-                        Some(value) => *result = value.cast_to(),
-                        None => outcome = Err(Overflow),
-                    }
+                    let (value, excess) =
+                        finish(rescued.range(done + index, 1, rescue.kernels.total_bytes));
+                    *result = value.cast_to();
+                    overflow.note(Overflow::check(excess));
                 }
             }
         }
@@ -387,5 +400,5 @@ pub(super) fn finish_all<Out: Cast<U> + Copy, U: Copy>(
         }
         take(done, results);
     }
-    outcome
+    overflow.check()
 }

@@ -186,7 +186,8 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
             rows,
             columns,
         };
-        self.run_grid(grid, Patch::whole(height, width), &table)?;
+        self.run_grid(grid, Patch::whole(height, width), &table);
+        self.overflow.check()?;
         // SAFETY: a grid writes until each patch has no tile left. The patches cover the table, whose
         // row-major strides map it onto exactly these indices.
         unsafe { results.set_len(height * width) };
@@ -212,6 +213,7 @@ impl<Out: Cast<Out> + Copy + Send + Sync> AllPairsCall<'_, Out> {
             (Indexing::new(layout.axes().take(x_rank)), Indexing::new(layout.axes().skip(x_rank)));
         assert!((rows.len, columns.len) == (height, width));
         let table = Table { start, len, first: layout.offset(), rows, columns };
-        self.run_grid(grid, Patch::whole(height, width), &table)
+        self.run_grid(grid, Patch::whole(height, width), &table);
+        self.overflow.check()
     }
 }
