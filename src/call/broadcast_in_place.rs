@@ -85,7 +85,8 @@ impl<O: Elementwise<T>, T: Element> BroadcastInPlace<'_, O, T> {
         self
     }
 
-    /// Writes the results. If it fails, it has changed nothing. A small call allocates nothing.
+    /// Writes the results. If it fails, it has changed nothing. A small call allocates nothing
+    /// once its thread has made one like it.
     ///
     /// ```
     /// # use lanefold::*;

@@ -2,7 +2,7 @@
 
 use super::Job;
 use crate::kernel::LoopShape;
-use crate::simd::{MAX_STREAMS, MAX_VECTOR_BYTES, STACK_SCRATCH_BYTES};
+use crate::simd::{KEPT_SCRATCH_BYTES, MAX_STREAMS, MAX_VECTOR_BYTES};
 
 /// The copies of a tile's totals that `Job::repeat` works in.
 pub(super) const REPEAT_SLOTS: usize = 3;
@@ -13,8 +13,8 @@ pub(super) const SLOT_ALIGN: usize = 8;
 /// A plane of partials of this size stays in the first-level cache.
 const PLANE_BYTES: usize = 16 << 10;
 
-/// From RAM, long reads matter more than that cache, and a deep tree of wide tiles does not fit the
-/// stack. So a job with many results may take scratch from the heap, if it reads this many times as much.
+/// From RAM, long reads matter more than that cache, and a deep tree of wide tiles does not fit a
+/// kept buffer. So a job with many results may take more scratch, if it reads this many times as much.
 const INPUT_PER_SCRATCH: usize = 128;
 const MAX_SCRATCH_BYTES: usize = 512 << 10;
 
@@ -46,12 +46,12 @@ impl Sizes {
     pub(super) fn new(job: &Job<'_>, results: usize) -> Self {
         let plan = job.plan;
         let share = if plan.results > 1 { plan.bytes() / INPUT_PER_SCRATCH } else { 0 };
-        let budget = share.clamp(STACK_SCRATCH_BYTES, MAX_SCRATCH_BYTES);
+        let budget = share.clamp(KEPT_SCRATCH_BYTES, MAX_SCRATCH_BYTES);
         // Narrow columns are folded all across, or their lanes would not be contiguous.
         let (least, lanes) =
             if plan.lanes > 1 { (plan.across.len * plan.lanes, plan.lanes) } else { (64, 1) };
         let reads_wide_rows =
-            budget > STACK_SCRATCH_BYTES && plan.across.len > PLANE_BYTES / job.kernels.lane_bytes;
+            budget > KEPT_SCRATCH_BYTES && plan.across.len > PLANE_BYTES / job.kernels.lane_bytes;
         let mut wanted = match plan.has_columns() {
             true if reads_wide_rows => 4 * PLANE_BYTES / job.kernels.lane_bytes,
             true => PLANE_BYTES / job.kernels.lane_bytes,

@@ -58,7 +58,7 @@ pub use packed::Packed;
 pub(crate) use portable::Portable;
 pub use position::Position;
 pub use scalar::Scalar;
-pub(crate) use scratch::{STACK_SCRATCH_BYTES, with_scratch, with_spare};
+pub(crate) use scratch::{KEPT_SCRATCH_BYTES, with_scratch, with_spare};
 pub use state::{Fields, Positions, Values};
 pub use streams::{Arity, Parts};
 pub(crate) use streams::{Loaded, MAX_STREAMS, Streams, Walks, load_each};

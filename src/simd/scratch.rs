@@ -1,18 +1,19 @@
-//! Zeroed working memory. A thread has at most one large piece of it on its stack. Any more, as a
-//! rescue or staging takes, is in blocks of heap that the thread keeps for its next call.
+//! Zeroed working memory. Only a little comes from the stack, which may be small. The rest is in buffers
+//! on the heap, which a thread keeps for its next call.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::mem::MaybeUninit;
 
-/// The most scratch that comes from the stack, and the size of a block that is kept.
-pub(crate) const STACK_SCRATCH_BYTES: usize = 64 << 10;
+/// The size of a buffer that is kept. A larger one is freed after each use.
+pub(crate) const KEPT_SCRATCH_BYTES: usize = 64 << 10;
 
-/// A frame this small needs no stack probes, which would cost a small call more than its work.
+/// The most scratch that comes from the stack. A frame this small needs no stack probes, which would
+/// cost a small call more than its work.
 const SMALL_SCRATCH_BYTES: usize = 2 << 10;
 
 thread_local! {
-    static IS_STACK_TAKEN: Cell<bool> = const { Cell::new(false) };
-    static KEPT_BLOCKS: RefCell<Vec<Box<[MaybeUninit<CacheLine>]>>> = const { RefCell::new(Vec::new()) };
+    /// The buffers that are not in use. A call may need several at once, as for staging or a rescue.
+    static KEPT: RefCell<Vec<Box<[MaybeUninit<CacheLine>]>>> = const { RefCell::new(Vec::new()) };
 }
 
 #[derive(Clone, Copy)]
@@ -50,35 +51,15 @@ fn with_large_scratch<R>(lines: usize, work: impl FnOnce(&mut [u8]) -> R) -> R {
 }
 
 fn lend_lines(lines: usize, work: &mut dyn FnMut(&mut [u8])) {
-    const BLOCK_LINES: usize = STACK_SCRATCH_BYTES / 64;
-    if lines > BLOCK_LINES {
+    const KEPT_LINES: usize = KEPT_SCRATCH_BYTES / 64;
+    if lines > KEPT_LINES {
         return work(zeroed(&mut Box::new_uninit_slice(lines)));
     }
-    if !IS_STACK_TAKEN.replace(true) {
-        return lend_stack(lines, work);
-    }
-    // A thread that is ending may have dropped its blocks already.
-    let kept = KEPT_BLOCKS.try_with(|blocks| blocks.borrow_mut().pop()).ok().flatten();
-    let mut block = kept.unwrap_or_else(|| Box::new_uninit_slice(BLOCK_LINES));
-    work(zeroed(&mut block[..lines]));
-    _ = KEPT_BLOCKS.try_with(|blocks| blocks.borrow_mut().push(block));
-}
-
-/// It is never inlined, so that only the calls which use the stack have its frame.
-#[inline(never)]
-fn lend_stack(lines: usize, work: &mut dyn FnMut(&mut [u8])) {
-    /// Gives the stack back, after a panic too.
-    struct Release;
-
-    impl Drop for Release {
-        fn drop(&mut self) {
-            IS_STACK_TAKEN.set(false);
-        }
-    }
-
-    let _release = Release;
-    let mut stack = [MaybeUninit::uninit(); STACK_SCRATCH_BYTES / 64];
-    work(zeroed(&mut stack[..lines]));
+    // A thread that is ending may have dropped its buffers already.
+    let kept = KEPT.try_with(|buffers| buffers.borrow_mut().pop()).ok().flatten();
+    let mut buffer = kept.unwrap_or_else(|| Box::new_uninit_slice(KEPT_LINES));
+    work(zeroed(&mut buffer[..lines]));
+    _ = KEPT.try_with(|buffers| buffers.borrow_mut().push(buffer));
 }
 
 #[inline]

@@ -63,6 +63,14 @@ fn bytes_allocated_by<R>(work: impl FnOnce() -> R) -> usize {
     ALLOCATED.get().wrapping_sub(before)
 }
 
+/// The bytes that `work` allocates when it is run again. Its first run may also take up to three
+/// buffers of scratch, which the thread keeps.
+fn bytes_allocated_again_by<R>(mut work: impl FnMut() -> R) -> usize {
+    let [first, again] = [(); 2].map(|()| bytes_allocated_by(&mut work));
+    assert!(first < again + (3 * 64 + 1) * 1024, "{first} bytes, and then {again}");
+    again
+}
+
 #[test]
 fn a_serial_call_allocates_only_its_result() {
     let data = noise(1 << 20);
@@ -73,7 +81,7 @@ fn a_serial_call_allocates_only_its_result() {
             kept[axis] = 1;
             let count = kept.iter().product();
             let (mut means, mut indices) = (vec![0.0; count], vec![0; count]);
-            let bytes = bytes_allocated_by(|| {
+            let bytes = bytes_allocated_again_by(|| {
                 let x = View::new(data, &shape)?.slice_axis(1, .., -1)?;
                 let mean = reduce(op::Mean, &x).axis(axis as isize).keep_dims().serial();
                 mean.run_into(&mut ViewMut::new(&mut means, &kept)?)?;
@@ -86,7 +94,7 @@ fn a_serial_call_allocates_only_its_result() {
         }
     }
     let overlapping = View::strided(&data, &[32, 500_000], &[1, 2], 0).unwrap();
-    assert_eq!(bytes_allocated_by(|| reduce(op::ArgMax, &overlapping).serial().scalar()), 0);
+    assert_eq!(bytes_allocated_again_by(|| reduce(op::ArgMax, &overlapping).serial().scalar()), 0);
     assert_eq!(bytes_allocated_by(|| lanefold::sum(&data[..10_000])), 0);
 }
 
@@ -97,7 +105,7 @@ fn serial_slices_allocate_nothing() {
     for (shape, axis, kept) in
         [([60, 5000], 1, [60, 69]), ([5000, 60], 0, [69, 60]), ([100_000, 3], 0, [69, 3])]
     {
-        let bytes = bytes_allocated_by(|| {
+        let bytes = bytes_allocated_again_by(|| {
             let (x, output) =
                 (View::new(&data, &shape).unwrap(), &mut results[..kept[0] * kept[1]]);
             reduce_slices(op::Mean, &x, axis, slices)
@@ -114,7 +122,7 @@ fn serial_slices_allocate_nothing() {
 #[test]
 fn small_calls_with_two_inputs_allocate_nothing() {
     let (data, mut results) = (noise(40 * 20), [0.0; 40 * 40]);
-    let bytes = bytes_allocated_by(|| {
+    let bytes = bytes_allocated_again_by(|| {
         let x = View::new(&data, &[40, 20]).unwrap();
         let rows = reduce_pair(op::Euclidean, &x, &data[..20]).axis(1);
         rows.run_into(&mut ViewMut::new(&mut results[..40], &[40]).unwrap()).unwrap();
@@ -138,19 +146,17 @@ fn the_nearest_need_no_more_memory_for_a_larger_corpus() {
     let data = noise(400_000);
     for queries in [1, 16] {
         let x = View::new(&data[..4 * queries], &[queries, 4]).unwrap();
-        let [first, small, large] = [10_000, 10_000, 100_000].map(|rows| {
+        let [small, large] = [10_000, 100_000].map(|rows| {
             let y = View::new(&data[..4 * rows], &[rows, 4]).unwrap();
-            bytes_allocated_by(|| {
+            bytes_allocated_again_by(|| {
                 reduce_all_pairs(op::Euclidean, &x, &y).serial().smallest(10).unwrap()
             })
         });
-        // A thread's first call may take two blocks of scratch, which the thread keeps.
-        assert!(first < small + (129 << 10), "{first} bytes, and then {small}");
         assert!(large == small && small < 300 * queries, "{small} bytes, and then {large}");
     }
     let (points, centres) =
         (View::new(&data, &[100_000, 4]).unwrap(), View::new(&data[..32], &[8, 4]).unwrap());
-    let bytes = bytes_allocated_by(|| {
+    let bytes = bytes_allocated_again_by(|| {
         reduce_all_pairs(op::Euclidean, &points, &centres).serial().smallest(1)
     });
     assert!(bytes < 100_000 * (4 + size_of::<usize>()) + 20_000, "{bytes} bytes");
@@ -162,7 +168,7 @@ fn threads_need_no_more_memory_for_a_larger_input() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
     let [small, large] = [1 << 20, 1 << 24].map(|rows| {
         let x = View::new(&data[..2 * rows], &[rows, 2]).unwrap();
-        pool.install(|| bytes_allocated_by(|| reduce(op::Sum, &x).axis(0).run()))
+        pool.install(|| bytes_allocated_again_by(|| reduce(op::Sum, &x).axis(0).run()))
     });
     assert!(large <= small && small < 8192, "{small} bytes, and then {large}");
 }

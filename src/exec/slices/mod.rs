@@ -24,7 +24,7 @@ use crate::kernel::order::{COLUMN_CUT_ROWS, GATHERED_LEN, MAX_ROW_BLOCKS};
 use crate::kernel::{CUT, Kernels, RaggedKernels, RaggedRecipe, Rescue, Survey, Uncut};
 use crate::op::traits::Params;
 use crate::plan::{Plan, SliceLoop, Sliced};
-use crate::simd::{DefaultFloatMode, STACK_SCRATCH_BYTES, Span, Supported, with_scratch};
+use crate::simd::{DefaultFloatMode, KEPT_SCRATCH_BYTES, Span, Supported, with_scratch};
 
 /// Every slice of a *panel* of lines is reduced before the next panel is read. It stays in the
 /// second-level cache if it can, but has enough lines to spread the cost of starting each slice.
@@ -197,7 +197,7 @@ impl SlicedJob<'_> {
                 self.sliced.cut(plan, 0, 0..axis.len, None);
                 let bytes =
                     Sizes::spare_bytes(&self.job(plan, &AtomicBool::new(false)), panel.min(lines));
-                with_scratch(bytes.min(STACK_SCRATCH_BYTES), |spare| {
+                with_scratch(bytes.min(KEPT_SCRATCH_BYTES), |spare| {
                     for mut claim in panels {
                         for slice in claim.slices() {
                             self.write_slice(sink, &mut claim, plan, (slice, None), spare);
