@@ -40,9 +40,7 @@ impl SlicedJob<'_> {
         let totals_bytes = (count.min(BATCH) + SPARE_TOTALS) * self.kernels.total_bytes;
         with_scratch(self.stage_bytes(room) + totals_bytes, |scratch| {
             let (stage, totals) = scratch.split_at_mut(self.stage_bytes(room));
-            let mut folder = RaggedFolder { job: self, sink, plan, limits, room, stage, totals };
-            let mut sorted = None;
-            claims.for_each(|mut claim| folder.write(&mut claim, &mut sorted));
+            RaggedFolder { job: self, sink, plan, limits, room, stage, totals }.write_all(claims);
         });
     }
 }
@@ -68,6 +66,15 @@ struct Batch<'a> {
 }
 
 impl RaggedFolder<'_> {
+    /// It is never inlined, or each branch of `with_scratch` would keep room for a batch on the stack.
+    #[inline(never)]
+    fn write_all(&mut self, claims: &mut dyn Iterator<Item = Claim>) {
+        let mut sorted = None;
+        for mut claim in claims {
+            self.write(&mut claim, &mut sorted);
+        }
+    }
+
     fn write(&mut self, claim: &mut Claim, sorted: &mut Option<Sorted>) {
         let (mut starts, mut lens, mut places) = ([0; BATCH], [0; BATCH], None);
         for slices in super::batches(claim.slices()) {
