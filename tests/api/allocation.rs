@@ -166,9 +166,14 @@ fn the_nearest_need_no_more_memory_for_a_larger_corpus() {
 fn threads_need_no_more_memory_for_a_larger_input() {
     let data = vec![1f32; 1 << 25];
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
-    let [small, large] = [1 << 20, 1 << 24].map(|rows| {
-        let x = View::new(&data[..2 * rows], &[rows, 2]).unwrap();
-        pool.install(|| bytes_allocated_again_by(|| reduce(op::Sum, &x).axis(0).run()))
+    // With the other thread held, the caller takes every task, and no count depends on timing.
+    let (_hold, held) = std::sync::mpsc::channel::<()>();
+    pool.spawn(move || _ = held.recv());
+    let [small, large] = pool.install(|| {
+        [1 << 20, 1 << 24].map(|rows| {
+            let x = View::new(&data[..2 * rows], &[rows, 2]).unwrap();
+            bytes_allocated_again_by(|| reduce(op::Sum, &x).axis(0).run())
+        })
     });
     assert!(large <= small && small < 8192, "{small} bytes, and then {large}");
 }
