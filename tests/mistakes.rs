@@ -2,5 +2,5 @@
 
 #[test]
 fn errors_point_at_the_mistake() {
-    trybuild::TestCases::new().compile_fail("tests/mistakes/*.rs");
+    trybuild::TestCases::new().compile_fail("mistakes/*.rs");
 }

@@ -104,7 +104,7 @@ fn the_docs_have_the_declared_ops_and_types() {
         [table("Reduction", single), table("Pair op", pair), table("Broadcast op", broadcast)];
     let text = INTRODUCTION.to_owned() + &tables.concat();
 
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/ops.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/ops.md");
     if std::env::var_os("LANEFOLD_WRITE_DOCS").is_some() {
         std::fs::write(path, &text).unwrap();
     }

@@ -189,7 +189,7 @@ fn the_example_reads_numpys_files_or_names_the_cause() {
         ("c_order sum rows", "\"rows\" is not an axis"),
     ] {
         let (file, rest) = command.split_once(' ').unwrap();
-        let path = format!("{}/tests/dynamic/files/{file}.npy", env!("CARGO_MANIFEST_DIR"));
+        let path = format!("{}/dynamic/files/{file}.npy", env!("CARGO_MANIFEST_DIR"));
         let arguments = Vec::from_iter([&*path].into_iter().chain(rest.split(' ')).map(Into::into));
         let text = npy::report(&arguments).unwrap_or_else(|error| error.to_string());
         assert!(text.contains(expected), "{command}: {text}");
