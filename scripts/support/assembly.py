@@ -2,6 +2,8 @@
 
 import re
 
+from .isas import ISAS
+
 MARKER = "lanefold hot loop"
 
 # An instruction that computes on a whole register. Loads and moves alone do not count.
@@ -10,10 +12,10 @@ OPERATION = r"(p(?!extr|insr)\w+|(fmadd\d+|add|sub|mul|div|min|max|cmp\w+|and|x?
 NOT_CLEARING = r"(?!(?P<register>\w+), (?P=register)$)"
 AVX_ARITHMETIC = rf"\tv{OPERATION}.*"
 FULL_WIDTH = {
-    "baseline": re.compile(rf"\t{OPERATION}{NOT_CLEARING}xmm"),
-    "avx2": re.compile(AVX_ARITHMETIC + "ymm"),
-    "avx512": re.compile(AVX_ARITHMETIC + "zmm"),
-    "neon": re.compile(r"\t(?!mov|dup|ld|st)\w+\tv\d+\.(16b|8h|4s|2d)"),
+    "xmm": re.compile(rf"\t{OPERATION}{NOT_CLEARING}xmm"),
+    "ymm": re.compile(AVX_ARITHMETIC + "ymm"),
+    "zmm": re.compile(AVX_ARITHMETIC + "zmm"),
+    "v": re.compile(r"\t(?!mov|dup|ld|st)\w+\tv\d+\.(16b|8h|4s|2d)"),
 }
 LABEL = re.compile(r"(\.LBB\w+):")
 TARGET = re.compile(r"\t(?:j\w+|b|b\.\w+|[ct]bn?z)\t.*(\.LBB\w+)")
@@ -34,12 +36,12 @@ class Assembly:
             re.findall(r"^(?:\s*\.set\s+)?(\S+)(?:, | = )(_[ZR]\S+)$", text, re.MULTILINE)
         )
         tables = re.findall(
-            r"^probe\.(\w+)\.(\w+)\.(\w+):\n((?:\t\.(?:quad|xword|zero).*\n)*)",
+            r"^probe\.(\w+)\.(\w+):\n((?:\t\.(?:quad|xword|zero).*\n)*)",
             text,
             re.MULTILINE,
         )
-        self.probes: dict[tuple[str, str, str], list[str]] = {
-            (op, element, isa): addresses(table) for op, element, isa, table in tables
+        self.probes: dict[tuple[str, str], list[str]] = {
+            (op, element): addresses(table) for op, element, table in tables
         }
 
     def function(self, symbol: str) -> list[str]:
@@ -130,7 +132,7 @@ def faults(function: list[str], isa: str) -> list[str]:
     loops = hot_loops(function)
     found = [] if loops else ["it has no hot loop"]
     for loop in loops:
-        if not any(FULL_WIDTH[isa].match(line) for line in loop):
+        if not any(FULL_WIDTH[ISAS[isa].register].match(line) for line in loop):
             found.append("a hot loop lacks full-width registers")
         found += [f"a hot loop holds {line.split()}" for line in loop if CALL.match(line)]
     calls = [line for line in function if CALL.match(line) and not never_returns(line)]

@@ -4,6 +4,8 @@ import re
 import subprocess
 import sys
 
+from .isas import is_arm
+
 TURNS = 200
 X86_LOAD = re.compile(r"\t\w+\t.*, (\w+) ptr \[(?!r[si]p)")
 X86_BYTES = {"dword": 4, "qword": 8, "xmmword": 16, "ymmword": 32, "zmmword": 64}
@@ -24,7 +26,7 @@ def loaded_bytes(loop: list[str]) -> int:
 
 def estimate(loop: list[str], isa: str, cpu: str) -> str:
     """It assumes that every load hits the first-level cache, and that every line of the loop runs."""
-    triple, preamble = ("aarch64", []) if isa == "neon" else ("x86_64", [".intel_syntax noprefix"])
+    triple, preamble = ("aarch64", []) if is_arm(isa) else ("x86_64", [".intel_syntax noprefix"])
     command = ["llvm-mca", f"-mtriple={triple}", f"-mcpu={cpu}", f"-iterations={TURNS}"]
     try:
         run = subprocess.run(

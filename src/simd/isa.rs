@@ -32,6 +32,17 @@ pub enum Isa {
 }
 
 impl Isa {
+    /// Every instruction set, whether or not this CPU and this build have it. Each comes after those
+    /// that it includes.
+    ///
+    /// ```
+    /// use lanefold::Isa;
+    ///
+    /// let best = Isa::ALL.iter().rfind(|isa| isa.is_available());
+    /// assert_eq!(best, Some(&Isa::detect()));
+    /// ```
+    pub const ALL: &[Isa] = &[Self::Baseline, Self::Avx2, Self::Avx512, Self::Neon];
+
     /// The instruction set that calls use by default.
     ///
     /// `LANEFOLD_ISA` is read once, by the first call that needs it. It may be `baseline`, `avx2`,
@@ -79,8 +90,9 @@ impl Supported {
     pub(crate) fn detect() -> Self {
         static DEFAULT: LazyLock<Supported> = LazyLock::new(|| {
             let wanted = std::env::var("LANEFOLD_ISA").unwrap_or_default();
-            [Isa::Baseline, Isa::Avx2, Isa::Avx512, Isa::Neon]
-                .into_iter()
+            Isa::ALL
+                .iter()
+                .copied()
                 .filter(|isa| isa.name().eq_ignore_ascii_case(&wanted))
                 .fold(Supported(super::dispatch::best_isa()), Supported::lowered)
         });

@@ -59,14 +59,19 @@ fn large_work_is_shared_in_the_callers_pool() {
     });
 }
 
-const ISAS: [Isa; 4] = [Isa::Baseline, Isa::Avx2, Isa::Avx512, Isa::Neon];
+#[test]
+fn the_scripts_list_the_same_instruction_sets_in_the_same_order() {
+    let lines = include_str!("../../scripts/support/isas.txt").lines();
+    let names = lines.filter(|line| !line.starts_with('#')).flat_map(|line| line.split(' ').next());
+    assert_eq!(Vec::from_iter(names), Vec::from_iter(Isa::ALL.iter().map(Isa::to_string)));
+}
 
 #[test]
 fn a_call_can_lower_the_instruction_set_but_not_raise_it() {
     assert!(Isa::Baseline.is_available());
     assert!(!(Isa::Neon.is_available() && Isa::Avx2.is_available()));
     assert!(cfg!(feature = "avx512") || !Isa::Avx512.is_available());
-    for isa in ISAS {
+    for &isa in Isa::ALL {
         let call = reduce(op::Sum, &[1f32; 100]).isa(isa);
         let expected = if isa.is_available() { isa } else { Isa::detect() };
         assert_eq!(field(&call.to_string(), "isa"), expected.to_string());

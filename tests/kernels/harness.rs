@@ -22,10 +22,7 @@ pub static ISAS: LazyLock<Vec<Isa>> = LazyLock::new(|| match std::env::var("LANE
         assert_eq!(Isa::detect().to_string(), expected, "the wrong instruction set is in use");
         vec![Isa::detect()]
     }
-    Err(_) => [Isa::Baseline, Isa::Avx2, Isa::Avx512, Isa::Neon]
-        .into_iter()
-        .filter(|isa| isa.is_available())
-        .collect(),
+    Err(_) => Isa::ALL.iter().copied().filter(|isa| isa.is_available()).collect(),
 });
 
 pub static POOLS: LazyLock<[ThreadPool; 4]> = LazyLock::new(|| {

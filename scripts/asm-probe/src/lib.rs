@@ -1,8 +1,7 @@
 //! Makes the compiler emit the kernels that `scripts/asm` asks for, under names that it can find.
 //!
-//! For every op, type and instruction set there is a table called `probe.OP.TYPE.ISA`. It holds the
-//! kernels' addresses if `LANEFOLD_PROBE` has all three words, or `all` or `sample` for the first two,
-//! and zeros otherwise.
+//! For every op and type there is a table called `probe.OP.TYPE`. It holds the kernels' addresses if
+//! `LANEFOLD_PROBE` has both words, or `all` or `sample` in their place, and zeros otherwise.
 
 #![allow(unsafe_code, non_upper_case_globals)]
 
@@ -13,6 +12,15 @@ use lanefold::__private::{Masked, grid_address, loop_addresses, map_address, rag
 use lanefold::{
     Element, Elementwise, Isa, PairReduction, Reduction, for_each_broadcast,
     for_each_pair_reduction, for_each_reduction, op,
+};
+
+/// The instruction set whose position in [`Isa::ALL`] is `LANEFOLD_PROBE_ISA`.
+const ISA: Isa = match option_env!("LANEFOLD_PROBE_ISA") {
+    Some(digits) => match usize::from_str_radix(digits, 10) {
+        Ok(position) => Isa::ALL[position],
+        Err(_) => panic!("LANEFOLD_PROBE_ISA must be a number"),
+    },
+    None => Isa::Baseline,
 };
 
 /// Whether `word` is in `LANEFOLD_PROBE`, where each word has a space on both sides.
@@ -65,22 +73,18 @@ const fn of_broadcast<O: Elementwise<T>, T: Element>(isa: Isa) -> Addresses {
 
 macro_rules! probe {
     ($find:ident: $op:ident = $reduction:ty, $type:ident = $element:ty) => {
-        probe!($find: $op = $reduction, $type = $element; baseline avx2 avx512 neon);
-    };
-    ($find:ident: $op:ident = $reduction:ty, $type:ident = $element:ty; $($isa:ident)*) => {
-        paste::paste! {$(
+        paste::paste! {
             // SAFETY: no other symbol starts with `probe.`.
-            #[unsafe(export_name = concat!("probe.", stringify!($op), ".", stringify!($type), ".", stringify!($isa)))]
-            static [<$op _ $type _ $isa>]: Addresses = if is_wanted!($isa)
-                && (is_wanted!(all)
-                    || is_wanted!(sample) && sample::is_in_sample(stringify!($op), stringify!($type))
-                    || is_wanted!($op) && is_wanted!($type))
+            #[unsafe(export_name = concat!("probe.", stringify!($op), ".", stringify!($type)))]
+            static [<$op _ $type>]: Addresses = if is_wanted!(all)
+                || is_wanted!(sample) && sample::is_in_sample(stringify!($op), stringify!($type))
+                || is_wanted!($op) && is_wanted!($type)
             {
-                $find::<$reduction, $element>(Isa::[<$isa:camel>])
+                $find::<$reduction, $element>(ISA)
             } else {
                 Addresses(NO_LOOPS, NO_LOOPS, [std::ptr::null(); 2])
             };
-        )*}
+        }
     };
 }
 

@@ -13,8 +13,7 @@ const SHAPES: [[usize; 2]; 4] = [[1, 64], [128, 2], [70, 40], [3, 2100]];
 
 /// Calls `call` with each shape, full of `value`, each axis, and each instruction set.
 fn each_input<T: Element>(op: &dyn Debug, value: T, call: impl Fn(&View<'_, T>, isize, Isa)) {
-    for isa in [Isa::Baseline, Isa::Avx2, Isa::Avx512].into_iter().filter(|isa| isa.is_available())
-    {
+    for &isa in Isa::ALL.iter().filter(|isa| isa.is_available()) {
         println!("{op:?} of {} on {isa}", std::any::type_name::<T>());
         for shape in SHAPES {
             let data = vec![value; shape[0] * shape[1]];

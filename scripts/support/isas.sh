@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+# Reads isas.txt, for scripts that run in the repository's root.
+
+isas() {
+  awk '!/^#/ { print $1 }' scripts/support/isas.txt
+}
+
+isas_above_baseline() {
+  isas | grep -vx baseline
+}
+
+# Prints nothing for an unknown name.
+machine_of() {
+  awk -v isa="$1" '!/^#/ && $1 == isa { print $2 }' scripts/support/isas.txt
+}
