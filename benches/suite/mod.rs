@@ -1,4 +1,4 @@
-//! What both benchmarks share: a case, its data, and its roof.
+//! What the benchmarks share: a case, its data, and its roof.
 
 pub mod broadcast;
 pub mod cases;
