@@ -12,6 +12,8 @@
 //!
 //! The nulls are left out by a [`mask`](Reduce::mask), so a second mask is an error if there are any.
 //!
+//! A `BooleanArray` is also a mask, along the last axis. Its nulls count as false.
+//!
 //! Decimals are refused with [`Error::DecimalScale`] unless their scale is 0, since a result has no place
 //! for it. Cast them to floats, or pass the array's own `values()` to any call and scale the result.
 //!
@@ -19,14 +21,21 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::{
-    Array, ArrowPrimitiveType, FixedSizeListArray, GenericListArray, OffsetSizeTrait,
+    Array, ArrowPrimitiveType, BooleanArray, FixedSizeListArray, GenericListArray, OffsetSizeTrait,
     PrimitiveArray,
 };
+use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 
-use crate::array::LentMask;
+use crate::array::Dims;
+use crate::input::arrange::Piece;
+use crate::input::arrays::Sealed;
+use crate::input::mask::LentMask;
+use crate::input::source::{Decode, Lent, Source};
+use crate::simd::{Supported, with_scratch};
 use crate::{
-    Bitmap, Element, Error, IndexType, MaskInput, Reduce, ReduceSlices, Reduction, Slices, View,
+    Bitmap, Element, Error, IndexType, Input, MaskInput, Reduce, ReduceSlices, Reduction, Slices,
+    View,
 };
 
 /// Which values are not null, and the count of those that are null.
@@ -80,7 +89,78 @@ fn primitive<P: ArrowPrimitiveType>(array: &dyn Array) -> Result<&PrimitiveArray
     })
 }
 
-/// Starts a [`reduce`](crate::reduce) of the values that are not null. An index counts the nulls too.
+impl Sealed for BooleanBuffer {}
+
+/// The bits are unpacked a tile at a time, as they are read.
+impl Input for BooleanBuffer {
+    type Elem = bool;
+
+    fn lend(&self) -> Lent<'_> {
+        Lent { source: Source::decoded::<bool>(self), dims: Dims::Line(self.len()) }
+    }
+}
+
+impl Decode for BooleanBuffer {
+    fn decode(&self, isa: Supported, piece: &Piece, target: &mut [u8]) {
+        Bitmap::new(self.values(), self.offset()).decode(isa, piece, target);
+    }
+}
+
+/// A null leaves its element out, as in Arrow's `filter`.
+impl<'a> MaskInput<'a> for &'a BooleanArray {
+    fn lend_mask(self) -> LentMask<'a> {
+        LentMask::Bools(Lent {
+            source: Source::decoded::<bool>(self),
+            dims: Dims::Line(self.len()),
+        })
+    }
+}
+
+impl Decode for BooleanArray {
+    fn decode(&self, isa: Supported, piece: &Piece, target: &mut [u8]) {
+        self.values().decode(isa, piece, target);
+        let Some(nulls) = self.nulls() else { return };
+        with_scratch(target.len(), |valid| {
+            nulls.inner().decode(isa, piece, &mut valid[..target.len()]);
+            target.iter_mut().zip(valid).for_each(|(flag, valid)| *flag &= *valid);
+        });
+    }
+}
+
+/// As [`reduce`], for a `BooleanArray`.
+///
+/// ```
+/// use lanefold::{arrow, op};
+///
+/// let passed = arrow_array::BooleanArray::from(vec![Some(true), None, Some(false), Some(true)]);
+/// assert_eq!(arrow::reduce_booleans(op::Sum, &passed).scalar()?, 2);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+pub fn reduce_booleans<O: Reduction<bool>>(
+    op: O,
+    array: &BooleanArray,
+) -> Reduce<'_, O, bool, O::Output> {
+    let call = crate::reduce(op, array.values());
+    match validity(array) {
+        Some(validity) => call.mask(validity),
+        None => call,
+    }
+}
+
+/// The values of a `BooleanArray`, as an input of any call. It is an error if there are nulls.
+///
+/// ```
+/// use lanefold::{arrow, op, reduce_pair};
+///
+/// let seen = arrow_array::BooleanArray::from(vec![true, true, false]);
+/// assert_eq!(reduce_pair(op::Dot, arrow::booleans(&seen)?, &[true, false, true]).scalar()?, 1);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+pub fn booleans(array: &BooleanArray) -> Result<&BooleanBuffer, Error> {
+    without_nulls(array).map(|()| array.values())
+}
+
+/// Starts a [`reduce`](crate::reduce()) of the values that are not null. An index counts the nulls too.
 /// If they are decimals with a scale, running it is an error.
 ///
 /// ```

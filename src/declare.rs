@@ -12,7 +12,7 @@
 //! }
 //! ```
 
-pub use crate::simd::{Float, Lane, Mask, Position, Simd, Vector};
+pub use crate::simd::{Float, IntoVector, Lane, Mask, Number, Parameter, Position, Simd, Vector};
 
 /// Declares ops. Reductions get the same vector kernels, dispatch, strides, threads, masks,
 /// slices, [`SkipNan`](crate::op::SkipNan) and [`Accumulator`](crate::Accumulator) as those in
@@ -31,10 +31,10 @@ pub use crate::simd::{Float, Lane, Mask, Position, Simd, Vector};
 ///
 ///         fn identity() -> State { V::zero() }
 ///         fn step(above: State, x: V) -> State {
-///             above.replace(x.gt(V::splat(limit as Lane)), above + V::one())
+///             above.replace(x.gt(limit), above + 1)
 ///         }
 ///         fn merge(a: State, b: State) -> State { a + b }
-///         fn finish(above: State, count: Lane) -> Output { above.get() / count }
+///         fn finish(above: State, count: V) -> V { above / count }
 ///     }
 /// }
 ///
@@ -55,15 +55,40 @@ pub use crate::simd::{Float, Lane, Mask, Position, Simd, Vector};
 /// | `identity() -> State` | The state of no elements. Merging it with another must leave that one's bits as they are. |
 /// | `step(state: State, x: V) -> State` | Takes in one more element. A complex one is `(re, im): (V, V)`. |
 /// | `merge(a: State, b: State) -> State` | Joins two states, whose elements may interleave. If the state is one `V`, swapping them must give the same bits. |
-/// | `finish(state: State) -> Output` | The result. Here a vector has one lane, which [`get`](Vector::get) or [`cast`](Vector::cast) reads. |
+/// | `finish(state: State) -> V` | The result, which is converted to `output` as `as` does. It may also be an `At`, a `Mask`, or a tuple of these. |
 /// | `first(x: V) -> State` | Optional: the state of one element. Unless the op is idempotent, `step` then never gets the identity. |
 ///
 /// `step` and `first` may also take `at: At`, where the element is. `finish` may also take
-/// `count: Lane`, how many elements there were, without those that are masked out. That needs a `lane`
+/// `count: V`, how many elements there were, without those that are masked out. That needs a `lane`
 /// of 16 bits or more, and a `total` that is a float or has 64 bits.
 ///
 /// In them, `V` is a [`Vector`], `At` a [`Position`], and `Lane` the type of a lane. In `finish` and
 /// the settings, `Element` and `Output` are the types of an element and a result.
+///
+/// In `finish`, vectors have the lanes of `total`, and [`convert`](Vector::convert) gives any others.
+///
+/// # A `finish` in scalar code
+///
+/// Where vectors lack what it needs, `finish` may be `finish(state: State, count: Lane) -> Output`. A vector
+/// then has one lane, which [`get`](Vector::get) or [`cast`](Vector::cast) reads, and the op's fields are plain
+/// numbers in all of its functions.
+///
+/// ```
+/// lanefold::reductions! {
+///     /// The angle whose sine is the mean.
+///     op MeanAngle {
+///         types { f64 => { lane: f64, output: f64 } }
+///         state = V;
+///
+///         fn identity() -> State { V::zero() }
+///         fn step(sum: State, x: V) -> State { sum + x }
+///         fn merge(a: State, b: State) -> State { a + b }
+///         fn finish(sum: State, count: Lane) -> Output { (sum.get() / count).asin() }
+///     }
+/// }
+///
+/// assert_eq!(lanefold::reduce(MeanAngle, &[0.5, -0.5]).scalar(), Ok(0.0));
+/// ```
 ///
 /// # Two inputs
 ///
@@ -82,18 +107,41 @@ pub use crate::simd::{Float, Lane, Mask, Position, Simd, Vector};
 ///         empty = 0.0;
 ///
 ///         fn identity() -> State { V::zero() }
-///         fn step(sum: State, x: V, y: V) -> State { sum + (x - y).maximum(V::zero()) }
+///         fn step(sum: State, x: V, y: V) -> State { sum + (x - y).maximum(0) }
 ///         fn merge(a: State, b: State) -> State { a + b }
-///         fn finish(sum: State) -> Output { sum.get() }
+///         fn finish(sum: State) -> V { sum }
 ///     }
 /// }
 ///
 /// assert_eq!(excess(&[5.0f32, 1.0], &[2.0, 4.0]), Ok(3.0));
 /// ```
 ///
+/// # Three or four inputs
+///
+/// A `many op` is for [`reduce_many`](crate::reduce_many). It is like a `pair op`, and has as many inputs as
+/// its `step` takes elements. It takes no complex elements, and has no slice function.
+///
+/// ```
+/// lanefold::reductions! {
+///     /// The squared distance from `x` to `y`, with a weight for each dimension.
+///     pub many op WeightedDistance {
+///         types { floats => { lane: Float, output: Float } }
+///         state = V;
+///
+///         fn identity() -> State { V::zero() }
+///         fn step(sum: State, x: V, y: V, weight: V) -> State { ((x - y) * weight).mul_add(x - y, sum) }
+///         fn merge(a: State, b: State) -> State { a + b }
+///         fn finish(sum: State) -> V { sum }
+///     }
+/// }
+///
+/// let inputs = (&[5.0f32, 1.0], &[2.0, 3.0], &[1.0, 0.5]);
+/// assert_eq!(lanefold::reduce_many(WeightedDistance, inputs).scalar(), Ok(11.0));
+/// ```
+///
 /// # Broadcasts
 ///
-/// A `broadcast op` is for [`broadcast`](crate::broadcast). It has only `types`, fields, `requires`, and
+/// A `broadcast op` is for [`broadcast`](crate::broadcast()). It has only `types`, fields, `requires`, and
 /// one function. That takes an element of each operand, and returns a `V`, a `Mask` or for a complex
 /// `output` a `(V, V)`. The result is converted to `output` as `as` does, or to `bool` by whether it is not 0.
 ///
@@ -120,7 +168,7 @@ pub use crate::simd::{Float, Lane, Mask, Position, Simd, Vector};
 /// | `if_all_masked = ..;` | The result where a mask leaves nothing, and for an empty slice. It defaults to `empty`, and else to the finished identity. |
 /// | `if_all_nan = ..;` | The same for `SkipNan`. It defaults to the one above. |
 /// | `idempotent = true;` | Elements may be taken in any order, and twice, as for a maximum. A state with an `At` needs this and a 64-bit `total`, and its `merge` must prefer the earlier of two that tie. |
-/// | `pub name: Type;` | A field of the op, of which there may be four: a `bool` or a primitive number. `= value` gives its default. It is a variable in `first`, `step` and `finish`. |
+/// | `pub name: Type;` | A field of the op, of which there may be four: a `bool` or a primitive number. `= value` gives its default. In `first`, `step` and `finish` it is a [`Parameter`]. |
 /// | `requires = ..;` | A condition on the fields. A call that breaks it gives an [`Error`](crate::Error). |
 /// | `pub fn name;` | A function that reduces a slice, and takes the fields after it. It is as visible as the op. |
 ///

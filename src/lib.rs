@@ -12,11 +12,12 @@
 //! # Ok::<(), lanefold::Error>(())
 //! ```
 //!
-//! [`reduce`] takes any set of axes of a [`View`] with any strides, by any op in [`op`]. For a whole
+//! [`reduce`](reduce()) takes any set of axes of a [`View`] with any strides, by any op in [`op`]. For a whole
 //! slice, each op also has a function, such as [`sum`]. [`reduce_slices`] reduces many ranges of one
 //! axis. [`reduce_pair`] gives dot products and distances between two inputs, and [`reduce_all_pairs`]
-//! a table of them, or the nearest few. [`broadcast`] combines two inputs element by element. An
+//! a table of them, or the nearest few. [`reduce_many`] takes three or four inputs. [`broadcast`](broadcast()) combines two inputs element by element. An
 //! [`Accumulator`] takes data in chunks, and [`reductions!`] declares ops of your own.
+//! [`Input::converted`] casts an input as it is read, and [`Real`] is the guide to generic code.
 //!
 //! - **Fast from a default build.** AVX2, AVX-512 (with the feature `avx512`) or NEON is chosen at
 //!   run time; see [`Isa`]. Large work is shared with the caller's rayon pool.
@@ -38,41 +39,52 @@
 //! | `ndarray` | That crate's arrays as inputs and outputs, and the trait `NdarrayExt`. |
 //! | `arrow` | The module `arrow`. |
 //! | `dynamic` | The module `dynamic`, for ops and types that are chosen at run time. |
+//! | `precompile-f32`, `precompile-f64` | That type's kernels compile once, in this crate, and not at each edit of yours. |
 //!
 //! What these docs do not show is not for users, and may change, even where a trait bound reaches it.
 
 mod array;
 #[cfg(feature = "arrow")]
 pub mod arrow;
-mod call;
+mod broadcast;
 pub mod declare;
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
+mod engine;
 mod error;
-mod exec;
-mod kernel;
+mod input;
 #[cfg(feature = "ndarray")]
 mod ndarray_ext;
 pub mod op;
-mod plan;
+mod pairs;
+mod reduce;
 mod simd;
+mod slices;
 
-pub use array::{
-    Array, Bitmap, Cast, Element, IndexType, Input, MaskInput, Operands, Output, Slices, View,
-    ViewMut,
-};
-pub use call::{
-    Accumulator, Broadcast, BroadcastInPlace, Reduce, ReduceAllPairs, ReducePair, ReduceSlices,
-    broadcast, broadcast_in_place, reduce, reduce_all_pairs, reduce_pair, reduce_slices,
-};
+pub use array::{Array, Cast, Element, View, ViewMut};
+pub use broadcast::builder::{Broadcast, broadcast};
+pub use broadcast::in_place::{BroadcastInPlace, broadcast_in_place};
+pub use broadcast::operands::Operands;
 pub use error::Error;
+pub use input::arrays::Input;
+pub use input::bitmap::Bitmap;
+pub use input::converted::Converted;
+pub use input::mask::MaskInput;
+pub use input::output::Output;
 #[cfg(feature = "ndarray")]
 pub use ndarray_ext::NdarrayExt;
-pub use op::elementwise::Elementwise;
 pub use op::factor::Factor;
 pub use op::functions::*;
-pub use op::traits::{Accumulate, PairReduction, Reduction};
+pub use op::real::Real;
+pub use op::traits::{Accumulate, Elementwise, ManyReduction, PairReduction, Reduction};
+pub use pairs::all_pairs::{ReduceAllPairs, reduce_all_pairs};
+pub use pairs::builder::{ReducePair, reduce_pair};
+pub use pairs::many::{Inputs, ReduceMany, reduce_many};
+pub use reduce::accumulator::Accumulator;
+pub use reduce::builder::{Reduce, reduce};
 pub use simd::Isa;
+pub use slices::builder::{ReduceSlices, reduce_slices};
+pub use slices::ranges::{IndexType, Slices};
 pub use {half, num_complex};
 
 #[cfg(doctest)]
@@ -100,22 +112,31 @@ pub mod __private {
     pub use lanefold_macros::reductions;
     pub use num_complex::Complex;
 
+    pub use crate::Error;
     pub use crate::array::{Convert, Stored};
-    pub use crate::call::{reduce_slice, reduce_two_slices, try_reduce_slice};
-    pub use crate::kernel::{grid_address, loop_addresses, map_address, ragged_addresses};
-    pub use crate::op::elementwise::{Outcome, Residuals};
-    pub use crate::op::gate::Counting;
+    pub use crate::broadcast::table::map_address;
+    pub use crate::engine::table::loop_addresses;
+    pub use crate::op::declaration::{Declaration, Total, VectorFinish};
+    pub use crate::op::elementwise::{MapDeclaration, Outcome, Residuals};
+    pub use crate::op::filter::Counting;
+    pub use crate::op::fold::{Fold, Folding, State};
     pub use crate::op::pair::gap;
+    pub use crate::op::params::{Op, Param, Params, bad_params};
     pub use crate::op::skipping::Masked;
-    pub use crate::op::traits::{Fold, Folding, Op, Param, Params, State, Total, bad_params};
+    pub use crate::op::traits::{ManyInputs, OneInput, Takes, TwoInputs, TwoOperands};
+    pub use crate::pairs::grid::table::grid_address;
+    pub use crate::pairs::whole_slices::reduce_two_slices;
+    pub use crate::reduce::whole_slice::{reduce_slice, try_reduce_slice};
+    pub use crate::simd::round_to_f16;
     pub use crate::simd::{
-        Backend, Blocks, Lane, Mask, Packed, Parts, Position, Positions, Scalar, Simd, Values,
-        Vector,
+        Arity, Backend, Fields, IntoResult, Lane, Mask, Packed, Parameter, Parts, Position,
+        Positions, ResultLanes, Scalar, Shuffles, Simd, Values, Vector,
     };
-    pub use crate::{Elementwise, Error, PairReduction, Reduction};
+    pub use crate::slices::table::ragged_addresses;
 
     /// The ways that elements reach the kernels.
-    pub mod intake {
-        pub use crate::op::intake::*;
+    pub mod conversion {
+        pub use crate::op::conversion::*;
+        pub use crate::op::lane_conversion::LaneConversion;
     }
 }

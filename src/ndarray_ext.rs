@@ -19,7 +19,7 @@ use crate::{broadcast, reduce, reduce_all_pairs, reduce_pair};
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 pub trait NdarrayExt: Input<Elem: Element> {
-    /// [`reduce`], over all axes.
+    /// [`reduce`](reduce()), over all axes.
     ///
     /// ```
     /// # use lanefold::{NdarrayExt, op};
@@ -30,7 +30,7 @@ pub trait NdarrayExt: Input<Elem: Element> {
         reduce(op, self).scalar()
     }
 
-    /// [`reduce`], over `axes`.
+    /// [`reduce`](reduce()), over `axes`.
     ///
     /// ```
     /// # use lanefold::{NdarrayExt, op};
@@ -77,7 +77,7 @@ pub trait NdarrayExt: Input<Elem: Element> {
         Ok(reduce_all_pairs(op, self, y).run()?.into())
     }
 
-    /// [`broadcast`], with another array or a plain number.
+    /// [`broadcast`](broadcast()), with another array or a plain number.
     ///
     /// ```
     /// # use lanefold::{NdarrayExt, op};

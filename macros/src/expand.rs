@@ -7,11 +7,12 @@ use syn::ItemFn;
 use syn::spanned::Spanned;
 
 use crate::instances::Instance;
+use crate::op::{Case, Fold, Op, OwnFold};
 use crate::parse::Field;
 use crate::placeholders::{Placeholders, private, resolve};
+use crate::takes::{self, Subject, all_instances, subjects};
 use crate::types::{Class, Type};
-use crate::validate::{Case, Fold, Op, OwnFold};
-use crate::{broadcast, functions};
+use crate::{broadcast, methods, signatures};
 
 /// A family that has a list keeps its slice functions in a module of their own.
 pub fn family(root: &TokenTree, list: Option<&Ident>, ops: &[Op]) -> TokenStream {
@@ -45,14 +46,16 @@ fn op(root: &TokenTree, op: &Op) -> TokenStream {
             impl #root::op::traits::BuiltIn for #name {}
         }
     });
-    let inner = op.is_pair.then(|| inner_op(op));
+    let takes = takes::impls(op);
     let cases = op.cases.iter().map(|case| {
-        let reductions = case.instances.iter().map(|instance| reduction(op, case, instance));
+        let declarations = case.instances.iter().flat_map(|instance| {
+            subjects(op, instance).into_iter().map(|it| declaration(op, case, instance, it))
+        });
         let fold = match &case.fold {
             Fold::Own(own) => fold(op, own, &case.instances),
             Fold::Shared(_) => quote!(),
         };
-        quote!(#fold #(#reductions)*)
+        quote!(#fold #(#declarations)*)
     });
     quote! {
         #definition
@@ -66,7 +69,7 @@ fn op(root: &TokenTree, op: &Op) -> TokenStream {
             use __lanefold::Lane as _;
 
             #parameters
-            #inner
+            #takes
             #(#cases)*
             #elementwise
         };
@@ -133,24 +136,6 @@ fn parameters(Op { name, fields, requires, .. }: &Op) -> TokenStream {
     }
 }
 
-/// The type that implements `Reduction` for a pair op, so that calls with one input do not take that.
-fn inner_op(Op { visibility, name, .. }: &Op) -> TokenStream {
-    quote! {
-        #[doc(hidden)]
-        #[derive(Clone, Copy, Debug)]
-        #visibility struct __Inner(#name);
-
-        impl __lanefold::Op for __Inner {
-            const NAME: &'static str = ::core::stringify!(#name);
-
-            #[inline]
-            fn params(&self) -> __lanefold::Params {
-                __lanefold::Op::params(&self.0)
-            }
-        }
-    }
-}
-
 fn has(functions: &[ItemFn], name: &str) -> bool {
     functions.iter().any(|function| function.sig.ident == name)
 }
@@ -159,13 +144,11 @@ fn has(functions: &[ItemFn], name: &str) -> bool {
 fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
     let (
         name,
-        OwnFold { fields, is_one_vector, idempotent, anchored, multiply_adds, norms, functions },
+        OwnFold { fields, is_one_vector, idempotent, shifted, multiply_adds, norms, functions },
     ) = (&op.name, own);
     let (has_two_parts, packs) = (instances[0].has_two_parts, has(functions, "step_packed"));
-    let (parts, needs_first) = (
-        1usize << (u8::from(has_two_parts) + u8::from(op.is_pair)),
-        has(functions, "first") && !idempotent,
-    );
+    let (parts, needs_first) =
+        (op.inputs << u8::from(has_two_parts), has(functions, "first") && !idempotent);
     let symmetric = *idempotent || *is_one_vector && !needs_first;
     let mut lanes: Vec<Type> =
         instances.iter().flat_map(|it| [it.lane, it.row_lane, it.total]).collect();
@@ -173,10 +156,10 @@ fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
     lanes.dedup();
 
     let methods: TokenStream =
-        functions.iter().map(|it| functions::method(it, op, has_two_parts)).collect();
+        functions.iter().map(|it| methods::method(it, op, has_two_parts)).collect();
     let impls = lanes.into_iter().map(|lane| {
-        let methods =
-            Placeholders { fold: quote!(Self), lane, element: None }.substitute(methods.clone());
+        let methods = Placeholders { fold: quote!(Self), lane, element: None, is_scalar: false }
+            .substitute(methods.clone());
         let lane = lane.tokens(&quote!(), name.span());
         quote!(impl __lanefold::Fold<#lane> for #name { #methods })
     });
@@ -188,7 +171,7 @@ fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
             const SYMMETRIC: bool = #symmetric;
             const PACKS: bool = #packs;
             const NEEDS_FIRST: bool = #needs_first;
-            const ANCHORED: bool = #anchored;
+            const SHIFTED: bool = #shifted;
             const MULTIPLY_ADDS: bool = #multiply_adds;
             const NORMS: bool = #norms;
         }
@@ -197,14 +180,16 @@ fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
     }
 }
 
-fn reduction(op: &Op, case: &Case, instance: &Instance) -> TokenStream {
-    let Instance { element, lane, row_lane, total, output, intake, rescue, .. } = instance;
+/// The impl of `Declaration`.
+fn declaration(op: &Op, case: &Case, instance: &Instance, subject: Subject) -> TokenStream {
+    let Instance { element, lane, row_lane, total, output, conversion, retry, .. } = instance;
     let (name, private) = (&op.name, &private(op.name.span()));
     let fold = match &case.fold {
         Fold::Own(_) => name.to_token_stream(),
         Fold::Shared(other) => resolve(other, *element, private),
     };
-    let names = Placeholders { fold: fold.clone(), lane: *total, element: Some(*element) };
+    let names =
+        Placeholders { fold: fold.clone(), lane: *total, element: Some(*element), is_scalar: true };
     let constant = |value: Option<&TokenStream>| match value {
         Some(value) => names.substitute(quote_spanned!(value.span()=> {
             const VALUE: __Output = #value;
@@ -216,71 +201,70 @@ fn reduction(op: &Op, case: &Case, instance: &Instance) -> TokenStream {
     let if_all_masked = constant(case.if_all_masked.as_ref().or(case.empty.as_ref()));
     let if_all_nan = constant(case.if_all_nan.as_ref().filter(|_| element.class == Class::Float));
 
-    let (rescues, settles, fused) =
-        (rescue.is_some(), has(&case.endings, "is_settled"), case.fused);
-    // Only a rescue finds an overflow, so a type without one has none.
-    let fits = match case.fits.as_ref().filter(|_| rescues) {
+    let (retries, settles, inline_finish) =
+        (retry.is_some(), has(&case.endings, "is_settled"), case.inline_finish);
+    // Only a retry finds an overflow, so a type without one has none.
+    let fits = match case.fits.as_ref().filter(|_| retries) {
         Some(count) => names.substitute(quote!(::core::option::Option::Some(#count))),
         None => quote!(::core::option::Option::None),
     };
     let endings =
-        case.endings.iter().filter(|it| rescues || !it.sig.ident.to_string().ends_with("rescue"));
-    let counts = endings.clone().any(|ending| functions::count(ending).is_some());
-    let methods = names.substitute(endings.map(|it| functions::method(it, op, false)).collect());
-    let mut rescue = rescue.clone().unwrap_or_else(|| name.to_token_stream());
+        case.endings.iter().filter(|it| retries || !it.sig.ident.to_string().ends_with("retry"));
+    let counts = endings.clone().any(|ending| signatures::count(ending).is_some());
+    let (mut methods, mut in_vectors) = (TokenStream::new(), TokenStream::new());
+    for ending in endings {
+        if methods::is_vector_ending(ending, op) {
+            let [vector, scalar] =
+                methods::vector_ending(ending, op, &subject.element.tokens(private, name.span()));
+            in_vectors.extend(vector);
+            methods.extend(scalar);
+        } else {
+            methods.extend(methods::method(ending, op, false));
+        }
+    }
+    let methods = names.substitute(methods);
+    let in_vectors =
+        Placeholders { fold: fold.clone(), is_scalar: false, ..names }.substitute(in_vectors);
+    let retry = retry.clone().unwrap_or_else(|| name.to_token_stream());
     let declared_output = quote_spanned!(output.span()=> type Output = __Output;);
-    let [output, intake] = [output, intake].map(|ty| resolve(ty, *element, private));
+    let (output, conversion) =
+        (resolve(output, subject.element, private), resolve(conversion, *element, private));
+    let (element, condition) = (&subject.element, &subject.condition);
+    let built_in_name = if op.is_built_in { name.to_string() } else { String::new() };
     let [element, lane, row_lane, total] =
         [element, lane, row_lane, total].map(|it| it.tokens(private, name.span()));
-    let (mut implementor, mut pair_reduction) = (name.to_token_stream(), None);
-    if op.is_pair {
-        rescue = quote!(<#rescue as __lanefold::PairReduction<#element>>::Inner);
-        implementor = quote!(__Inner);
-        pair_reduction = Some(quote! {
-            impl __lanefold::PairReduction<#element> for #name {
-                #declared_output
-                type Inner = __Inner;
-
-                #[inline]
-                fn inner(self) -> __Inner {
-                    __Inner(self)
-                }
-            }
-        });
-    }
+    let vector_finish = op
+        .finishes_in_vectors
+        .then(|| quote!(impl __lanefold::VectorFinish<#element> for #name { #in_vectors }));
     quote! {
+        #condition
         const _: () = {
             type __Output = #output;
-            type __Rescue = #rescue;
+            type __Retry = #retry;
+            #vector_finish
 
-            #pair_reduction
-
-            impl __lanefold::Reduction<#element> for #implementor {
+            impl __lanefold::Declaration<#element> for #name {
                 #declared_output
-                type Intake = __lanefold::intake::#intake;
+                type Conversion = __lanefold::conversion::#conversion;
                 type Fold = #fold;
                 type Lane = #lane;
                 type RowLane = #row_lane;
                 type Total = #total;
                 type Tally = __lanefold::Counting<#counts>;
-                type Rescue = __Rescue;
+                type Retry = __Retry;
+                const BUILT_IN_NAME: &'static str = #built_in_name;
                 const EMPTY: ::core::option::Option<__Output> = #empty;
                 const IF_ALL_MASKED: ::core::option::Option<__Output> = #if_all_masked;
                 const IF_ALL_NAN: ::core::option::Option<__Output> = #if_all_nan;
-                const RESCUES: bool = #rescues;
+                const RETRIES: bool = #retries;
                 const FITS: ::core::option::Option<u64> = #fits;
                 const SETTLES: bool = #settles;
-                const FUSED: bool = #fused;
+                const INLINE_FINISH: bool = #inline_finish;
 
                 #methods
             }
         };
     }
-}
-
-fn all_instances(op: &Op) -> impl Iterator<Item = &Instance> {
-    let broadcast = op.broadcast_cases.iter().flat_map(|case| &case.instances);
-    op.cases.iter().flat_map(|case| &case.instances).chain(broadcast)
 }
 
 fn slice_function(root: &TokenTree, op: &Op) -> Option<TokenStream> {
@@ -291,21 +275,21 @@ fn slice_function(root: &TokenTree, op: &Op) -> Option<TokenStream> {
     let private = &quote!(#root::__private);
     let mut outputs = all_instances(op).map(|it| resolve(&it.output, it.element, private));
     let first = outputs.next()?;
-    let kind = if op.is_pair { quote!(PairReduction) } else { quote!(Reduction) };
+    let kind = if op.inputs == 2 { quote!(PairReduction) } else { quote!(Reduction) };
     let (bound, output) = if outputs.all(|output| output.to_string() == first.to_string()) {
         (quote!(#kind<T, Output = #first>), first)
     } else {
         (quote!(#kind<T>), quote!(<#name as #root::#kind<T>>::Output))
     };
     let fallible = quote!(::core::result::Result<#output, #root::Error>);
-    let (result, callee) = if op.is_pair {
+    let (result, callee) = if op.inputs == 2 {
         (fallible, quote!(reduce_two_slices))
     } else if op.cases[0].empty.is_some() && op.requires.is_none() {
         (output, quote!(reduce_slice))
     } else {
         (fallible, quote!(try_reduce_slice))
     };
-    let inputs = if op.is_pair { vec![quote!(x), quote!(y)] } else { vec![quote!(values)] };
+    let inputs = if op.inputs == 2 { vec![quote!(x), quote!(y)] } else { vec![quote!(values)] };
     let (names, types): (Vec<_>, Vec<_>) =
         op.fields.iter().map(|field| (&field.name, &field.ty)).unzip();
     Some(quote! {

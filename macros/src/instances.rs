@@ -4,9 +4,9 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Error, Result};
 
+use crate::entries::{Dialect, Entries};
+use crate::parse;
 use crate::types::{self, Class, Type};
-use crate::validate::Entries;
-use crate::{Dialect, parse};
 
 /// The op for one element type.
 pub struct Instance {
@@ -16,13 +16,13 @@ pub struct Instance {
     pub total: Type,
     /// Types that may hold the names that [`Type::resolve`] knows.
     pub output: TokenStream,
-    pub intake: TokenStream,
-    pub rescue: Option<TokenStream>,
+    pub conversion: TokenStream,
+    pub retry: Option<TokenStream>,
     /// Whether the fold gets a real and an imaginary part.
     pub has_two_parts: bool,
 }
 
-const CHOICES: [&[&str]; 2] = [&["lane", "total", "output"], &["row_lane", "through", "rescue"]];
+const CHOICES: [&[&str]; 2] = [&["lane", "total", "output"], &["row_lane", "through", "retry"]];
 
 /// As in a `match`, each element type takes the first arm that names it. `covered` has the types of
 /// the earlier arms.
@@ -39,7 +39,7 @@ pub fn instances(
         let output = choices.require("output", owner, span)?;
         let row_lane = choices.take("row_lane").unwrap_or_else(|| lane.clone());
         let total = choices.take("total").unwrap_or_else(|| row_lane.clone());
-        let (through, rescue) = (choices.take("through"), choices.take("rescue"));
+        let (through, retry) = (choices.take("through"), choices.take("retry"));
         for name in &arm.elements {
             let mut elements = types::elements(&name.to_string());
             if elements.is_empty() {
@@ -65,8 +65,10 @@ pub fn instances(
                     row_lane,
                     total,
                     output: output.clone(),
-                    intake: through.clone().unwrap_or_else(|| default_intake(element, lane)),
-                    rescue: rescue.clone(),
+                    conversion: through
+                        .clone()
+                        .unwrap_or_else(|| default_conversion(element, lane)),
+                    retry: retry.clone(),
                     has_two_parts: element.class == Class::Complex && through.is_none(),
                 });
             }
@@ -76,14 +78,14 @@ pub fn instances(
 }
 
 /// Elements are staged where loading them would take more than an instruction or two.
-fn default_intake(element: Type, lane: Type) -> TokenStream {
+fn default_conversion(element: Type, lane: Type) -> TokenStream {
     let is_staged = match element.class {
         Class::Complex => true,
         Class::Float => element.is_half() && lane.bytes == 8,
         _ => lane.class == Class::Float,
     };
     let lane = lane.tokens(&quote!(), proc_macro2::Span::call_site());
-    if is_staged { quote!(Converted<#lane>) } else { quote!(Direct) }
+    if is_staged { quote!(ToLanes<#lane>) } else { quote!(Direct) }
 }
 
 /// The lane type that `name` stands for, which must have room for what comes from `source`, and if it

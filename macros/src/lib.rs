@@ -1,13 +1,19 @@
 //! The kernel generator of [lanefold](https://docs.rs/lanefold). Depend on that crate, not this.
 
 mod broadcast;
+mod entries;
 mod expand;
-mod functions;
 mod instances;
+mod methods;
+mod op;
 mod parse;
 mod placeholders;
+mod signatures;
+mod takes;
 mod types;
 mod validate;
+
+use entries::Dialect;
 
 /// What `lanefold::reductions!` calls, with the path of the crate and a `;` before the declarations.
 #[proc_macro]
@@ -20,13 +26,6 @@ fn generate(input: proc_macro2::TokenStream) -> syn::Result<proc_macro2::TokenSt
     let dialect = if root.to_string() == "crate" { Dialect::BuiltIn } else { Dialect::Public };
     let ops = ops.into_iter().map(|op| validate::validate(op, dialect));
     Ok(expand::family(&root, list.as_ref(), &ops.collect::<syn::Result<Vec<_>>>()?))
-}
-
-/// lanefold's own ops may use more than users' ops, which then need not stay the same.
-#[derive(Clone, Copy, PartialEq)]
-enum Dialect {
-    Public,
-    BuiltIn,
 }
 
 #[cfg(test)]

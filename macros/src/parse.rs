@@ -10,6 +10,7 @@ mod keyword {
     syn::custom_keyword!(also);
     syn::custom_keyword!(broadcast);
     syn::custom_keyword!(list);
+    syn::custom_keyword!(many);
     syn::custom_keyword!(op);
     syn::custom_keyword!(pair);
     syn::custom_keyword!(types);
@@ -23,12 +24,20 @@ pub struct Family {
     pub ops: Vec<Op>,
 }
 
-/// `pub op Name { .. }`, with `pair` or `broadcast` before `op` for those kinds.
+/// The word before `op`, if there is one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Single,
+    Pair,
+    Many,
+    Broadcast,
+}
+
+/// `pub op Name { .. }`
 pub struct Op {
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
-    pub is_pair: bool,
-    pub is_broadcast: bool,
+    pub kind: Kind,
     pub name: Ident,
     /// `Name(factor)`, for a broadcast op that holds one number of any type.
     pub factor: Option<Ident>,
@@ -84,11 +93,18 @@ impl Parse for Family {
 impl Parse for Op {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let (attributes, visibility) = (input.call(Attribute::parse_outer)?, input.parse()?);
-        let is_pair = input.parse::<Option<keyword::pair>>()?.is_some();
-        let is_broadcast = !is_pair && input.parse::<Option<keyword::broadcast>>()?.is_some();
+        let kind = if input.parse::<Option<keyword::pair>>()?.is_some() {
+            Kind::Pair
+        } else if input.parse::<Option<keyword::many>>()?.is_some() {
+            Kind::Many
+        } else if input.parse::<Option<keyword::broadcast>>()?.is_some() {
+            Kind::Broadcast
+        } else {
+            Kind::Single
+        };
         input.parse::<keyword::op>()?;
         let (name, mut factor): (Ident, _) = (input.parse()?, None);
-        if is_broadcast && input.peek(syn::token::Paren) {
+        if kind == Kind::Broadcast && input.peek(syn::token::Paren) {
             let inside;
             syn::parenthesized!(inside in input);
             factor = Some(inside.parse()?);
@@ -97,8 +113,7 @@ impl Parse for Op {
         let mut op = Self {
             attributes,
             visibility,
-            is_pair,
-            is_broadcast,
+            kind,
             name,
             factor,
             slice_function: None,

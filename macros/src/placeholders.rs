@@ -37,6 +37,15 @@ pub fn resolve(ty: &TokenStream, element: Type, private: &TokenStream) -> TokenS
     })
 }
 
+/// What a function of a total returns, whose vectors and masks may have any lanes.
+pub fn any_lanes(ty: TokenStream) -> TokenStream {
+    replace(ty, &|name| match name.to_string().as_str() {
+        "V" => Some(quote_spanned!(name.span()=> __lanefold::Vector<__S, _>)),
+        "Mask" => Some(quote_spanned!(name.span()=> __lanefold::Mask<__S, _>)),
+        _ => None,
+    })
+}
+
 /// lanefold's hidden module, by the name that it has among an op's impls.
 pub fn private(span: Span) -> TokenStream {
     quote_spanned!(span=> __lanefold)
@@ -47,6 +56,8 @@ pub struct Placeholders {
     pub fold: TokenStream,
     pub lane: Type,
     pub element: Option<Type>,
+    /// Whether vectors are plain numbers, and not those of a backend that the method is generic over.
+    pub is_scalar: bool,
 }
 
 impl Placeholders {
@@ -60,7 +71,7 @@ impl Placeholders {
         let (private, name) = (&private(span), name.to_string());
         let (lane, element) =
             (self.lane.tokens(private, span), self.element.map(|it| it.tokens(private, span)));
-        let backend = if element.is_some() {
+        let backend = if self.is_scalar {
             quote_spanned!(span=> #private::Scalar)
         } else {
             quote_spanned!(span=> __S)
@@ -72,8 +83,8 @@ impl Placeholders {
             ("State", _) => quote_spanned!(span=> #private::State::<#fold, #backend, #lane>),
             ("Packed", None) => quote_spanned!(span=> #private::Packed::<__S, __T>),
             ("Output", Some(_)) => quote_spanned!(span=> __Output),
-            ("Rescued", Some(element)) => {
-                quote_spanned!(span=> #private::Total::<__Rescue, #element>)
+            ("Retried", Some(element)) => {
+                quote_spanned!(span=> #private::Total::<__Retry, #element>)
             }
             ("Element" | "Real", Some(_)) => self.element?.resolve(&name)?.tokens(private, span),
             _ => return None,

@@ -25,7 +25,7 @@ fn check(root: &str, mistakes: &[(&str, &str, &str)]) {
 #[test]
 fn a_group_expands_to_each_of_its_types() {
     let code = generate("lanefold", GOOD).unwrap();
-    assert_eq!(code.matches("Reduction <").count(), 4);
+    assert_eq!(code.matches("Takes <").count(), 4);
     assert_eq!(code.matches("Fold <").count(), 2, "f16, bf16 and f32 share f32 lanes");
 }
 
@@ -40,7 +40,7 @@ fn mistakes_are_named() {
             ("fn merge", "fn step", "`step` is given twice"),
             ("fn merge", "fn first", "`Total` needs `merge`"),
             (", b: State", "", "expected `fn merge(a: State, b: State) -> State`"),
-            ("-> Output", "", "expected `fn finish(state: State, count: Lane) -> Output`, with or"),
+            ("-> Output", "", "expected `fn finish(state: State, count: V) -> V`"),
             ("state = V;", "", "`Total` needs `state`"),
             ("state = V;", "state = u8;", "a state is `V`, `At`, or a tuple"),
             ("state = V;", "state = ((V, V, V), (V, V, V), (V, V, V));", "at most 8 fields"),
@@ -70,12 +70,26 @@ fn mistakes_are_named() {
 #[test]
 fn mistakes_in_a_pair_op_are_named() {
     let good = GOOD.replace("op Total", "pair op Total").replace("at: At", "y: V");
-    assert_eq!(generate("lanefold", &good).unwrap().matches("PairReduction <").count(), 8);
+    assert_eq!(generate("lanefold", &good).unwrap().matches("Takes <").count(), 4);
     for (right, wrong, expected) in [
         (", y: V", "", "expected `fn step(state: State, x: V, y: V) -> State`"),
         ("y: V", "y: V, gap: V", "expected `fn step(state: State, x: V, y: V) -> State`"),
-        ("state = V;", "state = (V, At);", "the state of a pair op has no position"),
-        ("state = V;", "state = V; if_all_nan = 0.0;", "`SkipNan` takes no pair op"),
+        ("state = V;", "state = (V, At);", "only the state of an op of one input has a position"),
+        ("state = V;", "state = V; if_all_nan = 0.0;", "`SkipNan` takes only ops of one input"),
+    ] {
+        let message = generate("lanefold", &good.replace(right, wrong)).unwrap_err();
+        assert!(message.contains(expected), "{wrong:?} gave {message:?}");
+    }
+}
+
+#[test]
+fn mistakes_in_a_many_op_are_named() {
+    let good = GOOD.replace("op Total", "many op Total").replace("at: At", "y: V, z: V");
+    assert!(generate("lanefold", &good).unwrap().contains("ManyInputs < 3"));
+    for (right, wrong, expected) in [
+        (", z: V", "", "the state and three or four elements"),
+        ("z: V", "z: V, v: V, w: V", "the state and three or four elements"),
+        ("state = V;", "state = (V, At);", "only the state of an op of one input has a position"),
     ] {
         let message = generate("lanefold", &good.replace(right, wrong)).unwrap_err();
         assert!(message.contains(expected), "{wrong:?} gave {message:?}");
@@ -85,7 +99,7 @@ fn mistakes_in_a_pair_op_are_named() {
 #[test]
 fn mistakes_in_a_broadcast_op_are_named() {
     let good = "broadcast op Gap { types { floats => { lane: Native, output: Element } } fn apply(a: V, b: V) -> V {} }";
-    assert_eq!(generate("lanefold", good).unwrap().matches("Elementwise <").count(), 4);
+    assert_eq!(generate("lanefold", good).unwrap().matches("Takes <").count(), 4);
     for (right, wrong, expected) in [
         (", b: V", "", "expected `fn apply(a: V, b: V) -> V`"),
         ("fn apply", "fn step", "unknown function `step`"),
@@ -107,7 +121,7 @@ fn only_built_in_ops_have_the_private_entries() {
         &[
             ("state = V;", "state = V; fold = Sum;", "unknown setting `fold`"),
             ("state = V;", "state = V; also {}", "unknown entry `also`"),
-            ("lane: Native", "lane: Native, rescue: Other", "unknown choice `rescue`"),
+            ("lane: Native", "lane: Native, retry: Other", "unknown choice `retry`"),
         ],
     );
     check(
@@ -116,10 +130,10 @@ fn only_built_in_ops_have_the_private_entries() {
             ("state = V;", "state = V; fold = Sum;", "`state` has no effect: `fold` is set"),
             (
                 "state = V;",
-                "state = V; fn needs_rescue(a: State) -> bool {}",
-                "no type has a `rescue`",
+                "state = V; fn needs_retry(a: State) -> bool {}",
+                "no type has a `retry`",
             ),
-            ("lane: Native", "lane: Native, rescue: Other", "`Total` needs `needs_rescue`"),
+            ("lane: Native", "lane: Native, retry: Other", "`Total` needs `needs_retry`"),
         ],
     );
 }

@@ -1,130 +1,32 @@
 //! Checks a declaration. Each error points at the tokens at fault.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Attribute, Error, Ident, ItemFn, Result, Visibility};
+use syn::{Error, ItemFn, Result};
 
+use crate::entries::{Dialect, Entries};
 use crate::instances::{Instance, instances};
-use crate::parse::{self, Field, SliceFunction};
+use crate::op::{BroadcastCase, Case, Fold, Op, OwnFold};
+use crate::parse::{self, Kind};
+use crate::signatures;
 use crate::types::{Class, Type};
-use crate::{Dialect, broadcast, functions};
 
 /// The most fields of an op, and the most registers of a state before a mask adds to it.
 const MAX_FIELDS: usize = 4;
 const MAX_REGISTERS: usize = 8;
 
-/// A declaration that is complete and consistent.
-pub struct Op {
-    pub attributes: Vec<Attribute>,
-    pub visibility: Visibility,
-    pub is_pair: bool,
-    pub name: Ident,
-    pub factor: Option<Ident>,
-    pub slice_function: Option<SliceFunction>,
-    pub fields: Vec<Field>,
-    pub requires: Option<TokenStream>,
-    pub accumulates: bool,
-    /// An op has cases of only one of these kinds.
-    pub cases: Vec<Case>,
-    pub broadcast_cases: Vec<broadcast::Case>,
-}
-
-/// How the op reduces some of its element types.
-pub struct Case {
-    pub instances: Vec<Instance>,
-    pub fold: Fold,
-    /// The functions of a total: `finish`, and the optional ones.
-    pub endings: Vec<ItemFn>,
-    pub empty: Option<TokenStream>,
-    pub if_all_masked: Option<TokenStream>,
-    pub if_all_nan: Option<TokenStream>,
-    pub fits: Option<TokenStream>,
-    pub fused: bool,
-}
-
-/// How the op folds: in its own way, or as another op does.
-pub enum Fold {
-    Own(OwnFold),
-    Shared(TokenStream),
-}
-
-pub struct OwnFold {
-    /// The `Fields` type of its state, and whether that is one vector.
-    pub fields: TokenStream,
-    pub is_one_vector: bool,
-    pub idempotent: bool,
-    pub anchored: bool,
-    pub multiply_adds: bool,
-    pub norms: bool,
-    pub functions: Vec<ItemFn>,
-}
-
-/// The entries of one kind, each of which has a known name and is given at most once.
-pub struct Entries<T>(Vec<(Ident, T)>);
-
-impl<T> Entries<T> {
-    /// `names` has those that are public, and those that only built-in ops may use.
-    pub fn new(
-        kind: &str,
-        names: [&[&str]; 2],
-        dialect: Dialect,
-        entries: Vec<(Ident, T)>,
-    ) -> Result<Self> {
-        let known = names[..if dialect == Dialect::BuiltIn { 2 } else { 1 }].concat();
-        for (index, (name, _)) in entries.iter().enumerate() {
-            if !known.iter().any(|known| name == known) {
-                let known = known.join("`, `");
-                let message = format!("unknown {kind} `{name}`: expected one of `{known}`");
-                return Err(Error::new(name.span(), message));
-            }
-            if entries[..index].iter().any(|(earlier, _)| earlier == name) {
-                return Err(Error::new(name.span(), format!("`{name}` is given twice")));
-            }
-        }
-        Ok(Self(entries))
-    }
-
-    pub fn take(&mut self, wanted: &str) -> Option<T> {
-        let index = self.0.iter().position(|(name, _)| name == wanted)?;
-        Some(self.0.remove(index).1)
-    }
-
-    pub fn require(&mut self, wanted: &str, owner: &Ident, span: Span) -> Result<T> {
-        self.take(wanted).ok_or_else(|| Error::new(span, format!("`{owner}` needs `{wanted}`")))
-    }
-}
-
-impl Entries<TokenStream> {
-    fn flag(&mut self, wanted: &str) -> Result<bool> {
-        Ok(self
-            .take(wanted)
-            .map(syn::parse2)
-            .transpose()?
-            .is_some_and(|flag: syn::LitBool| flag.value))
-    }
-}
-
 const SETTINGS: [&[&str]; 2] = [
     &["state", "empty", "if_all_masked", "if_all_nan", "idempotent", "requires"],
-    &["fold", "accumulates", "fits", "fused", "anchored", "multiply_adds", "norms"],
+    &["fold", "accumulates", "fits", "inline_finish", "shifted", "multiply_adds", "norms"],
 ];
 const FUNCTIONS: [&[&str]; 2] = [
     &["identity", "first", "step", "merge", "finish"],
-    &["step_packed", "needs_rescue", "to_rescue", "stands_if_moderate", "excess", "is_settled"],
+    &["step_packed", "needs_retry", "to_retry", "stands_if_moderate", "excess", "is_settled"],
 ];
 
 pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
-    let parse::Op {
-        attributes,
-        visibility,
-        is_pair,
-        is_broadcast,
-        name,
-        factor,
-        slice_function,
-        fields,
-        bodies,
-    } = op;
+    let parse::Op { attributes, visibility, kind, name, factor, slice_function, fields, bodies } =
+        op;
     if let Some(field) = fields.get(MAX_FIELDS) {
         return Err(Error::new(
             field.name.span(),
@@ -140,11 +42,18 @@ pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
             "declare a field inside the op, as `pub name: Type;`",
         ));
     }
+    let inputs = match kind {
+        Kind::Single => 1,
+        Kind::Pair | Kind::Broadcast => 2,
+        Kind::Many => count_inputs(&bodies[0])?,
+    };
     let (cases, requires) = (Vec::new(), None);
     let mut op = Op {
         attributes,
         visibility,
-        is_pair,
+        inputs,
+        is_built_in: dialect == Dialect::BuiltIn,
+        finishes_in_vectors: bodies[0].functions.iter().any(signatures::is_vector_finish),
         name,
         factor,
         slice_function,
@@ -154,9 +63,12 @@ pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
         cases,
         broadcast_cases: Vec::new(),
     };
+    if let Some(function) = op.slice_function.as_ref().filter(|_| kind == Kind::Many) {
+        return Err(Error::new(function.name.span(), "a `many op` has no slice function"));
+    }
     let mut covered = Vec::new();
     for body in bodies {
-        let add_case = if is_broadcast { broadcast::add_case } else { Op::add_case };
+        let add_case = if kind == Kind::Broadcast { add_broadcast_case } else { Op::add_case };
         add_case(&mut op, body, &mut covered, dialect)?;
     }
     Ok(op)
@@ -175,7 +87,7 @@ impl Op {
         let named = functions.into_iter().map(|function| (function.sig.ident.clone(), function));
         let mut functions = Entries::new("function", FUNCTIONS, dialect, named.collect())?;
         functions.0.iter().try_for_each(|(_, function)| {
-            functions::check_signature(function, self.is_pair, dialect)
+            signatures::check_signature(function, self.inputs, dialect)
         })?;
         let instances = instances(arms, covered, dialect)?;
         if instances.is_empty() {
@@ -188,15 +100,15 @@ impl Op {
             vec![finish.or_else(|error| main.map(|it| it.endings[0].clone()).ok_or(error))?];
         let optional = ["is_settled", "stands_if_moderate", "excess"];
         endings.extend(optional.iter().filter_map(|item| functions.take(item)));
-        if instances.iter().any(|instance| instance.rescue.is_some()) {
-            endings.push(functions.require("needs_rescue", name, span)?);
-            if !self.is_pair {
-                endings.push(functions.require("to_rescue", name, span)?);
+        if instances.iter().any(|instance| instance.retry.is_some()) {
+            endings.push(functions.require("needs_retry", name, span)?);
+            if self.inputs == 1 {
+                endings.push(functions.require("to_retry", name, span)?);
             }
         }
         check_count(&endings, &instances)?;
-        if let Some(value) = settings.0.iter().find(|it| self.is_pair && it.0 == "if_all_nan") {
-            return Err(Error::new(value.0.span(), "`SkipNan` takes no pair op"));
+        if let Some(value) = settings.0.iter().find(|it| self.inputs > 1 && it.0 == "if_all_nan") {
+            return Err(Error::new(value.0.span(), "`SkipNan` takes only ops of one input"));
         }
         let fold = match settings.take("fold") {
             Some(shared) => Fold::Shared(shared),
@@ -211,7 +123,7 @@ impl Op {
             if_all_masked: settings.take("if_all_masked"),
             if_all_nan: settings.take("if_all_nan"),
             fits: settings.take("fits"),
-            fused: settings.flag("fused")?,
+            inline_finish: settings.flag("inline_finish")?,
         };
         self.cases.push(case);
         self.requires = self.requires.take().or(settings.take("requires"));
@@ -220,8 +132,8 @@ impl Op {
         let settings = settings.0.iter().map(|(name, _)| name);
         match settings.chain(functions.0.iter().map(|(name, _)| name)).next() {
             Some(unused) => {
-                let is_for_rescue = unused.to_string().ends_with("rescue");
-                let reason = if is_for_rescue { "no type has a `rescue`" } else { "`fold` is set" };
+                let is_for_retry = unused.to_string().ends_with("retry");
+                let reason = if is_for_retry { "no type has a `retry`" } else { "`fold` is set" };
                 Err(Error::new(unused.span(), format!("`{unused}` has no effect: {reason}")))
             }
             None => Ok(()),
@@ -233,7 +145,7 @@ impl Op {
 fn check_count(endings: &[ItemFn], instances: &[Instance]) -> Result<()> {
     let is_too_narrow =
         |it: &&Instance| it.lane.bytes == 1 || it.total.bytes < 8 && it.total.class != Class::Float;
-    match (endings.iter().find_map(functions::count), instances.iter().find(is_too_narrow)) {
+    match (endings.iter().find_map(signatures::count), instances.iter().find(is_too_narrow)) {
         (Some(count), Some(Instance { element, .. })) => {
             let needs = "a `lane` of 16 bits or more, and a `total` that is a float or has 64 bits";
             Err(Error::new_spanned(
@@ -246,7 +158,7 @@ fn check_count(endings: &[ItemFn], instances: &[Instance]) -> Result<()> {
 }
 
 fn own_fold(
-    Op { name, is_pair, .. }: &Op,
+    Op { name, inputs, .. }: &Op,
     settings: &mut Entries<TokenStream>,
     functions: &mut Entries<ItemFn>,
     instances: &[Instance],
@@ -254,10 +166,10 @@ fn own_fold(
     let state: syn::Type = syn::parse2(settings.require("state", name, name.span())?)?;
     let (mut values, mut positions) = (0, 0);
     let fields = fields(&state, &mut values, &mut positions)?;
-    let (idempotent, anchored) = (settings.flag("idempotent")?, settings.flag("anchored")?);
+    let (idempotent, shifted) = (settings.flag("idempotent")?, settings.flag("shifted")?);
     let has_bytes = instances.iter().any(|instance| instance.lane.bytes == 1);
-    let fault = if positions > 0 && *is_pair {
-        Some("the state of a pair op has no position")
+    let fault = if positions > 0 && *inputs > 1 {
+        Some("only the state of an op of one input has a position")
     } else if positions > 0 && instances.iter().any(|instance| instance.total.bytes < 8) {
         Some("a position needs a 64-bit `total`, such as `Widest`")
     } else if positions > 0 && !idempotent {
@@ -277,6 +189,9 @@ fn own_fold(
         ));
     }
 
+    if *inputs > 2 && instances[0].has_two_parts {
+        return Err(Error::new(name.span(), "a `many op` takes no complex elements"));
+    }
     let required =
         ["identity", "step", "merge"].map(|item| functions.require(item, name, name.span()));
     let mut own = required.into_iter().collect::<Result<Vec<_>>>()?;
@@ -285,7 +200,7 @@ fn own_fold(
         fields,
         is_one_vector: values + positions == 1,
         idempotent,
-        anchored,
+        shifted,
         multiply_adds: settings.flag("multiply_adds")?,
         norms: settings.flag("norms")?,
         functions: own,
@@ -309,5 +224,59 @@ fn fields(state: &syn::Type, values: &mut usize, positions: &mut usize) -> Resul
             Ok(quote!((#(#parts),*)))
         }
         _ => Err(Error::new_spanned(state, "a state is `V`, `At`, or a tuple of 2 to 4 of them")),
+    }
+}
+
+/// Adds one body of the declaration of a broadcast op to `op`.
+fn add_broadcast_case(
+    op: &mut Op,
+    body: parse::Body,
+    covered: &mut Vec<Type>,
+    dialect: Dialect,
+) -> Result<()> {
+    let (parse::Body { span, arms, settings, functions }, name) = (body, &op.name);
+    if let Some(function) = &op.slice_function {
+        return Err(Error::new(function.name.span(), "a broadcast op has no slice function"));
+    }
+    let mut choices = arms.iter().flat_map(|arm| &arm.choices).map(|(choice, _)| choice);
+    if let Some(choice) = choices.find(|&choice| choice != "lane" && choice != "output") {
+        return Err(Error::new(
+            choice.span(),
+            format!("unknown choice `{choice}`: expected `lane` or `output`"),
+        ));
+    }
+    let mut settings =
+        Entries::new("setting", [&["requires"], &["residuals", "retry"]], dialect, settings)?;
+    let named = functions.into_iter().map(|function| (function.sig.ident.clone(), function));
+    let apply = Entries::new("function", [&["apply"], &[]], dialect, named.collect())?
+        .require("apply", name, span)?;
+    signatures::check_signature(&apply, 2, dialect)?;
+    let instances = instances(arms, covered, dialect)?;
+    match instances.first() {
+        None => return Err(Error::new(span, format!("`{name}` needs `types`"))),
+        Some(first) if instances.iter().any(|it| it.has_two_parts != first.has_two_parts) => {
+            return Err(Error::new(
+                span,
+                "an op takes either complex elements or others, not both",
+            ));
+        }
+        Some(_) => {}
+    }
+    op.requires = op.requires.take().or(settings.take("requires"));
+    // A later case has the first one's `residuals`.
+    let inherited = op.broadcast_cases.first().map(|first| first.residuals.clone());
+    let residuals = settings.take("residuals").or(inherited).unwrap_or_else(|| quote!(Ignored));
+    let retry = settings.take("retry").unwrap_or_else(|| quote!(()));
+    op.broadcast_cases.push(BroadcastCase { instances, apply, residuals, retry });
+    Ok(())
+}
+
+/// A `many op` has as many inputs as its `step` takes elements.
+fn count_inputs(body: &parse::Body) -> Result<usize> {
+    let message = "a `many op` needs a `step` that takes the state and three or four elements";
+    match body.functions.iter().find(|function| function.sig.ident == "step") {
+        Some(step) if (4..=5).contains(&step.sig.inputs.len()) => Ok(step.sig.inputs.len() - 1),
+        Some(step) => Err(Error::new_spanned(&step.sig, message)),
+        None => Err(Error::new(body.span, message)),
     }
 }

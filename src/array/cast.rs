@@ -67,7 +67,23 @@ impl CastTo<bool> for bool {
     }
 }
 
-cast_targets!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64);
+cast_targets!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16);
+
+/// `f32` or `f64`. One impl casts to both, so that generic code can.
+pub trait FullFloat: Convert {}
+
+impl FullFloat for f32 {}
+impl FullFloat for f64 {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Convert, U: FullFloat> Cast<U> for T {}
+
+impl<T: Convert, U: FullFloat> CastTo<U> for T {
+    #[inline(always)]
+    fn cast_to(self) -> U {
+        self.convert()
+    }
+}
 
 impl<T: Cast<U>, U> Cast<Complex<U>> for Complex<T> {}
 

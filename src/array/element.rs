@@ -55,7 +55,7 @@ pub trait Primitive: NoUninit + Send + Sync {
     fn from_parts(re: Self::Part, im: Self::Part) -> Self;
 }
 
-/// A type that reductions take as input: `bool`, `i8` to `i64`, `u8` to `u64`, [`half::f16`],
+/// A type that reductions take as input: `bool`, `i8` to `i64`, `u8` to `u64`, `usize`, [`half::f16`],
 /// [`half::bf16`], `f32`, `f64`, and [`Complex`] of `f32` or `f64`. It cannot be implemented outside
 /// this crate.
 ///
@@ -72,7 +72,7 @@ pub trait Primitive: NoUninit + Send + Sync {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "lanefold cannot reduce elements of type `{Self}`",
-    note = "the element types are bool, i8 to i64, u8 to u64, half::f16, half::bf16, f32, f64, and Complex of f32 or f64",
+    note = "the element types are bool, i8 to i64, u8 to u64, usize, half::f16, half::bf16, f32, f64, and Complex of f32 or f64",
     note = "if these are the results of MeanVar or MinMax, `.unzip()?` splits them into two arrays"
 )]
 pub trait Element: Primitive {}
@@ -88,6 +88,24 @@ impl Primitive for bool {
     #[inline(always)]
     fn from_parts(re: u8, _: u8) -> Self {
         re != 0
+    }
+}
+
+/// The integer that a `usize` lies in memory as.
+#[cfg(target_pointer_width = "64")]
+pub(crate) type Word = u64;
+#[cfg(target_pointer_width = "32")]
+pub(crate) type Word = u32;
+
+impl Element for usize {}
+
+impl Primitive for usize {
+    type Raw = Word;
+    type Part = Word;
+
+    #[inline(always)]
+    fn from_parts(re: Word, _: Word) -> Self {
+        re as Self
     }
 }
 

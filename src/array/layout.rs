@@ -19,9 +19,9 @@ type Strides = SmallVec<[isize; INLINE_RANK]>;
 /// to meet another is only within the limit of `check_work`.
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
-    pub(super) shape: Shape,
-    pub(super) strides: Strides,
-    pub(super) offset: usize,
+    pub(crate) shape: Shape,
+    pub(crate) strides: Strides,
+    pub(crate) offset: usize,
 }
 
 /// The number of elements, once the rank and the size are known to be within their limits.
@@ -100,14 +100,14 @@ impl Layout {
         Self { shape, strides, offset }
     }
 
-    pub(super) fn row_major(shape: &[usize], len: usize) -> Result<Self, Error> {
+    pub(crate) fn row_major(shape: &[usize], len: usize) -> Result<Self, Error> {
         if checked_size(shape)? != len {
             return Err(Error::DataLength { shape: shape.to_vec(), len });
         }
         Ok(Self::packed(shape, 0))
     }
 
-    pub(super) fn strided(
+    pub(crate) fn strided(
         shape: &[usize],
         strides: &[isize],
         offset: usize,
@@ -133,7 +133,7 @@ impl Layout {
 
     /// The lowest and highest index in the data of a layout that is not empty. The lengths less one
     /// sum to under 2^63, so no strides can overflow this.
-    pub(super) fn reach(&self) -> (i128, i128) {
+    pub(crate) fn reach(&self) -> (i128, i128) {
         self.axes().fold(
             (self.offset as i128, self.offset as i128),
             |(low, high), (len, stride)| {
@@ -175,7 +175,7 @@ impl Layout {
         self.shape.iter().product()
     }
 
-    pub(super) fn permute(&self, axes: &[isize]) -> Result<Self, Error> {
+    pub(crate) fn permute(&self, axes: &[isize]) -> Result<Self, Error> {
         let rank = self.shape.len();
         AxisSet::new(axes, rank)?;
         if axes.len() != rank {
@@ -189,7 +189,7 @@ impl Layout {
         Ok(layout)
     }
 
-    pub(super) fn slice_axis(
+    pub(crate) fn slice_axis(
         &self,
         axis: isize,
         range: impl RangeBounds<usize>,
@@ -224,7 +224,7 @@ impl Layout {
         Ok(layout)
     }
 
-    pub(super) fn insert_axis(&self, axis: isize) -> Result<Self, Error> {
+    pub(crate) fn insert_axis(&self, axis: isize) -> Result<Self, Error> {
         let index = axis_index(axis, self.shape.len() + 1)?;
         let mut layout = self.clone();
         layout.shape.insert(index, 1);
@@ -253,7 +253,7 @@ impl Layout {
         Ok(Self { shape: shape.into(), strides, offset: self.offset })
     }
 
-    pub(super) fn reshape(&self, shape: &[usize]) -> Result<Self, Error> {
+    pub(crate) fn reshape(&self, shape: &[usize]) -> Result<Self, Error> {
         if checked_size(shape)? != self.size() {
             return Err(Error::ReshapeSize { from: self.shape.to_vec(), to: shape.to_vec() });
         }

@@ -6,8 +6,6 @@
 
 use std::marker::PhantomData;
 
-use super::ViewMut;
-
 /// `len` places from `start`. Those that the layout beside it names are borrowed as a `&[T]`'s are.
 pub(crate) struct Memory<'a, T> {
     start: *const T,
@@ -85,25 +83,5 @@ impl<'a, T> MemoryMut<'a, T> {
     #[inline]
     pub(crate) fn raw(&mut self) -> (*mut T, usize) {
         (self.start, self.len)
-    }
-}
-
-impl<T> ViewMut<'_, T> {
-    /// Changes every element.
-    pub(super) fn update(&mut self, change: &impl Fn(&mut T)) {
-        if self.layout.size() > 0 {
-            self.update_from(0, self.layout.offset, change);
-        }
-    }
-
-    fn update_from(&mut self, axis: usize, at: usize, change: &impl Fn(&mut T)) {
-        let Some((len, stride)) = self.layout.axes().nth(axis) else {
-            assert!(at < self.data.len);
-            // SAFETY: `update` walks the layout, so it names this element, which is borrowed mutably.
-            return change(unsafe { &mut *self.data.start.add(at) });
-        };
-        for index in 0..len {
-            self.update_from(axis + 1, at.wrapping_add_signed(index as isize * stride), change);
-        }
     }
 }

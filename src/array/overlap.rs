@@ -6,7 +6,7 @@ use super::layout::Layout;
 use crate::{Error, MAX_RANK};
 
 /// Refuses exactly the layouts that overlap themselves.
-pub(super) fn check_disjoint(layout: &Layout) -> Result<(), Error> {
+pub(crate) fn check_disjoint(layout: &Layout) -> Result<(), Error> {
     if layout.size() == 0 {
         return Ok(());
     }

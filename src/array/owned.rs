@@ -1,5 +1,7 @@
 //! The result of a reduction.
 
+use std::ops::{Index, IndexMut};
+
 use super::layout::Layout;
 use super::{MemoryMut, Shape, View, ViewMut};
 use crate::Error;
@@ -66,6 +68,61 @@ impl<T> Array<T> {
     /// ```
     pub fn as_mut_slice(&mut self) -> &mut [T] {
         &mut self.data
+    }
+
+    /// Each element, in row-major order. A `for` loop over an array, or a reference to one, gives the same.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let doubled = broadcast(op::Mul, &[1.0f32, 2.0], 2.0).run()?;
+    /// assert!(doubled.iter().eq(&[2.0, 4.0]));
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn iter(&self) -> std::slice::Iter<'_, T> {
+        self.data.iter()
+    }
+
+    /// The element with one index for each axis, or `None` if there is no such element. `array[[i, j]]`
+    /// panics there instead, and `array[i]` is short for `array[[i]]`.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let table = broadcast(op::Add, &View::new(&[10, 20], &[2, 1])?, &[1, 2, 3]).run()?;
+    /// assert_eq!((table.get(&[1, 2]), table[[0, 1]]), (Some(&23), 12));
+    /// assert_eq!((table.get(&[0, 3]), table.get(&[1])), (None, None));
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn get(&self, index: &[usize]) -> Option<&T> {
+        self.offset(index).map(|offset| &self.data[offset])
+    }
+
+    fn offset(&self, index: &[usize]) -> Option<usize> {
+        let start = (index.len() == self.shape.len()).then_some(0)?;
+        index
+            .iter()
+            .zip(&self.shape)
+            .try_fold(start, |offset, (&at, &len)| (at < len).then(|| offset * len + at))
+    }
+
+    #[track_caller]
+    fn expect_offset(&self, index: &[usize]) -> usize {
+        let Some(offset) = self.offset(index) else {
+            panic!("index {index:?} is not in an array of shape {:?}", self.shape());
+        };
+        offset
+    }
+
+    /// The same elements, in the same order, under another shape of the same size. Nothing is copied.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let line = broadcast(op::Mul, &[1, 2, 3, 4], 2).run()?;
+    /// assert_eq!(line.reshape(&[2, 2])?[[1, 0]], 6);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn reshape(self, shape: &[usize]) -> Result<Self, Error> {
+        self.view().reshape(shape)?;
+        Ok(Self::new(self.data, shape.into()))
     }
 
     /// Each line along the last axis, in order. An array with no axes is one row of one element.
@@ -139,6 +196,51 @@ impl<T> Array<T> {
     /// ```
     pub fn view_mut(&mut self) -> ViewMut<'_, T> {
         ViewMut { data: MemoryMut::new(&mut self.data), layout: Layout::packed(&self.shape, 0) }
+    }
+}
+
+macro_rules! indexing {
+    ($([$($generics:tt)*] $type:ty: |$index:ident| $all:expr;)*) => {$(
+        impl<T, $($generics)*> Index<$type> for Array<T> {
+            type Output = T;
+
+            #[track_caller]
+            fn index(&self, $index: $type) -> &T {
+                &self.data[self.expect_offset($all)]
+            }
+        }
+
+        impl<T, $($generics)*> IndexMut<$type> for Array<T> {
+            #[track_caller]
+            fn index_mut(&mut self, $index: $type) -> &mut T {
+                let offset = self.expect_offset($all);
+                &mut self.data[offset]
+            }
+        }
+    )*};
+}
+
+indexing! {
+    [] usize: |index| &[index];
+    [const N: usize] [usize; N]: |index| &index;
+    [] &[usize]: |index| index;
+}
+
+impl<T> IntoIterator for Array<T> {
+    type Item = T;
+    type IntoIter = std::vec::IntoIter<T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.data.into_iter()
+    }
+}
+
+impl<'a, T> IntoIterator for &'a Array<T> {
+    type Item = &'a T;
+    type IntoIter = std::slice::Iter<'a, T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
     }
 }
 

@@ -15,12 +15,15 @@ pub trait Promote<U>: Element {
 }
 
 macro_rules! promotions {
-    ($columns:tt $($row:ident: $commons:tt)*) => { $(promotions!(@row $row $columns $commons);)* };
-    (@row $row:ident [$($column:ident)*] [$($common:ident)*]) => {$(
+    (@one $row:ty, $column:ty, $common:ty) => {
         impl Promote<$column> for $row {
             type Common = $common;
         }
-    )*};
+    };
+    ($columns:tt $($row:ident: $commons:tt)*) => { $(promotions!(@row $row $columns $commons);)* };
+    (@row $row:ident [$($column:ident)*] [$($common:ident)*]) => {
+        $(promotions!(@one $row, $column, $common);)*
+    };
 }
 
 // NumPy lacks `bf16`. It goes as `f16` does, and the two meet in `f32`.
@@ -41,6 +44,22 @@ promotions! {
     f64:  [f64  f64  f64 f64 f64 f64  f64 f64 f64 f64 f64  f64 f64 c64 c64]
     c32:  [c32  c32  c32 c64 c64 c32  c32 c64 c64 c32 c32  c32 c64 c32 c64]
     c64:  [c64  c64  c64 c64 c64 c64  c64 c64 c64 c64 c64  c64 c64 c64 c64]
+}
+
+/// `usize` goes as `u64` does, but stays itself beside the types that it holds on every target.
+macro_rules! with_usize {
+    ($($($other:ident)*: $common:ty;)*) => {$($(
+        promotions!(@one usize, $other, $common);
+        promotions!(@one $other, usize, $common);
+    )*)*};
+}
+
+promotions!(@one usize, usize, usize);
+with_usize! {
+    bool u8 u16 u32: usize;
+    u64: u64;
+    i8 i16 i32 i64 f16 bf16 f32 f64: f64;
+    c32 c64: c64;
 }
 
 /// An element type whose arrays go with a plain number `N`, which counts as an element `As`.
@@ -83,8 +102,8 @@ macro_rules! numbers {
 
 // Half floats are computed in f32, so a number beside them can keep the range of that.
 numbers! {
-    bool u8 u16 u32 u64 i8 i16 i32 i64 c32: f32 => f32, f32::from;
-    bool u8 u16 u32 u64 i8 i16 i32 i64 c64: f64 => f64, f64::from;
+    bool u8 u16 u32 u64 usize i8 i16 i32 i64 c32: f32 => f32, f32::from;
+    bool u8 u16 u32 u64 usize i8 i16 i32 i64 c64: f64 => f64, f64::from;
     f16: f32 => f16, rounded::<{ f16::MANTISSA_DIGITS }>;
     bf16: f32 => bf16, rounded::<{ bf16::MANTISSA_DIGITS }>;
     f32: c32 => c32, c32::from;

@@ -16,8 +16,8 @@ use crate::Error;
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 pub struct View<'a, T> {
-    pub(super) data: &'a [T],
-    pub(super) layout: Layout,
+    pub(crate) data: &'a [T],
+    pub(crate) layout: Layout,
 }
 
 impl<'a, T> View<'a, T> {

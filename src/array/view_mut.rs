@@ -21,8 +21,8 @@ use crate::Error;
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 pub struct ViewMut<'a, T> {
-    pub(super) data: MemoryMut<'a, T>,
-    pub(super) layout: Layout,
+    pub(crate) data: MemoryMut<'a, T>,
+    pub(crate) layout: Layout,
 }
 
 impl<'a, T> ViewMut<'a, T> {
@@ -128,27 +128,8 @@ impl<'a, T> ViewMut<'a, T> {
         Ok(Self { layout: self.layout.reshape(shape)?, data: self.data })
     }
 
-    /// Sets every element to `value`, or to what `combine` makes of the two.
-    pub(crate) fn fill(&mut self, value: T, combine: Option<impl Fn(T, T) -> T>)
-    where
-        T: Copy,
-    {
-        let change = |held: &mut T| *held = combine.as_ref().map_or(value, |it| it(*held, value));
-        self.update(&change);
-    }
-
-    /// The same elements, without the axes of length 1.
-    pub(crate) fn squeezed(&mut self) -> ViewMut<'_, T> {
-        let axes = self.layout.axes().filter(|&(len, _)| len != 1);
-        ViewMut { layout: Layout::of_axes(axes, self.layout.offset), data: self.data.reborrowed() }
-    }
-
     pub(crate) fn reborrowed(&mut self) -> ViewMut<'_, T> {
         ViewMut { data: self.data.reborrowed(), layout: self.layout.clone() }
-    }
-
-    pub(crate) fn layout(&self) -> &Layout {
-        &self.layout
     }
 
     /// Where its data starts and how long that is, and which of those elements are its own.

@@ -95,7 +95,7 @@ fn unsupported(
     }
 }
 
-/// As [`reduce`](crate::reduce).
+/// As [`reduce`](crate::reduce()).
 ///
 /// ```no_run,standalone_crate
 /// # use lanefold::dynamic::{self, DynView, Op, Options};
@@ -240,7 +240,7 @@ fn nearest<O: PairReduction<T, Output: Results + PartialOrd + Default>, T: Eleme
     both(if largest { call.largest(k) } else { call.smallest(k) }?)
 }
 
-/// As [`broadcast`](crate::broadcast), for operands of one type.
+/// As [`broadcast`](crate::broadcast()), for operands of one type.
 ///
 /// ```no_run,standalone_crate
 /// # use lanefold::dynamic::{self, DynView, Op, Options};

@@ -2,12 +2,12 @@
 
 use num_complex::Complex;
 
+use super::conversion::power_of_two;
 use super::each_part::EachPart;
 use super::exact::{CarriedSum, CheckedProduct, most_terms, product_overflows};
-use super::intake::power_of_two;
+use super::folds::PlainProduct;
 use super::products::{ComplexProduct, times};
-use super::rescues::{RescaledMean, rescaled_sum};
-use super::wrapping::WrappingProd;
+use super::retries::{RescaledMean, rescaled_sum};
 
 lanefold_macros::reductions! {
     crate;
@@ -36,43 +36,43 @@ lanefold_macros::reductions! {
         ///
         /// # Panics
         ///
-        /// If a sum of integers overflows 64 bits. [`reduce`](crate::reduce) gives an error instead.
+        /// If a sum of integers overflows 64 bits. [`reduce`](crate::reduce()) gives an error instead.
         pub fn sum;
 
         // A block is too short to overflow these lanes: 256 elements of a column, and about 32768
         // of a row.
         types {
-            bool | u8 => { lane: u16, row_lane: u32, total: Wide, output: Wide, rescue: CarriedSum },
-            i8 => { lane: i16, row_lane: i32, total: Wide, output: Wide, rescue: CarriedSum },
-            u16 => { lane: u32, total: Wide, output: Wide, rescue: CarriedSum },
-            i16 => { lane: i32, total: Wide, output: Wide, rescue: CarriedSum },
-            u32 | i32 => { lane: Wide, output: Wide, rescue: CarriedSum },
+            bool | u8 => { lane: u16, row_lane: u32, total: Wide, output: Wide, retry: CarriedSum },
+            i8 => { lane: i16, row_lane: i32, total: Wide, output: Wide, retry: CarriedSum },
+            u16 => { lane: u32, total: Wide, output: Wide, retry: CarriedSum },
+            i16 => { lane: i32, total: Wide, output: Wide, retry: CarriedSum },
+            u32 | i32 => { lane: Wide, output: Wide, retry: CarriedSum },
             floats => { lane: Wide, output: Wide },
         }
         state = V;
         empty = 0 as Output;
         fits = most_terms(size_of::<Element>());
         accumulates = true;
-        fused = true;
+        inline_finish = true;
 
         // Adding +0 would turn a −0 into +0.
         fn identity() -> State { V::splat(-0.0 as Lane) }
         fn step(sum: State, x: V) -> State { sum + x }
         fn step_packed(sum: State, x: Packed) -> State { sum + x.sum_groups() }
         fn merge(a: State, b: State) -> State { a + b }
-        fn finish(sum: State) -> Output { sum.get() }
+        fn finish(sum: State) -> V { sum }
 
-        fn needs_rescue(_: State, count: Lane) -> bool { count as u64 > most_terms(size_of::<Element>()) }
-        fn to_rescue(sum: State) -> Rescued { (sum, V::zero()) }
+        fn needs_retry(_: State, count: V) -> Mask { count.convert::<u64>().gt(most_terms(size_of::<Element>())) }
+        fn to_retry(sum: State) -> Retried { (sum, V::zero()) }
 
         also {
-            types { u64 | i64 => { lane: Wide, output: Wide, rescue: CarriedSum } }
+            types { u64 | i64 => { lane: Wide, output: Wide, retry: CarriedSum } }
             fold = CarriedSum;
             fits = 1;
 
-            fn finish((sum, _): State) -> Output { sum.get() }
-            fn needs_rescue((_, wraps): State) -> bool { wraps.get() != 0 }
-            fn to_rescue(sum: State) -> Rescued { sum }
+            fn finish((sum, _): State) -> V { sum }
+            fn needs_retry((_, wraps): State) -> Mask { !wraps.equals(0) }
+            fn to_retry(sum: State) -> Retried { sum }
         }
 
         also {
@@ -80,7 +80,7 @@ lanefold_macros::reductions! {
             fold = EachPart<Sum>;
             empty = Complex::new(0.0, 0.0);
 
-            fn finish((re, im): State) -> Output { Complex::new(re.get(), im.get()) }
+            fn finish((re, im): State) -> (V, V) { (re, im) }
         }
     }
 
@@ -106,7 +106,7 @@ lanefold_macros::reductions! {
         ///
         /// # Panics
         ///
-        /// If a product of integers overflows 64 bits. [`reduce`](crate::reduce) gives an error instead.
+        /// If a product of integers overflows 64 bits. [`reduce`](crate::reduce()) gives an error instead.
         pub fn prod;
 
         // The product is `fraction·2^exponent`. A block is too short for its exponent to round in an f32.
@@ -118,26 +118,26 @@ lanefold_macros::reductions! {
         fn identity() -> State { (V::one(), V::zero()) }
         fn step(product: State, x: V) -> State { times(product, (x, -V::zero())) }
         fn merge(a: State, b: State) -> State { times(a, b) }
-        fn finish((fraction, exponent): State) -> Output { fraction.times_two_to(exponent).cast() }
+        fn finish((fraction, exponent): State) -> V { fraction.times_two_to(exponent) }
 
         also {
             types { bool => { lane: Native, total: Wide, output: Wide } }
-            fold = WrappingProd;
+            fold = PlainProduct;
 
-            fn finish(product: State) -> Output { product.get() }
+            fn finish(product: State) -> V { product }
         }
 
         also {
             types {
-                u64 | i64 => { lane: Wide, output: Wide, rescue: CheckedProduct },
-                integers => { through: Converted<Wide>, lane: Wide, output: Wide, rescue: CheckedProduct },
+                u64 | i64 => { lane: Wide, output: Wide, retry: CheckedProduct },
+                integers => { through: ToLanes<Wide>, lane: Wide, output: Wide, retry: CheckedProduct },
             }
             fold = CheckedProduct;
             fits = 1;
 
-            fn finish((product, _): State) -> Output { product.get() }
-            fn needs_rescue(product: State) -> bool { product_overflows(product) }
-            fn to_rescue(product: State) -> Rescued { product }
+            fn finish((product, _): State) -> V { product }
+            fn needs_retry(product: State) -> Mask { product_overflows(product) }
+            fn to_retry(product: State) -> Retried { product }
         }
 
         also {
@@ -145,8 +145,8 @@ lanefold_macros::reductions! {
             fold = ComplexProduct;
             empty = Complex::new(1.0, 0.0);
 
-            fn finish(((re, im), exponent): State) -> Output {
-                Complex::new(re.times_two_to(exponent).cast(), im.times_two_to(exponent).cast())
+            fn finish(((re, im), exponent): State) -> (V, V) {
+                (re.times_two_to(exponent), im.times_two_to(exponent))
             }
         }
     }
@@ -175,37 +175,35 @@ lanefold_macros::reductions! {
             i16 => { lane: i32, total: Float, output: Float },
             u32 | i32 => { lane: Wide, total: Float, output: Float },
             f16 => { lane: Float, output: Float },
-            floats => { lane: Float, output: Float, rescue: RescaledMean },
+            floats => { lane: Float, output: Float, retry: RescaledMean },
         }
         fold = Sum;
         empty = Output::NAN;
-        fused = true;
+        inline_finish = true;
 
-        fn finish(sum: State, count: Lane) -> Output { sum.get() / count }
-        fn needs_rescue(sum: State) -> bool { !sum.get().is_finite() }
-        fn to_rescue(sum: State) -> Rescued { rescaled_sum(sum.cast()) }
+        fn finish(sum: State, count: V) -> V { sum / count }
+        fn needs_retry(sum: State) -> Mask { !sum.is_finite() }
+        fn to_retry(sum: State) -> Retried { rescaled_sum(sum.cast()) }
 
         also {
             types { u64 | i64 => { lane: Wide, output: f64 } }
             fold = CarriedSum;
 
-            fn finish((sum, wraps): State, count: Lane) -> Output {
-                (wraps.cast::<f64>() * power_of_two(64) + sum.cast::<f64>()) / count as u64 as f64
+            fn finish((sum, wraps): State, count: V) -> V {
+                (wraps.convert::<f64>() * power_of_two(64) + sum.convert::<f64>()) / count.convert::<u64>().convert::<f64>()
             }
         }
 
         also {
-            types { complex => { lane: Real, output: Element, rescue: RescaledMean } }
+            types { complex => { lane: Real, output: Element, retry: RescaledMean } }
             fold = EachPart<Sum>;
             empty = Complex::new(Real::NAN, Real::NAN);
 
-            fn finish((re, im): State, count: Lane) -> Output {
-                Complex::new(re.get() / count, im.get() / count)
-            }
+            fn finish((re, im): State, count: V) -> (V, V) { (re / count, im / count) }
 
-            fn needs_rescue((re, im): State) -> bool { !re.get().is_finite() | !im.get().is_finite() }
+            fn needs_retry((re, im): State) -> Mask { !(re.is_finite() & im.is_finite()) }
 
-            fn to_rescue((re, im): State) -> Rescued {
+            fn to_retry((re, im): State) -> Retried {
                 (rescaled_sum(re.cast()), rescaled_sum(im.cast()))
             }
         }

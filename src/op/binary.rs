@@ -1,6 +1,6 @@
 //! Arithmetic on two elements. Half floats are combined in `f32`, and the result is rounded once more.
 
-use super::complex_rescues::{Product, Quotient};
+use super::complex_retries::{Product, Quotient};
 use super::folds::{Pair, times};
 use crate::simd::{Float, Simd, Vector};
 
@@ -60,7 +60,7 @@ lanefold_macros::reductions! {
 
         also {
             types { complex => { lane: Real, output: Element } }
-            rescue = Product;
+            retry = Product;
             fn apply(a: (V, V), b: (V, V)) -> (V, V) { times(a, b) }
         }
     }
@@ -82,7 +82,7 @@ lanefold_macros::reductions! {
 
         also {
             types { complex => { lane: Real, output: Element } }
-            rescue = Quotient;
+            retry = Quotient;
             fn apply(a: (V, V), b: (V, V)) -> (V, V) { quotient(a, b) }
         }
     }

@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::traits::{Fold, Folding, Params, State};
+use super::fold::{Fold, Folding, State};
+use super::params::Params;
 use crate::simd::{Lane, Parts, Position, Simd, Vector};
 
 /// Its state is a pair of `F`'s.
@@ -16,7 +17,7 @@ impl<F: Folding> Folding for EachPart<F> {
     const SYMMETRIC: bool = F::SYMMETRIC;
     const PACKS: bool = false;
     const NEEDS_FIRST: bool = F::NEEDS_FIRST;
-    const ANCHORED: bool = F::ANCHORED;
+    const SHIFTED: bool = F::SHIFTED;
     const MULTIPLY_ADDS: bool = F::MULTIPLY_ADDS;
 }
 

@@ -1,50 +1,27 @@
 //! What a declaration of a broadcast op expands to.
 
-use super::traits::{Op, Params};
+use super::params::Params;
+use crate::array::{Cast, Element};
 use crate::simd::{Lane, Mask, Scalar, Simd, Vector};
-use crate::{Cast, Element, Error};
 
-/// An op that [`broadcast`](crate::broadcast) applies to two elements of type `T`. The ops are in
-/// [`op`](crate::op), and [`reductions!`](crate::reductions) declares more. The trait's other items are
-/// private, and it is not to be implemented by hand.
-///
-/// ```
-/// use lanefold::{Elementwise, broadcast, op};
-///
-/// let ratio: <op::Div as Elementwise<i32>>::Output = broadcast(op::Div, &[7i32], 2).scalar()?;
-/// assert_eq!(ratio, 3.5f64);
-/// # Ok::<(), lanefold::Error>(())
-/// ```
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a broadcast op for elements of type `{T}`",
-    note = "an op such as Max goes to `reduce`, and its broadcast form is Maximum; a pair op goes to `reduce_pair`",
-    note = "the module `lanefold::op` lists the broadcast ops and the types that each takes"
-)]
-pub trait Elementwise<T: Element>: Op {
+/// All that the kernel needs to know of a broadcast op on elements `T`.
+pub trait MapDeclaration<T: Element>: 'static {
     /// The type of one result.
     type Output: Element + Cast<Self::Output>;
 
     /// What both operands are loaded as.
-    #[doc(hidden)]
     type Lane: Lane;
 
     /// What redoes the complex results whose parts left the range on the way.
-    #[doc(hidden)]
-    type Rescue: ComplexRescue;
+    type Retry: ComplexRetry;
 
     /// What is done with the bits that a 64-bit integer loses as it becomes an `f64`.
-    #[doc(hidden)]
     const RESIDUALS: Residuals;
 
-    /// Refuses parameters that do not suit the op, or this type.
-    #[doc(hidden)]
-    #[inline]
-    fn check(&self) -> Result<(), Error> {
-        self.check_params()
-    }
+    /// As for a reduction.
+    const BUILT_IN_NAME: &'static str;
 
     /// The parts of the results, from those of the first operand and then of the second.
-    #[doc(hidden)]
     fn apply<S: Simd>(
         parts: &[Vector<S, Self::Lane>],
         params: &Params,
@@ -63,7 +40,7 @@ pub enum Residuals {
 }
 
 /// A slower way to a complex result. Its arguments are the parts of the first operand and of the second.
-pub trait ComplexRescue: 'static {
+pub trait ComplexRetry: 'static {
     /// Whether it is ever needed.
     const EXISTS: bool = true;
 
@@ -76,7 +53,7 @@ pub trait ComplexRescue: 'static {
 }
 
 /// For an op that has none.
-impl ComplexRescue for () {
+impl ComplexRetry for () {
     const EXISTS: bool = false;
 
     #[inline(always)]

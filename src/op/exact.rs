@@ -1,43 +1,43 @@
 //! Integer totals that know whether they fit 64 bits. They are not public.
 //!
-//! Each is the fold of the types that can overflow in a few elements, and the rescue of the narrower
-//! ones. An overflow is reported by a rescue, so that no fast path needs a way to report it.
+//! Each is the fold of the types that can overflow in a few elements, and the retry of the narrower
+//! ones. An overflow is reported by a retry, so that no fast path needs a way to report it.
 
 use std::cmp::Ordering;
 
+use super::conversion::power_of_two;
 use super::folds::Pair;
-use super::intake::power_of_two;
-use crate::simd::{Lane, Scalar, Simd, Vector};
+use crate::simd::{Lane, Mask, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
 
     /// The sum modulo 2⁶⁴, and how many times 2⁶⁴ the true one is above that.
     pub op CarriedSum {
-        types { bool | integers => { through: Converted<Wide>, lane: Wide, output: Wide } }
+        types { bool | integers => { through: ToLanes<Wide>, lane: Wide, output: Wide } }
         state = (V, V);
 
         fn identity() -> State { (V::zero(), V::zero()) }
         fn step(sum: State, x: V) -> State { add_carrying(sum, x) }
         fn merge(a: State, b: State) -> State { add_carrying((a.0, a.1 + b.1), b.0) }
-        fn finish((sum, _): State) -> Output { sum.get() }
+        fn finish((sum, _): State) -> V { sum }
         fn excess((_, wraps): State) -> Ordering { wraps.get().cmp(&0) }
     }
 
     /// The product modulo 2⁶⁴, and the bits of the same product in `f64`.
     pub op CheckedProduct {
-        types { integers => { through: Converted<Wide>, lane: Wide, output: Wide } }
+        types { integers => { through: ToLanes<Wide>, lane: Wide, output: Wide } }
         state = (V, V);
 
         fn identity() -> State { (V::one(), estimate(V::one())) }
         fn first(x: V) -> State { (x, estimate(x)) }
         fn step(product: State, x: V) -> State { times(product, (x, estimate(x))) }
         fn merge(a: State, b: State) -> State { times(a, b) }
-        fn finish((product, _): State) -> Output { product.get() }
+        fn finish((product, _): State) -> V { product }
 
         fn excess(product: State) -> Ordering {
             let sign = product.1.reinterpret::<f64>().get().total_cmp(&0.0);
-            if product_overflows(product) { sign } else { Ordering::Equal }
+            if product_overflows(product).0 { sign } else { Ordering::Equal }
         }
     }
 
@@ -45,15 +45,15 @@ lanefold_macros::reductions! {
     /// its side, so that `smallest` and `largest` can rank it.
     pub pair op CarriedDot {
         types {
-            bool | u8 | u16 | u32 | i8 | i16 | i32 => { through: Converted<Wide>, lane: Wide, output: Wide },
+            bool | u8 | u16 | u32 | i8 | i16 | i32 => { through: ToLanes<Wide>, lane: Wide, output: Wide },
         }
         state = (V, V);
 
         fn identity() -> State { (V::zero(), V::zero()) }
         fn step(sum: State, x: V, y: V) -> State { add_carrying(sum, x * y) }
         fn merge(a: State, b: State) -> State { add_carrying((a.0, a.1 + b.1), b.0) }
-        fn finish((sum, wraps): State) -> Output {
-            choose(wraps.get().cmp(&0), [Output::MIN, sum.get(), Output::MAX])
+        fn finish((sum, wraps): State) -> V {
+            saturated(sum, wraps)
         }
 
         fn excess((_, wraps): State) -> Ordering { wraps.get().cmp(&0) }
@@ -61,7 +61,7 @@ lanefold_macros::reductions! {
 
     /// The same for products of 128 bits, whose count of wraps is a carried sum itself.
     pub pair op WideDot {
-        types { u64 | i64 => { through: Converted<Wide>, lane: Wide, output: Wide } }
+        types { u64 | i64 => { through: ToLanes<Wide>, lane: Wide, output: Wide } }
         state = (V, (V, V));
 
         fn identity() -> State { (V::zero(), (V::zero(), V::zero())) }
@@ -77,20 +77,19 @@ lanefold_macros::reductions! {
             (sum, add_carrying(add_carrying((a.1.0, a.1.1 + b.1.1), b.1.0), carry))
         }
 
-        fn finish((sum, (low, high)): State) -> Output {
-            choose((high.get(), low.get()).cmp(&(0, 0)), [Output::MIN, sum.get(), Output::MAX])
+        fn finish((sum, (low, high)): State) -> V {
+            saturated(sum, low.replace(!high.equals(0), high))
         }
 
         fn excess((_, (low, high)): State) -> Ordering { (high.get(), low.get()).cmp(&(0, 0)) }
     }
 }
 
-fn choose<T>(excess: Ordering, [below, within, above]: [T; 3]) -> T {
-    match excess {
-        Ordering::Less => below,
-        Ordering::Equal => within,
-        Ordering::Greater => above,
-    }
+/// The sum, or if it has wrapped, the limit on that side. The nearest of all pairs are ranked by this.
+#[inline(always)]
+fn saturated<S: Simd, L: Lane>(sum: Vector<S, L>, wraps: Vector<S, L>) -> Vector<S, L> {
+    sum.replace(wraps.lt(0), Vector::splat(L::LOWEST))
+        .replace(wraps.gt(0), Vector::splat(L::HIGHEST))
 }
 
 /// The most terms of up to `bytes` each, of which any sum fits 64 bits.
@@ -139,6 +138,9 @@ fn times<S: Simd, L: Lane>(a: Pair<S, L>, b: Pair<S, L>) -> Pair<S, L> {
 /// A product that wrapped is a multiple of 2⁶⁴ from its estimate, and one that fits is within a few
 /// roundings. An estimate is NaN only as ∞ times 0, where the product of 0 is right.
 #[inline(always)]
-pub(super) fn product_overflows<L: Lane>((product, estimate): Pair<Scalar, L>) -> bool {
-    (estimate.reinterpret::<f64>().get() - product.cast::<f64>()).abs() > power_of_two(62)
+pub(super) fn product_overflows<S: Simd, L: Lane>((product, estimate): Pair<S, L>) -> Mask<S, L> {
+    (estimate.reinterpret::<f64>() - product.convert::<f64>())
+        .abs()
+        .gt(power_of_two(62))
+        .for_lanes()
 }

@@ -1,7 +1,8 @@
 //! The logarithm of a sum of exponentials.
 
-use super::rescues::ShiftedLogSumExp;
-use crate::simd::{Float, Scalar, Vector};
+use super::folds::Pair;
+use super::retries::{ShiftedLogSumExp, log_of_shifted};
+use crate::simd::{Float, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
@@ -28,8 +29,8 @@ lanefold_macros::reductions! {
         pub fn logsumexp;
 
         types {
-            f16 | bf16 => { through: Converted<f32>, lane: f32, output: Float, rescue: ShiftedLogSumExp },
-            reals => { lane: Float, output: Float, rescue: ShiftedLogSumExp },
+            f16 | bf16 => { through: ToLanes<f32>, lane: f32, output: Float, retry: ShiftedLogSumExp },
+            reals => { lane: Float, output: Float, retry: ShiftedLogSumExp },
         }
         // The largest number, and the sum of the exponentials, which holds anything if that is too large.
         state = (V, V);
@@ -40,35 +41,28 @@ lanefold_macros::reductions! {
 
         fn step((largest, sum): State, x: V) -> State {
             let (fraction, scale) = x.quick_exp();
-            (x.at_least(largest), fraction.mul_add(scale, sum))
+            (x.at_least(largest), fraction.quick_mul_add(scale, sum))
         }
 
         fn merge(a: State, b: State) -> State { (a.0.at_least(b.0), a.1 + b.1) }
-        fn finish(state: State) -> Output { log_of_shifted(shifted(state)).get() }
+        fn finish(state: State) -> V { log_of_shifted(shifted(state)) }
 
         // Within the limit, the terms that underflow do not show.
-        fn needs_rescue((largest, sum): State) -> bool {
+        fn needs_retry((largest, sum): State) -> Mask {
             let limit = if size_of::<Lane>() == 4 { 55.0 } else { 600.0 };
-            (largest.abs().get() > limit) | (sum.get() == Lane::HIGHEST)
+            largest.abs().gt(limit) | sum.equals(Lane::HIGHEST)
         }
 
-        fn to_rescue(state: State) -> Rescued { shifted(state) }
+        fn to_retry(state: State) -> Retried { shifted(state) }
     }
 }
 
-type State<L> = (Vector<Scalar, L>, Vector<Scalar, L>);
-
 /// The sum over its largest term. That term's error cancels, so a lone element is its own result.
 #[inline(always)]
-fn shifted<L: Float>((largest, sum): State<L>) -> State<L> {
+fn shifted<S: Simd, L: Float>((largest, sum): Pair<S, L>) -> Pair<S, L> {
     let (fraction, scale) = largest.quick_exp();
     let ratio = sum / (fraction * scale);
     // The kernel may have rounded that term's last bits another way.
     let near_one = 1.0 + 3.0 * if L::SIZE == 4 { f32::EPSILON.into() } else { f64::EPSILON };
     (largest, ratio.replace(ratio.lt(Vector::constant(near_one)), Vector::one()))
-}
-
-#[inline(always)]
-pub(super) fn log_of_shifted<L: Float>((largest, sum): State<L>) -> Vector<Scalar, L> {
-    largest + sum.ln()
 }

@@ -3,7 +3,7 @@
 use super::folds::{BitRange, extremes_of};
 use super::half_extremes::{HalfMax, HalfMin};
 use crate::NO_INDEX;
-use crate::simd::{Lane, Mask, Narrow, Position, Simd, Vector};
+use crate::simd::{Lane, Mask, Position, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
@@ -33,21 +33,21 @@ lanefold_macros::reductions! {
         idempotent = true;
         if_all_nan = Output::NAN;
         accumulates = true;
-        fused = true;
+        inline_finish = true;
 
         fn identity() -> State { V::splat(Lane::HIGHEST) }
         fn first(x: V) -> State { x }
         fn step(lowest: State, x: V) -> State { lowest.minimum(x) }
         fn merge(a: State, b: State) -> State { a.minimum(b) }
-        fn finish(lowest: State) -> Output { lowest.get().narrow() }
+        fn finish(lowest: State) -> V { lowest }
 
         also {
             types { f16 | bf16 => { through: Bits<i16>, lane: i16, output: Element } }
             fold = HalfMin<Element>;
             if_all_nan = Output::NAN;
-            fused = true;
+            inline_finish = true;
 
-            fn finish(key: State) -> Output { HalfMin::value(key) }
+            fn finish(key: State) -> _ { HalfMin::<Element>::value(key) }
         }
     }
 
@@ -75,21 +75,21 @@ lanefold_macros::reductions! {
         idempotent = true;
         if_all_nan = Output::NAN;
         accumulates = true;
-        fused = true;
+        inline_finish = true;
 
         fn identity() -> State { to_peak(V::splat(Lane::LOWEST)) }
         fn first(x: V) -> State { to_peak(x) }
         fn step(peak: State, x: V) -> State { higher_peak(peak, to_peak(x)) }
         fn merge(a: State, b: State) -> State { higher_peak(a, b) }
-        fn finish(peak: State) -> Output { to_peak(peak).get().narrow() }
+        fn finish(peak: State) -> V { to_peak(peak) }
 
         also {
             types { f16 | bf16 => { through: Bits<i16>, lane: i16, output: Element } }
             fold = HalfMax<Element>;
             if_all_nan = Output::NAN;
-            fused = true;
+            inline_finish = true;
 
-            fn finish(key: State) -> Output { HalfMax::value(key) }
+            fn finish(key: State) -> _ { HalfMax::<Element>::value(key) }
         }
     }
 
@@ -117,12 +117,12 @@ lanefold_macros::reductions! {
         state = (V, At);
         idempotent = true;
         if_all_masked = NO_INDEX;
-        fused = true;
+        inline_finish = true;
 
         fn identity() -> State { (V::splat(Lane::HIGHEST), At::zero()) }
         fn step(best: State, x: V, at: At) -> State { track(best, best.0.keep_lowest(x), at) }
         fn merge(a: State, b: State) -> State { lower(a, b) }
-        fn finish((_, at): State) -> Output { at.get() }
+        fn finish((_, at): State) -> At { at }
     }
 
     /// The index of the first NaN, or else of the first largest element. −0 ties with +0.
@@ -149,12 +149,12 @@ lanefold_macros::reductions! {
         state = (V, At);
         idempotent = true;
         if_all_masked = NO_INDEX;
-        fused = true;
+        inline_finish = true;
 
         fn identity() -> State { (V::splat(Lane::LOWEST), At::zero()) }
         fn step(best: State, x: V, at: At) -> State { track(best, best.0.keep_highest(x), at) }
         fn merge(a: State, b: State) -> State { higher(a, b) }
-        fn finish((_, at): State) -> Output { at.get() }
+        fn finish((_, at): State) -> At { at }
     }
 
     /// The [`Min`] and the [`Max`], in one pass.
@@ -184,9 +184,7 @@ lanefold_macros::reductions! {
         fn step((low, high): State, x: V) -> State { (low.minimum(x), higher_number(high, x)) }
         fn merge(a: State, b: State) -> State { (a.0.minimum(b.0), higher_number(a.1, b.1)) }
 
-        fn finish((low, high): State) -> Output {
-            (low.get().narrow(), high.replace(low.is_nan(), low).get().narrow())
-        }
+        fn finish((low, high): State) -> (V, V) { (low, high.replace(low.is_nan(), low)) }
 
         also {
             types { floats => { lane: f32, output: (Element, Element) } }
@@ -194,10 +192,7 @@ lanefold_macros::reductions! {
             if_all_masked = (Element::INFINITY, Element::NEG_INFINITY);
             if_all_nan = (Element::NAN, Element::NAN);
 
-            fn finish(range: State) -> Output {
-                let (low, high) = extremes_of(range);
-                (low.narrow(), high.narrow())
-            }
+            fn finish(range: State) -> (V, V) { extremes_of(range) }
         }
     }
 
@@ -218,7 +213,7 @@ lanefold_macros::reductions! {
         pub fn argminmax;
 
         types {
-            f16 | bf16 => { through: Converted<f32>, lane: f32, total: Widest, output: (usize, usize) },
+            f16 | bf16 => { through: ToLanes<f32>, lane: f32, total: Widest, output: (usize, usize) },
             bool | reals => { lane: Native, total: Widest, output: (usize, usize) },
         }
         state = ((V, At), (V, At));
@@ -234,7 +229,7 @@ lanefold_macros::reductions! {
         }
 
         fn merge(a: State, b: State) -> State { (lower(a.0, b.0), higher(a.1, b.1)) }
-        fn finish((low, high): State) -> Output { (low.1.get(), high.1.get()) }
+        fn finish((low, high): State) -> (At, At) { (low.1, high.1) }
     }
 }
 

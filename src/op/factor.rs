@@ -2,8 +2,8 @@
 
 use std::fmt::Debug;
 
-use super::intake::power_of_two;
-use super::traits::{Op, Params, bad_params};
+use super::conversion::power_of_two;
+use super::params::{Op, Params, bad_params};
 use crate::Error;
 use crate::array::Convert;
 use crate::simd::{Lane, Simd, Vector};

@@ -1,11 +1,23 @@
 //! Folds that public ops run for some of their element types. They are not public.
 
-use num_complex::Complex;
-
-use crate::simd::{Lane, Scalar, Simd, Vector};
+use crate::simd::{Lane, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
+
+    /// The product of integers, which wraps.
+    pub op PlainProduct {
+        types {
+            bool => { lane: Native, total: Wide, output: Wide },
+            u64 | i64 => { lane: Wide, output: Wide },
+        }
+        state = V;
+
+        fn identity() -> State { V::one() }
+        fn step(product: State, x: V) -> State { product * x }
+        fn merge(a: State, b: State) -> State { a * b }
+        fn finish(product: State) -> V { product }
+    }
 
     /// The sum of the products of complex numbers.
     pub pair op ComplexDot {
@@ -20,7 +32,7 @@ lanefold_macros::reductions! {
         }
 
         fn merge(a: State, b: State) -> State { (a.0 + b.0, a.1 + b.1) }
-        fn finish((re, im): State) -> Output { Complex::new(re.get(), im.get()) }
+        fn finish((re, im): State) -> (V, V) { (re, im) }
     }
 
     /// The sum of bytes and that of their squares, both exact.
@@ -32,7 +44,7 @@ lanefold_macros::reductions! {
         fn identity() -> State { (V::zero(), V::zero()) }
         fn step((sum, squares): State, x: V) -> State { (sum + x, squares + x * x) }
         fn merge(a: State, b: State) -> State { (a.0 + b.0, a.1 + b.1) }
-        fn finish((sum, squares): State) -> Output { (sum.get(), squares.get()) }
+        fn finish((sum, squares): State) -> (V, V) { (sum, squares) }
     }
 
     /// The lowest and the highest bit pattern of floats, and the highest as a signed integer. They tell
@@ -46,7 +58,7 @@ lanefold_macros::reductions! {
         fn first(x: V) -> State { (x, x, x) }
         fn step(range: State, x: V) -> State { widest(range, (x, x, x)) }
         fn merge(a: State, b: State) -> State { widest(a, b) }
-        fn finish(range: State) -> Output { extremes_of(range) }
+        fn finish(range: State) -> (V, V) { extremes_of(range) }
     }
 }
 
@@ -61,10 +73,11 @@ fn widest<S: Simd>(a: Range<S>, b: Range<S>) -> Range<S> {
 
 /// The lowest pattern is the number nearest 0, which is an extreme if all have one sign.
 #[inline(always)]
-pub(super) fn extremes_of((nearest, negative, positive): Range<Scalar>) -> (f32, f32) {
-    let low = if negative.get().is_sign_negative() { negative } else { nearest }.get();
-    let high = if positive.get().is_sign_positive() { positive } else { nearest }.get();
-    if low.is_nan() || high.is_nan() { (f32::NAN, f32::NAN) } else { (low, high) }
+pub(super) fn extremes_of<S: Simd>((nearest, negative, positive): Range<S>) -> Pair<S, f32> {
+    let low = nearest.replace(negative.reinterpret::<i32>().lt(0).for_lanes(), negative);
+    let high = positive.replace(positive.reinterpret::<i32>().lt(0).for_lanes(), nearest);
+    let has_nan = low.is_nan() | high.is_nan();
+    (low.replace(has_nan, f32::NAN), high.replace(has_nan, f32::NAN))
 }
 
 pub(super) type Pair<S, L> = (Vector<S, L>, Vector<S, L>);

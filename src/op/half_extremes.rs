@@ -8,11 +8,12 @@ use std::marker::PhantomData;
 
 use half::{bf16, f16};
 
-use super::traits::{Fold, Folding, Params};
-use crate::simd::{Lane, Mask, Parts, Position, Scalar, Simd, Values, Vector};
+use super::fold::{Fold, Folding};
+use super::params::Params;
+use crate::simd::{HalfBits, Lane, Mask, Parts, Position, Simd, Values, Vector};
 
 /// A float of 16 bits.
-pub trait Half: bytemuck::Pod {
+pub trait Half: 'static {
     /// The bits of ∞. Those above them are NaNs.
     const INFINITY: i16;
 }
@@ -42,8 +43,8 @@ impl<H: Half, const IS_MAX: bool> HalfExtreme<H, IS_MAX> {
     const SHIFT: i16 = if IS_MAX { H::INFINITY - i16::MAX } else { i16::MAX - H::INFINITY };
 
     #[inline(always)]
-    pub(super) fn value(key: Vector<Scalar, i16>) -> H {
-        bytemuck::cast(flipped(key - Vector::splat(Self::SHIFT)).get())
+    pub(super) fn value<S: Simd>(key: Vector<S, i16>) -> HalfBits<S> {
+        HalfBits(flipped(key - Self::SHIFT).bits())
     }
 }
 
@@ -55,7 +56,7 @@ impl<H: Half, const IS_MAX: bool> Folding for HalfExtreme<H, IS_MAX> {
     const SYMMETRIC: bool = true;
     const PACKS: bool = false;
     const NEEDS_FIRST: bool = false;
-    const ANCHORED: bool = false;
+    const SHIFTED: bool = false;
     const MULTIPLY_ADDS: bool = false;
 }
 

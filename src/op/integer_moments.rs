@@ -1,12 +1,13 @@
 //! The state behind variances of 64-bit integers, whose distances must be taken before they are
-//! rounded to `f64`. It is that of [`Moments`](super::moments::Moments), but its anchor has the bits of
+//! rounded to `f64`. It is that of [`Moments`](super::moments::Moments), but its origin has the bits of
 //! an integer.
 
 use std::marker::PhantomData;
 
+use super::fold::{Fold, Folding};
 use super::moments::{Moments, Sums, joined, with_distance};
-use super::traits::{Fold, Folding, Params};
-use crate::simd::{Lane, Position, Scalar, Simd, Vector};
+use super::params::Params;
+use crate::simd::{Lane, Position, Simd, Vector};
 
 /// The fold of `f64` lanes whose bits are integers `I`.
 pub struct IntegerMoments<I>(PhantomData<I>);
@@ -19,7 +20,7 @@ impl<I: Lane> Folding for IntegerMoments<I> {
     const SYMMETRIC: bool = false;
     const PACKS: bool = false;
     const NEEDS_FIRST: bool = true;
-    const ANCHORED: bool = true;
+    const SHIFTED: bool = true;
     const MULTIPLY_ADDS: bool = true;
 }
 
@@ -44,23 +45,23 @@ impl<I: Lane> Fold<f64> for IntegerMoments<I> {
         with_distance(sums, x[0].reinterpret::<I>().difference(sums.0.reinterpret()))
     }
 
-    /// Moves the anchor to the integer nearest the true mean. It starts from the side with more
+    /// Moves the origin to the integer nearest the true mean. It starts from the side with more
     /// elements, so that rounding cannot carry it past the type's limits.
     #[inline(always)]
     fn merge<S: Simd>(a: Sums<S, f64>, b: Sums<S, f64>) -> Sums<S, f64> {
         let (gap, from_b, zero) =
             (b.0.reinterpret::<I>().difference(a.0.reinterpret()), b.3.gt(a.3), Vector::zero());
         let (to_a, to_b) = (zero.replace(from_b, -gap), gap.replace(from_b, zero));
-        let to_mean = (a.3.mul_add(to_a, a.1) + b.3.mul_add(to_b, b.1)) / (a.3 + b.3);
+        let to_mean = (a.3.quick_mul_add(to_a, a.1) + b.3.quick_mul_add(to_b, b.1)) / (a.3 + b.3);
         // Merging with the identity must change nothing.
         let (shift, step) = zero.replace(a.3.at_most(b.3).gt(zero), to_mean).nearest_integer();
-        let anchor = Vector::from_bits(a.0.replace(from_b, b.0).bits() + step);
-        joined(anchor, (a, to_a - shift), (b, to_b - shift))
+        let origin = Vector::from_bits(a.0.replace(from_b, b.0).bits() + step);
+        joined(origin, (a, to_a - shift), (b, to_b - shift))
     }
 }
 
-/// The state with its anchor rounded, which changes its mean by a rounding, and its variance not at all.
+/// The state with its origin rounded, which changes its mean by a rounding, and its variance not at all.
 #[inline(always)]
-pub(super) fn with_float_anchor<I: Lane>(sums: Sums<Scalar, f64>) -> Sums<Scalar, f64> {
-    (Vector::splat(sums.0.reinterpret::<I>().cast()), sums.1, sums.2, sums.3)
+pub(super) fn with_float_origin<S: Simd, I: Lane>(sums: Sums<S, f64>) -> Sums<S, f64> {
+    (sums.0.reinterpret::<I>().convert(), sums.1, sums.2, sums.3)
 }

@@ -15,7 +15,7 @@ macro_rules! clear {
     )*};
 }
 
-clear!(u8 u16 u32 u64 i8 i16 i32 i64);
+clear!(u8 u16 u32 u64 usize i8 i16 i32 i64);
 
 impl Clear for bool {
     const CLEAR: Self = false;
@@ -52,7 +52,7 @@ lanefold_macros::reductions! {
         empty = false;
         accumulates = true;
 
-        fn finish(found: State) -> Output { found.get() != 0 }
+        fn finish(found: State) -> V { found }
         fn is_settled(found: State) -> bool { found.get() != 0 }
 
         also {
@@ -90,14 +90,14 @@ lanefold_macros::reductions! {
         empty = true;
         accumulates = true;
 
-        fn finish(holds: State) -> Output { holds.get() != 0 }
+        fn finish(holds: State) -> V { holds }
         fn is_settled(holds: State) -> bool { holds.get() == 0 }
 
         also {
             types { floats => { lane: Float, total: u64, output: bool } }
             fold = CountNonzero;
 
-            fn finish(nonzero: State, count: Lane) -> Output { nonzero.get() == count }
+            fn finish(nonzero: State, count: V) -> Mask { nonzero.equals(count) }
             fn is_settled(nonzero: State, count: Lane) -> bool { nonzero.get() < count }
         }
     }
@@ -126,7 +126,7 @@ lanefold_macros::reductions! {
         fn identity() -> State { V::zero() }
         fn step(count: State, x: V) -> State { count + V::one().replace(x.equals(V::zero()), V::zero()) }
         fn merge(a: State, b: State) -> State { a + b }
-        fn finish(count: State) -> Output { count.get() }
+        fn finish(count: State) -> V { count }
 
         also {
             types {
@@ -164,7 +164,7 @@ lanefold_macros::reductions! {
         fn identity() -> State { !V::zero() }
         fn step(bits: State, x: V) -> State { bits & x }
         fn merge(a: State, b: State) -> State { a & b }
-        fn finish(bits: State) -> Output { bits.cast() }
+        fn finish(bits: State) -> V { bits }
     }
 
     /// The bits that any element has, which is none for no elements.
@@ -192,7 +192,7 @@ lanefold_macros::reductions! {
         fn identity() -> State { V::zero() }
         fn step(bits: State, x: V) -> State { bits | x }
         fn merge(a: State, b: State) -> State { a | b }
-        fn finish(bits: State) -> Output { bits.cast() }
+        fn finish(bits: State) -> V { bits }
     }
 
     /// The bits that an odd number of elements have, which is none for no elements.
@@ -219,6 +219,6 @@ lanefold_macros::reductions! {
         fn identity() -> State { V::zero() }
         fn step(bits: State, x: V) -> State { bits ^ x }
         fn merge(a: State, b: State) -> State { a ^ b }
-        fn finish(bits: State) -> Output { bits.cast() }
+        fn finish(bits: State) -> V { bits }
     }
 }

@@ -22,24 +22,29 @@
 mod arithmetic;
 mod binary;
 mod comparisons;
-mod complex_rescues;
+mod complex_retries;
+pub(crate) mod conversion;
+pub(crate) mod declaration;
 mod each_part;
 pub(crate) mod elementwise;
 mod exact;
 mod exponentials;
 mod extremes;
 pub(crate) mod factor;
+pub(crate) mod filter;
+pub(crate) mod fold;
 mod folds;
-pub(crate) mod gate;
 mod half_extremes;
-pub(crate) mod intake;
 mod integer_moments;
+pub(crate) mod lane_conversion;
 mod logic;
 mod moments;
 mod norms;
 pub(crate) mod pair;
+pub(crate) mod params;
 mod products;
-mod rescues;
+pub(crate) mod real;
+mod retries;
 mod scaled_moments;
 pub(crate) mod skipping;
 mod statistics;
@@ -148,5 +153,14 @@ macro_rules! for_each_broadcast {
     ($callback:ident) => {
         $crate::op::__for_each_binary!($callback);
         $crate::op::__for_each_comparison!($callback);
+    };
+}
+
+/// The broadcast ops whose results have the type of their operands.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! for_each_arithmetic_broadcast {
+    ($callback:ident) => {
+        $crate::op::__for_each_binary!($callback);
     };
 }

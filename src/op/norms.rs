@@ -1,9 +1,9 @@
 //! Norms. A complex element counts by its modulus.
 
 use super::Sum;
-use super::intake::{is_moderate_power, power_of_two};
-use super::rescues::{RescaledL2Norm, RescaledLpNorm, least_sum, root, scaled_squares};
-use crate::simd::{Float, Lane, Scalar, Simd, Vector};
+use super::conversion::{are_moderate_powers, power_of_two};
+use super::retries::{RescaledL2Norm, RescaledLpNorm, least_sum, root, scaled_squares};
+use crate::simd::{Float, Lane, Mask, Parameter, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
@@ -36,7 +36,7 @@ lanefold_macros::reductions! {
         fn identity() -> State { V::zero() }
         fn step(sum: State, x: V) -> State { sum + x * x }
         fn merge(a: State, b: State) -> State { a + b }
-        fn finish(sum: State) -> Output { sum.get() }
+        fn finish(sum: State) -> V { sum }
 
         also {
             types { complex => { through: SquaredModulus<Real>, lane: Real, output: Real } }
@@ -70,7 +70,7 @@ lanefold_macros::reductions! {
         fn identity() -> State { V::zero() }
         fn step(sum: State, x: V) -> State { sum + x.abs() }
         fn merge(a: State, b: State) -> State { a + b }
-        fn finish(sum: State) -> Output { sum.get() }
+        fn finish(sum: State) -> V { sum }
 
         also {
             types {
@@ -100,25 +100,25 @@ lanefold_macros::reductions! {
         types {
             u8 | i8 => { lane: i32, total: Float, output: Float },
             integers | f16 => { lane: Float, output: Float },
-            floats => { lane: Float, output: Float, rescue: RescaledL2Norm },
+            floats => { lane: Float, output: Float, retry: RescaledL2Norm },
         }
         fold = SumSquares;
         empty = 0.0;
 
-        fn finish(sum: State) -> Output { sum.sqrt().get() }
-        fn needs_rescue(sum: State) -> bool { is_out_of_range(sum) }
-        fn to_rescue(sum: State) -> Rescued { scaled_squares(in_f64(sum).sqrt()) }
+        fn finish(sum: State) -> V { sum.sqrt() }
+        fn needs_retry(sum: State) -> Mask { is_out_of_range(sum) }
+        fn to_retry(sum: State) -> Retried { scaled_squares(sum.convert::<f64>().sqrt()) }
 
         also {
             types {
                 complex => {
-                    through: SquaredModulus<Real>, lane: Real, output: Real, rescue: RescaledL2Norm,
+                    through: SquaredModulus<Real>, lane: Real, output: Real, retry: RescaledL2Norm,
                 },
             }
             fold = L1Norm;
 
-            fn needs_rescue(sum: State) -> bool { is_out_of_range(sum) }
-            fn to_rescue(sum: State) -> Rescued { scaled_squares(in_f64(sum).sqrt()) }
+            fn needs_retry(sum: State) -> Mask { is_out_of_range(sum) }
+            fn to_retry(sum: State) -> Retried { scaled_squares(sum.convert::<f64>().sqrt()) }
         }
     }
 
@@ -150,7 +150,7 @@ lanefold_macros::reductions! {
         fn identity() -> State { V::zero() }
         fn step(largest: State, x: V) -> State { larger_bits(largest, x.abs()) }
         fn merge(a: State, b: State) -> State { larger_bits(a, b) }
-        fn finish(largest: State) -> Output { largest.cast() }
+        fn finish(largest: State) -> V { largest }
     }
 
     /// `(Σ|x|ᵖ)^(1/p)`, which is 0 for no elements. It is right even where the powers overflow or
@@ -178,42 +178,40 @@ lanefold_macros::reductions! {
         pub p: f64 = 2.0;
 
         types {
-            reals | complex => { through: Power<Real>, lane: Real, output: Real, rescue: RescaledLpNorm },
+            reals | complex => { through: Power<Real>, lane: Real, output: Real, retry: RescaledLpNorm },
         }
         fold = L1Norm;
         requires = p > 0.0;
         empty = 0.0;
 
-        fn finish(sum: State) -> Output { root(in_f64(sum), (p as Lane).into()).cast() }
+        fn finish(sum: State) -> V { root::<_, Lane>(sum.convert(), p) }
 
-        fn needs_rescue(sum: State) -> bool {
-            if p == 1.0 || p == 2.0 || p == 3.0 {
-                return is_out_of_range(sum);
-            }
-            // A power loses more digits the further it is from 1.
-            let sum: f64 = sum.cast();
-            !is_moderate_power(p) | (sum < power_of_two(-80)) | (sum > power_of_two(80))
-        }
+        fn needs_retry(sum: State) -> Mask { is_inexact_power_sum(sum, Vector::of(p)) }
 
-        fn to_rescue(sum: State) -> Rescued {
-            (root(in_f64(sum), (p as Lane).into()), Vector::one(), Vector::splat(p))
+        fn to_retry(sum: State) -> Retried {
+            (root::<_, Lane>(sum.convert(), Parameter::new(0, p)), Vector::one(), Vector::splat(p))
         }
     }
 }
 
-#[inline(always)]
-fn in_f64<L: Float>(sum: Vector<Scalar, L>) -> Vector<Scalar, f64> {
-    Vector::splat(sum.cast())
-}
-
 /// Whether a sum of powers overflowed, or may have lost terms that underflowed.
 #[inline(always)]
-pub(super) fn is_out_of_range<L: Float>(sum: Vector<Scalar, L>) -> bool {
-    (sum.lt(Vector::constant(least_sum::<L>())) | sum.equals(Vector::splat(L::HIGHEST))).0
+pub(super) fn is_out_of_range<S: Simd, L: Float>(sum: Vector<S, L>) -> Mask<S, L> {
+    sum.lt(least_sum::<L>()) | sum.equals(Vector::splat(L::HIGHEST))
 }
 
 /// The larger of two numbers that are not negative. Their bits are in their order, with NaN last.
 #[inline(always)]
 pub(super) fn larger_bits<S: Simd, L: Lane>(a: Vector<S, L>, b: Vector<S, L>) -> Vector<S, L> {
     Vector::from_bits(a.bits().at_least(b.bits()))
+}
+
+/// Whether a sum of `p`-th powers may have lost digits.
+#[inline(always)]
+fn is_inexact_power_sum<S: Simd, L: Float>(sum: Vector<S, L>, p: Vector<S, f64>) -> Mask<S, f64> {
+    let is_multiplied = p.equals(1) | p.equals(2) | p.equals(3);
+    // Any other power loses more digits the further it is from 1.
+    let is_far = sum.lt(power_of_two(-80)) | sum.gt(power_of_two(80));
+    is_multiplied & is_out_of_range(sum).for_lanes()
+        | !is_multiplied & (!are_moderate_powers(p) | is_far.for_lanes())
 }

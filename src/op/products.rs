@@ -1,8 +1,6 @@
 //! Products of floats that keep their exponent in a field of its own, so that no partial product
 //! overflows or vanishes. Scaling by a power of two is exact, so they round as plain products do.
 
-use num_complex::Complex;
-
 use super::folds::{self, Pair};
 use crate::simd::{Float, Mask, Simd, Vector};
 
@@ -44,8 +42,8 @@ lanefold_macros::reductions! {
             unless(unless(complex_times(a, b), is_one(a), b), is_one(b), a)
         }
 
-        fn finish(((re, im), exponent): State) -> Output {
-            Complex::new(re.times_two_to(exponent).get(), im.times_two_to(exponent).get())
+        fn finish(((re, im), exponent): State) -> (V, V) {
+            (re.times_two_to(exponent), im.times_two_to(exponent))
         }
     }
 }

@@ -1,12 +1,15 @@
-//! The ops that put a gate before another op.
+//! The ops that put a filter before another op.
 
 use std::cmp::Ordering;
 
-use super::gate::{Counting, Flagged, Gate, NotNan, Tally, is_empty};
-use super::traits::{Accumulate, BuiltIn, Op, Params, Reduction, Total, reduce_two};
-use crate::array::{Convert, FloatElement};
-use crate::simd::Vector;
-use crate::{Element, Error};
+use super::declaration::{Declaration, Total, VectorFinish, reduce_two};
+use super::filter::{Counting, Filter, Flagged, NotNan, Tally, is_empty};
+use super::fold::State;
+use super::params::{Op, Params};
+use super::traits::{Accumulate, BuiltIn, OneInput, Reduction, Takes};
+use crate::Error;
+use crate::array::{Convert, Element, FloatElement};
+use crate::simd::{ResultLanes, Simd, Vector};
 
 /// Another op, with every NaN left out. It takes `f16`, `bf16`, `f32` and `f64`.
 ///
@@ -26,42 +29,47 @@ use crate::{Element, Error};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SkipNan<O>(pub O);
 
+impl<O: Op> Op for SkipNan<O> {
+    const NAME: &'static str = O::NAME;
+
+    #[inline]
+    fn params(&self) -> Params {
+        self.0.params()
+    }
+
+    #[inline]
+    fn check_params(&self) -> Result<(), Error> {
+        self.0.check_params()
+    }
+}
+
+impl<O: OneInput> OneInput for SkipNan<O> {}
+
+impl<O: Reduction<T>, T: FloatElement> Takes<T> for SkipNan<O> {
+    type Declared = SkipNan<O::Declared>;
+}
+
 impl<O: Accumulate> Accumulate for SkipNan<O> {}
 impl<O: Accumulate> BuiltIn for SkipNan<O> {}
 
 /// Another op, of the elements whose flags are set.
-#[derive(Clone, Copy, Debug)]
 pub struct Masked<O>(O);
 
-macro_rules! gated {
+macro_rules! filtered {
     ($name:ident, $filter:ty, $elements:path, $vacant:expr, { $($more:item)* }) => {
-        impl<O: Op> Op for $name<O> {
-            const NAME: &'static str = O::NAME;
-
-            #[inline]
-            fn params(&self) -> Params {
-                self.0.params()
-            }
-
-            #[inline]
-            fn check_params(&self) -> Result<(), Error> {
-                self.0.check_params()
-            }
-        }
-
-        impl<O: Reduction<T>, T: $elements> Reduction<T> for $name<O> {
+        impl<O: Declaration<T>, T: $elements> Declaration<T> for $name<O> {
             type Output = O::Output;
-            type Intake = O::Intake;
-            type Fold = Gate<O::Fold, $filter, O::Tally>;
+            type Conversion = O::Conversion;
+            type Fold = Filter<O::Fold, $filter, O::Tally>;
             type Lane = O::Lane;
             type RowLane = O::RowLane;
             type Total = O::Total;
             type Tally = Counting<false>;
-            type Rescue = $name<O::Rescue>;
+            type Retry = $name<O::Retry>;
 
             const EMPTY: Option<O::Output> = O::EMPTY;
             const IF_ALL_MASKED: Option<O::Output> = $vacant;
-            const RESCUES: bool = O::RESCUES;
+            const RETRIES: bool = O::RETRIES;
             const FITS: Option<u64> = O::FITS;
             const SETTLES: bool = O::SETTLES;
             const SKIPS: bool = true;
@@ -73,8 +81,8 @@ macro_rules! gated {
             }
 
             #[inline(always)]
-            fn needs_rescue((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> bool {
-                !is_empty::<O::Tally, _, _>(tally).0 & O::needs_rescue(total, tally.get(), params)
+            fn needs_retry((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> bool {
+                !is_empty::<O::Tally, _, _>(tally).0 & O::needs_retry(total, tally.get(), params)
             }
 
             #[inline(always)]
@@ -82,18 +90,18 @@ macro_rules! gated {
                 O::excess(total, tally.get(), params)
             }
 
-            fn to_rescue(
+            fn to_retry(
                 (total, tally): Total<Self, T>,
                 _: O::Total,
                 params: &Params,
-            ) -> Total<Self::Rescue, T> {
+            ) -> Total<Self::Retry, T> {
                 let is_empty = is_empty::<O::Tally, _, _>(tally).0;
-                let kept = match (<O::Rescue as Reduction<T>>::Tally::COUNTS, O::Tally::COUNTS) {
+                let kept = match (<O::Retry as Declaration<T>>::Tally::COUNTS, O::Tally::COUNTS) {
                     (true, true) => tally.get().convert(),
                     (true, false) => (!is_empty).convert(),
                     (false, _) => is_empty.convert(),
                 };
-                (O::to_rescue(total, tally.get(), params), Vector::splat(kept))
+                (O::to_retry(total, tally.get(), params), Vector::splat(kept))
             }
 
             #[inline(always)]
@@ -108,12 +116,34 @@ macro_rules! gated {
 
             $($more)*
         }
+
+        impl<O: VectorFinish<T>, T: $elements> VectorFinish<T> for $name<O> {
+            #[inline(always)]
+            fn finish_lanes<S: Simd>(
+                (total, tally): State<Self::Fold, S, O::Total>,
+                _: Vector<S, O::Total>,
+                params: &Params,
+            ) -> <O::Output as ResultLanes>::Of<S> {
+                let result = O::finish_lanes(total, tally, params);
+                $vacant.map_or(result, |it| it.replacing(result, is_empty::<O::Tally, _, _>(tally)))
+            }
+
+            #[inline(always)]
+            fn needs_retry_lanes<S: Simd>(
+                (total, tally): State<Self::Fold, S, O::Total>,
+                _: Vector<S, O::Total>,
+                params: &Params,
+            ) -> Vector<S, u8> {
+                let needs_retry = O::needs_retry_lanes(total, tally, params);
+                false.replacing(needs_retry, is_empty::<O::Tally, _, _>(tally))
+            }
+        }
     };
 }
 
-gated!(Masked, Flagged, Element, O::IF_ALL_MASKED, {});
+filtered!(Masked, Flagged, Element, O::IF_ALL_MASKED, {});
 
-gated!(
+filtered!(
     SkipNan,
     NotNan,
     FloatElement,

@@ -4,16 +4,15 @@ use num_complex::Complex;
 
 use super::each_part::EachPart;
 use super::folds::ByteSums;
-use super::integer_moments::{IntegerMoments, with_float_anchor};
+use super::integer_moments::{IntegerMoments, with_float_origin};
 use super::moments::{Moments, Summary, are_unsound, is_unsound, of_integers, widened};
 use super::scaled_moments::{ScaledMoments, scaled};
-use crate::array::CastTo;
 
 /// From this many bytes on, the sum of their squares may not fit an `i64`.
 const MAX_EXACT_BYTES: u64 = 1 << 47;
 
 /// Declares the ops that differ only in the `result` that they make of a mean and a variance. That
-/// is of the elements divided by `scale`, which is 1 except in the op's `rescue`.
+/// is of the elements divided by `scale`, which is 1 except in the op's `retry`.
 macro_rules! statistics {
     (
         $(
@@ -21,7 +20,7 @@ macro_rules! statistics {
             $name:ident {
                 $(#[$function_docs:meta])*
                 $function:ident;
-                rescue = $rescue:ident;
+                retry = $retry:ident;
                 output = $output:tt;
                 empty = $empty:expr, $complex_empty:expr;
                 result = |$mean:pat_param, $variance:ident, $scale:ident| $result:expr;
@@ -43,99 +42,99 @@ macro_rules! statistics {
 
                     types {
                         f16 | bf16 => {
-                            through: Converted<f32>, lane: f32, output: $output, rescue: $rescue,
+                            through: ToLanes<f32>, lane: f32, output: $output, retry: $retry,
                         },
-                        f32 => { lane: f32, output: $output, rescue: $rescue },
+                        f32 => { lane: f32, output: $output, retry: $retry },
                         u16 | u32 | i16 | i32 => { lane: f64, output: $output },
                     }
                     fold = Moments;
                     empty = $empty;
 
-                    fn finish(sums: State) -> Output {
+                    fn finish(sums: State) -> _ {
                         let ($mean, $variance, $scale) = sums.summary(ddof);
                         $result
                     }
 
-                    fn needs_rescue(sums: State) -> bool { is_unsound(sums, ddof) }
-                    fn to_rescue(sums: State) -> Rescued { widened(sums) }
+                    fn needs_retry(sums: State) -> Mask { is_unsound(sums, ddof) }
+                    fn to_retry(sums: State) -> Retried { widened(sums) }
 
                     also {
-                        types { f64 => { lane: f64, output: $output, rescue: $rescue } }
+                        types { f64 => { lane: f64, output: $output, retry: $retry } }
                         fold = Moments;
 
-                        fn needs_rescue(sums: State) -> bool { is_unsound(sums, ddof) }
-                        fn to_rescue(sums: State) -> Rescued { scaled(sums) }
+                        fn needs_retry(sums: State) -> Mask { is_unsound(sums, ddof) }
+                        fn to_retry(sums: State) -> Retried { scaled(sums) }
                     }
 
                     also {
-                        types { u8 | i8 => { lane: i32, total: i64, output: $output, rescue: $rescue } }
+                        types { u8 | i8 => { lane: i32, total: i64, output: $output, retry: $retry } }
                         fold = ByteSums;
 
-                        fn finish(exact: State, count: Lane) -> Output {
+                        fn finish(exact: State, count: V) -> _ {
                             let (_, $variance, $scale) = of_integers(exact, count).summary(ddof);
-                            let $mean = exact.0.cast::<f64>() / count as f64;
+                            let $mean = exact.0.convert::<f64>() / count.convert::<f64>();
                             $result
                         }
 
-                        fn needs_rescue(_: State, count: Lane) -> bool { count as u64 >= MAX_EXACT_BYTES }
-                        fn to_rescue(exact: State, count: Lane) -> Rescued { of_integers(exact, count) }
+                        fn needs_retry(_: State, count: V) -> Mask { count.convert::<u64>().ge(MAX_EXACT_BYTES) }
+                        fn to_retry(exact: State, count: Lane) -> Retried { of_integers(exact, V::splat(count)) }
                     }
 
                     also {
                         types { u64 | i64 => { through: Bits<f64>, lane: f64, output: $output } }
                         fold = IntegerMoments<Element>;
 
-                        fn finish(sums: State) -> Output {
-                            let ($mean, $variance, $scale) = with_float_anchor::<Element>(sums).summary(ddof);
+                        fn finish(sums: State) -> _ {
+                            let ($mean, $variance, $scale) = with_float_origin::<_, Element>(sums).summary(ddof);
                             $result
                         }
                     }
 
                     also {
-                        types { complex_f32 => { lane: f32, output: $output, rescue: $rescue } }
+                        types { complex_f32 => { lane: f32, output: $output, retry: $retry } }
                         fold = EachPart<Moments>;
                         empty = $complex_empty;
 
-                        fn needs_rescue(parts: State) -> bool { are_unsound(parts, ddof) }
-                        fn to_rescue((re, im): State) -> Rescued { (widened(re), widened(im)) }
+                        fn needs_retry(parts: State) -> Mask { are_unsound(parts, ddof) }
+                        fn to_retry((re, im): State) -> Retried { (widened(re), widened(im)) }
                     }
 
                     also {
-                        types { complex_f64 => { lane: f64, output: $output, rescue: $rescue } }
+                        types { complex_f64 => { lane: f64, output: $output, retry: $retry } }
                         fold = EachPart<Moments>;
                         empty = $complex_empty;
 
-                        fn needs_rescue(parts: State) -> bool { are_unsound(parts, ddof) }
-                        fn to_rescue((re, im): State) -> Rescued { (scaled(re), scaled(im)) }
+                        fn needs_retry(parts: State) -> Mask { are_unsound(parts, ddof) }
+                        fn to_retry((re, im): State) -> Retried { (scaled(re), scaled(im)) }
                     }
                 }
             )*
         }
 
-        use rescues::{$($rescue),*};
+        use retries::{$($retry),*};
 
-        mod rescues {
+        mod retries {
             use super::*;
 
             lanefold_macros::reductions! {
                 crate;
 
                 $(
-                    pub op $rescue {
+                    pub op $retry {
                         pub ddof: usize;
 
                         types {
-                            u8 | i8 | f16 | bf16 | f32 => { through: Converted<f64>, lane: f64, output: $output },
+                            u8 | i8 | f16 | bf16 | f32 => { through: ToLanes<f64>, lane: f64, output: $output },
                         }
                         fold = Moments;
 
-                        fn finish(sums: State) -> Output {
+                        fn finish(sums: State) -> _ {
                             let ($mean, $variance, $scale) = sums.summary(ddof);
-                            cast($result)
+                            $result
                         }
 
                         also {
-                            types { f64 => { through: Converted<f64>, lane: f64, output: $output } }
+                            types { f64 => { through: ToLanes<f64>, lane: f64, output: $output } }
                             fold = ScaledMoments;
                         }
 
@@ -174,7 +173,7 @@ statistics! {
         /// assert_eq!(lanefold::var(&[1u8, 5], 0), 4.0f64);
         /// ```
         var;
-        rescue = RescuedVar;
+        retry = RetriedVar;
         output = Real;
         empty = Real::NAN, Real::NAN;
         result = |_, variance, scale| variance * scale * scale;
@@ -196,7 +195,7 @@ statistics! {
         /// assert_eq!(lanefold::std(&[1u8, 5], 0), 2.0f64);
         /// ```
         std;
-        rescue = RescuedStd;
+        retry = RetriedStd;
         output = Real;
         empty = Real::NAN, Real::NAN;
         result = |_, variance, scale| variance.sqrt() * scale;
@@ -220,14 +219,9 @@ statistics! {
         /// assert_eq!(lanefold::mean_var(&[1u8, 5], 1), (3.0f64, 8.0f64));
         /// ```
         mean_var;
-        rescue = RescuedMeanVar;
+        retry = RetriedMeanVar;
         output = (Float, Real);
         empty = (Real::NAN, Real::NAN), (Complex::new(Real::NAN, Real::NAN), Real::NAN);
         result = |mean, variance, scale| (mean, variance * scale * scale);
     }
-}
-
-#[inline(always)]
-fn cast<T: CastTo<U>, U>(result: T) -> U {
-    result.cast_to()
 }

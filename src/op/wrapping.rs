@@ -3,9 +3,10 @@
 use half::{bf16, f16};
 use num_complex::{Complex32, Complex64};
 
-use super::traits::{Accumulate, BuiltIn, Op, PairReduction, Params, Reduction, Total};
+use super::folds::PlainProduct;
+use super::params::{Op, Params};
+use super::traits::{Accumulate, BuiltIn, OneInput, Takes, TwoInputs};
 use super::{Dot, Prod, Sum};
-use crate::Element;
 
 /// [`Sum`], [`Prod`] or [`Dot`] in modular arithmetic: an integer result wraps to 64 bits, where the op
 /// alone gives [`Error::Overflow`](crate::Error::Overflow). For any other type it is the op itself.
@@ -36,9 +37,9 @@ lanefold_macros::reductions! {
         }
         fold = Sum;
         empty = 0;
-        fused = true;
+        inline_finish = true;
 
-        fn finish(sum: State) -> Output { sum.get() }
+        fn finish(sum: State) -> V { sum }
     }
 
     /// What `Wrapping(Prod)` runs for integers.
@@ -46,15 +47,12 @@ lanefold_macros::reductions! {
         types {
             bool => { lane: Native, total: Wide, output: Wide },
             u64 | i64 => { lane: Wide, output: Wide },
-            integers => { through: Converted<Wide>, lane: Wide, output: Wide },
+            integers => { through: ToLanes<Wide>, lane: Wide, output: Wide },
         }
-        state = V;
+        fold = PlainProduct;
         empty = 1;
 
-        fn identity() -> State { V::one() }
-        fn step(product: State, x: V) -> State { product * x }
-        fn merge(a: State, b: State) -> State { a * b }
-        fn finish(product: State) -> Output { product.get() }
+        fn finish(product: State) -> V { product }
     }
 }
 
@@ -76,7 +74,7 @@ mod pair {
             fold = Dot;
             empty = 0;
 
-            fn finish(sum: State) -> Output { sum.get() }
+            fn finish(sum: State) -> V { sum }
         }
     }
 }
@@ -85,12 +83,12 @@ mod pair {
 #[diagnostic::on_unimplemented(message = "`Wrapping` takes `Sum`, `Prod` and `Dot`, not `{Self}`")]
 pub trait Wraps<T>: Op {
     /// The op that runs for elements of type `T`.
-    type Modular: Default;
+    type Modular;
 }
 
 macro_rules! wraps {
     ($($op:ident: $modular:ident;)*) => {$(
-        wraps!(@each $op: $modular for bool u8 u16 u32 u64 i8 i16 i32 i64);
+        wraps!(@each $op: $modular for bool u8 u16 u32 u64 usize i8 i16 i32 i64);
         wraps!(@each $op: $op for f16 bf16 f32 f64 Complex32 Complex64);
     )*};
     (@each $op:ident: $modular:ident for $($element:ident)*) => {$(
@@ -118,38 +116,9 @@ impl<O: Op> Op for Wrapping<O> {
     }
 }
 
-/// None of these ops has a rescue, or any other function of a total but `finish`.
-impl<O: Wraps<T, Modular = M>, M: Reduction<T>, T: Element> Reduction<T> for Wrapping<O> {
-    type Output = M::Output;
-    type Intake = M::Intake;
-    type Fold = M::Fold;
-    type Lane = M::Lane;
-    type RowLane = M::RowLane;
-    type Total = M::Total;
-    type Tally = M::Tally;
-    type Rescue = M::Rescue;
+impl<O: OneInput> OneInput for Wrapping<O> {}
+impl<O: TwoInputs> TwoInputs for Wrapping<O> {}
 
-    const EMPTY: Option<M::Output> = M::EMPTY;
-    const IF_ALL_MASKED: Option<M::Output> = M::IF_ALL_MASKED;
-    const RESCUES: bool = false;
-    const FITS: Option<u64> = None;
-    const SETTLES: bool = false;
-    const FUSED: bool = M::FUSED;
-
-    #[inline(always)]
-    fn finish(total: Total<M, T>, count: M::Total, params: &Params) -> M::Output {
-        M::finish(total, count, params)
-    }
-}
-
-impl<O: Wraps<T, Modular = M>, M: PairReduction<T> + Default, T: Element> PairReduction<T>
-    for Wrapping<O>
-{
-    type Output = M::Output;
-    type Inner = M::Inner;
-
-    #[inline]
-    fn inner(self) -> M::Inner {
-        M::default().inner()
-    }
+impl<O: Wraps<T>, T> Takes<T> for Wrapping<O> {
+    type Declared = O::Modular;
 }

@@ -2,8 +2,8 @@
 
 use std::arch::x86_64::*;
 
-use super::x86::{load_block, load_two_pieces};
-use super::{Backend, Blocks, Float, Lane, bytes, emulate};
+use super::x86::{load_granule, load_two_pieces};
+use super::{Backend, Float, Lane, Shuffles, bytes, emulate};
 use crate::array::{Stored, kind};
 
 /// With `FMA_ADDS`, f32 adds run on the multipliers. On Zen, converting from f16 takes the adders.
@@ -35,8 +35,8 @@ impl<const FMA_ADDS: bool> Avx2<FMA_ADDS> {
     }
 
     #[inline(always)]
-    fn splat_block(block: __m128i) -> __m256i {
-        intrinsic!(_mm256_broadcastsi128_si256(block))
+    fn splat_block(granule: __m128i) -> __m256i {
+        intrinsic!(_mm256_broadcastsi128_si256(granule))
     }
 
     #[inline(always)]
@@ -81,14 +81,14 @@ impl<const FMA_ADDS: bool> Backend for Avx2<FMA_ADDS> {
     #[inline(always)]
     fn call<R>(work: impl FnOnce() -> R) -> R {
         // SAFETY: code gets this backend only from its entry point, which has the same features.
-        unsafe { super::dispatch::avx2::call(work) }
+        unsafe { super::targets::avx2::call(work) }
     }
 
     #[inline(always)]
     fn load<T: Stored>(source: &[T], count: usize) -> __m256i {
         match count * T::SIZE {
             32 => bytes::read(source),
-            bytes => intrinsic!(_mm256_castsi128_si256(load_block(source, bytes))),
+            bytes => intrinsic!(_mm256_castsi128_si256(load_granule(source, bytes))),
         }
     }
 
@@ -98,7 +98,7 @@ impl<const FMA_ADDS: bool> Backend for Avx2<FMA_ADDS> {
         // lanes that are masked off.
         match source.split_at_checked(16 / T::SIZE) {
             Some((low, high)) => {
-                let (low, high) = (load_block(low, 16), bytes::read_short(high));
+                let (low, high) = (load_granule(low, 16), bytes::read_short(high));
                 intrinsic!(_mm256_set_m128i(high, low))
             }
             None => intrinsic!(_mm256_zextsi128_si256(bytes::read_short(source))),
@@ -173,7 +173,7 @@ impl<const FMA_ADDS: bool> Backend for Avx2<FMA_ADDS> {
     }
 }
 
-impl<const FMA_ADDS: bool> Blocks for Avx2<FMA_ADDS> {
+impl<const FMA_ADDS: bool> Shuffles for Avx2<FMA_ADDS> {
     type ForF16 = Avx2<true>;
 
     shared_block_methods!(__m256i, _mm256);
@@ -184,7 +184,7 @@ impl<const FMA_ADDS: bool> Blocks for Avx2<FMA_ADDS> {
     }
 
     #[inline(always)]
-    fn upper_blocks<L: Lane>(a: __m256i, _count: usize) -> __m256i {
+    fn upper_granules<L: Lane>(a: __m256i, _count: usize) -> __m256i {
         intrinsic!(_mm256_permute2x128_si256::<1>(a, a))
     }
 }

@@ -2,8 +2,8 @@
 
 use std::arch::x86_64::*;
 
-use super::x86::{join, load_block, load_two_pieces};
-use super::{Backend, Blocks, Float, Lane, bytes, emulate};
+use super::x86::{join, load_granule, load_two_pieces};
+use super::{Backend, Float, Lane, Shuffles, bytes, emulate};
 use crate::array::{Stored, kind};
 
 /// `FMA_ADDS` is as for AVX2.
@@ -29,8 +29,8 @@ impl<const FMA_ADDS: bool> Avx512<FMA_ADDS> {
     }
 
     #[inline(always)]
-    fn splat_block(block: __m128i) -> __m512i {
-        intrinsic!(_mm512_broadcast_i32x4(block))
+    fn splat_block(granule: __m128i) -> __m512i {
+        intrinsic!(_mm512_broadcast_i32x4(granule))
     }
 
     #[inline(always)]
@@ -115,7 +115,7 @@ impl<const FMA_ADDS: bool> Backend for Avx512<FMA_ADDS> {
     #[inline(always)]
     fn call<R>(work: impl FnOnce() -> R) -> R {
         // SAFETY: code gets this backend only from its entry point, which has the same features.
-        unsafe { super::dispatch::avx512::call(work) }
+        unsafe { super::targets::avx512::call(work) }
     }
 
     #[inline(always)]
@@ -123,7 +123,7 @@ impl<const FMA_ADDS: bool> Backend for Avx512<FMA_ADDS> {
         match count * T::SIZE {
             64 => bytes::read(source),
             32 => intrinsic!(_mm512_castsi256_si512(bytes::read::<__m256i, T>(source))),
-            bytes => intrinsic!(_mm512_castsi128_si512(load_block(source, bytes))),
+            bytes => intrinsic!(_mm512_castsi128_si512(load_granule(source, bytes))),
         }
     }
 
@@ -161,7 +161,7 @@ impl<const FMA_ADDS: bool> Backend for Avx512<FMA_ADDS> {
     }
 }
 
-impl<const FMA_ADDS: bool> Blocks for Avx512<FMA_ADDS> {
+impl<const FMA_ADDS: bool> Shuffles for Avx512<FMA_ADDS> {
     type ForF16 = Avx512<true>;
 
     shared_block_methods!(__m512i, _mm512);
@@ -187,7 +187,7 @@ impl<const FMA_ADDS: bool> Blocks for Avx512<FMA_ADDS> {
     }
 
     #[inline(always)]
-    fn upper_blocks<L: Lane>(a: __m512i, count: usize) -> __m512i {
+    fn upper_granules<L: Lane>(a: __m512i, count: usize) -> __m512i {
         match count {
             2 => intrinsic!(_mm512_shuffle_i64x2::<0b01_00_11_10>(a, a)),
             _ => intrinsic!(_mm512_shuffle_i64x2::<0b10_11_00_01>(a, a)),

@@ -9,8 +9,8 @@ use bytemuck::Pod;
 use super::{Float, Lane};
 use crate::array::Stored;
 
-/// Shuffles stay within blocks of this size, which is all that AVX2 does cheaply.
-pub(crate) const BLOCK_BYTES: usize = 16;
+/// A *granule* is this many bytes of a register. Shuffles stay within one, which is all that AVX2 does cheaply.
+pub(crate) const GRANULE_BYTES: usize = 16;
 
 /// The size of the widest backend's register.
 pub(crate) const MAX_VECTOR_BYTES: usize = 64;
@@ -38,10 +38,13 @@ pub trait Backend: Copy + 'static {
     const BYTES: usize;
 
     /// Whether few CPUs run it, so that kernels leave out their shortcuts, which are slow to compile.
-    const IS_FALLBACK: bool = cfg!(target_arch = "x86_64") && Self::BYTES == BLOCK_BYTES;
+    const IS_FALLBACK: bool = cfg!(target_arch = "x86_64") && Self::BYTES == GRANULE_BYTES;
 
     /// Whether `mul_add` and `sub_product` round floats once.
     const FUSES: bool = false;
+
+    /// Whether it records operations to run later, perhaps with other parameters, and computes nothing now.
+    const RECORDS: bool = false;
 
     /// How many lanes of `T` a register holds.
     #[inline(always)]
@@ -81,16 +84,26 @@ pub trait Backend: Copy + 'static {
     fn load_partial<T: Stored>(source: &[T]) -> Self::Reg<T>;
     /// Converts the low lanes, as `as` does, to lanes that are no narrower.
     fn widen<T: Stored, L: Lane>(a: Self::Reg<T>) -> Self::Reg<L>;
+    /// Converts the low lanes one at a time, as `as` does, for a pair of types that has no better way.
+    #[inline(always)]
+    fn cast<T: Stored, U: Stored>(a: Self::Reg<T>) -> Self::Reg<U> {
+        let mut converted = bytemuck::Zeroable::zeroed();
+        let from: &[T] = bytemuck::cast_slice(std::slice::from_ref(&a));
+        let to: &mut [U] =
+            bytemuck::cast_slice_mut(std::slice::from_mut::<Self::Reg<U>>(&mut converted));
+        for (to, from) in to.iter_mut().zip(from) {
+            *to = from.convert();
+        }
+        converted
+    }
+
     /// The low bits of each integer lane, in the low lanes.
     #[inline(always)]
     fn truncate<L: Lane, T: Stored>(a: Self::Reg<L>) -> Self::Reg<T> {
-        super::emulate::convert_lanewise::<Self, L, T>(a)
+        Self::cast::<L, T>(a)
     }
     /// The bits of the nearest `f16` to each lane, in the low lanes.
-    #[inline(always)]
-    fn round_to_f16(a: Self::Reg<f32>) -> Self::Reg<u16> {
-        Self::truncate::<u32, u16>(super::emulate::round_to_f16::<Self>(super::Vector(a)).0)
-    }
+    fn round_to_f16(a: Self::Reg<f32>) -> Self::Reg<u16>;
     /// The same bits as another type. With one lane, the two types have the same size.
     fn bitcast<T: Stored, U: Stored>(a: Self::Reg<T>) -> Self::Reg<U>;
     /// The same register, from an origin that the compiler can neither see nor move.
@@ -100,6 +113,12 @@ pub trait Backend: Copy + 'static {
     }
     fn splat<L: Lane>(value: L) -> Self::Reg<L>;
 
+    /// Field number `index` of the op, which has this value in the present call.
+    #[inline(always)]
+    fn parameter<L: Lane>(_index: usize, value: L) -> Self::Reg<L> {
+        Self::splat(value)
+    }
+
     fn add<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
     fn sub<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
     fn mul<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
@@ -108,6 +127,21 @@ pub trait Backend: Copy + 'static {
     fn mul_add<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>, c: Self::Reg<L>) -> Self::Reg<L> {
         Self::add::<L>(Self::mul::<L>(a, b), c)
     }
+    /// `a·b + c`, rounded once on every backend.
+    #[inline(always)]
+    fn fused_mul_add<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>, c: Self::Reg<L>) -> Self::Reg<L> {
+        if Self::FUSES || !L::FLOAT {
+            return Self::mul_add::<L>(a, b, c);
+        }
+        let (mut results, others) = ([a], [b, c]);
+        let (b, c) = bytemuck::cast_slice::<_, L>(&others).split_at(Self::lanes::<L>());
+        for ((a, &b), &c) in bytemuck::cast_slice_mut::<_, L>(&mut results).iter_mut().zip(b).zip(c)
+        {
+            *a = a.times_plus(b, c);
+        }
+        results[0]
+    }
+
     /// `c − a·b`, rounded as `mul_add` is.
     #[inline(always)]
     fn sub_product<L: Float>(a: Self::Reg<L>, b: Self::Reg<L>, c: Self::Reg<L>) -> Self::Reg<L> {
@@ -123,7 +157,7 @@ pub trait Backend: Copy + 'static {
     /// IEEE 754's minimum: NaN if either is, and −0 below +0.
     #[inline(always)]
     fn minimum<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L> {
-        super::emulate::minimum::<Self, L>(a, b)
+        minimum_from_min::<Self, L>(a, b)
     }
 
     fn and<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;
@@ -154,26 +188,26 @@ pub trait Backend: Copy + 'static {
     fn mask_not(a: Self::Mask) -> Self::Mask;
 }
 
-/// Operations across lanes, for registers made of whole 16-byte blocks.
-pub trait Blocks: Backend {
+/// Operations across lanes, for registers made of whole 16-byte granules.
+pub trait Shuffles: Backend {
     /// The same backend, or one that gives the same bits and is faster beside f16 conversions.
-    type ForF16: Blocks;
+    type ForF16: Shuffles;
 
-    /// In each block, the lower or the `upper` half of the lanes, each as the top of a wider lane.
+    /// In each granule, the lower or the `upper` half of the lanes, each as the top of a wider lane.
     fn raise_halves(a: Self::Reg<u16>, upper: bool) -> Self::Reg<u32>;
 
-    /// Loads `count` elements for each block, from `piece(block)`, and packs them into the low
-    /// lanes. `count` is a constant power of two, of a block's size at most.
+    /// Loads `count` elements for each granule, from `piece(granule)`, and packs them into the low
+    /// lanes. `count` is a constant power of two, of a granule's size at most.
     fn load_pieces<'a, T: Stored>(piece: impl Fn(usize) -> &'a [T], count: usize) -> Self::Reg<T>;
 
-    /// In each block, the even lanes of `a` and then of `b`; or the odd lanes, if `odd`.
+    /// In each granule, the even lanes of `a` and then of `b`; or the odd lanes, if `odd`.
     fn unzip<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>, odd: bool) -> Self::Reg<L>;
 
-    /// In each block, byte `i` becomes that block's byte `indices[i]`, which is under 16.
-    fn shuffle_bytes<T: Stored>(a: Self::Reg<T>, indices: &[u8; BLOCK_BYTES]) -> Self::Reg<T>;
+    /// In each granule, byte `i` becomes that granule's byte `indices[i]`, which is under 16.
+    fn shuffle_bytes<T: Stored>(a: Self::Reg<T>, indices: &[u8; GRANULE_BYTES]) -> Self::Reg<T>;
 
-    /// Moves blocks `count..2 * count` down to `0..count`. The other blocks hold anything.
-    fn upper_blocks<L: Lane>(a: Self::Reg<L>, count: usize) -> Self::Reg<L>;
+    /// Moves granules `count..2 * count` down to `0..count`. The other granules hold anything.
+    fn upper_granules<L: Lane>(a: Self::Reg<L>, count: usize) -> Self::Reg<L>;
 
     /// Sums integers into wider lanes. Only the total of each 8 bytes is defined, not its lanes.
     fn sum_groups<T: Lane, L: Lane>(a: Self::Reg<T>) -> Self::Reg<L>;
@@ -183,4 +217,16 @@ pub trait Blocks: Backend {
 
     /// The same for `|a − b|`.
     fn sum_gaps(a: Self::Reg<u8>, b: Self::Reg<u8>) -> Self::Reg<i32>;
+}
+
+/// [`Backend::minimum`], for a backend that lacks the instruction.
+#[inline(always)]
+pub(super) fn minimum_from_min<S: Backend, L: Lane>(a: S::Reg<L>, b: S::Reg<L>) -> S::Reg<L> {
+    if L::FLOAT {
+        // The two orders differ only on NaN and on zeros of both signs. Or-ing their bits gives a
+        // NaN and −0.
+        S::or::<L>(S::min::<L>(a, b), S::min::<L>(b, a))
+    } else {
+        S::min::<L>(a, b)
+    }
 }

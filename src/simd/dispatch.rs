@@ -1,6 +1,7 @@
 //! From a kernel that is generic over the backend to one entry point for each instruction set.
 
-use super::{Blocks, Isa, Supported};
+use super::targets::for_each_target;
+use super::{Isa, Shuffles, Supported};
 
 /// The arguments and result of a kind of kernel, with the op and the element type erased.
 pub trait Signature: 'static {
@@ -12,7 +13,7 @@ pub trait Signature: 'static {
 /// A loop that is compiled once for each instruction set.
 pub(crate) trait Kernel<Sig: Signature> {
     /// Must be `#[inline(always)]`, as must all that it calls with `S`.
-    fn run<S: Blocks>(input: Sig::Input<'_>, output: Sig::Output<'_>) -> Sig::Result;
+    fn run<S: Shuffles>(input: Sig::Input<'_>, output: Sig::Output<'_>) -> Sig::Result;
 }
 
 type EntryPoint<Sig> = for<'a, 'b> unsafe fn(
@@ -32,36 +33,11 @@ mod portable {
     }
 }
 
-/// An instruction set is chosen only if the CPU has all of its target, and the target has every
-/// feature that its entry points enable. The best comes first, and has the features of the rest.
-///
-/// `multiversion` adds Ice Lake's features to an AVX-512 target, which keeps Skylake-X on AVX2. It
-/// adds none under `--cfg multiversion_allow_slow_avx512`, so the target cannot rely on them. The
-/// entry points leave them out: with GFNI the compiler shifts bytes by an instruction that Bochs 2.7
-/// gets wrong, so the kernels could not be tested.
-macro_rules! targets {
-    // `multiversion` does not see through a `literal` fragment, so the strings are matched as `tt`.
+macro_rules! entry_points {
     ($($isa:ident, $name:ident: $target:tt enables [$($feature:tt)*] if $built:meta;)*) => {
-        /// The best instruction set that this CPU has and this build contains.
-        pub(super) fn best_isa() -> Isa {
-            $(
-                #[cfg($built)]
-                {
-                    #[multiversion::multiversion(targets($target))]
-                    fn detected() -> bool {
-                        multiversion::target::target_cfg_f!(all($(target_feature = $feature),*))
-                    }
-                    if detected() {
-                        return Isa::$isa;
-                    }
-                }
-            )*
-            if cfg!(target_arch = "aarch64") { Isa::Neon } else { Isa::Baseline }
-        }
-
         $(
             #[cfg($built)]
-            pub(super) mod $name {
+            mod $name {
                 use super::{Kernel, Signature};
 
                 $(#[target_feature(enable = $feature)])*
@@ -70,12 +46,6 @@ macro_rules! targets {
                     output: Sig::Output<'_>,
                 ) -> Sig::Result {
                     K::run::<crate::simd::$name::$isa>(input, output)
-                }
-
-                #[inline]
-                $(#[target_feature(enable = $feature)])*
-                pub(in crate::simd) fn call<R>(work: impl FnOnce() -> R) -> R {
-                    work()
                 }
             }
         )*
@@ -106,12 +76,7 @@ macro_rules! targets {
     };
 }
 
-targets! {
-    Avx512, avx512: "x86_64+avx2+fma+f16c+bmi1+bmi2+avx512f+avx512bw+avx512dq+avx512vl"
-        enables ["avx2" "fma" "f16c" "bmi1" "bmi2" "avx512f" "avx512bw" "avx512dq" "avx512vl"]
-        if all(target_arch = "x86_64", feature = "avx512");
-    Avx2, avx2: "x86_64+avx2+fma+f16c" enables ["avx2" "fma" "f16c"] if target_arch = "x86_64";
-}
+for_each_target!(entry_points);
 
 impl<Sig: Signature> Entry<Sig> {
     #[inline]

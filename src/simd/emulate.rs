@@ -1,18 +1,8 @@
 //! Operations built from simpler ones, for backends that lack the instruction.
 
-use super::{Arithmetic, Lane, Simd, Vector};
-use crate::array::Stored;
-
-#[inline(always)]
-pub(super) fn minimum<S: Simd, L: Lane>(a: S::Reg<L>, b: S::Reg<L>) -> S::Reg<L> {
-    if L::FLOAT {
-        // The two orders differ only on NaN and on zeros of both signs. Or-ing their bits gives a
-        // NaN and −0.
-        S::or::<L>(S::min::<L>(a, b), S::min::<L>(b, a))
-    } else {
-        S::min::<L>(a, b)
-    }
-}
+#[cfg(not(target_arch = "aarch64"))]
+use super::Lane;
+use super::{Arithmetic, Simd, Vector};
 
 /// Multiplies bytes, as the two halves of 16-bit lanes.
 #[inline(always)]
@@ -66,7 +56,8 @@ fn round_off<S: Simd>(bits: Vector<S, u32>, count: u32) -> Vector<S, u32> {
 
 /// The bits of the nearest f16, in the low half of each lane.
 #[inline(always)]
-pub(super) fn round_to_f16<S: Simd>(a: Vector<S, f32>) -> Vector<S, u32> {
+pub fn round_to_f16<S: Simd>(a: S::Reg<f32>) -> S::Reg<u16> {
+    let a = Vector::<S, f32>(a);
     // 2^16 has the bits of ∞ once its exponent has f16's bias.
     let (size, half) = (a.abs().at_most(Vector::splat(65536.0)), Vector::<S, f32>::splat(0.5));
     let normal = round_off(size.bits() - Vector::splat((127 - 15) << 23), 13);
@@ -75,8 +66,8 @@ pub(super) fn round_to_f16<S: Simd>(a: Vector<S, f32>) -> Vector<S, u32> {
     let is_subnormal = size.lt(Vector::splat(f32::with_bits((127 - 14) << 23)));
     let rounded =
         Vector::<S, f32>::from_bits(normal).replace(is_subnormal, Vector::from_bits(subnormal));
-    rounded.replace(a.is_nan(), Vector::splat_count(0x7e00)).bits()
-        | shifted(a.bits(), 16) & Vector::splat(0x8000)
+    let unsigned = rounded.replace(a.is_nan(), Vector::splat_count(0x7e00)).bits();
+    S::truncate::<u32, u16>((unsigned | shifted(a.bits(), 16) & Vector::splat(0x8000)).0)
 }
 
 /// The same for bf16. Rounding could carry a NaN into the sign.
@@ -146,16 +137,4 @@ pub(super) fn sum_products<S: Simd>(
     }
     let (a, b) = (bytes_of!(a), bytes_of!(b));
     S::add::<i32>(sum_pairs(a.0, b.0), sum_pairs(a.1, b.1))
-}
-
-/// Converts one lane at a time, for a pair of types that has no better way.
-#[inline(always)]
-pub(super) fn convert_lanewise<S: Simd, T: Stored, U: Stored>(a: S::Reg<T>) -> S::Reg<U> {
-    let mut converted = bytemuck::Zeroable::zeroed();
-    let from: &[T] = bytemuck::cast_slice(std::slice::from_ref(&a));
-    let to: &mut [U] = bytemuck::cast_slice_mut(std::slice::from_mut::<S::Reg<U>>(&mut converted));
-    for (to, from) in to.iter_mut().zip(from) {
-        *to = from.convert();
-    }
-    converted
 }

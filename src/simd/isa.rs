@@ -1,7 +1,6 @@
-//! Which instruction set is in use.
+//! The instruction sets, and their names.
 
 use std::fmt;
-use std::sync::LazyLock;
 
 /// An instruction set that kernels are compiled for.
 ///
@@ -43,29 +42,7 @@ impl Isa {
     /// ```
     pub const ALL: &[Isa] = &[Self::Baseline, Self::Avx2, Self::Avx512, Self::Neon];
 
-    /// The instruction set that calls use by default.
-    ///
-    /// `LANEFOLD_ISA` is read once, by the first call that needs it. It may be `baseline`, `avx2`,
-    /// `avx512` or `neon`, in either case. Any other value is ignored.
-    ///
-    /// ```
-    /// println!("lanefold runs on {}", lanefold::Isa::detect());
-    /// ```
-    #[inline]
-    pub fn detect() -> Self {
-        Supported::detect().isa()
-    }
-
-    /// Whether calls can use this instruction set: it is [`Isa::detect`], or a lower one.
-    ///
-    /// ```
-    /// assert!(lanefold::Isa::Baseline.is_available());
-    /// ```
-    pub fn is_available(self) -> bool {
-        Supported::detect().lowered(self).isa() == self
-    }
-
-    fn name(self) -> &'static str {
+    pub(super) fn name(self) -> &'static str {
         match self {
             Self::Baseline => "baseline",
             Self::Avx2 => "avx2",
@@ -78,38 +55,5 @@ impl Isa {
 impl fmt::Display for Isa {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
-    }
-}
-
-/// Proof that this CPU runs an instruction set, and that this build has kernels for it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Supported(Isa);
-
-impl Supported {
-    #[inline]
-    pub(crate) fn detect() -> Self {
-        static DEFAULT: LazyLock<Supported> = LazyLock::new(|| {
-            let wanted = std::env::var("LANEFOLD_ISA").unwrap_or_default();
-            Isa::ALL
-                .iter()
-                .copied()
-                .filter(|isa| isa.name().eq_ignore_ascii_case(&wanted))
-                .fold(Supported(super::dispatch::best_isa()), Supported::lowered)
-        });
-        *DEFAULT
-    }
-
-    /// `wanted`, if this instruction set includes it.
-    #[inline]
-    pub(crate) fn lowered(self, wanted: Isa) -> Self {
-        match (self.0, wanted) {
-            (_, Isa::Baseline) | (Isa::Avx512, Isa::Avx2) => Self(wanted),
-            _ => self,
-        }
-    }
-
-    #[inline]
-    pub(crate) fn isa(self) -> Isa {
-        self.0
     }
 }

@@ -1,7 +1,5 @@
 //! The types that a vector's lanes can hold.
 
-use half::{bf16, f16};
-
 use crate::array::Stored;
 
 /// A number that vectors compute with: `i8` to `i64`, `u8` to `u64`, `f32` or `f64`. It cannot be
@@ -43,6 +41,8 @@ pub trait Arithmetic: Stored + PartialOrd {
     fn minus(self, other: Self) -> Self;
     /// `self × other`.
     fn times(self, other: Self) -> Self;
+    /// `self × factor + term`, rounded once.
+    fn times_plus(self, factor: Self, term: Self) -> Self;
     /// The bit pattern, with zeros above it.
     fn bit_pattern(self) -> u64;
     /// The value whose pattern is the low bits of `bits`.
@@ -71,6 +71,8 @@ macro_rules! integer_lanes {
             fn minus(self, other: Self) -> Self { self.wrapping_sub(other) }
             #[inline(always)]
             fn times(self, other: Self) -> Self { self.wrapping_mul(other) }
+            #[inline(always)]
+            fn times_plus(self, factor: Self, term: Self) -> Self { self.times(factor).plus(term) }
             #[inline(always)]
             fn bit_pattern(self) -> u64 { self as $bits as u64 }
             #[inline(always)]
@@ -107,6 +109,8 @@ macro_rules! float_lanes {
             #[inline(always)]
             fn times(self, other: Self) -> Self { self * other }
             #[inline(always)]
+            fn times_plus(self, factor: Self, term: Self) -> Self { self.mul_add(factor, term) }
+            #[inline(always)]
             fn bit_pattern(self) -> u64 { self.to_bits().into() }
             #[inline(always)]
             fn with_bits(bits: u64) -> Self { Self::from_bits(bits as $bits) }
@@ -115,42 +119,3 @@ macro_rules! float_lanes {
 }
 
 float_lanes!(u32: f32; u64: f64;);
-
-/// The way back from a lane to the element that it was loaded from. It never rounds, so unlike a
-/// cast it needs no branch, and loops over it vectorise.
-pub trait Narrow<T> {
-    /// The element that `self` holds.
-    fn narrow(self) -> T;
-}
-
-impl<L: Lane> Narrow<L> for L {
-    #[inline(always)]
-    fn narrow(self) -> L {
-        self
-    }
-}
-
-impl Narrow<bool> for u8 {
-    #[inline(always)]
-    fn narrow(self) -> bool {
-        self != 0
-    }
-}
-
-impl Narrow<bf16> for f32 {
-    #[inline(always)]
-    fn narrow(self) -> bf16 {
-        bf16::from_bits((self.to_bits() >> 16) as u16)
-    }
-}
-
-impl Narrow<f16> for f32 {
-    #[inline(always)]
-    fn narrow(self) -> f16 {
-        // Scaling by 2^-112 moves the exponent to f16's bias, subnormals included. ∞ and NaN keep
-        // their exponent of all ones, whose low five bits are f16's.
-        let scaled = self * f32::from_bits((127 - 112) << 23);
-        let bits = scaled.to_bits();
-        f16::from_bits((bits >> 16 & 0x8000 | bits >> 13 & 0x7fff) as u16)
-    }
-}

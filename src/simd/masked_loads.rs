@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::Pod;
 
-use super::{Blocks, Lines};
+use super::{Lines, Shuffles};
 
 const LANES: usize = 8;
 
@@ -28,7 +28,7 @@ const fn lanes_of<const STRIDE: usize>() -> ([[i32; LANES]; STRIDE], [i32; LANES
 /// Copies the leading elements of a line to `target`, and returns how many. That is none unless the
 /// backend, the type and the stride suit masked loads.
 #[inline(always)]
-pub(crate) fn gather_close<S: Blocks, T: Pod>(line: &Lines<'_, T>, target: &mut [T]) -> usize {
+pub(crate) fn gather_close<S: Shuffles, T: Pod>(line: &Lines<'_, T>, target: &mut [T]) -> usize {
     if const { S::BYTES < size_of::<__m256i>() || size_of::<T>() != 4 } {
         return 0;
     }

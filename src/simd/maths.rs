@@ -78,7 +78,7 @@ impl<S: Simd, L: Float> Vector<S, L> {
 
     /// `eˣ` in fewer steps, for `x` up to the logarithm of half the largest number. It is within
     /// `(6 + 1.5·|x|)·u` of the truth, relatively, but may be 0 in place of a result that is not normal.
-    /// It is the product of the two, the second of which is a power of two. It uses `mul_add`.
+    /// It is the product of the two, the second of which is a power of two. It uses `quick_mul_add`.
     #[inline(always)]
     pub(crate) fn quick_exp(self) -> (Self, Self) {
         // With the NaN second, it stays.
@@ -175,6 +175,6 @@ impl<S: Simd, L: Float> Vector<S, L> {
 
     #[inline(always)]
     fn times_plus<const FUSES: bool>(self, factor: Self, term: Self) -> Self {
-        if FUSES { self.mul_add(factor, term) } else { self * factor + term }
+        if FUSES { self.quick_mul_add(factor, term) } else { self * factor + term }
     }
 }

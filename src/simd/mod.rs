@@ -29,47 +29,55 @@ mod lane;
 mod masked_loads;
 mod maths;
 mod narrowing;
+mod numbers;
 mod packed;
 mod portable;
 mod position;
+mod result;
 mod scalar;
 mod scratch;
 mod state;
 mod streams;
+mod supported;
+mod targets;
 mod tile;
 mod triples;
 mod vector;
 mod wide_integers;
 
-pub(crate) use backend::{BLOCK_BYTES, MAX_VECTOR_BYTES};
-pub use backend::{Backend, Blocks, Simd};
+pub use backend::{Backend, Shuffles, Simd};
+pub(crate) use backend::{GRANULE_BYTES, MAX_VECTOR_BYTES};
 pub(crate) use bytes::read_word;
 pub use dispatch::Entry;
 pub(crate) use dispatch::{Kernel, Signature};
+pub use emulate::round_to_f16;
 pub(crate) use float_mode::DefaultFloatMode;
 pub(crate) use hints::{AHEAD_BYTES, UNCACHED_BYTES, barrier, hot_loop, prefetch};
 pub use isa::Isa;
-pub(crate) use isa::Supported;
-pub use lane::{Arithmetic, Float, Lane, Narrow};
+pub use lane::{Arithmetic, Float, Lane};
 #[cfg(target_arch = "x86_64")]
 pub(crate) use masked_loads::gather_close;
 pub(crate) use narrowing::Slot;
+pub use numbers::Parameter;
 pub use packed::Packed;
 pub(crate) use portable::Portable;
 pub use position::Position;
+pub(crate) use result::HalfBits;
+pub use result::{IntoResult, ResultLanes};
 pub use scalar::Scalar;
-pub(crate) use scratch::{KEPT_SCRATCH_BYTES, with_scratch, with_spare};
+pub(crate) use scratch::{KEPT_SCRATCH_BYTES, with_scratch, with_spare, with_uninit_scratch};
 pub use state::{Fields, Positions, Values};
 pub use streams::{Arity, Parts};
 pub(crate) use streams::{Loaded, MAX_STREAMS, Streams, Walks, load_each};
-pub(crate) use tile::{Extent, Lines, Span, Tile, coalesce};
+pub(crate) use supported::Supported;
+pub(crate) use tile::{Extent, Lines, Span, Tile, coalesce, highest_index};
 pub(crate) use triples::pick_from_triples;
-pub use vector::{Mask, Vector};
+pub use vector::{IntoVector, Mask, Number, Vector};
 
 /// Only x86-64 has masked loads.
 #[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]
 #[allow(clippy::extra_unused_type_parameters, reason = "it stands in for one that uses it")]
-pub(crate) fn gather_close<S: Blocks, T>(_: &Lines<'_, T>, _: &mut [T]) -> usize {
+pub(crate) fn gather_close<S: Shuffles, T>(_: &Lines<'_, T>, _: &mut [T]) -> usize {
     0
 }

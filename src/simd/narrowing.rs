@@ -66,7 +66,7 @@ impl<S: Simd, L: Lane> Vector<S, L> {
                 S::bitcast::<u16, T>(S::truncate::<u32, u16>(rounded.0))
             }
             _ if !L::FLOAT && !T::FLOAT && T::SIZE < L::SIZE => S::truncate::<L, T>(self.0),
-            _ => emulate::convert_lanewise::<S, L, T>(self.0),
+            _ => S::cast::<L, T>(self.0),
         }
     }
 

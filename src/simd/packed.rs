@@ -1,13 +1,13 @@
 //! Registers of narrow integers that an op takes in whole, with no widening of each element first.
 
-use super::{Blocks, Lane, Vector};
+use super::{Lane, Shuffles, Vector};
 use crate::array::{Stored, kind};
 
 /// A full register of integer elements that have not been widened to lanes.
 #[derive(Clone, Copy)]
-pub struct Packed<S: Blocks, T: Stored>(pub(crate) S::Reg<T>);
+pub struct Packed<S: Shuffles, T: Stored>(pub(crate) S::Reg<T>);
 
-impl<S: Blocks, T: Stored> Packed<S, T> {
+impl<S: Shuffles, T: Stored> Packed<S, T> {
     /// Lanes that add up to the sum of the elements.
     #[inline(always)]
     pub fn sum_groups<L: Lane>(self) -> Vector<S, L> {
@@ -28,7 +28,7 @@ impl<S: Blocks, T: Stored> Packed<S, T> {
 }
 
 /// What pair ops do with two registers of bytes. Sums have lanes of 32 bits.
-impl<S: Blocks, T: Stored> Packed<S, T> {
+impl<S: Shuffles, T: Stored> Packed<S, T> {
     #[inline(always)]
     fn bytes(self) -> Vector<S, u8> {
         Vector(S::bitcast::<T, u8>(self.0))

@@ -113,6 +113,15 @@ impl<S: Simd, L: Lane> Position<S, L> {
     }
 }
 
+impl<S: Simd, L: Lane> Position<S, L> {
+    /// The position as one number, on a backend of one lane.
+    #[inline(always)]
+    pub(super) fn index(self) -> Vector<S, u64> {
+        let low = self.low.convert::<u64>();
+        if Self::SPLIT { self.high.convert::<u64>() * HIGH_UNIT + low } else { low }
+    }
+}
+
 impl<L: Lane> Position<Scalar, L> {
     /// In `finish`, the index of the element, in row-major order over the reduced axes. The example of
     /// [`Position`] ends with it.

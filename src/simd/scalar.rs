@@ -3,7 +3,7 @@
 
 use half::bf16;
 
-use super::{Backend, Float, Lane, bytes, emulate};
+use super::{Backend, Float, Lane, Simd, Vector, bytes, emulate};
 use crate::array::{Convert, Stored, kind};
 
 /// Plain numbers, as vectors of one lane.
@@ -37,6 +37,16 @@ impl Backend for Scalar {
             }
             _ => a.convert(),
         }
+    }
+
+    #[inline(always)]
+    fn cast<T: Stored, U: Stored>(a: T) -> U {
+        if T::KIND == U::KIND { Self::bitcast(a) } else { a.convert() }
+    }
+
+    #[inline(always)]
+    fn round_to_f16(a: Self::Reg<f32>) -> Self::Reg<u16> {
+        emulate::round_to_f16::<Self>(a)
     }
 
     #[inline(always)]
@@ -142,5 +152,30 @@ impl Backend for Scalar {
     #[inline(always)]
     fn mask_not(a: bool) -> bool {
         !a
+    }
+}
+
+impl<L: Lane> Vector<Scalar, L> {
+    /// The one lane of a vector, in a `finish` that is scalar code.
+    ///
+    #[doc = finish_example!("f32", "sum.get()" => "3.5")]
+    #[inline(always)]
+    pub fn get(self) -> L {
+        self.0
+    }
+
+    /// The same, converted as `as` does to any integer or float, or to `bool` by whether it is not 0.
+    ///
+    #[doc = finish_example!("u8", "sum.cast()" => "3")]
+    #[inline(always)]
+    pub fn cast<U: Convert>(self) -> U {
+        self.0.convert()
+    }
+}
+
+impl<S: Simd, L: Lane> Vector<S, L> {
+    #[inline(always)]
+    pub(crate) fn first_lane(self) -> Vector<Scalar, L> {
+        Vector(bytes::read(&[self.0]))
     }
 }

@@ -1,4 +1,4 @@
-//! Zeroed working memory. Only a little comes from the stack, which may be small. The rest is in buffers
+//! Working memory. Only a little comes from the stack, which may be small. The rest is in buffers
 //! on the heap, which a thread keeps for its next call.
 
 use std::cell::RefCell;
@@ -12,23 +12,46 @@ pub(crate) const KEPT_SCRATCH_BYTES: usize = 64 << 10;
 const SMALL_SCRATCH_BYTES: usize = 2 << 10;
 
 thread_local! {
-    /// The buffers that are not in use. A call may need several at once, as for staging or a rescue.
-    static KEPT: RefCell<Vec<Box<[MaybeUninit<CacheLine>]>>> = const { RefCell::new(Vec::new()) };
+    /// The buffers that are not in use. A call may need several at once, as for staging or a retry.
+    static KEPT: RefCell<Vec<Box<CacheLines>>> = const { RefCell::new(Vec::new()) };
 }
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 struct CacheLine([u8; 64]);
 
+type CacheLines = [MaybeUninit<CacheLine>];
+
 /// Runs `work` on at least `bytes` zeroed bytes that start on a cache line.
 #[inline]
 pub(crate) fn with_scratch<R>(bytes: usize, work: impl FnOnce(&mut [u8]) -> R) -> R {
+    with_lines(bytes, |lines| work(zeroed(lines)))
+}
+
+/// The same for exactly `bytes` bytes, which are not initialised.
+#[inline]
+pub(crate) fn with_uninit_scratch<R>(
+    bytes: usize,
+    work: impl FnOnce(&mut [MaybeUninit<u8>]) -> R,
+) -> R {
+    with_lines(bytes, |lines| {
+        // SAFETY: the lines have at least that many bytes, and the slice takes over their borrow.
+        work(unsafe { std::slice::from_raw_parts_mut(lines.as_mut_ptr().cast(), bytes) })
+    })
+}
+
+#[inline]
+fn with_lines<R>(bytes: usize, work: impl FnOnce(&mut CacheLines) -> R) -> R {
+    let (mut small, mut large);
     let lines = bytes.div_ceil(64);
-    if bytes <= SMALL_SCRATCH_BYTES {
-        work(zeroed(&mut [MaybeUninit::uninit(); SMALL_SCRATCH_BYTES / 64][..lines]))
+    // With one call, the program has one copy of `work`.
+    work(if bytes <= SMALL_SCRATCH_BYTES {
+        small = [MaybeUninit::uninit(); SMALL_SCRATCH_BYTES / 64];
+        &mut small[..lines]
     } else {
-        with_large_scratch(lines, work)
-    }
+        large = Buffer::take(lines);
+        &mut large.0[..lines]
+    })
 }
 
 /// As [`with_scratch`], but the bytes are taken from `spare` if it has enough, and are then not zeroed.
@@ -43,27 +66,32 @@ pub(crate) fn with_spare<R>(
     with_scratch(if taken.is_some() { 0 } else { bytes }, |own| work(taken.unwrap_or(own), spare))
 }
 
-#[inline(never)]
-fn with_large_scratch<R>(lines: usize, work: impl FnOnce(&mut [u8]) -> R) -> R {
-    let (mut work, mut result) = (Some(work), None);
-    lend_lines(lines, &mut |scratch| result = work.take().map(|work| work(scratch)));
-    result.expect("the work ran")
+/// Scratch on the heap, which goes back to the thread when it is dropped.
+struct Buffer(Box<CacheLines>);
+
+impl Buffer {
+    const KEPT_LINES: usize = KEPT_SCRATCH_BYTES / 64;
+
+    #[inline(never)]
+    fn take(lines: usize) -> Self {
+        // A thread that is ending may have dropped its buffers already.
+        let kept = || KEPT.try_with(|buffers| buffers.borrow_mut().pop()).ok().flatten();
+        let kept = (lines <= Self::KEPT_LINES).then(kept).flatten();
+        Self(kept.unwrap_or_else(|| Box::new_uninit_slice(lines.max(Self::KEPT_LINES))))
+    }
 }
 
-fn lend_lines(lines: usize, work: &mut dyn FnMut(&mut [u8])) {
-    const KEPT_LINES: usize = KEPT_SCRATCH_BYTES / 64;
-    if lines > KEPT_LINES {
-        return work(zeroed(&mut Box::new_uninit_slice(lines)));
+impl Drop for Buffer {
+    #[inline(never)]
+    fn drop(&mut self) {
+        if self.0.len() == Self::KEPT_LINES {
+            _ = KEPT.try_with(|buffers| buffers.borrow_mut().push(std::mem::take(&mut self.0)));
+        }
     }
-    // A thread that is ending may have dropped its buffers already.
-    let kept = KEPT.try_with(|buffers| buffers.borrow_mut().pop()).ok().flatten();
-    let mut buffer = kept.unwrap_or_else(|| Box::new_uninit_slice(KEPT_LINES));
-    work(zeroed(&mut buffer[..lines]));
-    _ = KEPT.try_with(|buffers| buffers.borrow_mut().push(buffer));
 }
 
 #[inline]
-fn zeroed(memory: &mut [MaybeUninit<CacheLine>]) -> &mut [u8] {
+fn zeroed(memory: &mut CacheLines) -> &mut [u8] {
     memory.fill(MaybeUninit::new(CacheLine([0; 64])));
     // SAFETY: every byte of `memory` was just written, and the result takes over its borrow.
     unsafe { std::slice::from_raw_parts_mut(memory.as_mut_ptr().cast(), size_of_val(memory)) }

@@ -1,7 +1,6 @@
 //! An op's state as a list of registers, so that a kernel can move any state without knowing it.
 
-use super::{Lane, Position, Scalar, Simd, Vector};
-use crate::array::Convert;
+use super::{Lane, Position, Simd, Vector};
 
 /// The form of a state, on any backend and lane type: [`Values`], [`Positions`], or a tuple of them.
 pub trait Fields: 'static {
@@ -26,8 +25,8 @@ pub trait Fields: 'static {
         change: impl Fn(Position<S, L>) -> Position<S, L> + Copy,
     ) -> Self::Of<S, L>;
 
-    /// Converts each field of one lane to another lane type.
-    fn convert<L: Lane, W: Lane>(state: Self::Of<Scalar, L>) -> Self::Of<Scalar, W>;
+    /// Converts each field to another lane type, on a backend of one lane. Positions must get 64 bits.
+    fn convert<S: Simd, L: Lane, W: Lane>(state: Self::Of<S, L>) -> Self::Of<S, W>;
 }
 
 /// A field that is a [`Vector`].
@@ -60,8 +59,8 @@ impl Fields for Values {
     }
 
     #[inline(always)]
-    fn convert<L: Lane, W: Lane>(state: Vector<Scalar, L>) -> Vector<Scalar, W> {
-        Vector::splat(Convert::convert(state.get()))
+    fn convert<S: Simd, L: Lane, W: Lane>(state: Vector<S, L>) -> Vector<S, W> {
+        state.convert()
     }
 }
 
@@ -93,8 +92,8 @@ impl Fields for Positions {
     }
 
     #[inline(always)]
-    fn convert<L: Lane, W: Lane>(state: Position<Scalar, L>) -> Position<Scalar, W> {
-        Position::splat(state.get())
+    fn convert<S: Simd, L: Lane, W: Lane>(state: Position<S, L>) -> Position<S, W> {
+        Position { low: state.index().convert(), high: Vector::zero() }
     }
 }
 
@@ -124,8 +123,8 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            fn convert<L: Lane, W: Lane>(state: Self::Of<Scalar, L>) -> Self::Of<Scalar, W> {
-                ($($field::convert::<L, W>(state.$index),)*)
+            fn convert<S: Simd, L: Lane, W: Lane>(state: Self::Of<S,  L>) -> Self::Of<S,  W> {
+                ($($field::convert::<S, L, W>(state.$index),)*)
             }
         }
     )*};

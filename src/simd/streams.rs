@@ -6,7 +6,7 @@ use super::tile::Walk;
 use super::{Extent, Lane, Lines, Simd, Tile, Vector};
 use crate::array::Stored;
 
-/// The most streams that a fold reads: two parts of each of two inputs, and their flags.
+/// The most streams that a fold reads: four inputs, or two parts of each of two, and their flags.
 pub(crate) const MAX_STREAMS: usize = 5;
 
 /// How many streams a fold reads. All hold elements, except that the last may hold a byte for each
@@ -49,6 +49,7 @@ macro_rules! arities {
 arities! {
     1 false: [0]; 1 true: [0 1];
     2 false: [0 1]; 2 true: [0 1 2];
+    3 false: [0 1 2]; 3 true: [0 1 2 3];
     4 false: [0 1 2 3]; 4 true: [0 1 2 3 4];
 }
 

@@ -40,7 +40,7 @@ unsafe impl Send for Span<'_> {}
 
 /// One axis of a tile. The stride counts elements.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Extent {
+pub struct Extent {
     pub(crate) len: usize,
     pub(crate) stride: isize,
 }
@@ -64,6 +64,20 @@ pub(crate) fn coalesce<const N: usize>(extents: [Extent; N]) -> [Extent; N] {
         }
     }
     joined
+}
+
+/// The highest index along some extents from `first` on, saturated. It panics if any of them is empty, or if
+/// they reach below index 0.
+#[inline(always)]
+pub(crate) fn highest_index<const N: usize>(first: usize, extents: &[Extent; N]) -> usize {
+    let (mut below, mut above) = (0usize, 0usize);
+    for &Extent { len, stride } in extents {
+        assert!(len > 0);
+        let side = if stride < 0 { &mut below } else { &mut above };
+        *side = side.saturating_add((len - 1).saturating_mul(stride.unsigned_abs()));
+    }
+    assert!(below <= first);
+    first.saturating_add(above)
 }
 
 impl<'a> Span<'a> {
@@ -100,8 +114,21 @@ impl<'a> Span<'a> {
     }
 
     #[inline]
-    pub(crate) fn len(self) -> usize {
-        self.len
+    pub(crate) fn element_bytes(self) -> usize {
+        self.element.bytes
+    }
+
+    /// Sees `buffer` as elements of the same type.
+    #[inline]
+    pub(crate) fn alike(self, buffer: &[u8]) -> Span<'_> {
+        let Element { bytes, align } = self.element;
+        assert!(buffer.as_ptr().addr() & (align - 1) == 0 && bytes.is_power_of_two());
+        Span {
+            start: buffer.as_ptr(),
+            len: buffer.len() >> bytes.ilog2(),
+            element: self.element,
+            data: PhantomData,
+        }
     }
 
     /// All of the data, which is not empty, as one line.
@@ -121,14 +148,8 @@ impl<'a> Span<'a> {
         [items, rows, columns]: [Extent; 3],
         gapless_end: usize,
     ) -> Tile<'a> {
-        let (mut below, mut above) = (0usize, 0usize);
-        for Extent { len, stride } in [items, rows, columns] {
-            assert!(len > 0);
-            let side = if stride < 0 { &mut below } else { &mut above };
-            *side = side.saturating_add((len - 1).saturating_mul(stride.unsigned_abs()));
-        }
-        let highest = first.saturating_add(above);
-        assert!(below <= first && highest < self.len);
+        let highest = highest_index(first, &[items, rows, columns]);
+        assert!(highest < self.len);
         let slack = gapless_end.min(self.len).saturating_sub(highest + 1);
         let first = self.start.wrapping_add(first * self.element.bytes);
         Tile {
@@ -175,6 +196,16 @@ impl<'a> Tile<'a> {
         self
     }
 
+    /// One contiguous line, as the numbers `T` that each element has one or two of.
+    #[inline(always)]
+    pub(crate) fn line_of_parts<T: Pod>(self, item: usize, row: usize) -> &'a [T] {
+        if self.element == Element::of::<T>() {
+            self.lines().line(item, row)
+        } else {
+            self.lines::<[T; 2]>().line(item, row).as_flattened()
+        }
+    }
+
     /// The tile as elements of the type that its span was made from, or of one with its layout.
     #[inline(always)]
     pub(crate) fn lines<T: Pod>(self) -> Lines<'a, T> {
@@ -219,13 +250,6 @@ impl<'a> Tile<'a> {
     pub(super) fn items_from(mut self, item: usize) -> Self {
         (self.first, self.items.len) = (opaque(self.start(item, 0)), self.items.len - item);
         self
-    }
-
-    /// The same elements in the same order, in lines that are as long as they can be.
-    pub(crate) fn coalesced(self) -> Self {
-        assert!(self.items.len > 0 && self.rows.len > 0 && self.columns.len > 0);
-        let [items, rows, columns] = coalesce([self.items, self.rows, self.columns]);
-        Self { items, rows, columns, gapless: false, slack: 0, ..self }
     }
 
     /// Item `item` alone.

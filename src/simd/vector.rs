@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
-use super::{Blocks, Float, Lane, MAX_VECTOR_BYTES, Scalar, Simd, bytes};
+use super::{Float, Lane, MAX_VECTOR_BYTES, Shuffles, Simd, bytes};
 use crate::array::{Convert, Stored};
 
 /// As many lanes of `L` as instruction set `S` holds in a register. A declaration calls it `V`.
@@ -11,7 +11,10 @@ use crate::array::{Convert, Stored};
 /// Every operation works lane by lane, and gives the same bits on every instruction set. There are
 /// `+`, `-`, `*`, for floats `/`, and on the bits `&`, `|`, `^` and `!`. Integers wrap.
 ///
-#[doc = example!("a * b + a" => "[-20.0, 27.0]")]
+/// A plain number may stand for a vector, as an argument or on the right of `+`, `-`, `*` or `/`; see [`Number`]. On the
+/// left, it may be an `i32` or an `f64`, which is what a literal is.
+///
+#[doc = example!("1.0 - a * 2 + b.maximum(3.0)" => "[13.0, -14.0]")]
 #[derive(Clone, Copy)]
 pub struct Vector<S: Simd, L: Lane>(pub(crate) S::Reg<L>);
 
@@ -20,6 +23,55 @@ pub struct Vector<S: Simd, L: Lane>(pub(crate) S::Reg<L>);
 #[doc = example!("a.replace(a.lt(b) & !a.is_nan(), b)" => "[4.0, 9.0]")]
 #[derive(Clone, Copy)]
 pub struct Mask<S: Simd, L: Lane>(pub(crate) S::Mask, PhantomData<L>);
+
+/// A plain number that can stand for a vector with lanes of `L`: an integer for any lanes, and a float for
+/// lanes of floats. It is converted to `L` as `as` does. It cannot be implemented outside this crate.
+///
+#[doc = example!("a * 0.5 + b * 2" => "[6.0, 8.5]")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot stand for a vector with lanes of `{L}`",
+    note = "an integer goes with any lanes, and a float only with lanes of floats"
+)]
+pub trait Number<L: Lane>: Copy + Uniform {
+    #[doc(hidden)]
+    fn in_lanes<S: Simd>(self) -> Vector<S, L>;
+}
+
+/// A [`Vector`], or a [`Number`] that stands for one. It cannot be implemented outside this crate.
+///
+#[doc = example!("a.minimum(b).maximum(0)" => "[0.0, 2.0]")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither a vector with lanes of `{L}`, nor a number that goes with one"
+)]
+pub trait IntoVector<S: Simd, L: Lane>: Sealed {
+    #[doc(hidden)]
+    fn into_vector(self) -> Vector<S, L>;
+}
+
+pub trait Sealed {}
+
+impl<S: Simd, L: Lane> Sealed for Vector<S, L> {}
+
+impl<N: Uniform> Sealed for N {}
+
+/// What has one value for all lanes. It seals [`Number`], and shows the compiler that no vector is one.
+pub trait Uniform {}
+
+impl<N: Convert> Uniform for N {}
+
+impl<S: Simd, L: Lane> IntoVector<S, L> for Vector<S, L> {
+    #[inline(always)]
+    fn into_vector(self) -> Self {
+        self
+    }
+}
+
+impl<S: Simd, L: Lane, N: Number<L> + Uniform> IntoVector<S, L> for N {
+    #[inline(always)]
+    fn into_vector(self) -> Vector<S, L> {
+        self.in_lanes::<S>()
+    }
+}
 
 macro_rules! operators {
     ($type:ident: $($trait:ident $method:ident |$a:ident, $b:ident| $body:expr;)*) => {$(
@@ -91,6 +143,13 @@ impl<S: Simd, L: Lane> Mask<S, L> {
         Self(mask, PhantomData)
     }
 
+    /// The same truth values, to go with lanes of another type. Their size may differ only in `finish`.
+    #[inline(always)]
+    pub(crate) fn for_lanes<U: Lane>(self) -> Mask<S, U> {
+        const { assert!(S::BYTES == 0 || U::SIZE == L::SIZE) };
+        Mask::new(self.0)
+    }
+
     /// All ones where it is set, which for an integer is −1, and else 0.
     #[inline(always)]
     pub(crate) fn to_bits(self) -> Vector<S, L> {
@@ -105,6 +164,35 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     #[inline(always)]
     pub fn splat(value: L) -> Self {
         Self(S::splat(value))
+    }
+
+    /// The vector that a plain number, or a [`Parameter`](super::Parameter), stands for.
+    ///
+    #[doc = example!("V::of(2).minimum(a) + b" => "[0.0, 4.0]")]
+    #[inline(always)]
+    pub fn of(number: impl Number<L>) -> Self {
+        number.in_lanes::<S>()
+    }
+
+    /// Each lane converted to `U`, as `as` does. Only `finish` may change the size of a lane.
+    ///
+    #[doc = example!("(a / b).convert::<i32>().convert()" => "[-1.0, 4.0]")]
+    #[inline(always)]
+    pub fn convert<U: Lane>(self) -> Vector<S, U> {
+        const {
+            assert!(
+                S::BYTES == 0 || U::SIZE == L::SIZE,
+                "only `finish` may change the size of a lane"
+            )
+        };
+        Vector(S::cast::<L, U>(self.0))
+    }
+
+    /// The backend's own register, for a backend that records.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn register(&mut self) -> &mut S::Reg<L> {
+        &mut self.0
     }
 
     /// 0 in every lane.
@@ -127,7 +215,8 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     ///
     #[doc = example!("a.replace(a.lt(V::zero()), b)" => "[4.0, 9.0]")]
     #[inline(always)]
-    pub fn replace(self, mask: Mask<S, L>, other: Self) -> Self {
+    pub fn replace(self, mask: Mask<S, L>, other: impl IntoVector<S, L>) -> Self {
+        let other = other.into_vector();
         Self(S::select::<L>(mask.0, other.0, self.0))
     }
 
@@ -135,7 +224,8 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     ///
     #[doc = example!("a.replace(a.lt(b), b)" => "[4.0, 9.0]")]
     #[inline(always)]
-    pub fn lt(self, other: Self) -> Mask<S, L> {
+    pub fn lt(self, other: impl IntoVector<S, L>) -> Mask<S, L> {
+        let other = other.into_vector();
         Mask::new(S::lt::<L>(self.0, other.0))
     }
 
@@ -143,15 +233,57 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     ///
     #[doc = example!("a.replace(a.gt(b), b)" => "[-4.0, 2.0]")]
     #[inline(always)]
-    pub fn gt(self, other: Self) -> Mask<S, L> {
+    pub fn gt(self, other: impl IntoVector<S, L>) -> Mask<S, L> {
+        let other = other.into_vector();
         other.lt(self)
+    }
+
+    /// `self <= other`, which is false if either is NaN.
+    ///
+    #[doc = example!("a.replace(a.le(-4.0), b)" => "[4.0, 9.0]")]
+    #[inline(always)]
+    pub fn le(self, other: impl IntoVector<S, L>) -> Mask<S, L> {
+        let other = other.into_vector();
+        if L::FLOAT { self.lt(other) | self.equals(other) } else { !other.lt(self) }
+    }
+
+    /// `self >= other`, which is false if either is NaN.
+    ///
+    #[doc = example!("a.replace(a.ge(9.0), b)" => "[-4.0, 2.0]")]
+    #[inline(always)]
+    pub fn ge(self, other: impl IntoVector<S, L>) -> Mask<S, L> {
+        other.into_vector().le(self)
+    }
+
+    /// The nearest whole number, with ties to the even one. A result of 0 keeps the sign.
+    ///
+    #[doc = example!("(a / b).round()" => "[-1.0, 4.0]")]
+    #[inline(always)]
+    pub fn round(self) -> Self {
+        if !L::FLOAT {
+            return self;
+        }
+        // Floats from this size on have no fraction, so adding it rounds a smaller one.
+        let whole = Self::splat((1u64 << if L::SIZE == 4 { 23 } else { 52 }).convert());
+        let (size, sign) = (self.abs(), self & Self::splat(L::sign_bit()));
+        self.replace(size.lt(whole), ((size + whole) - whole) | sign)
+    }
+
+    /// `self·factor + term`, rounded once. It is slow on a CPU without AVX2 or NEON, which has no
+    /// instruction for it.
+    ///
+    #[doc = example!("a.mul_add(b, 1.0)" => "[-15.0, 19.0]")]
+    #[inline(always)]
+    pub fn mul_add(self, factor: impl IntoVector<S, L>, term: impl IntoVector<S, L>) -> Self {
+        Self(S::fused_mul_add::<L>(self.0, factor.into_vector().0, term.into_vector().0))
     }
 
     /// `self == other`, which is false if either is NaN.
     ///
     #[doc = example!("a.replace(a.equals(-b), V::zero())" => "[0.0, 9.0]")]
     #[inline(always)]
-    pub fn equals(self, other: Self) -> Mask<S, L> {
+    pub fn equals(self, other: impl IntoVector<S, L>) -> Mask<S, L> {
+        let other = other.into_vector();
         Mask::new(S::eq::<L>(self.0, other.0))
     }
 
@@ -180,7 +312,7 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     /// `self·factor + term`. The vectors of AVX2, AVX-512 and NEON round it once, and the rest twice,
     /// so a fold that uses it must declare `multiply_adds`.
     #[inline(always)]
-    pub(crate) fn mul_add(self, factor: Self, term: Self) -> Self {
+    pub(crate) fn quick_mul_add(self, factor: Self, term: Self) -> Self {
         Self(S::mul_add::<L>(self.0, factor.0, term.0))
     }
 
@@ -212,7 +344,8 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     ///
     #[doc = example!("a.minimum(b)" => "[-4.0, 2.0]")]
     #[inline(always)]
-    pub fn minimum(self, other: Self) -> Self {
+    pub fn minimum(self, other: impl IntoVector<S, L>) -> Self {
+        let other = other.into_vector();
         Self(S::minimum::<L>(self.0, other.0))
     }
 
@@ -220,7 +353,8 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     ///
     #[doc = example!("a.maximum(b)" => "[4.0, 9.0]")]
     #[inline(always)]
-    pub fn maximum(self, other: Self) -> Self {
+    pub fn maximum(self, other: impl IntoVector<S, L>) -> Self {
+        let other = other.into_vector();
         if L::FLOAT { -(-self).minimum(-other) } else { self.at_least(other) }
     }
 
@@ -293,11 +427,6 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     pub(crate) fn store(self, target: &mut [L], index: usize) {
         bytes::write(self.0, target, index);
     }
-
-    #[inline(always)]
-    pub(crate) fn first_lane(self) -> Vector<Scalar, L> {
-        Vector(bytes::read(&[self.0]))
-    }
 }
 
 const fn counting_bytes(lane_bytes: usize) -> [u8; MAX_VECTOR_BYTES] {
@@ -311,34 +440,16 @@ const fn counting_bytes(lane_bytes: usize) -> [u8; MAX_VECTOR_BYTES] {
     bytes
 }
 
-impl<S: Blocks, L: Lane> Vector<S, L> {
-    /// See [`Blocks::unzip`].
+impl<S: Shuffles, L: Lane> Vector<S, L> {
+    /// See [`Shuffles::unzip`].
     #[inline(always)]
     pub(crate) fn unzip(self, other: Self, odd: bool) -> Self {
         Self(S::unzip::<L>(self.0, other.0, odd))
     }
 
-    /// See [`Blocks::upper_blocks`].
+    /// See [`Shuffles::upper_granules`].
     #[inline(always)]
-    pub(crate) fn upper_blocks(self, count: usize) -> Self {
-        Self(S::upper_blocks::<L>(self.0, count))
-    }
-}
-
-impl<L: Lane> Vector<Scalar, L> {
-    /// The one lane of a vector in `finish`.
-    ///
-    #[doc = finish_example!("f32", "sum.get()" => "3.5")]
-    #[inline(always)]
-    pub fn get(self) -> L {
-        self.0
-    }
-
-    /// The same, converted as `as` does to any integer or float, or to `bool` by whether it is not 0.
-    ///
-    #[doc = finish_example!("u8", "sum.cast()" => "3")]
-    #[inline(always)]
-    pub fn cast<U: Convert>(self) -> U {
-        self.0.convert()
+    pub(crate) fn upper_granules(self, count: usize) -> Self {
+        Self(S::upper_granules::<L>(self.0, count))
     }
 }

@@ -6,9 +6,9 @@ use bytemuck::Pod;
 
 use super::bytes;
 
-/// The first 1, 2, 4, 8 or 16 bytes of `source`, in the low bytes of a block.
+/// The first 1, 2, 4, 8 or 16 bytes of `source`, in the low bytes of a granule.
 #[inline(always)]
-pub(super) fn load_block<T: Pod>(source: &[T], bytes: usize) -> __m128i {
+pub(super) fn load_granule<T: Pod>(source: &[T], bytes: usize) -> __m128i {
     match bytes {
         16 => bytes::read(source),
         8 => intrinsic!(_mm_cvtsi64_si128(bytes::read_word(source, 8))),
@@ -26,10 +26,10 @@ pub(super) fn join(a: __m128i, b: __m128i, bytes: usize) -> __m128i {
     }
 }
 
-/// [`Blocks::load_pieces`](super::Blocks::load_pieces) for two blocks.
+/// [`Shuffles::load_pieces`](super::Shuffles::load_pieces) for two granules.
 #[inline(always)]
 pub(super) fn load_two_pieces<T: Pod>(low: &[T], high: &[T], bytes: usize) -> __m256i {
-    let (low, high) = (load_block(low, bytes), load_block(high, bytes));
+    let (low, high) = (load_granule(low, bytes), load_granule(high, bytes));
     match bytes {
         16 => intrinsic!(_mm256_set_m128i(high, low)),
         _ => intrinsic!(_mm256_castsi128_si256(join(low, high, bytes))),
@@ -77,7 +77,7 @@ macro_rules! shared_simd_methods {
                         kind::F16 => intrinsic!([<$mm _cvtph_ps>](half)),
                         kind::BF16 => Self::shift_left::<u32>(Self::widen::<u16, u32>(a), 16),
                         _ if T::SIZE < 4 => intrinsic!([<$mm _cvtepi32_ps>](Self::widen::<T, i32>(a))),
-                        _ => emulate::convert_lanewise::<Self, T, L>(a),
+                        _ => Self::cast::<T, L>(a),
                     }
                 } else if L::KIND == kind::F64 {
                     match T::KIND {
@@ -93,7 +93,7 @@ macro_rules! shared_simd_methods {
                         kind::I8 => intrinsic!([<$mm _cvtepi8_epi32>](low)),
                         kind::U16 => intrinsic!([<$mm _cvtepu16_epi32>](half)),
                         kind::I16 => intrinsic!([<$mm _cvtepi16_epi32>](half)),
-                        _ => emulate::convert_lanewise::<Self, T, L>(a),
+                        _ => Self::cast::<T, L>(a),
                     }
                 } else if L::SIZE == 8 {
                     match T::KIND {
@@ -103,13 +103,13 @@ macro_rules! shared_simd_methods {
                         kind::I16 => intrinsic!([<$mm _cvtepi16_epi64>](low)),
                         kind::U32 => intrinsic!([<$mm _cvtepu32_epi64>](half)),
                         kind::I32 => intrinsic!([<$mm _cvtepi32_epi64>](half)),
-                        _ => emulate::convert_lanewise::<Self, T, L>(a),
+                        _ => Self::cast::<T, L>(a),
                     }
                 } else {
                     match T::KIND {
                         kind::U8 if L::SIZE == 2 => intrinsic!([<$mm _cvtepu8_epi16>](half)),
                         kind::I8 if L::SIZE == 2 => intrinsic!([<$mm _cvtepi8_epi16>](half)),
-                        _ => emulate::convert_lanewise::<Self, T, L>(a),
+                        _ => Self::cast::<T, L>(a),
                     }
                 }
             }
@@ -157,7 +157,7 @@ macro_rules! shared_simd_methods {
             #[inline(always)]
             fn count_ones<L: Lane>(a: $reg) -> $reg {
                 const NIBBLES: &[u8; 16] = &[0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
-                let (table, nibble) = (Self::splat_block(load_block(NIBBLES, 16)), Self::splat(15u8));
+                let (table, nibble) = (Self::splat_block(load_granule(NIBBLES, 16)), Self::splat(15u8));
                 let (low, high) = (a, Self::shift_right::<u16>(a, 4));
                 let (low, high) = (Self::and::<u8>(low, nibble), Self::and::<u8>(high, nibble));
                 let low: $reg = intrinsic!([<$mm _shuffle_epi8>](table, low));
@@ -275,7 +275,7 @@ macro_rules! shared_simd_methods {
     };
 }
 
-/// The methods of `Blocks` that are the same for the prefixes `_mm256` and `_mm512`.
+/// The methods of `Shuffles` that are the same for the prefixes `_mm256` and `_mm512`.
 macro_rules! shared_block_methods {
     ($reg:ident, $mm:ident) => {
         paste::paste! {
@@ -310,7 +310,7 @@ macro_rules! shared_block_methods {
 
             #[inline(always)]
             fn shuffle_bytes<T: Stored>(a: $reg, indices: &[u8; 16]) -> $reg {
-                let indices = Self::splat_block(load_block(indices, 16));
+                let indices = Self::splat_block(load_granule(indices, 16));
                 intrinsic!([<$mm _shuffle_epi8>](a, indices))
             }
 

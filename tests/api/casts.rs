@@ -40,7 +40,7 @@ fn halves_are_rounded_once() {
 }
 
 #[test]
-fn a_rescued_mean_is_cast_too() {
+fn a_retried_mean_is_cast_too() {
     assert_eq!(reduce(op::Mean, &[3e38f32; 3]).cast::<f64>().scalar(), Ok(3e38f32.into()));
 }
 

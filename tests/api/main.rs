@@ -9,10 +9,13 @@ mod casts;
 #[path = "../support/child.rs"]
 mod child;
 mod concurrency;
+mod converted;
 mod declarations;
 mod errors;
+mod generic_code;
 mod guest;
 mod hostile;
+mod many;
 mod masks;
 mod op_table;
 mod outputs;

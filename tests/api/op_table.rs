@@ -11,7 +11,7 @@ const INTRODUCTION: &str = "\
 <!-- Generated from the declarations by `LANEFOLD_WRITE_DOCS=1 cargo test --test api op_table`. -->
 
 Each row gives the element types that its ops take, and the type of a result. `T` is the element type
-itself. `SkipNan` of a reduction takes its floats.
+itself. `SkipNan` of a reduction takes its floats. `usize` goes as the unsigned integer of its size does.
 ";
 
 /// The sets of types that have a name, with the largest first.

@@ -167,7 +167,7 @@ fn every_loop_gives_if_empty_where_there_is_nothing() {
 }
 
 #[test]
-fn every_loop_rescues_a_mean_whose_sum_overflows() {
+fn every_loop_retries_a_mean_whose_sum_overflows() {
     for (shape, axis, offsets) in every_loop() {
         let huge = 2f32.powi(127);
         let data = vec![huge; shape.iter().product()];

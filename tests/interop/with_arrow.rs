@@ -6,8 +6,8 @@ use arrow_arith::aggregate;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal64Type, Float32Type, Int32Type};
 use arrow_array::{
-    Array, Decimal32Array, Decimal64Array, Decimal128Array, FixedSizeListArray, Float32Array,
-    Int32Array, Int64Array, LargeListArray, ListArray,
+    Array, BooleanArray, Decimal32Array, Decimal64Array, Decimal128Array, FixedSizeListArray,
+    Float32Array, Int32Array, Int64Array, LargeListArray, ListArray,
 };
 use arrow_schema::Field;
 use lanefold::{Error, arrow, op, reduce};
@@ -168,4 +168,24 @@ fn decimals_are_read_only_if_their_scale_is_0() {
         Ok(200.0)
     );
     assert_eq!(arrow::matrix::<Decimal64Type>(&rows).unwrap().shape(), [1, 2]);
+}
+
+#[test]
+fn booleans_are_inputs_and_masks() {
+    let flags = BooleanArray::from_iter((1..3000).map(|it| noise(it).map(|it| it % 5 != 0)));
+    let numbers = Int32Array::from_iter_values(1..3000);
+    for (offset, len) in (0..20).flat_map(|offset| [7, 70, 2900].map(|len| (offset, len))) {
+        let (flags, numbers) = (flags.slice(offset, len), numbers.slice(offset, len));
+        assert_eq!(arrow::reduce_booleans(op::Sum, &flags).scalar(), Ok(flags.true_count() as u64));
+        assert_eq!(
+            arrow::reduce_booleans(op::All, &flags).scalar().ok(),
+            aggregate::bool_and(&flags)
+        );
+        let kept = numbers.iter().zip(&flags).filter(|it| it.1 == Some(true));
+        let expected = kept.map(|it| i64::from(it.0.unwrap())).sum();
+        assert_eq!(arrow::reduce(op::Sum, &numbers).mask(&flags).scalar(), Ok(expected));
+    }
+    assert!(matches!(arrow::booleans(&flags), Err(Error::Nulls { .. })));
+    let plain = BooleanArray::from(vec![true, false, true, true]).slice(1, 3);
+    assert_eq!(reduce(op::Sum, arrow::booleans(&plain).unwrap()).scalar(), Ok(2));
 }

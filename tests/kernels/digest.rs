@@ -126,7 +126,7 @@ fn large(data: &Data) -> Digests {
     let (mut digests, isa, len) = (Digests::default(), Isa::detect(), data.values.len());
     let layouts = [Layout::packed(&[len / 3, 3], &[0]), Layout::packed(&[len / 4000, 4000], &[1])];
     let (line, both) = (&Layout::packed(&[len], &[0]), [data.bytes(), &data.bytes()[4..]]);
-    for pair in PAIRS.iter().filter(|it| it.type_name == "f32" && !it.is_gated()) {
+    for pair in PAIRS.iter().filter(|it| it.type_name == "f32" && !it.is_filtered()) {
         for layout in &layouts {
             digests.add([pair.op, pair.type_name], pair.run(both[0], layout, None, isa).unwrap());
         }

@@ -143,7 +143,7 @@ fn any_and_all_stop_early() {
     let mut fenced = Fenced::new(2, 1024);
     let len = fenced.bytes().len();
     for (op, first) in [("Any", 1), ("All", 0)] {
-        for pair in PAIRS.iter().filter(|pair| pair.op == op && !pair.is_gated()) {
+        for pair in PAIRS.iter().filter(|pair| pair.op == op && !pair.is_filtered()) {
             let (size, bytes, width) = (pair.element.bytes, fenced.bytes(), 130);
             let settling = |index| Value::Int(if index / width == 7 { first } else { 1 - first });
             let data = Data::new(pair.element, 8 * width, settling);

@@ -138,7 +138,9 @@ fn ties_go_to_the_first_in_logical_order() {
 #[test]
 fn the_sign_of_zero_does_not_follow_the_order() {
     for pair in PAIRS.iter().filter(|pair| {
-        pair.element.class == Class::Float && matches!(pair.op, "Min" | "Max") && !pair.is_gated()
+        pair.element.class == Class::Float
+            && matches!(pair.op, "Min" | "Max")
+            && !pair.is_filtered()
     }) {
         let winner = Value::Float(if pair.op == "Min" { -0.0 } else { 0.0 });
         for len in [2, 9, 70] {

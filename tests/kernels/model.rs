@@ -18,7 +18,7 @@ pub struct Order {
     op: &'static str,
     ddof: f64,
     /// Whether it is a variance.
-    anchored: bool,
+    shifted: bool,
     /// For a variance of 64-bit integers, their class.
     integers: Option<Class>,
     /// Whether a multiply-add rounds once.
@@ -59,13 +59,13 @@ impl Order {
     /// `None` where no sum rounds, so that the oracle fixes every bit, and for the ops not modelled.
     pub fn new(pair: &Pair, layout: &Layout, isa: Isa) -> Option<Self> {
         let (Pair { op, element, .. }, single) = (*pair, pair.element.is_single());
-        let (is_float, anchored) =
+        let (is_float, shifted) =
             (element.class == Class::Float, matches!(op, "Var" | "Std" | "MeanVar"));
         let is_modelled = match op {
             "Sum" | "Prod" | "Mean" | "SumSquares" | "L1Norm" => is_float,
-            _ => anchored && element.class != Class::Complex && element.bytes > 1,
+            _ => shifted && element.class != Class::Complex && element.bytes > 1,
         };
-        if !is_modelled || pair.is_gated() || layout.shape.contains(&0) {
+        if !is_modelled || pair.is_filtered() || layout.shape.contains(&0) {
             return None;
         }
         let reduced = layout.axes(true);
@@ -83,17 +83,17 @@ impl Order {
         let is_close = stride > 0 && matches!((element.bytes, stride), (..=2, ..=32) | (4, ..=4));
         let is_row = stride == 1 || is_along && is_close && len > if single { 64 } else { 32 };
         let has_columns = kept.is_some_and(|(_, kept)| kept == 1);
-        let integers = Some(element.class).filter(|_| anchored && !is_float && element.bytes == 8);
+        let integers = Some(element.class).filter(|_| shifted && !is_float && element.bytes == 8);
         let is_strided =
             !is_row && !has_columns && (is_float && element.bytes > 2 || integers.is_some());
         Some(Self {
             op,
             ddof: pair.parameter,
-            anchored,
+            shifted,
             integers,
             fuses: isa != Isa::Baseline && !is_strided,
             single,
-            many: if anchored { if single { 16 } else { 8 } } else { 128 / element.bytes },
+            many: if shifted { if single { 16 } else { 8 } } else { 128 / element.bytes },
             to_lowest: reduced
                 .iter()
                 .map(|&(len, stride)| (len as isize - 1) * stride.min(0))
@@ -101,11 +101,11 @@ impl Order {
             axes,
             is_row,
             adjoining,
-            bytes: if anchored { if single { 4 } else { 8 } } else { element.bytes },
+            bytes: if shifted { if single { 4 } else { 8 } } else { element.bytes },
         })
     }
 
-    /// The result whose first logical element is `values[first]`, unless a rescue gives it. Of a mean
+    /// The result whose first logical element is `values[first]`, unless a retry gives it. Of a mean
     /// and a variance, it is the variance.
     pub fn reduce(&self, values: &[Value], first: isize) -> Option<Value> {
         let (lowest, top) = ((first + self.to_lowest) as usize, self.axes.len() - 1);
@@ -113,16 +113,16 @@ impl Order {
         let (count, r) =
             (self.axes.iter().map(|axis| axis.0).product::<usize>() as f64, |x| self.round(x));
         let least = count * 2f64.powi(if self.single { -110 } else { -1000 });
-        let is_rescued = match self.op {
+        let is_retried = match self.op {
             "Mean" => !total.is_finite(),
-            _ if self.anchored && self.integers.is_none() => {
+            _ if self.shifted && self.integers.is_none() => {
                 let is_in_range = total.is_finite() && (least..f64::INFINITY).contains(&squares);
                 let most = 2f64.powi(if self.single { 126 } else { 1022 });
                 !is_in_range || r(sum * sum) > r(r(squares * count) * (31.0 / 32.0)).min(most)
             }
             _ => false,
         };
-        if is_rescued {
+        if is_retried {
             return None;
         }
         let spread = r(squares - r(sum * r(sum / count))).max(0.0);
@@ -184,7 +184,7 @@ impl Order {
 
     /// Takes in one element.
     fn step(&self, a: Total, element: Total) -> Total {
-        if !self.anchored {
+        if !self.shifted {
             return self.combine(a, element);
         }
         let (distance, r) = (self.distance(element[0], a[0]), |x| self.round(x));
@@ -197,7 +197,7 @@ impl Order {
             let [fraction, exponent, ..] = self.first(Value::Float(r(a[0] * b[0])));
             return [fraction, a[1] + b[1] + exponent, 0.0, count];
         }
-        if !self.anchored {
+        if !self.shifted {
             return [r(a[0] + b[0]), 0.0, 0.0, count];
         }
         let (anchor, shifts) = if self.integers.is_some() {
@@ -246,7 +246,7 @@ impl Order {
     /// last lanes.
     fn deal(&self, block: &[Total], count: usize) -> Vec<Total> {
         let (rounds, rest) = block.split_at(block.len() / count * count);
-        let passes = || rounds.chunks(if self.anchored { 16 * count } else { rounds.len() });
+        let passes = || rounds.chunks(if self.shifted { 16 * count } else { rounds.len() });
         let mut lanes: Vec<Total> = (0..count)
             .map(|lane| {
                 self.in_turn(
@@ -270,7 +270,7 @@ impl Order {
             if is_streamed { (count, rounds.len(), 4 * count) } else { (quarter, quarter, count) };
         let pass =
             |first: usize| self.in_steps(rounds[first..].iter().step_by(apart).take(4).copied());
-        let mut lanes: Vec<Total> = if self.anchored {
+        let mut lanes: Vec<Total> = if self.shifted {
             self.deal(rounds, count)
         } else {
             (0..count).map(|lane| self.in_turn((lane..firsts).step_by(onwards).map(pass))).collect()
@@ -297,7 +297,7 @@ impl Order {
 
     fn fold_row(&self, row: &[Total]) -> Total {
         let (few, short) = if self.single { (4, 64) } else { (2, 32) };
-        let (many, steps) = (self.many, if self.anchored { 128 } else { 64 });
+        let (many, steps) = (self.many, if self.shifted { 128 } else { 64 });
         if row.len() < few {
             return self.in_turn(row.iter().copied());
         }
@@ -317,7 +317,7 @@ impl Order {
             width * self.bytes <= 2048 && column.len() * width * self.bytes <= 128 << 10
         });
         let narrow = self.adjoining.filter(|&width| width <= 128 || column.len() >= 512);
-        let most = if self.anchored || self.op == "Prod" { 256 } else { 1024 };
+        let most = if self.shifted || self.op == "Prod" { 256 } else { 1024 };
         let most = if is_streamed { most.min(512 / self.bytes) } else { most };
         let lanes_for = |len: usize| {
             let fits = |lanes: &usize| {
@@ -325,7 +325,7 @@ impl Order {
             };
             (0..=10).map(|power| 1 << power).filter(fits).max().unwrap_or(1)
         };
-        let blocks = column.chunks(if self.anchored { 512 } else { 128 } * lanes_for(column.len()));
+        let blocks = column.chunks(if self.shifted { 512 } else { 128 } * lanes_for(column.len()));
         let totals = blocks.map(|block| {
             let lanes = lanes_for(block.len());
             self.of_totals().merge_lanes(self.deal_in_passes(block, lanes, is_streamed), 1)
@@ -373,12 +373,12 @@ impl SliceOrder {
         })
     }
 
-    /// The result for `terms`, the first of which is `values[first]`, unless a rescue may give it.
+    /// The result for `terms`, the first of which is `values[first]`, unless a retry may give it.
     pub fn reduce(&self, values: &[Value], first: isize, terms: &[Value]) -> Option<Value> {
         match self {
             Self::Planned(order) => order.reduce(values, first),
             Self::Gathered(order) => order.reduce(terms, 0),
-            // One mean that needs a rescue sends those beside it through a plan too.
+            // One mean that needs a retry sends those beside it through a plan too.
             Self::InTurn(order) if order.op == "Mean" => None,
             Self::InTurn(order) => {
                 let terms = terms.iter().map(|term| term.float());

@@ -1,4 +1,4 @@
-//! Every op and element type behind one signature, and a sample of them behind each gate.
+//! Every op and element type behind one signature, and a sample of them behind each filter.
 
 use std::sync::LazyLock;
 
@@ -155,7 +155,7 @@ pub const fn is_integer_from<T: Sample>(bytes: usize) -> bool {
     matches!(T::CLASS, Class::Signed | Class::Unsigned) && size_of::<T>() >= bytes
 }
 
-/// The functions that run an op without a gate: by its builder, and by its slice function.
+/// The functions that run an op without a filter: by its builder, and by its slice function.
 macro_rules! runners {
     (Sum, $($rest:tt)*) => { runners!(@exact from 8 bytes: Sum, $($rest)*) };
     (Prod, $($rest:tt)*) => { runners!(@exact from 1 bytes: Prod, $($rest)*) };
@@ -198,7 +198,7 @@ fn pair<T: Sample + NoUninit>(
     }
 }
 
-/// Every op on every type, and then the gated ones.
+/// Every op on every type, and then the filtered ones.
 #[allow(clippy::unnecessary_cast, unused_variables)]
 pub static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
     let mut pairs = Vec::new();
@@ -217,8 +217,8 @@ pub static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
     }
     lanefold::for_each_reduction!(add_plain);
 
-    // A gate is one piece of code for all ops, but each op and type behind it compiles kernels of its own.
-    macro_rules! add_gated {
+    // A filter is one piece of code for all ops, but each op and type behind it compiles kernels of its own.
+    macro_rules! add_filtered {
         ($($method:ident $wrap:expr, $skips_nan:literal: $($op:ident $type:ident),*;)*) => {$($(
             if const { is_built(stringify!($op), stringify!($type)) } {
                 add(Pair {
@@ -231,7 +231,7 @@ pub static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
             }
         )*)*};
     }
-    add_gated! {
+    add_filtered! {
         plain SkipNan, true: Sum f32, Mean f32, Min f16, MinMax bf16, ArgMin f32, ArgMax f64,
             Var f64, Std f64, MeanVar f64, LogSumExp f32, All f32;
         masked std::convert::identity, false: Sum f32, Sum bf16, Sum Complex64, Mean u8, Min i16,
@@ -263,7 +263,7 @@ fn the_list_has_every_op_for_just_its_types() {
         .collect();
     let mut listed: Vec<_> = PAIRS
         .iter()
-        .filter(|pair| !pair.is_gated())
+        .filter(|pair| !pair.is_filtered())
         .map(|pair| (pair.op, pair.type_name))
         .collect();
     expected.retain(|(op, type_name)| is_built(op, type_name));
@@ -277,7 +277,7 @@ impl Pair {
         *PAIRS.iter().find(|pair| (pair.op, pair.type_name) == (op, type_name)).unwrap()
     }
 
-    pub fn is_gated(&self) -> bool {
+    pub fn is_filtered(&self) -> bool {
         self.skips_nan || self.is_masked
     }
 

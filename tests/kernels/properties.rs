@@ -101,7 +101,7 @@ fn check_op(op: &str, check: fn(Pair)) {
     pairs.into_iter().for_each(check);
 }
 
-/// Two tests for each op, on all of its types and gates. Every op takes `u8`.
+/// Two tests for each op, on all of its types and filters. Every op takes `u8`.
 macro_rules! property_test {
     ($op:ident, $function:ident, u8, $element:ty) => {
         mod $function {

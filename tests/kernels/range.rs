@@ -10,7 +10,7 @@ use crate::oracle::floats::format;
 use crate::pairs::{PAIRS, Pair};
 use crate::values::{Class, Value};
 
-/// The op on each of its types that `takes` picks, with and without gates.
+/// The op on each of its types that `takes` picks, with and without filters.
 fn each(op: &str, takes: impl Fn(&Pair) -> bool) -> impl Iterator<Item = Pair> {
     PAIRS.iter().filter(move |pair| pair.op == op && takes(pair)).map(|pair| pair.with_exactly(0.0))
 }

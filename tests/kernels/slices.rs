@@ -111,7 +111,7 @@ fn columns_of_each_width() {
     let widths: Vec<_> =
         (2..=40).chain([63, 65, 127, 130, 200, 257, 384, 515, 1024, 1025]).collect();
     let has_ragged_columns =
-        |pair: &&Pair| ["Sum", "Mean", "Min", "Max"].contains(&pair.op) && !pair.is_gated();
+        |pair: &&Pair| ["Sum", "Mean", "Min", "Max"].contains(&pair.op) && !pair.is_filtered();
     for (number, pair) in PAIRS.iter().filter(has_ragged_columns).enumerate() {
         let data = Data::random(pair.element, 73 * 1026, STYLES[number % STYLES.len()], 10);
         for &width in widths.iter().skip(number % effort(2, 13)).step_by(effort(2, 13)) {

@@ -1,4 +1,4 @@
-//! Every call fits a small stack, in every loop shape and whether or not its results need a rescue.
+//! Every call fits a small stack, in every loop shape and whether or not its results need a retry.
 //! `scripts/test-stacks` does the same for unoptimised builds.
 
 use crate::broadcast::ops::{BROADCAST_OPS, MIXED, Request};
@@ -16,7 +16,7 @@ const STACK_BYTES: usize = (128 - 8) << 10;
 
 const LEN: usize = 24_000;
 
-/// Zeros, and the type's limits with some NaN. Between them, they need every rescue.
+/// Zeros, and the type's limits with some NaN. Between them, they need every retry.
 fn inputs(element: Type) -> [Data; 2] {
     let mut limits = Data::random(element, LEN, Style::Limits, 1);
     (0..LEN).step_by(1009).for_each(|at| limits.set(element, at, Value::Float(f64::NAN)));

@@ -47,7 +47,7 @@ fn squares_neither_overflow_nor_vanish() {
     assert_eq!(over(op::L2Norm, &[600.0, 800.0].map(f16::from_f32), &[0]), [1000.0]);
     assert_eq!(over(op::L1Norm, &[Complex::new(3e-30f32, 4e-30)], &[0]), [5e-30]);
 
-    // Every size that the type has, in a batch where only some results need a rescue.
+    // Every size that the type has, in a batch where only some results need a retry.
     for pair in PAIRS.iter().filter(|pair| pair.op.ends_with("Norm") && !pair.element.is_integer())
     {
         let highest = pair.element.largest.float().log2() - 1.0;

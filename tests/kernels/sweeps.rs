@@ -127,7 +127,7 @@ fn long_rows_at_every_alignment() {
     }
 }
 
-/// Kernels write these results straight to the output, until one turns out to need a rescue.
+/// Kernels write these results straight to the output, until one turns out to need a retry.
 #[test]
 fn a_late_overflow_among_many_means() {
     let (pair, count) = (Pair::named("Mean", "f32"), 70_000);
@@ -150,7 +150,7 @@ fn columns_wider_than_their_planes() {
 
 #[test]
 fn slice_functions_give_the_bits_of_the_builder() {
-    for (number, pair) in PAIRS.iter().filter(|pair| !pair.is_gated()).enumerate() {
+    for (number, pair) in PAIRS.iter().filter(|pair| !pair.is_filtered()).enumerate() {
         let data =
             Data::random(pair.element, effort(70_000, 1100), STYLES[number % STYLES.len()], 2);
         for len in (0..=300).step_by(effort(1, 67)).chain([1057, data.values.len()]) {
@@ -163,7 +163,7 @@ fn slice_functions_give_the_bits_of_the_builder() {
 
 #[test]
 fn a_row_has_the_same_bits_alone_and_in_a_batch() {
-    for pair in PAIRS.iter().filter(|pair| !pair.element.is_integer() && !pair.is_gated()) {
+    for pair in PAIRS.iter().filter(|pair| !pair.element.is_integer() && !pair.is_filtered()) {
         for len in [2, 3, 5, 31, 64, 65, 200, 1100].into_iter().step_by(effort(1, 5)) {
             let data = Data::random(pair.element, 19 * len, Style::Factors, 3);
             let rows = data.bytes().chunks(len * pair.element.bytes);

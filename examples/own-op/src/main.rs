@@ -19,11 +19,11 @@ lanefold::reductions! {
 
         fn identity() -> State { V::zero() }
         fn step(sum: State, x: V) -> State {
-            let near = x.abs().minimum(V::splat(delta as Lane));
-            sum + near * (x.abs() - near * V::splat(0.5))
+            let near = x.abs().minimum(delta);
+            sum + near * (x.abs() - near * 0.5)
         }
         fn merge(a: State, b: State) -> State { a + b }
-        fn finish(sum: State, count: Lane) -> Output { sum.get() / count }
+        fn finish(sum: State, count: V) -> V { sum / count }
     }
 }
 

@@ -8,7 +8,9 @@
 #[path = "../../../tests/kernels/sample.rs"]
 mod sample;
 
-use lanefold::__private::{Masked, grid_address, loop_addresses, map_address, ragged_addresses};
+use lanefold::__private::{
+    Declaration, Masked, grid_address, loop_addresses, map_address, ragged_addresses,
+};
 use lanefold::{
     Element, Elementwise, Isa, PairReduction, Reduction, for_each_broadcast,
     for_each_pair_reduction, for_each_reduction, op,
@@ -56,19 +58,23 @@ const NO_LOOPS: [*const (); 3] = [std::ptr::null(); 3];
 unsafe impl Sync for Addresses {}
 
 const fn of_one_input<O: Reduction<T>, T: Element>(isa: Isa) -> Addresses {
+    of_declaration::<O::Declared, T>(isa)
+}
+
+const fn of_declaration<O: Declaration<T>, T: Element>(isa: Isa) -> Addresses {
     Addresses(loop_addresses::<O, T>(isa), ragged_addresses::<O, T>(isa), [std::ptr::null(); 2])
 }
 
 const fn of_two_inputs<O: PairReduction<T>, T: Element>(isa: Isa) -> Addresses {
     Addresses(
-        loop_addresses::<O::Inner, T>(isa),
+        loop_addresses::<O::Declared, T>(isa),
         NO_LOOPS,
-        [grid_address::<O::Inner, T>(isa), std::ptr::null()],
+        [grid_address::<O::Declared, T>(isa), std::ptr::null()],
     )
 }
 
 const fn of_broadcast<O: Elementwise<T>, T: Element>(isa: Isa) -> Addresses {
-    Addresses(NO_LOOPS, NO_LOOPS, [std::ptr::null(), map_address::<O, T>(isa)])
+    Addresses(NO_LOOPS, NO_LOOPS, [std::ptr::null(), map_address::<O::Declared, T>(isa)])
 }
 
 macro_rules! probe {
@@ -110,6 +116,6 @@ for_each_reduction!(probe_reduction);
 for_each_pair_reduction!(probe_pair);
 for_each_broadcast!(probe_broadcast);
 
-// A gate is the same code before any op, so these stand for the rest.
+// A filter is the same code before any op, so these stand for the rest.
 probe!(of_one_input: SkipNanSum = op::SkipNan<op::Sum>, f32 = f32);
-probe!(of_one_input: MaskedSum = Masked<op::Sum>, f32 = f32);
+probe!(of_declaration: MaskedSum = Masked<op::Sum>, f32 = f32);

@@ -1,5 +1,5 @@
 //! Runs the ops with the largest states and the longest steps, on a thread with as many KiB of stack as
-//! the argument says. Their data needs a rescue wherever the op has one. An overflow aborts.
+//! the argument says. Their data needs a retry wherever the op has one. An overflow aborts.
 
 use std::fmt::Debug;
 

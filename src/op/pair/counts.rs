@@ -2,7 +2,10 @@
 //! float to round, or for one in 16 bits to wrap.
 
 use super::gaps::ExactGaps;
+use crate::array::Convert;
+use crate::op::folds::Pair;
 use crate::op::norms::larger_bits;
+use crate::simd::{Lane, Parameter, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
@@ -37,7 +40,7 @@ lanefold_macros::reductions! {
         fn step(count: State, x: V, y: V) -> State { count + V::one().replace(x.equals(y), V::zero()) }
         fn step_packed(count: State, x: Packed, y: Packed) -> State { count + x.differs(y).sum_groups() }
         fn merge(a: State, b: State) -> State { a + b }
-        fn finish(differing: State, count: Lane) -> Output { (differing.get() / count) as Output }
+        fn finish(differing: State, count: V) -> V { differing / count }
     }
 
     /// How many bits differ, as between binary codes that are packed in unsigned integers. Other types
@@ -74,7 +77,7 @@ lanefold_macros::reductions! {
         }
 
         fn merge(a: State, b: State) -> State { a + b }
-        fn finish(count: State) -> Output { count.get() }
+        fn finish(count: State) -> V { count }
     }
 
     /// At how many positions `|x − y| ≤ eps·max(1, |x|, |y|)` fails, in `f64`. NaN matches nothing, and
@@ -107,21 +110,34 @@ lanefold_macros::reductions! {
 
         fn step(count: State, x: V, y: V, gap: V) -> State {
             let size = larger_bits(larger_bits(x.abs(), y.abs()), V::one());
-            // Above 1, both sides could overflow, so both are halved.
-            let half = V::splat(0.5 as Lane);
-            let (gap, eps) = if eps > 1.0 { (x * half - y * half, eps / 2.0) } else { (gap, eps) };
-            let (is_finite, limit) = (size.lt(V::splat(Lane::HIGHEST)), V::splat(eps as Lane) * size);
-            let is_close = gap.abs().lt(limit) | gap.abs().equals(limit);
+
+            let (gap, eps) = halved_above_one([x, y, gap], eps);
+            let (is_finite, limit) = (size.lt(V::splat(Lane::HIGHEST)), eps * size);
+            let is_close = gap.abs().le(limit);
             let matches = is_finite & is_close | !is_finite & x.equals(y);
             count + V::one().replace(matches, V::zero())
         }
 
         fn merge(a: State, b: State) -> State { a + b }
-        fn finish(count: State) -> Output { count.get() }
+        fn finish(count: State) -> V { count }
 
         also {
             types { u64 | i64 => { through: Bits<f64>, lane: f64, total: u64, output: u64 } }
             fold = ExactGaps<Mismatches, Element>;
         }
     }
+}
+
+/// The gap and the tolerance. With a tolerance above 1, both sides of the test could overflow, so both are halved.
+#[inline(always)]
+fn halved_above_one<S: Simd, L: Lane>(
+    [x, y, gap]: [Vector<S, L>; 3],
+    eps: Parameter<f64>,
+) -> Pair<S, L> {
+    let (tolerance, half) = (Vector::of(eps), Vector::<S, L>::splat(0.5f64.convert()));
+    if eps.known::<S>().is_some_and(|eps| eps <= 1.0) {
+        return (gap, tolerance);
+    }
+    let is_large = tolerance.gt(1);
+    (gap.replace(is_large, x * half - y * half), tolerance.replace(is_large, tolerance * half))
 }

@@ -1,9 +1,9 @@
 //! Distances. Each is taken from the differences themselves, so equal inputs give exactly 0.
 
 use super::gaps::ExactGaps;
-use super::rescues::{RescaledEuclidean, RescaledJaccard, jaccard};
+use super::retries::{RescaledEuclidean, RescaledJaccard, jaccard};
 use crate::op::norms::{is_out_of_range, larger_bits};
-use crate::simd::{Lane, Scalar, Simd, Vector};
+use crate::simd::{Lane, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
@@ -36,7 +36,7 @@ lanefold_macros::reductions! {
         fn step(sum: State, _x: V, _y: V, gap: V) -> State { sum + gap.abs() }
         fn step_packed(sum: State, x: Packed, y: Packed) -> State { sum + x.sum_gaps(y) }
         fn merge(a: State, b: State) -> State { a + b }
-        fn finish(sum: State) -> Output { sum.get() }
+        fn finish(sum: State) -> V { sum }
 
         also {
             types { u64 | i64 => { through: Bits<f64>, lane: f64, output: f64 } }
@@ -68,7 +68,7 @@ lanefold_macros::reductions! {
         fn identity() -> State { V::zero() }
         fn step(largest: State, x: V, y: V) -> State { larger_bits(largest, distance(x, y)) }
         fn merge(a: State, b: State) -> State { larger_bits(a, b) }
-        fn finish(largest: State) -> Output { value_of(largest) as Output }
+        fn finish(largest: State) -> V { value_of(largest) }
     }
 
     /// `Σ(x − y)²`, which is 0 for no elements. It is as accurate as a [`Sum`](crate::op::Sum).
@@ -97,7 +97,7 @@ lanefold_macros::reductions! {
         multiply_adds = true;
 
         fn identity() -> State { V::zero() }
-        fn step(sum: State, _x: V, _y: V, gap: V) -> State { gap.mul_add(gap, sum) }
+        fn step(sum: State, _x: V, _y: V, gap: V) -> State { gap.quick_mul_add(gap, sum) }
 
         fn step_packed(sum: State, x: Packed, y: Packed) -> State {
             let gaps = x.gaps(y);
@@ -105,7 +105,7 @@ lanefold_macros::reductions! {
         }
 
         fn merge(a: State, b: State) -> State { a + b }
-        fn finish(sum: State) -> Output { sum.get() }
+        fn finish(sum: State) -> V { sum }
 
         also {
             types { u64 | i64 => { through: Bits<f64>, lane: f64, output: f64 } }
@@ -133,13 +133,13 @@ lanefold_macros::reductions! {
         types {
             bool | u8 | i8 => { lane: i32, total: Float, output: Float },
             u16 | u32 | i16 | i32 | f16 => { lane: Float, output: Float },
-            floats => { lane: Float, output: Float, rescue: RescaledEuclidean },
+            floats => { lane: Float, output: Float, retry: RescaledEuclidean },
         }
         fold = SquaredEuclidean;
         empty = 0.0;
 
-        fn finish(sum: State) -> Output { sum.sqrt().get() }
-        fn needs_rescue(sum: State) -> bool { is_out_of_range(sum) }
+        fn finish(sum: State) -> V { sum.sqrt() }
+        fn needs_retry(sum: State) -> Mask { is_out_of_range(sum) }
         fn stands_if_moderate(_: State) -> bool { true }
 
         also {
@@ -170,7 +170,7 @@ lanefold_macros::reductions! {
         types {
             bool | u8 | i8 => { lane: i32, total: Float, output: Float },
             integers | f16 => { lane: Float, output: Float },
-            floats => { lane: Float, output: Float, rescue: RescaledJaccard },
+            floats => { lane: Float, output: Float, retry: RescaledJaccard },
         }
         state = (V, V);
         empty = 0.0;
@@ -187,8 +187,8 @@ lanefold_macros::reductions! {
 
         fn merge(a: State, b: State) -> State { (a.0 + b.0, a.1 + b.1) }
 
-        fn finish(sums: State) -> Output { jaccard(sums).get() }
-        fn needs_rescue((low, high): State) -> bool { !(low.is_finite() & high.is_finite()).0 }
+        fn finish(sums: State) -> V { jaccard(sums) }
+        fn needs_retry((low, high): State) -> Mask { !(low.is_finite() & high.is_finite()) }
         fn stands_if_moderate(_: State) -> bool { true }
     }
 }
@@ -200,6 +200,6 @@ fn distance<S: Simd, L: Lane>(x: Vector<S, L>, y: Vector<S, L>) -> Vector<S, L> 
 }
 
 #[inline(always)]
-fn value_of<L: Lane>(distance: Vector<Scalar, L>) -> f64 {
-    if L::FLOAT { distance.cast() } else { distance.bits().cast() }
+fn value_of<S: Simd, L: Lane>(distance: Vector<S, L>) -> Vector<S, f64> {
+    if L::FLOAT { distance.convert() } else { distance.bits().convert() }
 }

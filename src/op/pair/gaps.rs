@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use crate::op::traits::{Fold, Folding, Params, State};
+use crate::op::fold::{Fold, Folding, State};
+use crate::op::params::Params;
 use crate::simd::{Lane, Position, Simd, Vector};
 
 /// `x − y` or `y − x`, from the streams that a step gets. It is the argument `gap` of a declaration.
@@ -22,7 +23,7 @@ impl<F: Folding, I: Lane> Folding for ExactGaps<F, I> {
     const SYMMETRIC: bool = F::SYMMETRIC;
     const PACKS: bool = false;
     const NEEDS_FIRST: bool = false;
-    const ANCHORED: bool = false;
+    const SHIFTED: bool = false;
     const MULTIPLY_ADDS: bool = F::MULTIPLY_ADDS;
 }
 

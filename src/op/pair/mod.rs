@@ -1,10 +1,11 @@
 //! The ops of two inputs.
 
+mod cosine_sums;
 pub(super) mod counts;
 pub(super) mod distances;
 mod gaps;
 mod precise_cosine;
 pub(super) mod products;
-pub(crate) mod rescues;
+pub(crate) mod retries;
 
 pub use gaps::gap;

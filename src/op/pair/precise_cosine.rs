@@ -1,10 +1,10 @@
-//! The rescue of cosine distances. Near 0 a distance cancels, so its sums need twice the digits of
+//! The retry of cosine distances. Near 0 a distance cancels, so its sums need twice the digits of
 //! the result. It is not public.
 
-use super::products::{CosineSimilarity, cosine};
+use super::cosine_sums::{CosineSums, cosine};
 use crate::op::folds::Pair;
-use crate::op::rescues::add_exactly;
-use crate::simd::{Scalar, Simd, Vector};
+use crate::op::retries::add_exactly;
+use crate::simd::{Simd, Vector};
 
 /// A number as the sum of two: its rounded value, and what that lost.
 type Double<S> = Pair<S, f64>;
@@ -17,7 +17,7 @@ lanefold_macros::reductions! {
 
     /// The cosine distance, with each input divided by the power of two of its largest element so far.
     pub pair op PreciseCosineDistance {
-        types { bool | integers | f64 => { through: Converted<f64>, lane: f64, output: f64 } }
+        types { bool | integers | f64 => { through: ToLanes<f64>, lane: f64, output: f64 } }
         state = ((V, V), ((V, V), (V, V), (V, V)));
 
         fn identity() -> State {
@@ -27,14 +27,14 @@ lanefold_macros::reductions! {
 
         fn step(sums: State, x: V, y: V) -> State { add_products(sums, x, y) }
         fn merge(a: State, b: State) -> State { merge(a, b) }
-        fn finish(sums: State) -> Output { distance(sums) }
+        fn finish(sums: State) -> V { distance(sums) }
 
         // An f64 has both the digits and the range for the products of these.
         also {
-            types { floats => { through: Converted<f64>, lane: f64, output: f32 } }
-            fold = CosineSimilarity;
+            types { floats => { through: ToLanes<f64>, lane: f64, output: f32 } }
+            fold = CosineSums;
 
-            fn finish(sums: State) -> Output { (1.0 - cosine(sums).get()) as f32 }
+            fn finish(sums: State) -> V { 1.0 - cosine(sums) }
         }
     }
 }
@@ -91,18 +91,15 @@ fn halves<S: Simd>(x: Vector<S, f64>) -> Double<S> {
     (upper, x - upper)
 }
 
-fn distance((_, (xy, xx, yy)): Sums<Scalar>) -> f64 {
+fn distance<S: Simd>((_, (xy, xx, yy)): Sums<S>) -> Vector<S, f64> {
     let [xy, xx, yy] = [xy, xx, yy].map(|sum| add_exactly(sum.0, sum.1, Vector::zero()));
-    let plain = 1.0 - cosine((xy.0, xx.0, yy.0)).get();
-    if plain.is_nan() || plain > 0.5 {
-        return plain;
-    }
+    let plain = 1.0 - cosine((xy.0, xx.0, yy.0));
     // With r² = xx·yy, 1 − xy/r is (r² − xy²) / (r·(r + xy)). Only that difference needs both halves.
-    let times = |a: Double<Scalar>, b: Double<Scalar>| {
+    let times = |a: Double<S>, b: Double<S>| {
         let (rounded, lost) = product(a.0, b.0);
         (rounded, lost + (a.0 * b.1 + a.1 * b.0))
     };
     let (norms, dot) = (times(xx, yy), times(xy, xy));
     let (difference, root) = ((norms.0 - dot.0) + (norms.1 - dot.1), norms.0.sqrt());
-    (difference / (root * (root + xy.0))).get().max(0.0)
+    plain.replace(plain.le(0.5), (difference / (root * (root + xy.0))).at_least(Vector::zero()))
 }

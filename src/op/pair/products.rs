@@ -2,12 +2,13 @@
 
 use num_complex::Complex;
 
+use super::cosine_sums::{CosineSums, cosine};
 use super::precise_cosine::PreciseCosineDistance;
-use super::rescues::RescaledSimilarity;
+use super::retries::RescaledSimilarity;
+use crate::op::conversion::power_of_two;
 use crate::op::exact::{CarriedDot, WideDot, most_terms};
 use crate::op::folds::ComplexDot;
-use crate::op::intake::power_of_two;
-use crate::simd::{Float, Scalar, Vector};
+use crate::simd::{Float, Mask, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
@@ -35,8 +36,8 @@ lanefold_macros::reductions! {
 
         // A block of a row has at most 32895 bytes, whose products just fit an i32.
         types {
-            bool | u8 | i8 => { lane: i32, total: Wide, output: Wide, rescue: CarriedDot },
-            u16 | i16 => { lane: Wide, output: Wide, rescue: CarriedDot },
+            bool | u8 | i8 => { lane: i32, total: Wide, output: Wide, retry: CarriedDot },
+            u16 | i16 => { lane: Wide, output: Wide, retry: CarriedDot },
             floats => { lane: Wide, output: Wide },
         }
         state = V;
@@ -45,29 +46,29 @@ lanefold_macros::reductions! {
 
         // Adding +0 would turn a −0 into +0.
         fn identity() -> State { V::splat(-0.0 as Lane) }
-        fn step(sum: State, x: V, y: V) -> State { x.mul_add(y, sum) }
+        fn step(sum: State, x: V, y: V) -> State { x.quick_mul_add(y, sum) }
         fn step_packed(sum: State, x: Packed, y: Packed) -> State { sum + x.sum_products(y) }
         fn merge(a: State, b: State) -> State { a + b }
-        fn finish(sum: State) -> Output { sum.get() }
+        fn finish(sum: State) -> V { sum }
 
-        fn needs_rescue(_: State, count: Lane) -> bool {
-            count as u64 > most_terms(2 * size_of::<Element>())
+        fn needs_retry(_: State, count: V) -> Mask {
+            count.convert::<u64>().gt(most_terms(2 * size_of::<Element>()))
         }
 
         also {
-            types { u32 | i32 => { lane: Wide, output: Wide, rescue: CarriedDot } }
+            types { u32 | i32 => { lane: Wide, output: Wide, retry: CarriedDot } }
             fold = CarriedDot;
 
-            fn finish((sum, _): State) -> Output { sum.get() }
-            fn needs_rescue((_, wraps): State) -> bool { wraps.get() != 0 }
+            fn finish((sum, _): State) -> V { sum }
+            fn needs_retry((_, wraps): State) -> Mask { !wraps.equals(0) }
         }
 
         also {
-            types { u64 | i64 => { lane: Wide, output: Wide, rescue: WideDot } }
+            types { u64 | i64 => { lane: Wide, output: Wide, retry: WideDot } }
             fold = WideDot;
 
-            fn finish((sum, _): State) -> Output { sum.get() }
-            fn needs_rescue((_, wraps): State) -> bool { (wraps.0 | wraps.1).get() != 0 }
+            fn finish((sum, _): State) -> V { sum }
+            fn needs_retry((_, wraps): State) -> Mask { !(wraps.0 | wraps.1).equals(0) }
         }
 
         also {
@@ -75,7 +76,7 @@ lanefold_macros::reductions! {
             fold = ComplexDot;
             empty = Complex::new(0.0, 0.0);
 
-            fn finish((re, im): State) -> Output { Complex::new(re.get(), im.get()) }
+            fn finish((re, im): State) -> (V, V) { (re, im) }
         }
     }
 
@@ -100,26 +101,13 @@ lanefold_macros::reductions! {
         types {
             bool | u8 | i8 => { lane: i32, total: Float, output: Float },
             integers => { lane: Float, output: Float },
-            floats => { lane: Float, output: Float, rescue: RescaledSimilarity },
+            floats => { lane: Float, output: Float, retry: RescaledSimilarity },
         }
-        state = (V, V, V);
+        fold = CosineSums;
         empty = Output::NAN;
-        multiply_adds = true;
-        norms = true;
 
-        fn identity() -> State { (V::splat(-0.0 as Lane), V::zero(), V::zero()) }
-
-        fn step((xy, xx, yy): State, x: V, y: V) -> State {
-            (x.mul_add(y, xy), x.mul_add(x, xx), y.mul_add(y, yy))
-        }
-
-        fn step_packed((xy, xx, yy): State, x: Packed, y: Packed) -> State {
-            (xy + x.sum_products(y), xx + x.sum_products(x), yy + y.sum_products(y))
-        }
-
-        fn merge(a: State, b: State) -> State { (a.0 + b.0, a.1 + b.1, a.2 + b.2) }
-        fn finish(sums: State) -> Output { cosine(sums).get() }
-        fn needs_rescue((_, xx, yy): State) -> bool { is_extreme(xx) | is_extreme(yy) }
+        fn finish(sums: State) -> V { cosine(sums) }
+        fn needs_retry((_, xx, yy): State) -> Mask { is_extreme(xx) | is_extreme(yy) }
         fn stands_if_moderate(_: State) -> bool { true }
     }
 
@@ -142,49 +130,39 @@ lanefold_macros::reductions! {
         /// ```
         pub fn cosine_distance;
 
-        types { floats => { lane: Float, output: Float, rescue: PreciseCosineDistance } }
-        fold = CosineSimilarity;
+        types { floats => { lane: Float, output: Float, retry: PreciseCosineDistance } }
+        fold = CosineSums;
         empty = Output::NAN;
 
-        fn finish(sums: State) -> Output { 1.0 - cosine(sums).get() }
-        fn needs_rescue(sums: State) -> bool { is_extreme(sums.1) | is_extreme(sums.2) | is_near_one(sums) }
-        fn stands_if_moderate(sums: State) -> bool { !is_near_one(sums) }
+        fn finish(sums: State) -> V { 1.0 - cosine(sums) }
+        fn needs_retry(sums: State) -> Mask { is_extreme(sums.1) | is_extreme(sums.2) | is_near_one(sums) }
+        fn stands_if_moderate(sums: State) -> bool { !is_near_one(sums).0 }
 
         also {
             types {
-                bool | u8 | i8 => { lane: i32, total: Float, output: Float, rescue: PreciseCosineDistance },
-                integers => { lane: Float, output: Float, rescue: PreciseCosineDistance },
+                bool | u8 | i8 => { lane: i32, total: Float, output: Float, retry: PreciseCosineDistance },
+                integers => { lane: Float, output: Float, retry: PreciseCosineDistance },
             }
-            fold = CosineSimilarity;
+            fold = CosineSums;
 
             // Sums of integers below 2⁵³ are exact, so three equal ones show a copy.
-            fn needs_rescue(sums: State) -> bool {
-                let (xy, xx, yy) = (sums.0.get(), sums.1.get(), sums.2.get());
-                is_near_one(sums) & !((xy == xx) & (xy == yy) & (xy < power_of_two(53)))
+            fn needs_retry(sums: State) -> Mask {
+                let (xy, xx, yy) = sums;
+                is_near_one(sums) & !(xy.equals(xx) & xy.equals(yy) & xy.lt(power_of_two(53)))
             }
         }
     }
 }
 
-type One<L> = Vector<Scalar, L>;
-
-/// The root of a rounded square is the number itself, so one root of the product gives exactly 1 for
-/// equal inputs, where a product of two roots would not.
-#[inline(always)]
-pub(super) fn cosine<L: Float>((xy, xx, yy): (One<L>, One<L>, One<L>)) -> One<L> {
-    // With the NaN second, it stays.
-    One::one().at_most((-One::one()).at_least(xy / (xx * yy).sqrt()))
-}
-
 /// Whether the product of this sum of squares with another could overflow or underflow.
 #[inline(always)]
-fn is_extreme<L: Float>(squares: One<L>) -> bool {
+fn is_extreme<S: Simd, L: Float>(squares: Vector<S, L>) -> Mask<S, L> {
     let limit = power_of_two(if L::SIZE == 4 { 62 } else { 500 });
-    (squares.lt(One::constant(limit.recip())) | squares.gt(One::constant(limit))).0
+    squares.lt(limit.recip()) | squares.gt(limit)
 }
 
 /// Whether the cosine is so near 1 that its error of 260·u could be over 1% of the distance.
 #[inline(always)]
-fn is_near_one<L: Float>(sums: (One<L>, One<L>, One<L>)) -> bool {
-    cosine(sums).gt(One::constant(1.0 - power_of_two(if L::SIZE == 4 { -9 } else { -38 }))).0
+fn is_near_one<S: Simd, L: Float>(sums: (Vector<S, L>, Vector<S, L>, Vector<S, L>)) -> Mask<S, L> {
+    cosine(sums).gt(1.0 - power_of_two(if L::SIZE == 4 { -9 } else { -38 }))
 }

@@ -7,6 +7,7 @@ use bytemuck::cast;
 use wide::{i8x16, i16x8, i32x4, u8x16, u16x8, u32x4, u64x2};
 
 use super::Portable;
+use crate::simd::backend::minimum_from_min;
 use crate::simd::{Backend, Lane, emulate};
 
 #[inline(always)]
@@ -64,7 +65,7 @@ pub(super) fn float_max<L: Lane>(a: u8x16, b: u8x16) -> u8x16 {
 
 #[inline(always)]
 pub(super) fn minimum<L: Lane>(a: u8x16, b: u8x16) -> u8x16 {
-    emulate::minimum::<Portable, L>(a, b)
+    minimum_from_min::<Portable, L>(a, b)
 }
 
 #[inline(always)]

@@ -8,7 +8,7 @@ mod native;
 use bytemuck::cast;
 use wide::{f32x4, f64x2, i8x16, i16x8, i32x4, i64x2, u8x16, u16x8, u32x4, u64x2};
 
-use super::{Backend, Blocks, Float, Lane, bytes, emulate};
+use super::{Backend, Float, Lane, Shuffles, bytes};
 use crate::array::{Stored, kind};
 
 #[derive(Clone, Copy)]
@@ -85,7 +85,7 @@ impl Backend for Portable {
             }
             wide
         } else {
-            emulate::convert_lanewise::<Self, T, L>(a)
+            Self::cast::<T, L>(a)
         }
     }
 
@@ -93,6 +93,12 @@ impl Backend for Portable {
     #[inline(always)]
     fn round_to_f16(a: u8x16) -> u8x16 {
         native::round_to_f16(a)
+    }
+
+    #[cfg(not(target_arch = "aarch64"))]
+    #[inline(always)]
+    fn round_to_f16(a: u8x16) -> u8x16 {
+        super::round_to_f16::<Self>(a)
     }
 
     #[inline(always)]
@@ -251,7 +257,7 @@ impl Backend for Portable {
     }
 }
 
-impl Blocks for Portable {
+impl Shuffles for Portable {
     type ForF16 = Self;
 
     #[inline(always)]
@@ -277,7 +283,7 @@ impl Blocks for Portable {
     }
 
     #[inline(always)]
-    fn upper_blocks<L: Lane>(a: u8x16, _count: usize) -> u8x16 {
+    fn upper_granules<L: Lane>(a: u8x16, _count: usize) -> u8x16 {
         a
     }
 

@@ -108,7 +108,7 @@ impl Table {
             })
         };
 
-        for op in PAIRS.iter().filter(|it| it.type_name == type_name && !it.is_gated()) {
+        for op in PAIRS.iter().filter(|it| it.type_name == type_name && !it.is_filtered()) {
             for &parameter in if op.op == "LpNorm" { &[0.5, 1.5, 3.0][..] } else { &[0.0] } {
                 let op = op.with_exactly(parameter);
                 let name = if parameter > 0.0 {

@@ -61,14 +61,14 @@ pub fn judge_sum(
     terms: &[Value],
     part: fn(Value) -> f64,
     divisor: Option<f64>,
-    is_anchored: bool,
+    is_shifted: bool,
     single: bool,
     result: f64,
 ) -> Verdict {
     let [roundoff, largest, _, smallest] = format(single);
-    // A rescue scales both parts of a complex number down, and so may lose the smaller.
+    // A retry scales both parts of a complex number down, and so may lose the smaller.
     let is_complex_mean = divisor.is_some() && matches!(terms[0], Value::Complex(..));
-    let is_scaled = (is_complex_mean || is_anchored)
+    let is_scaled = (is_complex_mean || is_shifted)
         && parts(terms).any(|part| part.is_nan() || part.abs() >= 1e150);
     let smallest = if is_scaled { smallest.max(1e-149) } else { smallest };
     let terms = || terms.iter().map(|&term| part(term));
@@ -87,7 +87,7 @@ pub fn judge_sum(
     let magnitude: f64 = terms().map(|term| (term * scale).abs()).sum();
     // A variance's anchor moves at each merge, and subnormal numbers round in that.
     let bound =
-        128.0 * roundoff * magnitude / divisor + if is_anchored { 128.0 } else { 1.0 } * smallest;
+        128.0 * roundoff * magnitude / divisor + if is_shifted { 128.0 } else { 1.0 } * smallest;
     within(result * scale, (high / divisor, low / divisor), bound)
 }
 

@@ -94,7 +94,7 @@ fn like(element: Type, value: f64) -> Value {
     if element.class == Class::Complex { Value::Complex(value, value) } else { Value::Float(value) }
 }
 
-/// The extreme where a gate leaves nothing.
+/// The extreme where a filter leaves nothing.
 fn identity(pair: &Pair, side: Ordering) -> Value {
     match (pair.element.is_integer(), side) {
         _ if pair.skips_nan => Value::Float(f64::NAN),

@@ -1,0 +1,65 @@
+//! A checked declaration: what `validate` makes, and `expand` reads.
+
+use proc_macro2::TokenStream;
+use syn::{Attribute, Ident, ItemFn, Visibility};
+
+use crate::instances::Instance;
+use crate::parse::{Field, SliceFunction};
+
+/// A declaration that is complete and consistent.
+pub struct Op {
+    pub attributes: Vec<Attribute>,
+    pub visibility: Visibility,
+    /// How many arrays it reads.
+    pub inputs: usize,
+    pub is_built_in: bool,
+    /// Whether `finish` is vector code, and so the fields are symbolic.
+    pub finishes_in_vectors: bool,
+    pub name: Ident,
+    pub factor: Option<Ident>,
+    pub slice_function: Option<SliceFunction>,
+    pub fields: Vec<Field>,
+    pub requires: Option<TokenStream>,
+    pub accumulates: bool,
+    /// An op has cases of only one of these kinds.
+    pub cases: Vec<Case>,
+    pub broadcast_cases: Vec<BroadcastCase>,
+}
+
+/// How the op reduces some of its element types.
+pub struct Case {
+    pub instances: Vec<Instance>,
+    pub fold: Fold,
+    /// The functions of a total: `finish`, and the optional ones.
+    pub endings: Vec<ItemFn>,
+    pub empty: Option<TokenStream>,
+    pub if_all_masked: Option<TokenStream>,
+    pub if_all_nan: Option<TokenStream>,
+    pub fits: Option<TokenStream>,
+    pub inline_finish: bool,
+}
+
+/// How the op folds: in its own way, or as another op does.
+pub enum Fold {
+    Own(OwnFold),
+    Shared(TokenStream),
+}
+
+pub struct OwnFold {
+    /// The `Fields` type of its state, and whether that is one vector.
+    pub fields: TokenStream,
+    pub is_one_vector: bool,
+    pub idempotent: bool,
+    pub shifted: bool,
+    pub multiply_adds: bool,
+    pub norms: bool,
+    pub functions: Vec<ItemFn>,
+}
+
+/// How the op combines some of its element types.
+pub struct BroadcastCase {
+    pub instances: Vec<Instance>,
+    pub apply: ItemFn,
+    pub residuals: TokenStream,
+    pub retry: TokenStream,
+}

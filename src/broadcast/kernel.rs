@@ -1,0 +1,346 @@
+//! The loop of a broadcast: lines of results, from two operands that each are contiguous or constant
+//! along a line. The loader stages every other layout into those. Each operand is widened from its
+//! own type as it is loaded.
+
+use std::marker::PhantomData;
+
+use crate::array::{Convert, Element, Primitive, Stored, kind};
+use crate::engine::kernel::input::KernelInput;
+use crate::op::elementwise::{ComplexRetry, MapDeclaration, Residuals};
+use crate::op::params::Params;
+use crate::simd::{
+    Entry, Kernel, Lane, Scalar, Shuffles, Signature, Simd, Slot, Tile, Vector, hot_loop,
+};
+
+/// A line of at least this many vectors is worth one more, to align its stores.
+const ALIGNED_VECTORS: usize = 8;
+
+/// The vectors in one turn of the loop.
+const UNROLLED: usize = 4;
+
+/// How many complex results are looked over at once, for any that needs a retry.
+const CHECKED_TOGETHER: usize = 128;
+
+/// Lanes of one part of an operand, and their residuals: what they lost as they were rounded to lanes.
+type Loaded<S, L> = (Vector<S, L>, Vector<S, L>);
+
+/// The signature that takes a tile of each operand, and fills all of its slots with their results in
+/// row-major order. A tile whose lines are shorter than those of the results is a pattern, and repeats.
+/// Slots that hold elements are also the first operand, whose tile is then not read.
+pub(crate) struct Map<Slot>(PhantomData<Slot>);
+
+impl<Slot: 'static> Signature for Map<Slot> {
+    type Input<'a> = &'a KernelInput<'a>;
+    type Output<'a> = &'a mut [Slot];
+    type Result = ();
+}
+
+/// Op `O` for the common type `T`, on operands of `X` and `Y`.
+pub(crate) struct Mapper<O, T, X, Y>(PhantomData<(O, T, X, Y)>);
+
+impl<O: MapDeclaration<T>, T: Element, X: Element, Y: Element, R: Slot<O::Output>> Kernel<Map<R>>
+    for Mapper<O, T, X, Y>
+{
+    #[inline(always)]
+    fn run<S: Shuffles>(operands: &KernelInput<'_>, results: &mut [R]) {
+        let ([x, y], params) = ([operands.tiles[0], operands.tiles[1]], &{ *operands.params });
+        let (items, rows, period) =
+            (x.items().len, x.rows().len, x.columns().len.min(y.columns().len));
+        let len = results.len() / (items * rows);
+        // Callers rely on every slot being filled.
+        assert!(results.len() == items * rows * len);
+        let are_constant = [x.columns().stride == 0 && !R::HOLDS, y.columns().stride == 0];
+        let (mut at, mut rest) = ([0; 3], results);
+        while let Some(results) = rest.split_off_mut(..period.min(len - at[2])) {
+            let x = if R::HOLDS { &[] } else { stretch::<X>(x, at, period) };
+            let y = stretch::<Y>(y, at, period);
+            match are_constant {
+                [false, false] => Self::map_line::<S, R, false, false>(x, y, results, params),
+                [false, true] => Self::map_line::<S, R, false, true>(x, y, results, params),
+                [true, false] if const { !R::HOLDS } => {
+                    Self::map_line::<S, R, true, false>(x, y, results, params)
+                }
+                _ => {
+                    let result = Self::map_one(&x[0], &y[0], params);
+                    results.iter_mut().for_each(|slot| slot.set(result));
+                }
+            }
+            at = match at {
+                [item, row, column] if column + period < len => [item, row, column + period],
+                [item, row, _] if row + 1 < rows => [item, row + 1, 0],
+                [item, ..] => [item + 1, 0, 0],
+            };
+        }
+        assert!(rest.is_empty());
+    }
+}
+
+/// A line of a tile from a column on, or if it is constant, its one element.
+#[inline(always)]
+fn stretch<'a, E: Element>(
+    tile: Tile<'a>,
+    [item, row, column]: [usize; 3],
+    period: usize,
+) -> &'a [E::Raw] {
+    let (lines, columns) = (tile.lines(), tile.columns());
+    if columns.stride == 0 || columns.len == 1 {
+        return std::slice::from_ref(lines.element(item, row, 0));
+    }
+    &lines.line(item, row)[if columns.len == period { 0 } else { column }..]
+}
+
+impl<O: MapDeclaration<T>, T: Element, X: Element, Y: Element> Mapper<O, T, X, Y> {
+    /// Otherwise the loop is plain code, which the compiler vectorises for complex numbers.
+    pub(crate) const IS_VECTOR: bool =
+        !T::IS_COMPLEX && !O::Output::IS_COMPLEX && size_of::<O::Output>() <= O::Lane::SIZE;
+
+    pub(crate) const fn entry<R: Slot<O::Output>>() -> &'static Entry<Map<R>> {
+        const { &Entry::new::<Self>() }
+    }
+
+    #[inline(always)]
+    fn map_line<
+        S: Shuffles,
+        R: Slot<O::Output>,
+        const X_IS_CONSTANT: bool,
+        const Y_IS_CONSTANT: bool,
+    >(
+        x: &[X::Raw],
+        y: &[Y::Raw],
+        results: &mut [R],
+        params: &Params,
+    ) {
+        let (len, lanes) = (results.len(), S::lanes::<O::Lane>());
+        let x = &x[..if R::HOLDS {
+            0
+        } else if X_IS_CONSTANT {
+            1
+        } else {
+            len
+        }];
+        let y = &y[..if Y_IS_CONSTANT { 1 } else { len }];
+        if const { O::Retry::EXISTS } {
+            return Self::map_checked::<R, X_IS_CONSTANT, Y_IS_CONSTANT>(x, y, results, params);
+        }
+        if const { !Self::IS_VECTOR } || len < lanes {
+            for at in 0..len {
+                let x = if R::HOLDS {
+                    &R::held(results)[at]
+                } else {
+                    &x[if X_IS_CONSTANT { 0 } else { at }]
+                };
+                let result = Self::map_one(x, &y[if Y_IS_CONSTANT { 0 } else { at }], params);
+                results[at].set(result);
+            }
+            return;
+        }
+
+        let constant =
+            if X_IS_CONSTANT { Self::part::<X>(&x[0], 0) } else { Self::part::<Y>(&y[0], 0) };
+        let constant: Loaded<S, O::Lane> =
+            (Vector::splat(constant.0.get()), Vector::splat(constant.1.get()));
+        // The results of `$count` vectors from `$at` on.
+        macro_rules! vectors {
+            ($at:expr, $count:expr) => {{
+                let range = $at..$at + $count * lanes;
+                let x = if R::HOLDS {
+                    &R::held(results)[range.clone()]
+                } else if X_IS_CONSTANT {
+                    x
+                } else {
+                    &x[range.clone()]
+                };
+                let y = if Y_IS_CONSTANT { y } else { &y[range] };
+                let mut vectors = [constant.0; $count];
+                for (index, vector) in vectors.iter_mut().enumerate() {
+                    let x = if X_IS_CONSTANT {
+                        constant
+                    } else {
+                        Self::load::<S, X>(&x[index * lanes..])
+                    };
+                    let y = if Y_IS_CONSTANT {
+                        constant
+                    } else {
+                        Self::load::<S, Y>(&y[index * lanes..])
+                    };
+                    *vector = Self::apply::<S, 2>([x, y], params)[0];
+                }
+                vectors
+            }};
+        }
+        // The first and the last vector overlap their neighbours. In place, they are read first and written
+        // last. Otherwise they keep their turn, so that the hardware sees one stream.
+        let ([first], mut last) = (vectors!(0, 1), constant.0);
+        if R::HOLDS {
+            [last] = vectors!(len - lanes, 1);
+        } else {
+            first.write_to(results);
+        }
+        let ahead = results.as_ptr().addr() / size_of::<R>() % lanes;
+        let mut at = if len >= ALIGNED_VECTORS * lanes { lanes - ahead } else { lanes };
+        while !S::IS_FALLBACK && len >= UNROLLED * lanes && at <= len - UNROLLED * lanes {
+            let vectors = vectors!(at, UNROLLED);
+            let slots = &mut results[at..at + UNROLLED * lanes];
+            for (index, vector) in vectors.into_iter().enumerate() {
+                vector.write_to(&mut slots[index * lanes..]);
+            }
+            at += UNROLLED * lanes;
+            hot_loop();
+        }
+        while at < len - lanes {
+            vectors!(at, 1)[0].write_to(&mut results[at..]);
+            at += lanes;
+            hot_loop();
+        }
+        if R::HOLDS {
+            first.write_to(results);
+        } else {
+            [last] = vectors!(len - lanes, 1);
+        }
+        last.write_to(&mut results[len - lanes..]);
+    }
+
+    /// As `map_line`, for an op with a retry. The first loop has no branch, so it vectorises.
+    #[inline(always)]
+    fn map_checked<R: Slot<O::Output>, const X_IS_CONSTANT: bool, const Y_IS_CONSTANT: bool>(
+        x: &[X::Raw],
+        y: &[Y::Raw],
+        results: &mut [R],
+        params: &Params,
+    ) {
+        for (number, results) in results.chunks_mut(CHECKED_TOGETHER).enumerate() {
+            let (start, len, mut held) = (number * CHECKED_TOGETHER, results.len(), None);
+            let x = if R::HOLDS {
+                // The retry needs the elements that the first loop writes over.
+                let held = &mut held.insert([R::held(results)[0]; CHECKED_TOGETHER])[..len];
+                held.copy_from_slice(R::held(results));
+                held
+            } else if X_IS_CONSTANT {
+                x
+            } else {
+                &x[start..][..len]
+            };
+            let y = if Y_IS_CONSTANT { y } else { &y[start..][..len] };
+            let mut any_needs_retry = false;
+            for at in 0..len {
+                let (x, y) = (
+                    &x[if X_IS_CONSTANT { 0 } else { at }],
+                    &y[if Y_IS_CONSTANT { 0 } else { at }],
+                );
+                let (result, needs_retry) = Self::try_one(x, y, params);
+                results[at].set(result);
+                any_needs_retry |= needs_retry;
+            }
+            for at in 0..if any_needs_retry { len } else { 0 } {
+                let (x, y) = (
+                    &x[if X_IS_CONSTANT { 0 } else { at }],
+                    &y[if Y_IS_CONSTANT { 0 } else { at }],
+                );
+                results[at].set(Self::map_one(x, y, params));
+            }
+        }
+    }
+
+    /// Whether elements `E` have residuals that the op takes in.
+    const fn has_residuals<E: Element>() -> bool {
+        matches!(E::Part::KIND, kind::U64 | kind::I64)
+            && O::Lane::KIND == kind::F64
+            && !matches!(O::RESIDUALS, Residuals::Ignored)
+    }
+
+    #[inline(always)]
+    fn load<S: Simd, E: Element>(line: &[E::Raw]) -> Loaded<S, O::Lane> {
+        Self::load_parts::<S, E>(bytemuck::cast_slice(line))
+    }
+
+    #[inline(always)]
+    fn load_parts<S: Simd, E: Element>(parts: &[E::Part]) -> Loaded<S, O::Lane> {
+        if const { !Self::has_residuals::<E>() } {
+            return (Vector::load(parts), Vector::zero());
+        }
+        let (nearest, residual) = if E::Part::SIGNED {
+            Vector::<S, i64>::load(parts).with_residual()
+        } else {
+            Vector::<S, u64>::load(parts).with_residual()
+        };
+        (nearest.reinterpret(), residual.reinterpret())
+    }
+
+    /// Part number `index` of an element, where a real one has an imaginary part of 0.
+    #[inline(always)]
+    fn part<E: Element>(element: &E::Raw, index: usize) -> Loaded<Scalar, O::Lane> {
+        let parts = &bytemuck::cast_slice::<_, E::Part>(std::slice::from_ref(element))[index..];
+        if parts.is_empty() {
+            (Vector::zero(), Vector::zero())
+        } else {
+            Self::load_parts::<Scalar, E>(parts)
+        }
+    }
+
+    /// The op's results, from the parts of the first operand and then of the second.
+    #[inline(always)]
+    fn apply<S: Simd, const N: usize>(
+        operands: [Loaded<S, O::Lane>; N],
+        params: &Params,
+    ) -> [Vector<S, O::Lane>; 2] {
+        let (mut lanes, mut residuals) = ([Vector::zero(); N], [Vector::zero(); N]);
+        for part in 0..N {
+            (lanes[part], residuals[part]) = operands[part];
+        }
+        if const { !Self::has_residuals::<X>() && !Self::has_residuals::<Y>() } {
+            return O::apply::<S>(&lanes, params);
+        }
+        // Only real parts have residuals. Rounding keeps the order of numbers that it does not make equal.
+        if const { matches!(O::RESIDUALS, Residuals::Compared) } {
+            let ties = lanes[0].equals(lanes[N / 2]);
+            lanes[0] = lanes[0].replace(ties, residuals[0]);
+            lanes[N / 2] = lanes[N / 2].replace(ties, residuals[N / 2]);
+            return O::apply::<S>(&lanes, params);
+        }
+        let ([re, im], [rest, _]) =
+            (O::apply::<S>(&lanes, params), O::apply::<S>(&residuals, params));
+        // Adding 0 could turn the sign of a zero, and an infinite factor makes the rest NaN.
+        let counts = rest.abs().gt(Vector::zero()) & re.abs().lt(Vector::splat(O::Lane::HIGHEST));
+        [re.replace(counts, re + rest), im]
+    }
+
+    #[inline(always)]
+    fn parts(x: &X::Raw, y: &Y::Raw) -> [Loaded<Scalar, O::Lane>; 4] {
+        [Self::part::<X>(x, 0), Self::part::<X>(x, 1), Self::part::<Y>(y, 0), Self::part::<Y>(y, 1)]
+    }
+
+    #[inline(always)]
+    fn output([re, im]: [Vector<Scalar, O::Lane>; 2]) -> O::Output {
+        O::Output::from_parts(re.as_parts::<O::Output>(), im.as_parts::<O::Output>())
+    }
+
+    /// One result, and whether it needs a retry.
+    #[inline(always)]
+    fn try_one(x: &X::Raw, y: &Y::Raw, params: &Params) -> (O::Output, bool) {
+        let parts @ [a, b, c, d] = Self::parts(x, y);
+        let result = if const { T::IS_COMPLEX } {
+            Self::apply(parts, params)
+        } else {
+            Self::apply([a, c], params)
+        };
+        (Self::output(result), O::Retry::is_needed([a.0, b.0, c.0, d.0], result))
+    }
+
+    #[inline(always)]
+    fn map_one(x: &X::Raw, y: &Y::Raw, params: &Params) -> O::Output {
+        let (result, needs_retry) = Self::try_one(x, y, params);
+        if const { O::Retry::EXISTS } && needs_retry {
+            Self::retry(x, y).unwrap_or(result)
+        } else {
+            result
+        }
+    }
+
+    #[cold]
+    fn retry(x: &X::Raw, y: &Y::Raw) -> Option<O::Output> {
+        let operands = Self::parts(x, y).map(|part| part.0.cast::<f64>());
+        let parts =
+            operands.iter().all(|part| part.is_finite()).then(|| O::Retry::redo(operands))??;
+        Some(Self::output(parts.map(|part| Vector::splat(part.convert()))))
+    }
+}

@@ -1,0 +1,208 @@
+//! A planned reduction: its operands, how each is loaded, and its kernels.
+
+use std::sync::atomic::AtomicBool;
+
+use super::kernel::finish::Totals;
+use super::kernel::merge::Merge;
+use super::kernel::order::SHORT_ROW_BYTES;
+use super::loader::{Loader, Tiles};
+use super::plan::Plan;
+use super::region::Region;
+use super::table::{Kernels, LoopShape, OpTable};
+use crate::input::source::Lent;
+use crate::op::params::Params;
+use crate::simd::{GRANULE_BYTES, Span, Supported, Tile};
+
+/// The copies of a tile's totals that [`Job::repeat`] works in.
+pub(crate) const REPEAT_SLOTS: usize = 3;
+
+/// An op and its operands, which have one shape that is not empty.
+#[derive(Clone, Copy)]
+pub(crate) struct Reducing<'a> {
+    pub(crate) table: &'static OpTable,
+    pub(crate) params: &'a Params,
+    pub(crate) isa: Supported,
+    /// The inputs, and then the mask if there is one, which the table's kernels then read.
+    pub(crate) operands: &'a [Lent<'a>],
+    pub(crate) inputs: usize,
+    /// Which of the op's inputs leads. It has changed places with the first.
+    pub(crate) lead: usize,
+}
+
+impl<'a> Reducing<'a> {
+    /// The loader of an operand for these kernels, which may be the retry's.
+    #[inline]
+    pub(crate) fn loader(
+        &self,
+        operand: usize,
+        kernels: &'static Kernels,
+        fits: bool,
+    ) -> Loader<'a> {
+        let converter = kernels.converter.as_ref().filter(|_| operand < self.inputs);
+        Loader {
+            source: &self.operands[operand].source,
+            converter,
+            fits,
+            params: self.params,
+            isa: self.isa,
+        }
+    }
+
+    /// The number of each operand, in the order that the op takes them in.
+    #[inline]
+    pub(crate) fn in_order(&self) -> impl Iterator<Item = usize> + use<> {
+        let lead = self.lead;
+        (0..self.operands.len()).map(move |at| {
+            if at == lead {
+                0
+            } else if at == 0 {
+                lead
+            } else {
+                at
+            }
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub(crate) plan: &'a Plan,
+    pub(crate) reducing: &'a Reducing<'a>,
+    /// Those of the op, or in a job that does results again, those of its retry.
+    pub(crate) kernels: &'static Kernels,
+    /// The kernel that runs. Converted elements are contiguous, whatever their strides were.
+    pub(crate) loop_shape: LoopShape,
+    /// The bytes that staging takes for each element, which is 0 if nothing is staged.
+    pub(crate) staged_bytes: usize,
+    /// Set once some subtree settles every result, so that all threads can stop.
+    pub(crate) settled: &'a AtomicBool,
+}
+
+impl<'a> Job<'a> {
+    #[inline]
+    pub(crate) fn new(plan: &'a Plan, reducing: &'a Reducing<'a>, settled: &'a AtomicBool) -> Self {
+        Self::with_kernels(plan, reducing, reducing.table.kernels, settled)
+    }
+
+    #[inline]
+    fn with_kernels(
+        plan: &'a Plan,
+        reducing: &'a Reducing<'a>,
+        kernels: &'static Kernels,
+        settled: &'a AtomicBool,
+    ) -> Self {
+        let loop_shape = match plan.loop_shape {
+            LoopShape::Strided if kernels.converter.is_some() => LoopShape::Columns,
+            shape => shape,
+        };
+        let job = Self { plan, reducing, kernels, loop_shape, staged_bytes: 0, settled };
+        let each = (0..reducing.operands.len()).map(|operand| job.loader(operand).staged_bytes());
+        Self { staged_bytes: each.sum(), ..job }
+    }
+
+    /// The job that does `totals` again, if any of them needs it.
+    #[inline]
+    pub(crate) fn retrier(&self, totals: Totals<'_>) -> Option<Self> {
+        let Reducing { table, isa, .. } = *self.reducing;
+        let retry = table.retry.filter(|retry| retry.is_needed.call(isa, totals, ()))?;
+        Some(Self::with_kernels(self.plan, self.reducing, retry.kernels, self.settled))
+    }
+
+    #[inline]
+    pub(crate) fn loader(&self, operand: usize) -> Loader<'a> {
+        // The loop was chosen for the lead's strides, and a converter gathers as it goes.
+        let fits = match operand {
+            0 => !self.plan.gathers_rows() || self.kernels.converter.is_some(),
+            _ => self.follows(operand),
+        };
+        self.reducing.loader(operand, self.kernels, fits)
+    }
+
+    /// Whether the kernel can follow the strides of an operand after the lead.
+    fn follows(&self, operand: usize) -> bool {
+        let Plan { lanes, traits, .. } = self.plan;
+        let [across, batch, run] =
+            [&self.plan.across, &self.plan.batch, &self.plan.run()].map(|it| it.extent(operand));
+        let joins =
+            *lanes == 1 || across.stride.checked_mul(across.len as isize) == Some(run.stride);
+        // Rows that do not fill a granule are read past their ends, which takes lines with no gaps.
+        let fills_granule =
+            run.len.saturating_mul(SHORT_ROW_BYTES) >= traits.short_row * GRANULE_BYTES;
+        match self.loop_shape {
+            LoopShape::Rows => run.stride == self.plan.run().stride().signum(),
+            LoopShape::ShortRows => {
+                run.stride == 1 && (fills_granule || batch.stride == run.len as isize)
+            }
+            LoopShape::Columns => joins && across.stride == 1,
+            LoopShape::Strided => joins,
+        }
+    }
+
+    /// The tile of the only operand, in a job that stages nothing.
+    #[inline]
+    pub(crate) fn only_tile(&self, region: &Region) -> Option<Tile<'a>> {
+        let [only] = self.reducing.operands else { return None };
+        only.source.in_place().map(|data| self.lead_tile(data, region))
+    }
+
+    #[inline]
+    fn lead_tile(&self, data: Span<'a>, region: &Region) -> Tile<'a> {
+        data.tile(region.first.0[0], region.extents(0), self.plan.axes.gapless_end)
+    }
+
+    /// A tile for each stream. What is staged goes to `scratch`, which has room for the region.
+    pub(crate) fn tiles<'s>(&'s self, region: &Region, mut scratch: &'s mut [u8]) -> Tiles<'s> {
+        let mut tiles = Tiles::new();
+        for operand in self.reducing.in_order() {
+            let loader = self.loader(operand);
+            match loader.in_place() {
+                Some(data) if operand == 0 => tiles.push(self.lead_tile(data, region)),
+                Some(data) => tiles.push(region.in_place(data, operand)),
+                None => {
+                    let take = |buffer| tiles.push(region.staged(buffer));
+                    loader.stage([(0, region.piece(operand))], region.size(), &mut scratch, take);
+                }
+            }
+        }
+        tiles
+    }
+
+    /// Totals of this job, of `count` elements each.
+    pub(crate) fn totals<'t>(&'t self, bytes: &'t [u8], count: usize) -> Totals<'t> {
+        Totals {
+            bytes,
+            count,
+            first_position: self.plan.first_position,
+            params: self.reducing.params,
+        }
+    }
+
+    pub(crate) fn merge(&self, merge: Merge, totals: &mut [u8]) {
+        self.kernels.merge.call(self.reducing.isa, &merge, totals);
+    }
+
+    /// Merges each of the first `count` totals with itself as often as axes of stride 0 repeat it.
+    /// Equal subtrees have equal totals, so doubling gives the tree's result in a few steps.
+    pub(crate) fn repeat(&self, count: usize, totals: &mut [u8]) {
+        let bytes = count * self.kernels.total_bytes;
+        let double = |slot: usize, totals: &mut [u8]| {
+            totals.copy_within(slot * bytes..(slot + 1) * bytes, (slot + 1) * bytes);
+            self.merge(Merge::run(slot * count, (slot + 1) * count, count, 0), totals);
+        };
+        let lowest_bit = self.plan.axes.repeats.trailing_zeros();
+        for _ in 0..lowest_bit {
+            double(0, totals);
+        }
+        let mut higher_bits = self.plan.axes.repeats >> lowest_bit >> 1;
+        if higher_bits > 0 {
+            totals.copy_within(..bytes, bytes);
+        }
+        while higher_bits > 0 {
+            double(1, totals);
+            if higher_bits & 1 == 1 {
+                self.merge(Merge::run(0, count, count, 0), totals);
+            }
+            higher_bits >>= 1;
+        }
+    }
+}

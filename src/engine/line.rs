@@ -1,0 +1,104 @@
+//! Whole slices, with no plan: the way for inputs that take less time than planning would.
+
+use super::call::Call;
+use super::direct::Direct;
+use super::job::Reducing;
+use super::kernel::finish::Finisher;
+use super::kernel::input::KernelInput;
+use super::kernel::order::MAX_ROW_BLOCKS;
+use super::kernel::rows::RowsInput;
+use super::kernel::state::MAX_REGISTERS;
+use super::output::destination::single;
+use super::schedule::PARALLEL_BYTES;
+use super::table::{LoopShape, TableOf, TileCall};
+use crate::Error;
+use crate::array::{AxisSet, Convert, Element};
+use crate::input::arrays::Input;
+use crate::op::conversion::Conversion;
+use crate::op::declaration::{Declaration, Total};
+use crate::op::fold::Folding;
+use crate::op::params::Params;
+use crate::simd::{Arity, DefaultFloatMode, Span, Supported, Tile};
+
+/// The result for some slices of one length, which is not 0, if one kernel call gives it.
+#[inline(always)]
+pub(crate) fn fold_slices<O: Declaration<T>, T: Element, const N: usize>(
+    slices: [&[T]; N],
+    params: &Params,
+) -> Option<O::Output> {
+    let len = slices[0].len();
+    if const { O::Conversion::STAGED } || !is_one_call::<O, T>(len) {
+        return None;
+    }
+    let _mode = default_mode_if_long(len);
+    let tiles = slices.map(|it| Span::new::<T::Raw>(bytemuck::cast_slice(it)).whole());
+    finish_unless_retried::<O, T>(fold_line::<O, T>(&tiles, params), len, params)
+}
+
+#[inline(always)]
+pub(crate) fn finish_unless_retried<O: Declaration<T>, T: Element>(
+    total: Total<O, T>,
+    len: usize,
+    params: &Params,
+) -> Option<O::Output> {
+    let count = len.convert();
+    if O::needs_retry(total, count, params) { None } else { Some(O::finish(total, count, params)) }
+}
+
+/// Whether one kernel call on this thread is the way to fold `len` elements.
+#[inline(always)]
+fn is_one_call<O: Declaration<T>, T: Element>(len: usize) -> bool {
+    // An op that can stop early looks at its total after each block.
+    let (traits, blocks) = (TableOf::<O, T>::TRAITS, if O::SETTLES { 1 } else { MAX_ROW_BLOCKS });
+    let inputs = <O::Fold as Folding>::Streams::PARTS;
+    len * size_of::<T>() < PARALLEL_BYTES / inputs
+        && len <= blocks * traits.row_steps * traits.round
+}
+
+/// Reading the floating-point mode takes as long as a short slice does, so those keep their thread's.
+#[inline(always)]
+fn default_mode_if_long(len: usize) -> Option<DefaultFloatMode> {
+    (len > Direct::MAX_ELEMENTS).then(DefaultFloatMode::enter)
+}
+
+/// The total of one line of each stream, by one kernel call.
+#[inline(always)]
+fn fold_line<O: Declaration<T>, T: Element>(tiles: &[Tile<'_>], params: &Params) -> Total<O, T> {
+    let (kernels, isa, operands) =
+        (TableOf::<O, T>::TABLE.kernels, Supported::detect(), &KernelInput { tiles, params });
+    let mut buffer = [0u64; MAX_REGISTERS];
+    let buffer = bytemuck::cast_slice_mut(&mut buffer);
+    if tiles[0].columns().len > kernels.traits.short_row {
+        kernels.rows.call(isa, &RowsInput::new(operands), buffer);
+    } else {
+        (kernels.fold_tile)(
+            TileCall {
+                loop_shape: LoopShape::ShortRows,
+                is_streamed: false,
+                isa,
+                operands,
+                arrays: &mut [],
+            },
+            buffer,
+            1,
+        );
+    }
+    Finisher::<O, T>::first(buffer)
+}
+
+/// The result for some slices of one length, which is not 0, by a planned call.
+#[inline(never)]
+pub(crate) fn plan_slices<O: Declaration<T>, T: Element, const N: usize>(
+    name: &'static str,
+    slices: [&[T]; N],
+    params: &Params,
+) -> Result<O::Output, Error> {
+    let (table, operands) = (TableOf::<O, T>::TABLE, &slices.map(Input::lend));
+    let reducing =
+        Reducing { table, params, isa: Supported::detect(), operands, inputs: N, lead: 0 };
+    single::<O::Output, O::Output>(None, |destination| {
+        let (output, part) = destination.open(&table.result, [].into_iter())?;
+        Call { reducing, axes: AxisSet::ALL, serial: false }.write(&output, part);
+        output.overflow.check().map_err(|overflow| overflow.error(name, &table.result))
+    })
+}

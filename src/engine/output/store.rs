@@ -1,0 +1,164 @@
+//! The last step of a result that cannot go straight to the output: a cast, and a move to its place.
+
+use std::marker::PhantomData;
+use std::slice::from_raw_parts;
+
+use crate::array::Cast;
+use crate::simd::Extent;
+
+/// Where some results go, in elements of the output's data.
+#[derive(Clone, Copy)]
+pub(crate) struct Places<'a> {
+    pub(crate) first: usize,
+    /// The results fill each line in turn.
+    pub(crate) lines: Extent,
+    pub(crate) line: Extent,
+    /// For results that fill only some of one line, the index of each along it.
+    pub(crate) order: Option<&'a [u16]>,
+}
+
+impl Places<'_> {
+    #[inline]
+    pub(crate) fn line(first: usize, line: Extent) -> Self {
+        Self { first, lines: Extent::UNIT, line, order: None }
+    }
+
+    #[inline]
+    pub(super) fn count(&self) -> usize {
+        self.order.map_or(self.lines.len * self.line.len, <[_]>::len)
+    }
+
+    /// Calls `visit` with the number of each result, and its offset from the first place.
+    #[inline(always)]
+    fn each(&self, mut visit: impl FnMut(usize, isize)) {
+        let Self { lines, line, .. } = *self;
+        if let Some(order) = self.order {
+            for (number, &index) in order.iter().enumerate() {
+                assert!(usize::from(index) < line.len);
+                visit(number, index as isize * line.stride);
+            }
+            return;
+        }
+        // The nearest neighbours in the output are written in turn.
+        let (mut outer, mut inner) = ((lines, line.len), (line, 1));
+        if lines.len > 1 && lines.stride.unsigned_abs() < line.stride.unsigned_abs() {
+            (outer, inner) = (inner, outer);
+        }
+        for row in 0..outer.0.len {
+            let (number, offset) = (row * outer.1, row as isize * outer.0.stride);
+            for at in 0..inner.0.len {
+                visit(number + at * inner.1, offset + at as isize * inner.0.stride);
+            }
+        }
+    }
+}
+
+/// What is stored at some places. The pointers are to results of the op's own type.
+#[derive(Clone, Copy)]
+pub(super) enum Finished<'a> {
+    /// One result for each place. Those with a flag that is set had no elements, so that the caller's
+    /// `if_empty` replaces them. There may be no flags.
+    Each(*const u8, &'a [bool]),
+    /// The same result everywhere.
+    Repeated(*const u8),
+    /// The caller's `if_empty` everywhere.
+    IfEmpty,
+}
+
+/// The only part of an output that knows its types.
+pub(super) trait Store: Sync {
+    /// # Safety
+    /// The results must be initialised. Each place must be an element of the output at `start` that no other
+    /// thread touches.
+    unsafe fn store(&self, start: *mut u8, places: &Places<'_>, results: Finished<'_>);
+}
+
+/// What a result does to the element that an output holds.
+pub(crate) trait Combine<U>: Sync {
+    /// Whether it replaces that element, which then need not be initialised.
+    const REPLACES: bool = false;
+
+    fn combine(&self, held: impl FnOnce() -> U, result: U) -> U;
+}
+
+pub(crate) struct Overwrite;
+
+impl<U> Combine<U> for Overwrite {
+    const REPLACES: bool = true;
+
+    #[inline(always)]
+    fn combine(&self, _: impl FnOnce() -> U, result: U) -> U {
+        result
+    }
+}
+
+impl<U, F: Fn(U, U) -> U + Sync> Combine<U> for F {
+    #[inline(always)]
+    fn combine(&self, held: impl FnOnce() -> U, result: U) -> U {
+        self(held(), result)
+    }
+}
+
+/// Stores results `Out` as elements `U`. Unless they replace what it holds, the output must be initialised.
+pub(super) struct Casting<Out, U, C> {
+    pub(super) combine: C,
+    pub(super) if_empty: Option<U>,
+    pub(super) result: PhantomData<fn(Out)>,
+}
+
+impl<Out: Cast<U> + Copy, U: Copy + Sync, C: Combine<U>> Store for Casting<Out, U, C> {
+    unsafe fn store(&self, start: *mut u8, places: &Places<'_>, results: Finished<'_>) {
+        let first = start.cast::<U>().wrapping_add(places.first);
+        // SAFETY: the caller's promise covers every offset of `places`.
+        let put = |offset: isize, value: U| unsafe {
+            let target = first.offset(offset);
+            target.write(self.combine.combine(|| target.read(), value));
+        };
+        // SAFETY: the caller's promise.
+        let read =
+            |results: *const u8, count| unsafe { from_raw_parts(results.cast::<Out>(), count) };
+        let if_empty = || self.if_empty.expect("the caller gave a result for no elements");
+        let Places { lines, line, order, .. } = *places;
+        let value = match results {
+            // The compiler vectorises a loop only if it sees a stride of 1.
+            Finished::Each(results, []) if line.stride == 1 && order.is_none() => {
+                for (row, results) in
+                    (0..).zip(read(results, places.count()).chunks_exact(line.len))
+                {
+                    let offset = row * lines.stride;
+                    results.iter().zip(0..).for_each(|(it, at)| put(offset + at, it.cast_to()));
+                }
+                return;
+            }
+            Finished::Each(results, []) => {
+                let results = read(results, places.count());
+                return places.each(|number, offset| put(offset, results[number].cast_to()));
+            }
+            Finished::Each(results, flags) => {
+                let (results, if_empty) = (read(results, places.count()), if_empty());
+                return places.each(|number, offset| {
+                    put(offset, if flags[number] { if_empty } else { results[number].cast_to() })
+                });
+            }
+            Finished::Repeated(result) => read(result, 1)[0].cast_to(),
+            Finished::IfEmpty => if_empty(),
+        };
+        places.each(|_, offset| put(offset, value));
+    }
+}
+
+/// Hands each line of results to a function, with its first place and its stride, and stores nothing.
+pub(super) struct Consuming<'a, Out>(pub(super) &'a (dyn Fn(usize, isize, &[Out]) + Sync));
+
+impl<Out> Store for Consuming<'_, Out> {
+    unsafe fn store(&self, _: *mut u8, places: &Places<'_>, results: Finished<'_>) {
+        let (Finished::Each(results, []), 1, None) = (results, places.lines.len, places.order)
+        else {
+            unreachable!("a consumer gets plain lines of results");
+        };
+        // SAFETY: the caller's promise.
+        self.0(places.first, places.line.stride, unsafe {
+            from_raw_parts(results.cast(), places.line.len)
+        });
+    }
+}

@@ -1,0 +1,285 @@
+//! Shapes and strides in, a plan out. Nothing here is generic, and nothing touches the data.
+
+use std::ops::Range;
+
+use super::axes::{Axis, Place, Request, SimpleAxes};
+use super::indexing::divide;
+use super::kernel::order::{Joining, gathered_stride};
+use super::output::store::Places;
+use super::table::{KernelTraits, LoopShape};
+use crate::simd::{AHEAD_BYTES, Extent, UNCACHED_BYTES};
+
+/// A strided run of at least this length is worth reading along.
+const LONG_STRIDED_RUN: usize = 64;
+
+/// A kernel call on fewer elements than this costs more to make than to run.
+const SMALL_CALL: usize = 256;
+
+/// A batch of at least this many items spreads the cost of a call.
+const LONG_BATCH: usize = 16;
+
+/// Of this many rows, few are left over from the groups that short rows are folded in.
+const BATCHED_ROWS: usize = 64;
+
+/// A query is a row of up to this size that at least this many others meet.
+const QUERY_BYTES: usize = 16 << 10;
+const QUERIED_ROWS: usize = 64;
+
+/// The tails of shorter rows leave so many holes in the prefetches that the hardware loses the stream.
+const PREFETCHED_ROW_BYTES: usize = 1024;
+
+/// How a reduction walks its input. The order of operations follows from the input's layout alone.
+#[derive(Clone)]
+pub(crate) struct Plan {
+    pub(crate) traits: KernelTraits,
+    pub(crate) loop_shape: LoopShape,
+    pub(crate) axes: SimpleAxes,
+    /// How many of the operands are inputs. A mask may follow them.
+    pub(crate) inputs: usize,
+    /// The position of the first element, which is not 0 in a slice of an axis.
+    pub(crate) first_position: usize,
+    pub(crate) joining: Joining,
+    /// The rows of narrow columns that are read as one. It is 1 for other columns, and for rows.
+    pub(crate) lanes: usize,
+    /// The length of the run that one block covers.
+    pub(crate) block: usize,
+
+    /// The first kept axes as one: the columns that a kernel folds side by side. Rows have one.
+    pub(crate) across: Axis,
+    /// The next kept axes as one: the items of a kernel call.
+    pub(crate) batch: Axis,
+    /// Where the other kept axes start in `kept`.
+    outer: usize,
+}
+
+impl Plan {
+    /// Plans `request`, and hands the plan to `then`, since it is too large to return from a small call.
+    #[inline]
+    pub(crate) fn with<R>(
+        request: Request<'_>,
+        inputs: usize,
+        traits: KernelTraits,
+        then: impl FnOnce(&Self) -> R,
+    ) -> R {
+        let mut plan = Self::blank(inputs, traits);
+        plan.axes.simplify(request);
+        plan.choose_loops();
+        then(&plan)
+    }
+
+    /// A plan whose axes are still to be simplified, and whose loops are still to be chosen.
+    #[inline(always)]
+    pub(crate) fn blank(inputs: usize, traits: KernelTraits) -> Self {
+        Self {
+            traits,
+            loop_shape: LoopShape::Rows,
+            axes: SimpleAxes::blank(),
+            inputs,
+            first_position: 0,
+            joining: Joining::NONE,
+            lanes: 1,
+            block: traits.column_steps,
+            across: Axis::UNIT,
+            batch: Axis::UNIT,
+            outer: 0,
+        }
+    }
+
+    /// Decides all that follows from the simplified axes, in place of any earlier choice.
+    pub(crate) fn choose_loops(&mut self) {
+        (self.joining, self.lanes, self.block) = (Joining::NONE, 1, self.traits.column_steps);
+        (self.across, self.batch, self.outer) = (Axis::UNIT, Axis::UNIT, 0);
+        self.choose_loop_shape();
+        self.choose_batch();
+    }
+
+    pub(crate) fn run(&self) -> Axis {
+        self.axes.reduced[0]
+    }
+
+    /// Whether the kernel for columns runs, on vectors or one lane wide.
+    pub(crate) fn has_columns(&self) -> bool {
+        matches!(self.loop_shape, LoopShape::Columns | LoopShape::Strided)
+    }
+
+    /// Whether the kernel for rows runs on copies of them, as their elements are not contiguous.
+    #[inline]
+    pub(crate) fn gathers_rows(&self) -> bool {
+        self.loop_shape == LoopShape::Rows && self.run().stride().abs() != 1
+    }
+
+    /// Whether a pair's second operand is a query vector: one row that many long rows all meet, and that fits
+    /// the first-level cache.
+    pub(crate) fn has_query(&self) -> bool {
+        let run = self.run();
+        self.loop_shape == LoopShape::Rows
+            && self.axes.results >= QUERIED_ROWS
+            && self.inputs == 2
+            && run.strides[1] == 1
+            && run.len <= QUERY_BYTES / self.traits.element_bytes
+            && self.axes.reduced[1..].iter().chain(&self.axes.kept).all(|axis| axis.strides[1] == 0)
+    }
+
+    /// Whether the input is large, and what lies just past each part of a row is mostly read next.
+    #[inline]
+    pub(crate) fn prefetches_rows(&self) -> bool {
+        let least = if self.axes.gapless_end > 0 { PREFETCHED_ROW_BYTES } else { 8 * AHEAD_BYTES };
+        // Rows that meet a query are bound by their loads until they come from RAM.
+        let (run, bytes) = (self.run(), self.bytes());
+        run.stride() > 0
+            && run.len * self.traits.element_bytes >= least
+            && bytes >= UNCACHED_BYTES
+            && (bytes >= 8 * UNCACHED_BYTES || !self.has_query())
+    }
+
+    /// Whether one block is the whole of a result, so that nothing is merged after the kernel.
+    pub(crate) fn is_one_block(&self) -> bool {
+        self.axes.reduced.len() == 1
+            && self.axes.repeats == 1
+            && self.lanes == 1
+            && self.run().len <= self.block
+    }
+
+    fn choose_loop_shape(&mut self) {
+        let (run, traits) = (self.run(), self.traits);
+        let kept_stride = self.axes.kept.first().map_or(0, |axis| axis.stride());
+        let is_batch = self.axes.kept.first().is_some_and(|axis| axis.len >= BATCHED_ROWS);
+        let short_row = if is_batch { traits.batched_row } else { traits.short_row };
+        if run.stride() == 1 && run.len <= short_row {
+            (self.loop_shape, self.block) = (LoopShape::ShortRows, short_row);
+            return;
+        }
+        if run.stride().abs() == 1 && run.len >= traits.round {
+            (self.loop_shape, self.block) = (LoopShape::Rows, traits.row_steps * traits.round);
+            return;
+        }
+        let along_run = kept_stride == 0 && run.len > 1
+            || run.len >= LONG_STRIDED_RUN && (1..kept_stride).contains(&run.stride().abs());
+        let is_close =
+            (1..=gathered_stride(traits.element_bytes)).contains(&run.stride().unsigned_abs());
+        if along_run && is_close && run.len > traits.short_row.max(traits.round) {
+            (self.loop_shape, self.block) =
+                (LoopShape::Rows, traits.staged_row_steps * traits.round);
+            return;
+        }
+
+        self.loop_shape = if kept_stride == 1 { LoopShape::Columns } else { LoopShape::Strided };
+        self.across = if along_run { Axis { len: 1, ..run } } else { self.take_kept() };
+        let (width, stride) = (self.across.len, self.across.stride());
+        if stride.checked_mul(width as isize) == Some(run.stride()) {
+            self.joining = traits.joining(width, run.len);
+            self.lanes = self.joining.lanes(width, run.len);
+            self.block *= self.lanes;
+        }
+    }
+
+    /// A kernel call covers many items of a kept axis, unless a reduced axis serves better: then
+    /// `batch` stays one item, and the calls batch along that axis instead.
+    fn choose_batch(&mut self) {
+        let (run, outer) = (self.run(), self.outer);
+        if outer == self.axes.kept.len() {
+            return;
+        }
+        // The axis nearest in memory wins, unless it is too short to make small calls worth it.
+        let small_calls = run.len.saturating_mul(self.across.len) < SMALL_CALL;
+        let cost = |axis: &Axis| match axis.len {
+            len @ ..LONG_BATCH if small_calls => (LONG_BATCH - len, 0),
+            _ => (0, axis.distance()),
+        };
+        let best = (outer..self.axes.kept.len())
+            .min_by_key(|&index| cost(&self.axes.kept[index]))
+            .unwrap_or(outer);
+        let has_blocks = self.loop_shape != LoopShape::Rows && run.len > self.block;
+        let reduced = if has_blocks { self.axes.reduced.first() } else { self.axes.reduced.get(1) };
+        if reduced.is_none_or(|axis| cost(&self.axes.kept[best]) <= cost(axis)) {
+            if best > outer {
+                self.axes.kept[outer..=best].rotate_right(1);
+            }
+            self.batch = self.take_kept();
+        }
+    }
+
+    /// Takes as many of the next kept axes as the input allows to be seen as one.
+    pub(crate) fn take_kept(&mut self) -> Axis {
+        let mut taken = Axis::UNIT;
+        for axis in &self.axes.kept[self.outer..] {
+            if taken.len == 1 {
+                taken = Axis { len: 1, ..*axis };
+            } else if !taken.adjoins(axis) {
+                break;
+            }
+            taken.len *= axis.len;
+            self.outer += 1;
+        }
+        taken
+    }
+
+    /// The next tile of results, from number `result` on: at most `limit` of them, and at least one
+    /// item if the columns are narrow.
+    #[inline]
+    pub(crate) fn tile_at(&self, result: usize, limit: usize) -> ResultTile {
+        let (item, column) = divide(result, self.across.len);
+        let (mut rest, item) = divide(item, self.batch.len);
+        let mut first = self.axes.first.along(self.across, column).along(self.batch, item);
+        for axis in &self.axes.kept[self.outer..] {
+            let index;
+            (rest, index) = divide(rest, axis.len);
+            first = first.along(*axis, index);
+        }
+        let width = limit.min(self.across.len - column);
+        let items = if column > 0 { 1 } else { divide(limit, width).0.min(self.batch.len - item) };
+        ResultTile { first, items: Axis { len: items, ..self.batch }, width }
+    }
+
+    /// The places in the output of the results that have these numbers.
+    #[inline]
+    pub(crate) fn places(
+        &self,
+        mut numbers: Range<usize>,
+    ) -> impl Iterator<Item = Places<'static>> {
+        std::iter::from_fn(move || {
+            let (first, mut run) = (!numbers.is_empty()).then(|| self.output_at(numbers.start))?;
+            run.len = run.len.min(numbers.len());
+            numbers.start += run.len;
+            Some(Places::line(first, run))
+        })
+    }
+
+    /// Where result number `result` goes in the output's data, and the evenly spaced results from
+    /// there on.
+    #[inline]
+    fn output_at(&self, result: usize) -> (usize, Extent) {
+        let (mut at, mut rest) = (self.axes.output_first, result);
+        let (mut run, mut whole) = (Extent { len: 1, stride: 1 }, 1);
+        let mut joined = true;
+        for (number, axis) in self.axes.kept.iter().enumerate() {
+            let index;
+            (rest, index) = divide(rest, axis.len);
+            at = at.wrapping_add_signed(index as isize * axis.target);
+            if number == 0 {
+                run.stride = axis.target;
+            }
+            joined &= run.stride.checked_mul(whole as isize) == Some(axis.target);
+            if joined {
+                run.len += (axis.len - 1 - index) * whole;
+                whole *= axis.len;
+            }
+        }
+        (at, run)
+    }
+}
+
+/// Consecutive results that are folded together: `width` columns of each of some items.
+#[derive(Clone, Copy)]
+pub(crate) struct ResultTile {
+    /// Where the first result's first element is.
+    pub(crate) first: Place,
+    pub(crate) items: Axis,
+    pub(crate) width: usize,
+}
+
+impl ResultTile {
+    pub(crate) fn results(&self) -> usize {
+        self.items.len * self.width
+    }
+}

@@ -1,0 +1,299 @@
+//! What a builder of a reduction holds besides its inputs, with the op and the element type erased, and the
+//! checks of those arguments.
+
+use std::fmt;
+
+use arrayvec::ArrayVec;
+
+use super::axes::{MAX_INPUTS, MAX_OPERANDS};
+use super::call::{Call, choose_lead};
+use super::direct::Direct;
+use super::job::Reducing;
+use super::options::Options;
+use super::output::destination::Destination;
+use super::output::memory::OutputMemory;
+use super::output::part::OutputPart;
+use super::overflow::Overflow;
+use super::table::{OpTable, TableOf};
+use crate::Error;
+use crate::array::{
+    AxisFault, AxisSet, Dims, Element, Layout, Shape, check_reduction, joint_shape,
+};
+use crate::input::mask::LentMask;
+use crate::input::source::{Lent, Source};
+use crate::op::declaration::Declaration;
+use crate::op::params::{Op, Params};
+use crate::op::skipping::Masked;
+
+/// [`LentMask::fit`], as a pointer, so that a program without masks lacks the code that reads them.
+type FitMask = for<'m> fn(&'m LentMask<'_>, &[usize]) -> Result<(Source<'m>, Layout), Error>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Setup<'a> {
+    pub(crate) name: &'static str,
+    pub(crate) table: &'static OpTable,
+    pub(crate) params: Params,
+    /// Those of the shape that the inputs broadcast to.
+    pub(crate) axes: Result<AxisSet, AxisFault>,
+    mask: Option<(LentMask<'a>, FitMask)>,
+    pub(crate) options: Options,
+}
+
+/// The rank that some inputs broadcast to.
+#[inline]
+pub(crate) fn joint_rank(inputs: &[Lent<'_>]) -> usize {
+    inputs.iter().map(|input| input.dims.shape().len()).max().unwrap_or(0)
+}
+
+/// Whether the inputs need no broadcasting, and the first of them leads.
+#[inline(always)]
+fn are_alike(inputs: &[Lent<'_>]) -> bool {
+    let first = &inputs[0].dims;
+    inputs.len() == 1
+        || first.is_row_major()
+            && inputs[1..].iter().all(|it| it.dims.shape().iter().eq(first.shape()))
+}
+
+impl<'a> Setup<'a> {
+    /// A reduction of all the axes of `inputs`, with no mask, by an op whose code is `D`.
+    #[inline]
+    pub(crate) fn new<O: Op, D: Declaration<T>, T: Element>(op: O, inputs: &[Lent<'_>]) -> Self {
+        let (table, axes) = (TableOf::<D, T>::TABLE, AxisSet::all(joint_rank(inputs)));
+        Self {
+            name: O::NAME,
+            table,
+            params: op.params(),
+            axes,
+            mask: None,
+            options: Options::new(),
+        }
+    }
+
+    /// Masks the inputs of the op that this was made for.
+    #[inline]
+    pub(crate) fn set_mask<D: Declaration<T>, T: Element>(&mut self, mask: LentMask<'a>) {
+        let mask = mask.after(self.mask.map(|(earlier, _)| earlier));
+        self.mask = Some((mask, |mask, shape| mask.fit(shape)));
+        self.table = TableOf::<Masked<D>, T>::TABLE;
+    }
+
+    /// Checks the axes and the mask, broadcasts the inputs and the mask to one shape, and runs `then` with the
+    /// call for them. That shape may be empty.
+    #[inline(always)]
+    pub(crate) fn with_call<R>(
+        &self,
+        inputs: &[Lent<'_>],
+        mut then: impl FnMut(&Call<'_>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let are_alike = are_alike(inputs);
+        if are_alike && self.mask.is_none() {
+            return then(&self.call(inputs, inputs.len(), 0)?);
+        }
+        // A vtable has two entries for a closure, and each would get its own copy of an inlined `then`.
+        self.with_broadcast_call(
+            inputs,
+            are_alike,
+            &mut std::convert::identity(
+                #[inline(never)]
+                |call: &Call<'_>| then(call),
+            ),
+        )
+    }
+
+    #[inline(never)]
+    fn with_broadcast_call<R>(
+        &self,
+        inputs: &[Lent<'_>],
+        are_alike: bool,
+        then: &mut dyn FnMut(&Call<'_>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let (mut layouts, flags) = (ArrayVec::<Layout, MAX_INPUTS>::new(), &mut None);
+        let (mut operands, mut lead) =
+            (ArrayVec::<_, MAX_OPERANDS>::from_iter(inputs.iter().copied()), 0);
+        if !are_alike {
+            let mut shape = Shape::from_slice(inputs[0].dims.shape());
+            for input in &inputs[1..] {
+                shape = joint_shape(&shape, input.dims.shape())?;
+            }
+            check_reduction(&shape, self.axes?)?;
+            for input in inputs {
+                layouts.push(input.dims.layout().stretch_to(&shape)?);
+            }
+            for (operand, layout) in operands.iter_mut().zip(&layouts) {
+                operand.dims = Dims::Strided(layout);
+            }
+            lead = choose_lead(&mut operands);
+        }
+        if let Some((mask, fit)) = &self.mask {
+            self.axes?;
+            let (source, layout) = flags.insert(fit(mask, operands[0].dims.shape())?);
+            operands.push(Lent { source: *source, dims: Dims::Strided(layout) });
+        }
+        then(&self.call(&operands, inputs.len(), lead)?)
+    }
+
+    #[inline]
+    fn call<'c>(
+        &'c self,
+        operands: &'c [Lent<'c>],
+        inputs: usize,
+        lead: usize,
+    ) -> Result<Call<'c>, AxisFault> {
+        let Options { isa, serial, .. } = self.options;
+        let reducing =
+            Reducing { table: self.table, params: &self.params, isa, operands, inputs, lead };
+        Ok(Call { reducing, axes: self.axes?, serial })
+    }
+
+    /// The shape of the results, where `input` has the shape that all broadcast to.
+    #[inline]
+    pub(crate) fn result_lengths<'c>(
+        &self,
+        input: &'c Lent<'_>,
+        axes: AxisSet,
+    ) -> impl Iterator<Item = usize> + use<'c> {
+        let reduced_len = self.options.keep_dims.then_some(1);
+        let lengths = input.dims.shape().iter().enumerate();
+        lengths.filter_map(
+            move |(axis, &len)| if axes.contains(axis) { reduced_len } else { Some(len) },
+        )
+    }
+
+    /// Refuses a reduced `axis` of length 0, unless the op or the caller has a result for it.
+    pub(crate) fn check_empty(&self, axis: Option<usize>, has_if_empty: bool) -> Result<(), Error> {
+        match axis {
+            Some(axis) if !has_if_empty && self.table.empty.is_none() => {
+                Err(Error::Empty { op: self.name, axis })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes the result for no elements to all of `output`, once `check_empty` has passed.
+    pub(crate) fn fill_empty(&self, output: &OutputMemory<'_>, part: OutputPart) {
+        output.fill_empty(part, &|slot| {
+            self.table.empty.expect("the op has a result for no elements")(slot)
+        });
+    }
+
+    /// Reports an overflow of any result, once all are written.
+    #[inline]
+    pub(crate) fn check_overflow(&self, outcome: Result<(), Overflow>) -> Result<(), Error> {
+        outcome.map_err(|overflow| overflow.error(self.name, &self.table.result))
+    }
+
+    /// Checks the arguments, and writes the results. A small plain call is inlined, since passing its
+    /// arguments on would take as long as its kernel does.
+    #[inline(always)]
+    pub(crate) fn run(
+        &self,
+        inputs: &[Lent<'_>],
+        destination: &mut Destination<'_>,
+    ) -> Result<(), Error> {
+        let Self { table, params, options: Options { isa, .. }, .. } = self;
+        let is_plain = self.mask.is_none()
+            && !(destination.has_if_empty() && table.is_vacant.is_some())
+            && are_alike(inputs);
+        let axes = self.axes.ok().filter(|_| is_plain);
+        let Some((axes, direct)) = axes.and_then(
+            #[inline(always)]
+            |axes| Some((axes, Direct::new(inputs, axes, table.kernels)?)),
+        ) else {
+            return self.run_by_plan(inputs, destination);
+        };
+        let (output, mut part) =
+            destination.open(&table.result, self.result_lengths(&inputs[0], axes))?;
+        if output.write_all(
+            &mut part,
+            #[inline(always)]
+            |slots| direct.run(table, inputs, params, *isa, slots),
+        ) {
+            return Ok(());
+        }
+        self.run_again(inputs, output, part)
+    }
+
+    /// For a small call that needs a plan after all: for a retry, or for its output.
+    #[inline(never)]
+    fn run_again(
+        &self,
+        inputs: &[Lent<'_>],
+        output: OutputMemory<'_>,
+        part: OutputPart,
+    ) -> Result<(), Error> {
+        self.call(inputs, inputs.len(), 0)?.write_by_plan(&output, part);
+        self.check_overflow(output.overflow.check())
+    }
+
+    #[inline(never)]
+    fn run_by_plan(
+        &self,
+        inputs: &[Lent<'_>],
+        destination: &mut Destination<'_>,
+    ) -> Result<(), Error> {
+        self.with_call(
+            inputs,
+            #[inline(always)]
+            |call| {
+                let lead = &call.reducing.operands[0];
+                let is_empty = lead.dims.shape().contains(&0);
+                if is_empty {
+                    self.check_empty(call.empty_axis(), destination.has_if_empty())?;
+                }
+                let (output, part) =
+                    destination.open(&self.table.result, self.result_lengths(lead, call.axes))?;
+                if is_empty {
+                    self.fill_empty(&output, part)
+                } else {
+                    call.write_by_plan(&output, part)
+                }
+                self.check_overflow(output.overflow.check())
+            },
+        )
+    }
+
+    /// The shapes and the plan, or what is wrong. `params` is the check of the op's parameters.
+    pub(crate) fn describe(
+        &self,
+        inputs: &[Lent<'_>],
+        (params, has_if_empty): (Result<(), Error>, bool),
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        let mut has_shapes = false;
+        let described = self.with_call(inputs, |call| {
+            let (shape, results) = (
+                call.reducing.operands[0].dims.shape(),
+                Vec::from_iter(self.result_lengths(&call.reducing.operands[0], call.axes)),
+            );
+            let written = write!(f, "{shape:?} to {results:?}");
+            has_shapes = true;
+            params.clone()?;
+            self.check_empty(call.empty_axis(), has_if_empty)?;
+            Ok(written.and_then(|()| match shape.contains(&0) {
+                true => f.write_str(": the input is empty, so no loop runs"),
+                false => f.write_str("\n").and_then(|()| call.describe(f)),
+            }))
+        });
+        described.unwrap_or_else(|error| {
+            for (number, input) in inputs.iter().enumerate().filter(|_| !has_shapes) {
+                write!(f, "{}{:?}", if number > 0 { " and " } else { "" }, input.dims.shape())?;
+            }
+            write!(f, ": {error}")
+        })
+    }
+
+    /// Ends a builder's `Debug` with the fields that all builders of reductions have.
+    pub(crate) fn debug(
+        &self,
+        inputs: &[Lent<'_>],
+        if_empty: &dyn fmt::Debug,
+        fields: &mut fmt::DebugStruct<'_, '_>,
+    ) -> fmt::Result {
+        fields
+            .field("inputs", &Vec::from_iter(inputs.iter().map(|input| input.dims)))
+            .field("is_masked", &self.mask.is_some())
+            .field("options", &self.options)
+            .field("if_empty", if_empty)
+            .finish()
+    }
+}

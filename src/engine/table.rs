@@ -1,0 +1,284 @@
+//! The op table: the kernels of one op for one element type, and what the planner needs to know of them. A table
+//! is an associated constant, so a program compiles only those that it calls.
+
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+
+use super::kernel::columns::Columns;
+use super::kernel::convert::ConvertTile;
+use super::kernel::feed::Feed;
+use super::kernel::finish::{Finish, Finisher, Inspect, Totals};
+use super::kernel::input::KernelInput;
+use super::kernel::kernel_output::{Ending, FoldTile, InlineFinish, KernelOutput, Unfinished};
+use super::kernel::merge::{Merge, MergeTotals};
+use super::kernel::order::{
+    Joining, LOCATED_ROW_BYTES, SHORT_ROW_BYTES, column_steps, joined_width, row_steps,
+};
+use super::kernel::rows::{FoldRows, Rows};
+use super::kernel::short_rows::ShortRows;
+use super::kernel::state::States;
+use super::loader::Converter;
+use super::output::slots::{ResultType, Slots};
+use super::precompiled::precompiled;
+use crate::array::{Element, Stored};
+use crate::op::conversion::Conversion;
+use crate::op::declaration::Declaration;
+use crate::op::fold::{Fold, Folding};
+use crate::simd::{Entry, Fields, Isa, MAX_VECTOR_BYTES, Scalar, Supported};
+
+/// What the planner needs to know about an op and an element type.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct KernelTraits {
+    pub(crate) element_bytes: usize,
+    /// The same as the kernels read it, which is after any staging.
+    pub(crate) stored_bytes: usize,
+    /// The elements that a long row's accumulators take in one step.
+    pub(crate) round: usize,
+    /// The length of the longest short row.
+    pub(crate) short_row: usize,
+    /// The same where there are many rows. It is longer only for ops whose results it cannot change.
+    pub(crate) batched_row: usize,
+    /// The steps that a lane takes in one block of a row, and of columns.
+    pub(crate) row_steps: usize,
+    pub(crate) column_steps: usize,
+    /// The same for a row that passes through a buffer.
+    pub(crate) staged_row_steps: usize,
+    /// The most elements in the joined rows of narrow columns.
+    pub(crate) joined_width: usize,
+    /// Whether the state holds positions, which makes the direction of an axis matter.
+    pub(crate) positions: bool,
+}
+
+impl KernelTraits {
+    /// How a run of `len` adjoining rows is read, if each has `width` elements.
+    #[inline]
+    pub(crate) fn joining(&self, width: usize, len: usize) -> Joining {
+        // Positions are slow to merge, so rows of over 32 of them are joined only for 128 steps.
+        let worthwhile = if self.positions { (width * len / 128).max(32) } else { usize::MAX };
+        Joining::new(width, len, self.joined_width.min(1 << worthwhile.ilog2()), self.stored_bytes)
+    }
+}
+
+/// Which kernel folds the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LoopShape {
+    Rows,
+    ShortRows,
+    Columns,
+    Strided,
+}
+
+/// One call of the kernel for any loop shape but rows.
+pub(crate) struct TileCall<'a> {
+    pub(crate) loop_shape: LoopShape,
+    /// Whether the rows of columns are read in the order of memory.
+    pub(crate) is_streamed: bool,
+    pub(crate) isa: Supported,
+    pub(crate) operands: &'a KernelInput<'a>,
+    /// Room for the partials of columns, of [`Kernels::arrays_bytes`].
+    pub(crate) arrays: &'a mut [u8],
+}
+
+/// Everything up to the last step, with the types erased.
+pub(crate) struct Kernels {
+    pub(crate) traits: KernelTraits,
+    pub(crate) total_bytes: usize,
+    pub(crate) lane_bytes: usize,
+    /// The arrays that partials take.
+    arrays: usize,
+    /// If so, columns that give totals need no other arrays.
+    pub(crate) partials_are_totals: bool,
+    pub(crate) rows: Entry<FoldRows>,
+    /// Takes room for the totals, and what one step in the block is in their positions.
+    pub(crate) fold_tile: fn(TileCall<'_>, &mut [u8], usize),
+    pub(crate) merge: Entry<Merge>,
+    pub(crate) converter: Option<Converter>,
+
+    /// For an op that can stop early, whether it can for all of some totals.
+    pub(crate) all_are_settled: Option<fn(Totals<'_>) -> bool>,
+}
+
+impl Kernels {
+    /// The room for the partials of `columns` columns: all of a block's, or at least 2 KiB of lanes.
+    #[inline]
+    pub(crate) fn arrays_bytes(&self, columns: usize) -> usize {
+        let array = (columns * self.lane_bytes).next_multiple_of(MAX_VECTOR_BYTES);
+        self.arrays * (array + MAX_VECTOR_BYTES)
+    }
+}
+
+/// How to find the results that need a retry, and the kernels that redo them. They follow the plan
+/// of the op that they retry, and always stage.
+pub(crate) struct Retry {
+    pub(crate) is_needed: Entry<Inspect>,
+    pub(crate) kernels: &'static Kernels,
+    /// Turns the first total, which needs no retry, into the retry's total for the same elements.
+    pub(crate) adopt: fn(Totals<'_>, &mut [u8]),
+    /// Writes the result of the first of the retry's totals, and tells on which side it overflows, if it does.
+    pub(crate) finish: fn(Totals<'_>, &mut Slots) -> Ordering,
+}
+
+/// A whole op for one element type, with all types erased.
+pub(crate) struct OpTable {
+    pub(crate) kernels: &'static Kernels,
+    pub(crate) retry: Option<&'static Retry>,
+    pub(crate) result: ResultType,
+    pub(crate) finish: Entry<Finish>,
+    /// For an op that finishes inline: folds a tile straight to its results, and returns whether any of them
+    /// needs a retry.
+    pub(crate) finish_tile: Option<fn(TileCall<'_>, &mut Slots) -> bool>,
+    /// For an op that skips elements, whether it skipped all of those of the first total.
+    pub(crate) is_vacant: Option<fn(&[u8]) -> bool>,
+    /// Writes the result for an axis of length 0, unless that is an error.
+    pub(crate) empty: Option<fn(&mut Slots)>,
+}
+
+pub(crate) struct TableOf<O, T>(PhantomData<(O, T)>);
+
+pub(crate) type StoredFor<O, T> = <<O as Declaration<T>>::Conversion as Conversion<T>>::Stored;
+
+pub(crate) type Shared<O, T> = Unfinished<
+    <O as Declaration<T>>::Fold,
+    StoredFor<O, T>,
+    <O as Declaration<T>>::Lane,
+    <O as Declaration<T>>::RowLane,
+    <O as Declaration<T>>::Total,
+>;
+
+impl<O: Declaration<T>, T: Element> TableOf<O, T> {
+    pub(crate) const INLINE_FINISH: bool = O::INLINE_FINISH && !O::Conversion::STAGED;
+
+    /// The bytes of a register that an element of a short row takes up.
+    const SHORT_BYTES: usize = Feed::<O::Fold, StoredFor<O, T>, O::RowLane>::BYTES;
+
+    pub(crate) const TRAITS: KernelTraits = KernelTraits {
+        element_bytes: size_of::<T>(),
+        stored_bytes: StoredFor::<O, T>::SIZE,
+        round: Feed::<O::Fold, StoredFor<O, T>, O::RowLane, true>::ROUND,
+        short_row: SHORT_ROW_BYTES / Self::SHORT_BYTES,
+        batched_row: if O::Fold::IDEMPOTENT && <O::Fold as Folding>::Fields::POSITIONS > 0 {
+            LOCATED_ROW_BYTES / Self::SHORT_BYTES
+        } else {
+            SHORT_ROW_BYTES / Self::SHORT_BYTES
+        },
+        row_steps: if O::Conversion::STAGED {
+            row_steps(true, O::Fold::SHIFTED)
+        } else {
+            Rows::<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>::STEPS
+        },
+        staged_row_steps: row_steps(true, O::Fold::SHIFTED),
+        column_steps: column_steps(
+            <O::Fold as Fold<O::Lane>>::ROUNDS,
+            O::Fold::SHIFTED,
+            <O::Fold as Folding>::Fields::POSITIONS > 0
+                && O::Lane::SIZE >= 4
+                && !O::Conversion::STAGED,
+        ),
+        joined_width: joined_width(O::Fold::IS_LARGE, O::Fold::IDEMPOTENT),
+        positions: <O::Fold as Folding>::Fields::POSITIONS > 0,
+    };
+
+    pub(crate) const KERNELS: &'static Kernels = &Kernels {
+        traits: Self::TRAITS,
+        total_bytes: States::<O::Fold, Scalar, O::Total>::REGISTERS * O::Total::SIZE,
+        lane_bytes: O::Lane::SIZE,
+        arrays: States::<O::Fold, Scalar, O::Lane>::REGISTERS,
+        partials_are_totals: Shared::<O, T>::PARTIALS_ARE_TOTALS,
+        rows: Entry::new::<Rows<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>>(),
+        fold_tile: if Self::INLINE_FINISH {
+            TileKernels::<InlineFinish<O, T>>::fold
+        } else {
+            TileKernels::<Shared<O, T>>::fold
+        },
+        merge: Entry::new::<MergeTotals<O::Fold, O::Total>>(),
+        converter: if O::Conversion::STAGED {
+            Some(Converter {
+                convert: Entry::new::<ConvertTile<O::Conversion, T>>(),
+                parts: if T::IS_COMPLEX && O::Conversion::SPLITS { 2 } else { 1 },
+                part_bytes: StoredFor::<O, T>::SIZE,
+            })
+        } else {
+            None
+        },
+
+        all_are_settled: if O::SETTLES { Some(Finisher::<O, T>::all_are_settled) } else { None },
+    };
+
+    /// The table: the precompiled one if there is one, and else one that the caller's crate compiles.
+    pub(crate) const TABLE: &'static OpTable = match precompiled_table::<T>(O::BUILT_IN_NAME) {
+        Some(table) => table,
+        None => &Self::COMPILED,
+    };
+
+    const COMPILED: OpTable = OpTable {
+        result: ResultType::of::<O::Output>(),
+        empty: if O::EMPTY.is_some() { Some(Finisher::<O, T>::write_empty) } else { None },
+        kernels: Self::KERNELS,
+        retry: if O::RETRIES {
+            assert!(
+                <O::Retry as Declaration<T>>::Conversion::STAGED,
+                "a retry stages its elements"
+            );
+            Some(&Retry {
+                is_needed: Entry::new::<Finisher<O, T>>(),
+                kernels: TableOf::<O::Retry, T>::KERNELS,
+                adopt: Finisher::<O, T>::first_to_retry,
+                finish: Finisher::<O::Retry, T>::finish_first,
+            })
+        } else {
+            None
+        },
+        finish: Entry::new::<Finisher<O, T>>(),
+        finish_tile: if Self::INLINE_FINISH {
+            Some(TileKernels::<InlineFinish<O, T>>::finish)
+        } else {
+            None
+        },
+
+        is_vacant: if O::SKIPS { Some(Finisher::<O, T>::first_is_vacant) } else { None },
+    };
+}
+
+precompiled!(precompiled_table -> OpTable: TableOf, for_each_reduction for_each_pair_reduction);
+
+/// The kernels for every loop shape but rows.
+struct TileKernels<E>(PhantomData<E>);
+
+impl<E: Ending> TileKernels<E> {
+    const SHORT_ROWS: &'static Entry<FoldTile<E::Output>> = &Entry::new::<ShortRows<E>>();
+    const COLUMNS: &'static Entry<FoldTile<E::Output>> = &Entry::new::<Columns<E>>();
+
+    fn fold(call: TileCall<'_>, totals: &mut [u8], position_step: usize) {
+        Self::run(call, KernelOutput::Totals(totals, position_step));
+    }
+
+    #[inline]
+    fn finish(call: TileCall<'_>, results: &mut Slots) -> bool {
+        Self::run(call, KernelOutput::Results(results.of()))
+    }
+
+    #[inline]
+    fn run<'a>(call: TileCall<'a>, output: KernelOutput<'a, E::Output>) -> bool {
+        let TileCall { loop_shape, is_streamed, isa, operands, arrays } = call;
+        let input = (operands, is_streamed);
+        match loop_shape {
+            LoopShape::Columns => Self::COLUMNS.call(isa, input, (output, arrays)),
+            LoopShape::Strided => Columns::<E>::strided(input, (output, arrays)),
+            _ => Self::SHORT_ROWS.call(isa, input, (output, arrays)),
+        }
+    }
+
+    const fn addresses(isa: Isa) -> [*const (); 2] {
+        [Self::SHORT_ROWS.point(isa) as _, Self::COLUMNS.point(isa) as _]
+    }
+}
+
+/// The code of the loops for rows, short rows and columns, for `scripts/asm` to look up.
+pub const fn loop_addresses<O: Declaration<T>, T: Element>(isa: Isa) -> [*const (); 3] {
+    let [short_rows, columns] = if TableOf::<O, T>::INLINE_FINISH {
+        TileKernels::<InlineFinish<O, T>>::addresses(isa)
+    } else {
+        TileKernels::<Shared<O, T>>::addresses(isa)
+    };
+    [TableOf::<O, T>::KERNELS.rows.point(isa) as _, short_rows, columns]
+}

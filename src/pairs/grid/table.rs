@@ -1,0 +1,134 @@
+//! The grid's kernels for one pair op and element type. Other calls do not compile them.
+
+use std::marker::PhantomData;
+
+use super::fold::{FoldGrid, Grid, arrays};
+use super::panels::{Transpose, Transposer};
+use super::totals::{Combine, Fault, FinishRow, MergeArrays, Promote, RowFaults, RowResults};
+use crate::array::{Convert, Element, Stored};
+use crate::engine::kernel::convert::ConvertTile;
+use crate::engine::kernel::feed::Feed;
+use crate::engine::loader::Converter;
+use crate::engine::output::slots::Slots;
+use crate::engine::precompiled::precompiled;
+use crate::engine::table::StoredFor;
+use crate::op::conversion::{Conversion, InLanes};
+use crate::op::declaration::Declaration;
+use crate::op::fold::Folding;
+use crate::op::pair::retries::moderate_sizes;
+use crate::simd::{Arithmetic, Arity, Entry, Isa, Lane, Scalar, Tile, Vector};
+
+/// The kernels, with all types erased.
+pub(crate) struct GridTable {
+    /// The elements in a word, and the size of each there.
+    pub(crate) per_word: usize,
+    pub(crate) element_bytes: usize,
+    /// The arrays for each row, and the size of one number of a total.
+    pub(crate) arrays: usize,
+    pub(crate) total_bytes: usize,
+    pub(crate) has_norms: bool,
+    /// Whether words differ from the input's bytes, so that the converter must always make them.
+    pub(crate) converts: bool,
+    pub(crate) converter: Converter,
+    pub(crate) transpose: Entry<Transpose>,
+    pub(crate) fold: Entry<FoldGrid>,
+    /// Unless partials are totals as they are.
+    pub(crate) promote: Option<Entry<Combine>>,
+    pub(crate) merge: Entry<Combine>,
+    pub(crate) faults: Option<Faults>,
+    pub(crate) finish: Entry<FinishRow<Slots>>,
+}
+
+/// How to find the results that need a retry.
+pub(crate) struct Faults {
+    pub(crate) find: Entry<FinishRow<[Fault]>>,
+    /// Whether a line of words has only the sizes at which no sum leaves its range.
+    pub(crate) is_moderate: fn(Tile<'_>) -> bool,
+}
+
+pub(crate) struct GridTableOf<O, T>(PhantomData<(O, T)>);
+
+type Lanes<O, T> = <O as Declaration<T>>::RowLane;
+
+impl<O: Declaration<T>, T: Element> GridTableOf<O, T> {
+    const PACKED: bool = Feed::<O::Fold, StoredFor<O, T>, O::RowLane>::PACKED;
+
+    const ELEMENT_BYTES: usize = if Self::PACKED { 1 } else { O::RowLane::SIZE };
+
+    const COMPILED: GridTable = GridTable {
+        finish: Entry::new::<RowResults<O, T>>(),
+        per_word: if Self::PACKED { 8 } else { 1 },
+        element_bytes: Self::ELEMENT_BYTES,
+        arrays: arrays::<O::Fold>(),
+        total_bytes: O::Total::SIZE,
+        has_norms: O::Fold::NORMS,
+        converts: O::Conversion::STAGED
+            || !Self::PACKED && StoredFor::<O, T>::KIND != O::RowLane::KIND,
+        converter: Converter {
+            parts: 1,
+            part_bytes: Self::ELEMENT_BYTES,
+            convert: if Self::PACKED {
+                Entry::new::<ConvertTile<O::Conversion, T>>()
+            } else {
+                Entry::new::<ConvertTile<InLanes<O::Conversion, O::RowLane>, T>>()
+            },
+        },
+        transpose: if Self::PACKED {
+            Entry::new::<Transposer<u8, u64>>()
+        } else {
+            Entry::new::<
+                Transposer<<O::RowLane as Arithmetic>::Bits, <O::RowLane as Arithmetic>::Bits>,
+            >()
+        },
+        fold: if Self::PACKED {
+            Entry::new::<Grid<O::Fold, StoredFor<O, T>, [u8; 8], O::RowLane>>()
+        } else {
+            Entry::new::<Grid<O::Fold, Lanes<O, T>, Lanes<O, T>, Lanes<O, T>>>()
+        },
+        promote: if Self::PACKED {
+            Some(Entry::new::<Promote<O::RowLane, O::Total, true>>())
+        } else if O::RowLane::KIND != O::Total::KIND {
+            Some(Entry::new::<Promote<O::RowLane, O::Total, false>>())
+        } else {
+            None
+        },
+        merge: Entry::new::<MergeArrays<O::Fold, O::Total>>(),
+        faults: if O::RETRIES {
+            Some(Faults {
+                find: Entry::new::<RowFaults<O, T>>(),
+                is_moderate: is_moderate::<O::RowLane>,
+            })
+        } else {
+            None
+        },
+    };
+
+    /// Complex elements have no grid.
+    pub(crate) const TABLE: Option<&'static GridTable> =
+        if <O::Fold as Folding>::Streams::PARTS == 2 {
+            match precompiled_table::<T>(O::BUILT_IN_NAME) {
+                None => Some(&Self::COMPILED),
+                precompiled => precompiled,
+            }
+        } else {
+            None
+        };
+}
+
+precompiled!(precompiled_table -> GridTable: GridTableOf, for_each_pair_reduction);
+
+fn is_moderate<L: Lane>(line: Tile<'_>) -> bool {
+    let [least, most] = moderate_sizes(L::SIZE).map(Convert::convert::<L>);
+    line.lines::<L>().line(0, 0).iter().fold(true, |all, &element| {
+        let size = Vector::<Scalar, L>::splat(element).abs().get();
+        all & !((size > most) | (size < least) & (size != L::zeroed()))
+    })
+}
+
+/// The code of the grid's loop, if it has one, for `scripts/asm` to look up.
+pub const fn grid_address<O: Declaration<T>, T: Element>(isa: Isa) -> *const () {
+    match GridTableOf::<O, T>::TABLE {
+        Some(table) => table.fold.point(isa) as _,
+        None => std::ptr::null(),
+    }
+}

@@ -1,0 +1,223 @@
+//! The arguments that only `reduce_all_pairs` has, and their checks.
+
+use std::any::Any;
+use std::fmt;
+
+use arrayvec::ArrayVec;
+
+use super::call::AllPairsCall;
+use super::grid::run::{describe_grid, run_grid};
+use super::grid::table::GridTable;
+use super::grid::tiler::GridOutput;
+use super::nearest::{Nearest, find_nearest};
+use super::plan::AllPairs;
+use crate::array::{
+    Array, AxisFault, AxisSet, Cast, CastTo, Shape, axis_index, checked_size, reserve,
+};
+use crate::engine::indexing::Indexing;
+use crate::engine::job::Reducing;
+use crate::engine::options::Options;
+use crate::engine::output::destination::{Destination, OutputElement, single};
+use crate::engine::setup::Setup;
+use crate::input::source::Lent;
+use crate::{Error, MAX_RANK, NO_INDEX};
+
+pub(crate) struct Pairing {
+    grid: Option<&'static GridTable>,
+    /// The reduced axes as the caller numbered them. Any axis that is in range fits.
+    pub(crate) axes: Result<ArrayVec<i8, MAX_RANK>, AxisFault>,
+}
+
+/// The arguments, once they are checked.
+struct Checked {
+    /// The index of each reduced axis in `x` and in `y`, in the order of `x`'s.
+    reduced: ArrayVec<[usize; 2], MAX_RANK>,
+    /// What each input gives to the shape of the result.
+    kept: [Shape; 2],
+    /// Whether a reduced axis has length 0.
+    is_empty: bool,
+}
+
+impl Checked {
+    fn table_shape(&self) -> Shape {
+        self.kept.iter().flatten().copied().collect()
+    }
+
+    /// The plan, if there is any element to read.
+    fn plan(&self, [x, y]: &[Lent<'_>; 2]) -> Result<Option<AllPairs>, Error> {
+        if self.is_empty || self.kept.iter().flatten().any(|&len| len == 0) {
+            return Ok(None);
+        }
+        AllPairs::new([&x.dims.layout(), &y.dims.layout()], &self.reduced).map(Some)
+    }
+}
+
+impl Pairing {
+    /// Reduces the last axis.
+    pub(crate) fn new(grid: Option<&'static GridTable>, inputs: &[Lent<'_>; 2]) -> Self {
+        let mut pairing = Self { grid, axes: Ok(ArrayVec::new()) };
+        pairing.set_axes(&[-1], inputs);
+        pairing
+    }
+
+    /// Checks `axes` against each input's own rank.
+    pub(crate) fn set_axes(&mut self, axes: &[isize], inputs: &[Lent<'_>; 2]) {
+        let checked =
+            inputs.iter().try_for_each(|it| AxisSet::new(axes, it.dims.shape().len()).map(drop));
+        self.axes = checked.map(|()| axes.iter().map(|&axis| axis as i8).collect());
+    }
+
+    fn check(
+        &self,
+        setup: &Setup<'_>,
+        inputs: &[Lent<'_>; 2],
+        has_if_empty: bool,
+    ) -> Result<Checked, Error> {
+        let (shapes @ [x, y], mut reduced) =
+            (inputs.each_ref().map(|it| it.dims.shape()), ArrayVec::new());
+        for axis in self.axes.clone()?.into_iter().map(isize::from) {
+            let pair = [axis_index(axis, x.len())?, axis_index(axis, y.len())?];
+            if x[pair[0]] != y[pair[1]] {
+                return Err(Error::PairLengths { x: x.to_vec(), y: y.to_vec(), axis });
+            }
+            reduced.push(pair);
+        }
+        reduced.sort_unstable();
+        let reduced_len = setup.options.keep_dims.then_some(1);
+        let kept = [0, 1].map(|side| {
+            let is_reduced = |axis| reduced.iter().any(|pair| pair[side] == axis);
+            let lengths = shapes[side].iter().enumerate();
+            lengths
+                .filter_map(|(axis, &len)| if is_reduced(axis) { reduced_len } else { Some(len) })
+                .collect()
+        });
+        let empty_axis = reduced.iter().map(|pair| pair[0]).find(|&axis| x[axis] == 0);
+        setup.check_empty(empty_axis, has_if_empty)?;
+        Ok(Checked { reduced, kept, is_empty: empty_axis.is_some() })
+    }
+
+    fn call<'c>(
+        &self,
+        setup: &'c Setup<'_>,
+        inputs: &'c [Lent<'c>; 2],
+        plan: &'c AllPairs,
+    ) -> AllPairsCall<'c> {
+        let Options { isa, serial, .. } = setup.options;
+        let reducing = Reducing {
+            table: setup.table,
+            params: &setup.params,
+            isa,
+            operands: inputs,
+            inputs: 2,
+            lead: 0,
+        };
+        AllPairsCall { reducing, grid: self.grid.filter(|_| plan.suits_grid()), plan, serial }
+    }
+
+    /// Checks the arguments, and writes the table.
+    pub(crate) fn run(
+        &self,
+        setup: &Setup<'_>,
+        inputs: &[Lent<'_>; 2],
+        destination: &mut Destination<'_>,
+    ) -> Result<(), Error> {
+        let checked = self.check(setup, inputs, destination.has_if_empty())?;
+        let shape = checked.table_shape();
+        destination.check_size(&shape)?;
+        let plan = &checked.plan(inputs)?;
+        let (output, part) = destination.open(&setup.table.result, shape.iter().copied())?;
+        match plan.as_ref().map(|plan| self.call(setup, inputs, plan)) {
+            Some(call @ AllPairsCall { grid: Some(grid), .. }) => {
+                let (layout, rank) = (output.dims().layout(), checked.kept[0].len());
+                let [rows, columns] = [
+                    Indexing::new(layout.axes().take(rank)),
+                    Indexing::new(layout.axes().skip(rank)),
+                ];
+                run_grid(
+                    &call,
+                    grid,
+                    &GridOutput { output: &output, first_row: 0, rows, columns },
+                    part,
+                );
+            }
+            Some(call) => call.with_joint_call(|call| call.write(&output, part)),
+            None => setup.fill_empty(&output, part),
+        }
+        setup.check_overflow(output.overflow.check())
+    }
+
+    /// The best results of each row, or all if there are too few, and their columns.
+    pub(crate) fn nearest<Out, U>(
+        &self,
+        setup: &Setup<'_>,
+        inputs: &[Lent<'_>; 2],
+        if_empty: Option<U>,
+        mut wanted: Nearest,
+    ) -> Result<(Array<U>, Array<usize>), Error>
+    where
+        Out: Cast<U> + OutputElement + PartialOrd + Default,
+        U: OutputElement,
+    {
+        let checked = self.check(setup, inputs, if_empty.is_some())?;
+        wanted.count = wanted.count.min(checked.kept[1].iter().product());
+        let shape: Shape = checked.kept[0].iter().copied().chain([wanted.count]).collect();
+        let (len, mut values, mut indices) = (checked_size(&shape)?, Vec::new(), Vec::new());
+        reserve(&mut values, len, &shape)?;
+        reserve(&mut indices, len, &shape)?;
+        if checked.is_empty {
+            let empty = single::<Out, U>(if_empty, |destination| {
+                let (output, part) = destination.open(&setup.table.result, [].into_iter())?;
+                setup.fill_empty(&output, part);
+                Ok(())
+            });
+            values.resize(len, empty?);
+            indices.extend((0..wanted.count).cycle().take(len));
+        } else if len > 0
+            && let Some(plan) = &checked.plan(inputs)?
+        {
+            // Without a cast, the best are kept in the result itself.
+            let mut uncast = Vec::new();
+            let best = (&mut values as &mut dyn Any).downcast_mut().unwrap_or(&mut uncast);
+            reserve(best, len, &shape)?;
+            best.resize(len, Out::default());
+            indices.resize(len, NO_INDEX);
+            setup.check_overflow(find_nearest(
+                &self.call(setup, inputs, plan),
+                wanted,
+                best,
+                &mut indices,
+            ))?;
+            values.extend(uncast.into_iter().map(CastTo::<U>::cast_to));
+        }
+        Ok((Array::new(values, shape.clone()), Array::new(indices, shape)))
+    }
+
+    /// The shapes and the plan, or what is wrong. `params` is the check of the op's parameters.
+    pub(crate) fn describe(
+        &self,
+        setup: &Setup<'_>,
+        inputs: &[Lent<'_>; 2],
+        (params, has_if_empty): (Result<(), Error>, bool),
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        write!(f, "{:?} and {:?}", inputs[0].dims.shape(), inputs[1].dims.shape())?;
+        let checked = params.and_then(|()| self.check(setup, inputs, has_if_empty));
+        let (shape, plan) = match checked.and_then(|it| Ok((it.table_shape(), it.plan(inputs)?))) {
+            Ok((shape, Some(plan))) => (shape, plan),
+            Ok((shape, None)) => {
+                return write!(f, " to {shape:?}: an input is empty, so no loop runs");
+            }
+            Err(error) => return write!(f, ": {error}"),
+        };
+        writeln!(f, " to {shape:?}")?;
+        let (call, [rows, columns, _]) = (self.call(setup, inputs, &plan), plan.sizes());
+        match call.grid {
+            Some(grid) => describe_grid(&call, grid, f),
+            None if plan.fits_one_job() => call.with_joint_call(|call| call.describe(f)),
+            None => {
+                writeln!(f, "  pairs:   {rows} rows of {columns}, one row at a time")?;
+                call.with_row_call(0, |call| call.describe(f))
+            }
+        }
+    }
+}

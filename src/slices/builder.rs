@@ -1,0 +1,182 @@
+//! Reductions of the slices of one axis.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::ranges::Slices;
+use super::setup::Slicing;
+use super::table::SliceTableOf;
+use crate::Error;
+use crate::array::{Cast, Element};
+use crate::engine::output::destination::Destination;
+use crate::engine::setup::Setup;
+use crate::engine::steps::{cast_step, element_name, example, steps};
+use crate::input::arrays::Input;
+use crate::input::mask::MaskInput;
+use crate::input::source::Lent;
+use crate::op::skipping::Masked;
+use crate::op::traits::Reduction;
+
+/// Starts a reduction of each of some ranges of one axis, by any op that [`reduce`](crate::reduce()) takes.
+///
+/// The result has the input's shape, with the length of `axis` replaced by the number of ranges. A
+/// negative axis counts from the end. The index that an arg op gives counts along the whole axis.
+///
+/// ```
+/// use lanefold::{Slices, View, op, reduce_slices};
+///
+/// // Two sentences, of two tokens and of one.
+/// let tokens = View::new(&[1.0f32, 10.0, 3.0, 30.0, 5.0, 50.0], &[3, 2])?;
+/// let pooled = reduce_slices(op::Mean, &tokens, 0, Slices::offsets(&[0, 2, 3])).run()?;
+/// assert_eq!(pooled.shape(), [2, 2]);
+/// assert_eq!(pooled.as_slice(), [2.0, 20.0, 5.0, 50.0]);
+///
+/// let peaks = reduce_slices(op::ArgMax, &[4u8, 9, 2, 7], -1, Slices::offsets(&[0, 2, 4])).run()?;
+/// assert_eq!(peaks.as_slice(), [1, 3]);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+///
+/// An empty range is no error. Its result is that where a [`mask`](ReduceSlices::mask) leaves nothing:
+/// 0 for a sum, NaN for a mean, ±∞ or the integer's limit for a minimum or a maximum, and
+/// [`NO_INDEX`](crate::NO_INDEX) for an index. On an axis of length 0, every range is empty.
+///
+/// A range of a contiguous axis gives the same bits as those elements alone.
+pub fn reduce_slices<'a, O, X>(
+    op: O,
+    input: &'a X,
+    axis: isize,
+    slices: Slices<'a>,
+) -> ReduceSlices<'a, O, X::Elem, O::Output>
+where
+    X: Input<Elem: Element> + ?Sized,
+    O: Reduction<X::Elem>,
+{
+    let (inputs, table) = ([input.lend()], SliceTableOf::<O::Declared, X::Elem>::TABLE);
+    let setup = Setup::new::<O, O::Declared, X::Elem>(op, &inputs);
+    ReduceSlices {
+        op,
+        inputs,
+        setup,
+        slicing: Slicing { table, axis, slices },
+        element: PhantomData,
+        if_empty: None,
+    }
+}
+
+/// A reduction of slices by op `O`, of elements `T` to results `U`, being set up. [`reduce_slices`]
+/// makes one.
+///
+/// No step fails by itself: a bad argument is reported by the call that runs the reduction, before
+/// anything is written. As text, it is what [`explain`](Self::explain) prints.
+///
+/// ```
+/// # use lanefold::*;
+/// let both = Slices::offsets(&[0, 2]);
+/// let call: ReduceSlices<_, f32, f32> = reduce_slices(op::Sum, &[1.0f32, 2.0], 0, both);
+/// assert_eq!(call.scalar()?, 3.0);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+#[must_use = "a reduction does nothing until it is run"]
+pub struct ReduceSlices<'a, O: Reduction<T>, T: Element, U> {
+    op: O,
+    inputs: [Lent<'a>; 1],
+    setup: Setup<'a>,
+    slicing: Slicing<'a>,
+    element: PhantomData<fn(T)>,
+    if_empty: Option<U>,
+}
+
+impl<'a, O: Reduction<T>, T: Element> ReduceSlices<'a, O, T, O::Output> {
+    cast_step!(
+        ReduceSlices { op, inputs, setup, slicing, element },
+        "reduce_slices(op::Sum, &[1.0f32, 2.0], 0, Slices::offsets(&[0, 2]))"
+    );
+}
+
+impl<'a, O, T, U> ReduceSlices<'a, O, T, U>
+where
+    O: Reduction<T, Output: Cast<U>>,
+    T: Element,
+    U: Copy + Send + Sync + 'static,
+{
+    steps! {
+        Reduction<T>, "reduce_slices(op::Sum, &[1.0f32, 2.0], 0, Slices::offsets(&[0, 2]))";
+        /// The result of an empty range, and wherever a mask or `SkipNan` leaves nothing.
+        ///
+        /// ```
+        /// use lanefold::{Slices, op, reduce_slices};
+        ///
+        /// let peaks = reduce_slices(op::Max, &[3.0f32, 5.0], 0, Slices::offsets(&[0, 2, 2]));
+        /// assert_eq!(peaks.run()?.as_slice(), [5.0, f32::NEG_INFINITY]);
+        /// assert_eq!(peaks.if_empty(0.0).run()?.as_slice(), [5.0, 0.0]);
+        /// # Ok::<(), lanefold::Error>(())
+        /// ```
+        if_empty,
+        serial,
+        isa,
+        run,
+        scalar,
+        /// ```
+        /// # use lanefold::*;
+        /// let both = Slices::offsets(&[0, 2]);
+        /// let mut sums = [0.0];
+        /// reduce_slices(op::Sum, &[1.0f32, 2.0], 0, both).run_into(&mut sums)?;
+        /// assert_eq!(sums, [3.0]);
+        /// # Ok::<(), lanefold::Error>(())
+        /// ```
+        run_into,
+        /// As [`Reduce::accumulate_into`](crate::Reduce::accumulate_into). The result of an empty range is
+        /// combined like any other.
+        ///
+        /// ```
+        /// # use lanefold::*;
+        /// let both = Slices::offsets(&[0, 2]);
+        /// let mut sums = [10.0];
+        /// reduce_slices(op::Sum, &[1.0f32, 2.0], 0, both).accumulate_into(&mut sums)?;
+        /// assert_eq!(sums, [13.0]);
+        /// # Ok::<(), lanefold::Error>(())
+        /// ```
+        accumulate_into,
+        explain,
+    }
+
+    /// As [`Reduce::mask`](crate::Reduce::mask). The mask goes with the input, and not with the ranges.
+    ///
+    /// ```
+    /// use lanefold::{Bitmap, Slices, op, reduce_slices};
+    ///
+    /// // The lists [1, null, 3] and [4], as Arrow stores them.
+    /// let sums = reduce_slices(op::Sum, &[1i32, 99, 3, 4], 0, Slices::offsets(&[0, 3, 4]));
+    /// assert_eq!(sums.mask(Bitmap::new(&[0b1101], 0)).run()?.as_slice(), [4, 4]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn mask(mut self, mask: impl MaskInput<'a>) -> Self {
+        self.setup.set_mask::<O::Declared, T>(mask.lend_mask());
+        self.slicing.table = SliceTableOf::<Masked<O::Declared>, T>::TABLE;
+        self
+    }
+
+    #[inline]
+    fn write(&self, destination: &mut Destination<'_>) -> Result<(), Error> {
+        self.op.check_params()?;
+        self.slicing.run(&self.setup, &self.inputs, destination)
+    }
+}
+
+impl<O: Reduction<T>, T: Element, U> fmt::Display for ReduceSlices<'_, O, T, U> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} of {} ", self.op, element_name::<T>())?;
+        self.slicing.describe(&self.setup, &self.inputs, self.op.check_params(), f)
+    }
+}
+
+impl<O: Reduction<T>, T: Element, U: fmt::Debug> fmt::Debug for ReduceSlices<'_, O, T, U> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("ReduceSlices");
+        fields
+            .field("op", &self.op)
+            .field("axis", &self.slicing.axis)
+            .field("slices", &self.slicing.slices);
+        self.setup.debug(&self.inputs, &self.if_empty, &mut fields)
+    }
+}

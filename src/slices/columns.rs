@@ -1,0 +1,124 @@
+//! Folds the slices of adjoining lines together, by the kernel for ragged columns.
+
+use std::ops::Range;
+
+use super::batch::BATCH;
+use super::job::{SlicedJob, batches};
+use super::kernel::columns::ColumnSegmentsInput;
+use crate::engine::job::Reducing;
+use crate::engine::kernel::input::KernelInput;
+use crate::engine::kernel::order::{COLUMN_SEGMENT_ROWS, COLUMN_SEGMENT_WIDTH};
+use crate::engine::output::memory::OutputMemory;
+use crate::engine::output::part::OutputPart;
+use crate::engine::output::slots::Slots;
+use crate::engine::output::store::Places;
+use crate::engine::plan::Plan;
+use crate::simd::Extent;
+
+impl SlicedJob<'_> {
+    /// Writes the results of `part`, whose lines lie side by side in groups of `width`.
+    #[inline(never)]
+    pub(crate) fn write_columns(
+        &self,
+        output: &OutputMemory<'_>,
+        part: &mut OutputPart,
+        width: usize,
+        plan: &mut Plan,
+        array: &mut [u8],
+    ) {
+        let (mut starts, mut lens) = ([0; BATCH], [0; BATCH]);
+        let data =
+            self.reducing.operands[0].source.in_place().expect("ragged columns lie in place");
+        let extents = [Extent::UNIT, self.sliced.axis.extent(0), Extent { len: width, stride: 1 }];
+        // The caller's `if_empty` has the output's type, so it cannot be put among the kernel's results.
+        let shortest = usize::from(output.has_if_empty());
+        let needs_plan = |len: &u32| !(shortest..=COLUMN_SEGMENT_ROWS).contains(&(*len as usize));
+        for slices in batches(part.rows()) {
+            let survey = self.find_segments(slices.clone(), 0, (&mut starts, &mut lens));
+            let has_plans = shortest > 0 || survey.longest > COLUMN_SEGMENT_ROWS;
+            let (starts, lens) = (&starts[..slices.len()], &lens[..slices.len()]);
+            for line in part.columns().step_by(width) {
+                let tiles = &[data.tile(self.sliced.line(line).0.0[0], extents, 0)];
+                let (operands, lines) =
+                    (&KernelInput { tiles, params: self.reducing.params }, line..line + width);
+                let mut next = 0;
+                for short in lens.split(|len| has_plans && needs_plan(len)) {
+                    let end = next + short.len();
+                    while next < end {
+                        let segments = ColumnSegmentsInput {
+                            operands,
+                            starts: &starts[next..end],
+                            lens: &lens[next..end],
+                        };
+                        let (done, needs_retry) = self.write_segments(
+                            output,
+                            part,
+                            (slices.start + next, &lines),
+                            segments,
+                            array,
+                        );
+                        next += done;
+                        if needs_retry {
+                            self.write_slice(
+                                output,
+                                part,
+                                plan,
+                                (slices.start + next, Some(lines.clone())),
+                                array,
+                            );
+                            next += 1;
+                        }
+                    }
+                    next += 1;
+                }
+            }
+            for (slice, _) in slices.zip(lens).filter(|(_, len)| has_plans && needs_plan(len)) {
+                self.write_slice(output, part, plan, (slice, None), array);
+            }
+        }
+    }
+
+    /// Writes some of the leading `segments`, which are the slices from number `first` on. Returns how many, and
+    /// whether the next one needs a retry.
+    fn write_segments(
+        &self,
+        output: &OutputMemory<'_>,
+        part: &mut OutputPart,
+        (first, lines): (usize, &Range<usize>),
+        mut segments: ColumnSegmentsInput<'_>,
+        array: &mut [u8],
+    ) -> (usize, bool) {
+        let kernel = self.table.columns.as_ref().expect("the op has ragged columns");
+        let (width, run, mut count) = (lines.len(), self.sliced.output_run(), segments.lens.len());
+        assert!(part.holds(&(first..first + count), lines) && width.is_multiple_of(run.len));
+        let adjoin = (run.len, run.stride, self.sliced.output_stride) == (width, 1, width as isize);
+        if !(adjoin && output.is_verbatim()) {
+            count = count.min(COLUMN_SEGMENT_WIDTH / width);
+            (segments.starts, segments.lens) = (&segments.starts[..count], &segments.lens[..count]);
+        }
+        let Reducing { table, params, isa, .. } = *self.reducing;
+        let fold = |slots: &mut Slots| {
+            let done = kernel.call(isa, &segments, (slots, array));
+            for row in (0..done).filter(|&row| segments.lens[row] == 0) {
+                (self.table.empty)(params, slots.some(row * width, width, table.result.bytes));
+            }
+            done * width
+        };
+        let written = if adjoin && output.is_verbatim() {
+            let all = Places::line(
+                self.place(first, lines.start),
+                Extent { len: count * width, stride: 1 },
+            );
+            output.write(part, (count * width, &[]), [all].into_iter(), fold)
+        } else {
+            let row = |slice| {
+                lines
+                    .clone()
+                    .step_by(run.len)
+                    .map(move |line| Places::line(self.place(slice, line), run))
+            };
+            output.write(part, (count * width, &[]), (first..first + count).flat_map(row), fold)
+        };
+        (written / width, written < count * width)
+    }
+}

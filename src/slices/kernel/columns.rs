@@ -1,0 +1,226 @@
+//! Ragged columns: many segments of an axis whose rows are contiguous, as when embeddings are pooled.
+//!
+//! A column takes a segment's rows in turn. A strip of columns stays in registers meanwhile, and is finished
+//! from there. Strips that step across wide rows make no stream for the hardware to follow, so such
+//! rows are read in order instead, two at a time.
+
+use std::marker::PhantomData;
+
+use std::ops::Range;
+
+use crate::array::Stored;
+use crate::engine::kernel::feed::FoldStreams;
+use crate::engine::kernel::input::KernelInput;
+use crate::engine::kernel::kernel_output::{Ending, KernelOutput, Writer};
+use crate::engine::kernel::state::States;
+use crate::engine::kernel::state_arrays::StateArrays;
+use crate::engine::output::slots::Slots;
+use crate::op::fold::{Fold, State, replace};
+use crate::op::params::Params;
+use crate::simd::{
+    Kernel, Mask, Position, Scalar, Shuffles, Signature, Vector, hot_loop, prefetch,
+};
+
+/// Rows above this size are wide.
+const NARROW_BYTES: usize = 512;
+
+/// The vectors in a strip of wide rows, and how far ahead of them those rows are prefetched.
+const STRIP: usize = 4;
+const AHEAD_BYTES: usize = 6 << 10;
+
+/// Segments of up to [`COLUMN_SEGMENT_ROWS`](crate::engine::kernel::order::COLUMN_SEGMENT_ROWS) rows, of tiles that have one item.
+pub(crate) struct ColumnSegmentsInput<'a> {
+    pub(crate) operands: &'a KernelInput<'a>,
+    pub(crate) starts: &'a [usize],
+    pub(crate) lens: &'a [u32],
+}
+
+/// The signature that initialises a row of results for each of the leading segments, and returns how many
+/// segments that is. It stops at one that needs a retry. It also takes room for an array of partials.
+pub(crate) struct FoldColumnSegments;
+
+impl Signature for FoldColumnSegments {
+    type Input<'a> = &'a ColumnSegmentsInput<'a>;
+    type Output<'a> = (&'a mut Slots, &'a mut [u8]);
+    type Result = usize;
+}
+
+/// For an op that finishes inline, and whose state is one value. The results of an empty segment are anything.
+pub(crate) struct ColumnSegments<E>(PhantomData<E>);
+
+impl<E: Ending> Kernel<FoldColumnSegments> for ColumnSegments<E> {
+    #[inline(always)]
+    fn run<S: Shuffles>(
+        input: &ColumnSegmentsInput<'_>,
+        (results, array): (&mut Slots, &mut [u8]),
+    ) -> usize {
+        let mut results = results.of::<E::Output>();
+        const { assert!(E::INLINE_FINISH && States::<E::Fold, Scalar, E::Lane>::REGISTERS == 1) };
+        let lines =
+            FoldStreams::<E::Fold, E::Stored>::new(input.operands.tiles).contiguous().item(0);
+        let (params, width, lanes) =
+            (&{ *input.operands.params }, lines.columns(), S::lanes::<E::Lane>());
+        let folder = SegmentFolder::<S, E> { lines, params, backend: PhantomData };
+        let is_wide = width * E::Stored::SIZE > NARROW_BYTES;
+        let array = &mut bytemuck::cast_slice_mut(array)[..width / (STRIP * lanes) * STRIP * lanes];
+
+        for (number, (&start, &len)) in input.starts.iter().zip(input.lens).enumerate() {
+            let (len, rows) = (len as usize, start..start + len as usize);
+            let output = KernelOutput::Results(results.split_off_mut(..width).unwrap());
+            let (mut writer, mut column) = (Writer::<E>::new(output, len, params), 0);
+            if const { !S::IS_FALLBACK } && is_wide && len > 2 {
+                folder.stream(rows.clone(), array, &mut writer);
+                column = array.len();
+            }
+            while const { !S::IS_FALLBACK } && width - column >= 2 * STRIP * lanes {
+                column += folder.fold_strip::<{ 2 * STRIP }>(column, rows.clone(), &mut writer);
+            }
+            while width - column >= STRIP * lanes {
+                column += folder.fold_strip::<STRIP>(column, rows.clone(), &mut writer);
+            }
+            if const { !S::IS_FALLBACK } && width - column >= 2 * lanes {
+                column += folder.fold_strip::<2>(column, rows.clone(), &mut writer);
+            }
+            while width - column >= lanes {
+                column += folder.fold_strip::<1>(column, rows.clone(), &mut writer);
+            }
+            if column < width {
+                folder.fold_edge(column, rows, &mut writer);
+            }
+            if writer.close() {
+                return number;
+            }
+        }
+        input.starts.len()
+    }
+}
+
+struct SegmentFolder<'a, S, E: Ending> {
+    lines: FoldStreams<'a, E::Fold, E::Stored>,
+    params: &'a Params,
+    backend: PhantomData<S>,
+}
+
+type Partial<S, E> = State<<E as Ending>::Fold, S, <E as Ending>::Lane>;
+
+impl<S: Shuffles, E: Ending> SegmentFolder<'_, S, E> {
+    const LANES: usize = S::BYTES / E::Lane::SIZE;
+
+    #[inline(always)]
+    fn identity() -> Partial<S, E> {
+        <E::Fold as Fold<E::Lane>>::identity::<S>()
+    }
+
+    #[inline(always)]
+    fn step(&self, state: Partial<S, E>, elements: Vector<S, E::Lane>) -> Partial<S, E> {
+        E::Fold::step::<S>(state, &[elements], Position::zero(), self.params)
+    }
+
+    /// Folds three or more `rows`, as wide as `array`, in the order of their addresses.
+    #[inline(always)]
+    fn stream(&self, rows: Range<usize>, array: &mut [E::Lane], writer: &mut Writer<'_, E>) {
+        // Of an odd count, the first pass reads one row twice. A mask costs less than a branch on that.
+        let (lines, is_even) = (self.lines.only(), 1 - rows.len() % 2);
+        let takes_lower = Vector::splat_count(is_even).same_bits(Vector::splat_count(1));
+        let mut row = rows.start + is_even;
+        self.pass::<true, false>(
+            [lines.line(0, rows.start), lines.line(0, row)],
+            takes_lower,
+            array,
+            writer,
+        );
+        while row + 3 < rows.end {
+            self.pass::<false, false>(
+                [lines.line(0, row + 1), lines.line(0, row + 2)],
+                takes_lower,
+                array,
+                writer,
+            );
+            row += 2;
+        }
+        self.pass::<false, true>(
+            [lines.line(0, row + 1), lines.line(0, row + 2)],
+            takes_lower,
+            array,
+            writer,
+        );
+    }
+
+    /// Takes two rows into the partials in `array`. The first pass starts them, and takes the lower row only
+    /// if told to. The last writes results.
+    #[inline(always)]
+    fn pass<const FIRST: bool, const LAST: bool>(
+        &self,
+        [upper, lower]: [&[E::Stored]; 2],
+        takes_lower: Mask<S, E::Lane>,
+        array: &mut [E::Lane],
+        writer: &mut Writer<'_, E>,
+    ) {
+        let (strip, mut ahead) =
+            (STRIP * Self::LANES, upper.as_ptr().wrapping_byte_add(AHEAD_BYTES));
+        let (upper, lower) =
+            (upper[..array.len()].chunks_exact(strip), lower[..array.len()].chunks_exact(strip));
+        for ((partials, upper), lower) in array.chunks_exact_mut(strip).zip(upper).zip(lower) {
+            prefetch(ahead.cast(), 2 * strip * E::Stored::SIZE);
+            ahead = ahead.wrapping_add(2 * strip);
+            let (mut partials, mut states) =
+                (StateArrays::one(partials), [Self::identity(); STRIP]);
+            for (at, state) in (0..).step_by(Self::LANES).zip(&mut states) {
+                let held = if const { FIRST } { *state } else { partials.load::<E::Fold, S>(at) };
+                let once = self.step(held, Vector::load(&upper[at..]));
+                let twice = self.step(once, Vector::load(&lower[at..]));
+                *state = if const { FIRST } {
+                    replace::<E::Fold, S, E::Lane>(once, takes_lower, twice)
+                } else {
+                    twice
+                };
+            }
+            for (at, state) in (0..).step_by(Self::LANES).zip(states) {
+                if const { LAST } {
+                    writer.write_lanes::<S, E::Lane>(state);
+                } else {
+                    partials.store::<E::Fold, S>(at, state);
+                }
+            }
+            hot_loop();
+        }
+    }
+
+    /// Folds `rows` of `COUNT` vectors from `column` on, writes their results, and returns how many.
+    #[inline(always)]
+    fn fold_strip<const COUNT: usize>(
+        &self,
+        column: usize,
+        rows: Range<usize>,
+        writer: &mut Writer<'_, E>,
+    ) -> usize {
+        let mut states = [Self::identity(); COUNT];
+        for row in self.lines.window(column, COUNT * Self::LANES).each_row(rows.start, rows.len()) {
+            for (index, state) in states.iter_mut().enumerate() {
+                *state =
+                    self.step(*state, Vector::load(&row.only().line(0, 0)[index * Self::LANES..]));
+            }
+            hot_loop();
+        }
+        for state in states {
+            writer.write_lanes::<S, E::Lane>(state);
+        }
+        COUNT * Self::LANES
+    }
+
+    /// The same for the last columns, which are too few for a vector.
+    #[inline(always)]
+    fn fold_edge(&self, column: usize, rows: Range<usize>, writer: &mut Writer<'_, E>) {
+        let (mut state, left) = (Self::identity(), self.lines.columns() - column);
+        for row in self.lines.window(column, left).each_row(rows.start, rows.len()) {
+            let elements = S::load_partial(row.only().line(0, 0));
+            state = self.step(state, Vector(S::widen::<E::Stored, E::Lane>(elements)));
+        }
+        let spilled = States::<E::Fold, S, E::Lane>::spill(state);
+        for lane in 0..left {
+            writer.write_lanes::<Scalar, E::Lane>(States::<E::Fold, S, E::Lane>::lane::<E::Lane>(
+                &spilled, lane,
+            ));
+        }
+    }
+}

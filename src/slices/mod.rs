@@ -1,0 +1,18 @@
+//! Reductions of the slices of an axis.
+//!
+//! Short slices are folded a batch at a time, by the kernels for ragged rows or columns. Any other slice is
+//! an ordinary job, with a plan of its own.
+
+pub(crate) mod batch;
+pub(crate) mod builder;
+pub(crate) mod columns;
+pub(crate) mod job;
+pub(crate) mod kernel;
+pub(crate) mod plan;
+pub(crate) mod ranges;
+pub(crate) mod rows;
+pub(crate) mod run;
+pub(crate) mod setup;
+pub(crate) mod sharing;
+pub(crate) mod stage;
+pub(crate) mod table;

@@ -1,0 +1,171 @@
+//! An input whose axis is cut into slices, and the plan for any one of them.
+//!
+//! A *line* is the whole of that axis, at one index of all the others.
+
+use std::ops::Range;
+
+use arrayvec::ArrayVec;
+
+use crate::array::{AxisSet, Dims, Layout};
+use crate::engine::axes::{Axis, MAX_OPERANDS, Place, Request};
+use crate::engine::indexing::divide;
+use crate::engine::kernel::order::{
+    COLUMN_SEGMENT_BYTES, COLUMN_SEGMENT_WIDTH, GATHERED_LINES, RAGGED_SLICES,
+};
+use crate::engine::plan::Plan;
+use crate::engine::table::KernelTraits;
+use crate::input::source::Lent;
+use crate::simd::Extent;
+
+/// How short slices are folded. Long ones always have a plan of their own.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum SliceLoop {
+    /// Many slices of one line at a time.
+    RaggedRows,
+    /// Many slices at a time, of `width` lines that adjoin.
+    RaggedColumns { width: usize },
+    /// One slice of many lines at a time, by its plan.
+    Planned,
+}
+
+/// What all the slices of a call share.
+pub(crate) struct Sliced {
+    /// The whole axis reduced, with no loop shape chosen. Its results number the lines, and it places
+    /// those of the first slice.
+    whole: Plan,
+    /// In its logical direction, which `whole` may have turned around.
+    pub(crate) axis: Axis,
+    /// Where the first line's index 0 is.
+    origin: Place,
+    /// From one slice's result to the next one's, in the output.
+    pub(crate) output_stride: isize,
+    /// How many lines lie between one index of the axis and the next. They have consecutive numbers.
+    pub(crate) interleaved: usize,
+    pub(crate) slice_loop: SliceLoop,
+}
+
+impl Sliced {
+    /// Slices axis number `index` of the input and of any mask, for an output with one result along that axis for
+    /// each slice. The op may have a kernel for ragged columns.
+    pub(crate) fn new(
+        operands: &[Lent<'_>],
+        index: usize,
+        output: &Layout,
+        traits: KernelTraits,
+        has_columns: bool,
+    ) -> Self {
+        let (slices, output_stride) = (output.shape()[index], output.strides()[index]);
+        let lines =
+            output.axes().enumerate().filter(|&(axis, _)| axis != index).map(|(_, axis)| axis);
+        let lines = Layout::of_axes(lines, output.offset());
+        let dims = ArrayVec::<_, MAX_OPERANDS>::from_iter(operands.iter().map(|it| &it.dims));
+        let (reduced, positions) = (AxisSet::only(index), traits.positions);
+        let mut whole = Plan::blank(1, traits);
+        whole.axes.simplify(Request {
+            operands: &dims,
+            reduced,
+            output: &Dims::Strided(&lines),
+            positions,
+        });
+
+        let shape = dims[0].shape();
+        let mut axis = Axis { len: shape[index], target: positions.into(), ..Axis::UNIT };
+        for (stride, dims) in axis.strides.iter_mut().zip(dims) {
+            *stride = match dims.strides() {
+                _ if axis.len == 1 => 1,
+                Some(strides) => strides[index],
+                None => shape[index + 1..].iter().product::<usize>() as isize,
+            };
+        }
+        let is_turned = axis.stride() < 0 && !traits.positions;
+        let origin = whole.axes.first.along(whole.run(), if is_turned { axis.len - 1 } else { 0 });
+
+        // Kept axes count as one wherever they adjoin in the input, or the output would show in the bits.
+        let (mut groups, mut interleaved) = (whole.clone(), 1);
+        let across = groups.take_kept();
+        let mut group = across;
+        while group.len > 1 && group.distance() < whole.run().distance() {
+            (interleaved, group) = (interleaved * group.len, groups.take_kept());
+        }
+        let has_narrow_rows = across.len <= COLUMN_SEGMENT_WIDTH
+            && across.len * traits.element_bytes < COLUMN_SEGMENT_BYTES;
+        let slice_loop =
+            if interleaved <= GATHERED_LINES && slices >= whole.axes.results.min(RAGGED_SLICES) {
+                SliceLoop::RaggedRows
+            } else if has_columns && interleaved > 1 && across.stride() == 1 && has_narrow_rows {
+                SliceLoop::RaggedColumns { width: across.len }
+            } else {
+                SliceLoop::Planned
+            };
+
+        Self { whole, axis, origin, output_stride, interleaved, slice_loop }
+    }
+
+    pub(crate) fn lines(&self) -> usize {
+        self.whole.axes.results
+    }
+
+    /// Where line number `number` starts, and where its first result goes in the output's data.
+    #[inline]
+    pub(crate) fn line(&self, mut number: usize) -> (Place, usize) {
+        let (mut first, mut output) = (self.origin, self.whole.axes.output_first);
+        for &axis in &self.whole.axes.kept {
+            let index;
+            (number, index) = divide(number, axis.len);
+            first = first.along(axis, index);
+            output = output.wrapping_add_signed(index as isize * axis.target);
+        }
+        (first, output)
+    }
+
+    /// The evenly spaced results of consecutive lines, from one whose number is a multiple of its length.
+    pub(crate) fn output_run(&self) -> Extent {
+        self.whole
+            .axes
+            .kept
+            .first()
+            .map_or(Extent::UNIT, |axis| Extent { len: axis.len, stride: axis.target })
+    }
+
+    /// A plan for [`cut`](Self::cut) to change.
+    pub(crate) fn spare_plan(&self) -> Plan {
+        self.whole.clone()
+    }
+
+    /// Makes `plan` the one for `range`, which is not empty, as slice number `slice`. It covers all lines,
+    /// or only `lines`, which are one, or a group of ragged columns. Its order of operations is that of a
+    /// view of just those elements.
+    #[inline]
+    pub(crate) fn cut(
+        &self,
+        plan: &mut Plan,
+        slice: usize,
+        range: Range<usize>,
+        lines: Option<Range<usize>>,
+    ) {
+        let (whole, len) = (&self.whole, range.len());
+        let (origin, output) =
+            lines.as_ref().map_or((self.origin, whole.axes.output_first), |it| self.line(it.start));
+        let (results, mut kept) =
+            (lines.map_or(whole.axes.results, |it| it.len()), whole.axes.kept.iter());
+        plan.axes.kept.clear();
+        plan.axes.results = 1;
+        while plan.axes.results < results
+            && let Some(&axis) = kept.next()
+        {
+            plan.axes.kept.push(axis);
+            plan.axes.results *= axis.len;
+        }
+        plan.axes.output_first = output.wrapping_add_signed(slice as isize * self.output_stride);
+
+        let mut run = Axis { len, ..self.axis };
+        (plan.axes.first, plan.axes.count) = (origin.along(run, range.start), len);
+        plan.first_position = range.start * run.target as usize;
+        if run.stride() < 0 && !whole.traits.positions {
+            (plan.axes.first, run) = (plan.axes.first.along(run, len - 1), run.stepped(len, -1));
+        }
+        plan.axes.repeats = if run.is_repeated() { len } else { 1 };
+        plan.axes.reduced[0] = if len == plan.axes.repeats { Axis::UNIT } else { run };
+        plan.choose_loops();
+    }
+}
