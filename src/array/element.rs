@@ -35,6 +35,8 @@ pub trait Stored: Pod + Convert {
     const KIND: Kind;
     /// Its size in bytes.
     const SIZE: usize = size_of::<Self>();
+    /// All bits clear.
+    const ZERO: Self = bytemuck::zeroed();
     /// Whether it is a float.
     const FLOAT: bool = Self::KIND >= kind::F16;
     /// Whether it is a signed integer.

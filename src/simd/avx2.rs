@@ -119,7 +119,7 @@ impl<const FMA_ADDS: bool> Backend for Avx2<FMA_ADDS> {
 
     #[inline(always)]
     fn lt<L: Lane>(mut a: __m256i, mut b: __m256i) -> __m256i {
-        if !L::FLOAT && !L::SIGNED {
+        if const { !L::FLOAT && !L::SIGNED } {
             // Only signed comparisons exist. Flipping the sign bit maps one order onto the other.
             let sign = Self::splat(L::sign_bit());
             (a, b) = (Self::xor::<L>(a, sign), Self::xor::<L>(b, sign));

@@ -49,7 +49,7 @@ pub trait Backend: Copy + 'static {
     /// How many lanes of `T` a register holds.
     #[inline(always)]
     fn lanes<T: Stored>() -> usize {
-        if Self::BYTES == 0 { 1 } else { Self::BYTES / T::SIZE }
+        const { if Self::BYTES == 0 { 1 } else { Self::BYTES / T::SIZE } }
     }
 
     /// Runs `work` in a function of its own, which has the backend's target features.
@@ -109,7 +109,7 @@ pub trait Backend: Copy + 'static {
     /// The same register, from an origin that the compiler can neither see nor move.
     #[inline(always)]
     fn pinned<L: Lane>(a: Self::Reg<L>) -> Self::Reg<L> {
-        if Self::BYTES == 0 { a } else { std::hint::black_box(a) }
+        if const { Self::BYTES == 0 } { a } else { std::hint::black_box(a) }
     }
     fn splat<L: Lane>(value: L) -> Self::Reg<L>;
 
@@ -130,7 +130,7 @@ pub trait Backend: Copy + 'static {
     /// `a·b + c`, rounded once on every backend.
     #[inline(always)]
     fn fused_mul_add<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>, c: Self::Reg<L>) -> Self::Reg<L> {
-        if Self::FUSES || !L::FLOAT {
+        if const { Self::FUSES || !L::FLOAT } {
             return Self::mul_add::<L>(a, b, c);
         }
         let (mut results, others) = ([a], [b, c]);

@@ -9,21 +9,38 @@ pub(super) fn check_range(start: usize, count: usize, len: usize) {
     assert!(start < (len + 1).saturating_sub(count));
 }
 
+/// A `P` at any address. `read_unaligned` would go through a copy on the stack, and a kernel has hundreds of
+/// loads, each of which the compiler would have to clean up.
+#[repr(C, packed)]
+struct Unaligned<P>(P);
+
 /// The `P` at the start of `source`.
 #[inline(always)]
 pub(super) fn read<P: Pod, T: Pod>(source: &[T]) -> P {
-    assert!(size_of::<P>().div_ceil(size_of::<T>()) <= source.len());
+    assert!(const { size_of::<P>().div_ceil(size_of::<T>()) } <= source.len());
     // SAFETY: the slice holds that many bytes, all initialised, and any bytes are a valid `P`.
-    unsafe { source.as_ptr().cast::<P>().read_unaligned() }
+    unsafe { (*source.as_ptr().cast::<Unaligned<P>>()).0 }
+}
+
+/// The `P` in the first bytes of `value`.
+#[inline(always)]
+pub(super) fn first<P: Pod, T: Pod>(value: T) -> P {
+    #[repr(C)]
+    union Either<P: Copy, T: Copy> {
+        first: P,
+        value: T,
+    }
+    assert!(const { size_of::<P>() <= size_of::<T>() });
+    // SAFETY: `value` has that many bytes, all initialised, and any bytes are a valid `P`.
+    unsafe { Either { value }.first }
 }
 
 /// Writes `value` over the elements from `index` on.
 #[inline(always)]
 pub(super) fn write<P: Pod, T: Pod>(value: P, target: &mut [T], index: usize) {
-    let count = size_of::<P>().div_ceil(size_of::<T>());
-    check_range(index, count, target.len());
+    check_range(index, const { size_of::<P>().div_ceil(size_of::<T>()) }, target.len());
     // SAFETY: the slice has room, `P` has no padding, and any bytes are valid `T`s.
-    unsafe { target.as_mut_ptr().add(index).cast::<P>().write_unaligned(value) }
+    unsafe { (*target.as_mut_ptr().add(index).cast::<Unaligned<P>>()).0 = value }
 }
 
 /// The first `bytes` bytes of `source` as a little-endian number. `bytes` is a constant: 1, 2, 4

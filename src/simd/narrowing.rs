@@ -57,7 +57,7 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     #[inline(always)]
     pub(crate) fn narrowed<T: Stored>(self) -> S::Reg<T> {
         match (L::KIND, T::KIND) {
-            _ if L::KIND == T::KIND => S::bitcast::<L, T>(self.0),
+            _ if const { L::KIND == T::KIND } => S::bitcast::<L, T>(self.0),
             (kind::F32, kind::F16) => {
                 S::bitcast::<u16, T>(S::round_to_f16(self.reinterpret::<f32>().0))
             }
@@ -65,7 +65,7 @@ impl<S: Simd, L: Lane> Vector<S, L> {
                 let rounded = emulate::round_to_bf16(self.reinterpret::<f32>());
                 S::bitcast::<u16, T>(S::truncate::<u32, u16>(rounded.0))
             }
-            _ if !L::FLOAT && !T::FLOAT && T::SIZE < L::SIZE => S::truncate::<L, T>(self.0),
+            _ if const { !L::FLOAT && !T::FLOAT && T::SIZE < L::SIZE } => S::truncate::<L, T>(self.0),
             _ => S::cast::<L, T>(self.0),
         }
     }

@@ -23,14 +23,16 @@ impl Backend for Scalar {
 
     #[inline(always)]
     fn load_partial<T: Stored>(_source: &[T]) -> T {
-        T::zeroed()
+        T::ZERO
     }
 
     #[inline(always)]
     fn widen<T: Stored, L: Lane>(a: T) -> L {
         // `half`'s own conversions would check the CPU or branch for each element.
+        if const { T::KIND == L::KIND } {
+            return Self::bitcast(a);
+        }
         match T::KIND {
-            _ if T::KIND == L::KIND => Self::bitcast(a),
             kind::F16 => emulate::f16_to_f32::<Self>(Self::bitcast::<T, u16>(a).into()).convert(),
             kind::BF16 => {
                 f32::from_bits(u32::from(Self::bitcast::<T, bf16>(a).to_bits()) << 16).convert()
@@ -41,7 +43,7 @@ impl Backend for Scalar {
 
     #[inline(always)]
     fn cast<T: Stored, U: Stored>(a: T) -> U {
-        if T::KIND == U::KIND { Self::bitcast(a) } else { a.convert() }
+        if const { T::KIND == U::KIND } { Self::bitcast(a) } else { a.convert() }
     }
 
     #[inline(always)]
@@ -51,7 +53,7 @@ impl Backend for Scalar {
 
     #[inline(always)]
     fn bitcast<T: Stored, U: Stored>(a: T) -> U {
-        bytes::read(&[a])
+        bytes::first(a)
     }
 
     #[inline(always)]
@@ -176,6 +178,6 @@ impl<L: Lane> Vector<Scalar, L> {
 impl<S: Simd, L: Lane> Vector<S, L> {
     #[inline(always)]
     pub(crate) fn first_lane(self) -> Vector<Scalar, L> {
-        Vector(bytes::read(&[self.0]))
+        Vector(bytes::first(self.0))
     }
 }

@@ -243,7 +243,7 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
             #[inline(always)]
             |stream| {
                 let tile = self.0.as_ref()[stream];
-                if N::FLAGS && stream == N::PARTS {
+                if const { N::FLAGS } && stream == N::PARTS {
                     return Vector::from_bits(Vector(S::widen::<u8, L::Bits>(flags(tile.lines()))));
                 }
                 let loaded = elements(tile.lines());

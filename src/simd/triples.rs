@@ -3,6 +3,7 @@
 //! A granule's number of lanes is not a multiple of 3. So in three granules, the first elements all lie
 //! in different lanes: two blends gather them, and a shuffle puts them in order. So do the others.
 
+use crate::array::Stored;
 use super::{GRANULE_BYTES, Lane, MAX_VECTOR_BYTES, Shuffles, Vector, bytes};
 
 /// In each granule of the three registers, the lanes whose number is `ELEMENT` modulo 3.
@@ -12,7 +13,7 @@ pub(crate) fn pick_from_triples<S: Shuffles, L: Lane, const ELEMENT: usize>(
 ) -> Vector<S, L> {
     let in_a = bytes::read(const { &lanes_holding(L::SIZE, ELEMENT, 0) });
     let in_b = bytes::read(const { &lanes_holding(L::SIZE, ELEMENT, 1) });
-    let zero = S::splat(bytemuck::Zeroable::zeroed());
+    let zero = S::splat(L::Bits::ZERO);
     let rest = S::select::<L>(S::lt::<L::Bits>(zero, in_b), b, c);
     let gathered = S::select::<L>(S::lt::<L::Bits>(zero, in_a), a, rest);
     Vector(S::shuffle_bytes::<L>(gathered, const { &order(L::SIZE, ELEMENT) }))

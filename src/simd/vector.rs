@@ -200,7 +200,7 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     #[doc = example!("(a - b).maximum(V::zero())" => "[0.0, 7.0]")]
     #[inline(always)]
     pub fn zero() -> Self {
-        Self::splat(L::zeroed())
+        Self::splat(L::ZERO)
     }
 
     /// 1 in every lane.

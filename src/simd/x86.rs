@@ -69,17 +69,18 @@ macro_rules! shared_simd_methods {
         paste::paste! {
             #[inline(always)]
             fn widen<T: Stored, L: Lane>(a: $reg) -> $reg {
+                if const { T::KIND == L::KIND } {
+                    return a;
+                }
                 let (half, low) = (Self::low_half(a), Self::low_block(a));
-                if T::KIND == L::KIND {
-                    a
-                } else if L::KIND == kind::F32 {
+                if const { L::KIND == kind::F32 } {
                     match T::KIND {
                         kind::F16 => intrinsic!([<$mm _cvtph_ps>](half)),
                         kind::BF16 => Self::shift_left::<u32>(Self::widen::<u16, u32>(a), 16),
-                        _ if T::SIZE < 4 => intrinsic!([<$mm _cvtepi32_ps>](Self::widen::<T, i32>(a))),
+                        _ if const { T::SIZE < 4 } => intrinsic!([<$mm _cvtepi32_ps>](Self::widen::<T, i32>(a))),
                         _ => Self::cast::<T, L>(a),
                     }
-                } else if L::KIND == kind::F64 {
+                } else if const { L::KIND == kind::F64 } {
                     match T::KIND {
                         kind::I64 | kind::U64 => Self::int_to_f64(a, T::SIGNED),
                         kind::U32 => Self::int_to_f64(Self::widen::<u32, u64>(a), false),
@@ -87,7 +88,7 @@ macro_rules! shared_simd_methods {
                         kind::F16 | kind::BF16 => Self::widen::<f32, f64>(Self::widen::<T, f32>(a)),
                         _ => intrinsic!([<$mm _cvtepi32_pd>](Self::low_half(Self::widen::<T, i32>(a)))),
                     }
-                } else if L::SIZE == 4 {
+                } else if const { L::SIZE == 4 } {
                     match T::KIND {
                         kind::U8 => intrinsic!([<$mm _cvtepu8_epi32>](low)),
                         kind::I8 => intrinsic!([<$mm _cvtepi8_epi32>](low)),
@@ -95,7 +96,7 @@ macro_rules! shared_simd_methods {
                         kind::I16 => intrinsic!([<$mm _cvtepi16_epi32>](half)),
                         _ => Self::cast::<T, L>(a),
                     }
-                } else if L::SIZE == 8 {
+                } else if const { L::SIZE == 8 } {
                     match T::KIND {
                         kind::U8 => intrinsic!([<$mm _cvtepu8_epi64>](low)),
                         kind::I8 => intrinsic!([<$mm _cvtepi8_epi64>](low)),
@@ -107,8 +108,8 @@ macro_rules! shared_simd_methods {
                     }
                 } else {
                     match T::KIND {
-                        kind::U8 if L::SIZE == 2 => intrinsic!([<$mm _cvtepu8_epi16>](half)),
-                        kind::I8 if L::SIZE == 2 => intrinsic!([<$mm _cvtepi8_epi16>](half)),
+                        kind::U8 if const { L::SIZE == 2 } => intrinsic!([<$mm _cvtepu8_epi16>](half)),
+                        kind::I8 if const { L::SIZE == 2 } => intrinsic!([<$mm _cvtepi8_epi16>](half)),
                         _ => Self::cast::<T, L>(a),
                     }
                 }
@@ -299,7 +300,7 @@ macro_rules! shared_block_methods {
                     8 if odd => Self::unfused(intrinsic!([<$mm _unpackhi_epi64>](a, b))),
                     8 => intrinsic!([<$mm _unpacklo_epi64>](a, b)),
                     _ => {
-                        let evens_first = if L::SIZE == 1 { BYTES } else { WORDS };
+                        let evens_first = if const { L::SIZE == 1 } { BYTES } else { WORDS };
                         // If it saw these, the compiler would shuffle each register twice.
                         let a: $reg = intrinsic!(opaque(Self::shuffle_bytes::<L>(a, evens_first)));
                         let b: $reg = intrinsic!(opaque(Self::shuffle_bytes::<L>(b, evens_first)));
@@ -337,7 +338,7 @@ macro_rules! shared_block_methods {
 
             #[inline(always)]
             fn sum_groups<T: Lane, L: Lane>(a: $reg) -> $reg {
-                if T::KIND == kind::I16 {
+                if const { T::KIND == kind::I16 } {
                     let ones = Self::splat(1i16);
                     return intrinsic!([<$mm _madd_epi16>](a, ones));
                 }

@@ -49,7 +49,7 @@ impl<F: Fold<L>, S: Simd, L: Lane> States<F, S, L> {
     /// from seeing where they came from, or it would take them apart before it vectorised the reads.
     #[inline(always)]
     pub(crate) fn spill(state: State<F, S, L>) -> [S::Reg<L>; MAX_REGISTERS] {
-        let mut registers = [bytemuck::Zeroable::zeroed(); MAX_REGISTERS];
+        let mut registers = [const { bytemuck::zeroed() }; MAX_REGISTERS];
         Self::map(
             state,
             #[inline(always)]
@@ -163,7 +163,7 @@ impl<F: Fold<L>, S: Shuffles, L: Lane> States<F, S, L> {
                 for _ in 0..(GRANULE_BYTES / L::SIZE).ilog2() {
                     state = Self::merge_neighbours(state, state);
                 }
-                let mut lanes = [L::zeroed(); MAX_REGISTERS];
+                let mut lanes = [L::ZERO; MAX_REGISTERS];
                 Self::map(
                     state,
                     #[inline(always)]

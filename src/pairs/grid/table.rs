@@ -121,7 +121,7 @@ fn is_moderate<L: Lane>(line: Tile<'_>) -> bool {
     let [least, most] = moderate_sizes(L::SIZE).map(Convert::convert::<L>);
     line.lines::<L>().line(0, 0).iter().fold(true, |all, &element| {
         let size = Vector::<Scalar, L>::splat(element).abs().get();
-        all & !((size > most) | (size < least) & (size != L::zeroed()))
+        all & !((size > most) | (size < least) & (size != L::ZERO))
     })
 }
 

@@ -3,7 +3,7 @@
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 
-use bytemuck::cast;
+use bytemuck::must_cast as cast;
 use wide::{i8x16, i16x8, i32x4, u8x16, u16x8, u32x4, u64x2};
 
 use super::Portable;
@@ -54,13 +54,13 @@ pub(super) fn mul_64(a: u8x16, b: u8x16) -> u8x16 {
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub(super) fn float_min<L: Lane>(a: u8x16, b: u8x16) -> u8x16 {
-    if L::SIZE == 4 { intrinsic!(_mm_min_ps(a, b)) } else { intrinsic!(_mm_min_pd(a, b)) }
+    if const { L::SIZE == 4 } { intrinsic!(_mm_min_ps(a, b)) } else { intrinsic!(_mm_min_pd(a, b)) }
 }
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub(super) fn float_max<L: Lane>(a: u8x16, b: u8x16) -> u8x16 {
-    if L::SIZE == 4 { intrinsic!(_mm_max_ps(a, b)) } else { intrinsic!(_mm_max_pd(a, b)) }
+    if const { L::SIZE == 4 } { intrinsic!(_mm_max_ps(a, b)) } else { intrinsic!(_mm_max_pd(a, b)) }
 }
 
 #[inline(always)]

@@ -5,7 +5,7 @@
 #[cfg_attr(not(target_arch = "aarch64"), path = "baseline.rs")]
 mod native;
 
-use bytemuck::cast;
+use bytemuck::must_cast as cast;
 use wide::{f32x4, f64x2, i8x16, i16x8, i32x4, i64x2, u8x16, u16x8, u32x4, u64x2};
 
 use super::{Backend, Float, Lane, Shuffles, bytes};
@@ -64,19 +64,19 @@ impl Backend for Portable {
 
     #[inline(always)]
     fn widen<T: Stored, L: Lane>(a: u8x16) -> u8x16 {
-        if T::KIND == L::KIND {
+        if const { T::KIND == L::KIND } {
             a
-        } else if T::KIND == kind::F16 && L::KIND == kind::F32 {
+        } else if const { T::KIND == kind::F16 && L::KIND == kind::F32 } {
             native::f16_to_f32(a)
-        } else if T::KIND == kind::BF16 && L::KIND == kind::F32 {
+        } else if const { T::KIND == kind::BF16 && L::KIND == kind::F32 } {
             Self::shift_left::<u32>(native::double_width(a, 2, false), 16)
-        } else if !T::FLOAT && T::SIZE == 8 && L::KIND == kind::F64 {
+        } else if const { !T::FLOAT && T::SIZE == 8 && L::KIND == kind::F64 } {
             native::int_to_f64(a, T::SIGNED)
-        } else if T::SIZE < 4 && L::KIND == kind::F64 {
+        } else if const { T::SIZE < 4 && L::KIND == kind::F64 } {
             Self::widen::<f32, f64>(Self::widen::<T, f32>(a))
-        } else if T::SIZE < 4 && L::KIND == kind::F32 {
+        } else if const { T::SIZE < 4 && L::KIND == kind::F32 } {
             cast(f32x4::from_i32x4(cast(Self::widen::<T, i32>(a))))
-        } else if !T::FLOAT && !L::FLOAT {
+        } else if const { !T::FLOAT && !L::FLOAT } {
             let mut wide = a;
             for size in [1, 2, 4] {
                 if T::SIZE <= size && size < L::SIZE {
@@ -156,12 +156,12 @@ impl Backend for Portable {
 
     #[inline(always)]
     fn div<L: Float>(a: u8x16, b: u8x16) -> u8x16 {
-        if L::SIZE == 4 { typed!(@as f32x4, a, b; a / b) } else { typed!(@as f64x2, a, b; a / b) }
+        if const { L::SIZE == 4 } { typed!(@as f32x4, a, b; a / b) } else { typed!(@as f64x2, a, b; a / b) }
     }
 
     #[inline(always)]
     fn sqrt<L: Float>(a: u8x16) -> u8x16 {
-        if L::SIZE == 4 { typed!(@as f32x4, a; a.sqrt()) } else { typed!(@as f64x2, a; a.sqrt()) }
+        if const { L::SIZE == 4 } { typed!(@as f32x4, a; a.sqrt()) } else { typed!(@as f64x2, a; a.sqrt()) }
     }
 
     // `wide`'s float `min` and `max` skip NaN, and its fast ones leave ties open.
