@@ -91,11 +91,16 @@ pub(crate) fn replace<F: Folding, S: Simd, L: Lane>(
     mask: Mask<S, L>,
     new: State<F, S, L>,
 ) -> State<F, S, L> {
-    zip::<F, S, L>(
-        old,
-        new,
+    S::small_frame(
         #[inline(always)]
-        |old, new| old.replace(mask, new),
+        move || {
+            zip::<F, S, L>(
+                old,
+                new,
+                #[inline(always)]
+                |old, new| old.replace(mask, new),
+            )
+        },
     )
 }
 
@@ -106,8 +111,5 @@ pub(crate) fn zip<F: Folding, S: Simd, L: Lane>(
     b: State<F, S, L>,
     mut combine: impl FnMut(Vector<S, L>, Vector<S, L>) -> Vector<S, L>,
 ) -> State<F, S, L> {
-    S::frame(
-        #[inline(always)]
-        move || F::Fields::zip::<S, L>(a, b, &mut combine),
-    )
+    F::Fields::zip::<S, L>(a, b, &mut combine)
 }

@@ -4,6 +4,8 @@
 //! layer: the only code that gets it as a type argument runs below an [`Entry`](super::Entry).
 //! Methods are `#[inline(always)]`, since only inlined code has the entry's target features.
 
+use std::mem::{ManuallyDrop, MaybeUninit};
+
 use bytemuck::Pod;
 
 use super::{Float, Lane};
@@ -58,24 +60,43 @@ pub trait Backend: Copy + 'static {
         work()
     }
 
-    /// Runs `work`, inlined wherever the kernel is optimised. Unoptimised code gives each inlined copy
-    /// its own stack space, which would add up to a megabyte for one kernel.
+    /// Runs `work`, which only an optimiser inlines, and only once it has simplified it.
     ///
-    /// Kernels are compiled with the settings of the crate that calls them, which no `cfg` here can see.
-    /// So the call goes through a pointer, and only an optimiser finds out where that points.
+    /// `#[inline(always)]` alone has two costs. Unoptimised code gives each copy its own stack space, which adds up
+    /// to a megabyte for one kernel. And an optimiser makes all the copies first, and then simplifies each by
+    /// itself, which is slow. So the call goes through a pointer, which the optimiser follows once it has inlined `apply`.
     #[inline(always)]
     fn frame<R, Work: FnOnce() -> R>(work: Work) -> R {
-        Self::runner::<R, Work>()(work)
+        #[inline(always)]
+        unsafe fn run<R, Work: FnOnce() -> R>(work: *mut (), result: *mut ()) {
+            // SAFETY: the one caller gives up its `Work`, and has room for an `R`.
+            unsafe { result.cast::<R>().write(work.cast::<Work>().read()()) }
+        }
+
+        let (mut work, mut result) = (ManuallyDrop::new(work), MaybeUninit::<R>::uninit());
+        // SAFETY: the pointers are as `run` needs them, and if it returns, it has written the result.
+        unsafe {
+            Self::apply(run::<R, Work>, (&raw mut work).cast(), (&raw mut result).cast());
+            result.assume_init()
+        }
     }
 
-    /// The pointer for `frame`. As a method of a generic type, it is not inlined before code generation.
+    /// Makes the call for `frame`. As a method of a generic type, it is not inlined before code generation. And
+    /// since all frames share it, no early pass can replace `run` by a constant.
+    ///
+    /// # Safety
+    /// The pointers must be those that `run` needs.
     #[inline]
-    fn runner<R, Work: FnOnce() -> R>() -> fn(Work) -> R {
-        #[inline(always)]
-        fn run<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-        run
+    unsafe fn apply(run: unsafe fn(*mut (), *mut ()), work: *mut (), result: *mut ()) {
+        // SAFETY: the caller's promise.
+        unsafe { run(work, result) }
+    }
+
+    /// As `frame`, for a few vector operations with no branch and no loop, which the compiler inlines of its own
+    /// accord. With the target features, it can simplify them to their instructions before it makes any copy.
+    #[inline(always)]
+    fn small_frame<R>(work: impl FnOnce() -> R) -> R {
+        if const { Self::BYTES > GRANULE_BYTES } { Self::call(work) } else { Self::frame(work) }
     }
 
     /// Loads `count` elements into the low lanes. `count` is a constant power of two.

@@ -65,7 +65,9 @@ impl<S: Simd, L: Lane> Vector<S, L> {
                 let rounded = emulate::round_to_bf16(self.reinterpret::<f32>());
                 S::bitcast::<u16, T>(S::truncate::<u32, u16>(rounded.0))
             }
-            _ if const { !L::FLOAT && !T::FLOAT && T::SIZE < L::SIZE } => S::truncate::<L, T>(self.0),
+            _ if const { !L::FLOAT && !T::FLOAT && T::SIZE < L::SIZE } => {
+                S::truncate::<L, T>(self.0)
+            }
             _ => S::cast::<L, T>(self.0),
         }
     }

@@ -263,7 +263,10 @@ pub(crate) struct Walks<'a, N: Arity, T> {
 impl<'a, N: Arity, T> Walks<'a, N, T> {
     #[inline(always)]
     fn new(walks: N::Each<Walk<'a>>) -> Self {
-        let left = walks.as_ref().iter().fold(usize::MAX, |least, walk| least.min(walk.len));
+        let (all, mut left) = (walks.as_ref(), walks.as_ref()[0].len);
+        if const { N::PARTS > 1 || N::FLAGS } {
+            left = all.iter().fold(left, |least, walk| least.min(walk.len));
+        }
         Self { walks, left, element: PhantomData }
     }
 }

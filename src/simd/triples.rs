@@ -3,8 +3,8 @@
 //! A granule's number of lanes is not a multiple of 3. So in three granules, the first elements all lie
 //! in different lanes: two blends gather them, and a shuffle puts them in order. So do the others.
 
-use crate::array::Stored;
 use super::{GRANULE_BYTES, Lane, MAX_VECTOR_BYTES, Shuffles, Vector, bytes};
+use crate::array::Stored;
 
 /// In each granule of the three registers, the lanes whose number is `ELEMENT` modulo 3.
 #[inline(always)]

@@ -47,7 +47,7 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
         elements: Elements<F, S, L>,
         params: &Params,
     ) -> State<F, S, L> {
-        S::frame(
+        S::small_frame(
             #[inline(always)]
             move || {
                 if const { Self::PACKED } {
@@ -66,7 +66,7 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
         at: Position<S, L>,
         params: &Params,
     ) -> State<F, S, L> {
-        S::frame(
+        S::small_frame(
             #[inline(always)]
             move || {
                 if const { Self::PACKED } {

@@ -91,7 +91,7 @@ impl<F: Fold<L>, S: Shuffles, L: Lane> States<F, S, L> {
     /// into the upper.
     #[inline(always)]
     pub(crate) fn merge_neighbours(a: State<F, S, L>, b: State<F, S, L>) -> State<F, S, L> {
-        S::frame(
+        S::small_frame(
             #[inline(always)]
             move || F::merge::<S>(Self::unzip::<L>(a, b, false), Self::unzip::<L>(a, b, true)),
         )
@@ -136,7 +136,7 @@ impl<F: Fold<L>, S: Shuffles, L: Lane> States<F, S, L> {
     /// Merges the upper half of the granules into the lower, until one granule holds them all.
     #[inline(always)]
     pub(crate) fn merge_granules(mut state: State<F, S, L>) -> State<F, S, L> {
-        S::frame(
+        S::small_frame(
             #[inline(always)]
             move || {
                 for count in [2, 1] {
@@ -157,7 +157,7 @@ impl<F: Fold<L>, S: Shuffles, L: Lane> States<F, S, L> {
     /// Merges all the lanes of the first granule.
     #[inline(always)]
     pub(crate) fn merge_lanes(mut state: State<F, S, L>) -> State<F, Scalar, L> {
-        S::frame(
+        S::small_frame(
             #[inline(always)]
             move || {
                 for _ in 0..(GRANULE_BYTES / L::SIZE).ilog2() {

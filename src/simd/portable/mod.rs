@@ -156,12 +156,20 @@ impl Backend for Portable {
 
     #[inline(always)]
     fn div<L: Float>(a: u8x16, b: u8x16) -> u8x16 {
-        if const { L::SIZE == 4 } { typed!(@as f32x4, a, b; a / b) } else { typed!(@as f64x2, a, b; a / b) }
+        if const { L::SIZE == 4 } {
+            typed!(@as f32x4, a, b; a / b)
+        } else {
+            typed!(@as f64x2, a, b; a / b)
+        }
     }
 
     #[inline(always)]
     fn sqrt<L: Float>(a: u8x16) -> u8x16 {
-        if const { L::SIZE == 4 } { typed!(@as f32x4, a; a.sqrt()) } else { typed!(@as f64x2, a; a.sqrt()) }
+        if const { L::SIZE == 4 } {
+            typed!(@as f32x4, a; a.sqrt())
+        } else {
+            typed!(@as f64x2, a; a.sqrt())
+        }
     }
 
     // `wide`'s float `min` and `max` skip NaN, and its fast ones leave ties open.

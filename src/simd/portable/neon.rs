@@ -74,12 +74,20 @@ pub(super) fn mul_64(a: u8x16, b: u8x16) -> u8x16 {
 
 #[inline(always)]
 pub(super) fn mul_add<L: Lane>(a: u8x16, b: u8x16, c: u8x16) -> u8x16 {
-    if const { L::SIZE == 4 } { intrinsic!(vfmaq_f32(c, a, b)) } else { intrinsic!(vfmaq_f64(c, a, b)) }
+    if const { L::SIZE == 4 } {
+        intrinsic!(vfmaq_f32(c, a, b))
+    } else {
+        intrinsic!(vfmaq_f64(c, a, b))
+    }
 }
 
 #[inline(always)]
 pub(super) fn sub_product<L: Lane>(a: u8x16, b: u8x16, c: u8x16) -> u8x16 {
-    if const { L::SIZE == 4 } { intrinsic!(vfmsq_f32(c, a, b)) } else { intrinsic!(vfmsq_f64(c, a, b)) }
+    if const { L::SIZE == 4 } {
+        intrinsic!(vfmsq_f32(c, a, b))
+    } else {
+        intrinsic!(vfmsq_f64(c, a, b))
+    }
 }
 
 #[inline(always)]
