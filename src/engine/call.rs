@@ -46,7 +46,7 @@ impl Call<'_> {
     pub(crate) fn write(&self, output: &OutputMemory<'_>, mut part: OutputPart) {
         let Reducing { table, params, isa, operands, inputs, lead } = self.reducing;
         let is_plain = (inputs, lead) == (operands.len(), 0)
-            && !(output.has_if_empty() && table.is_vacant.is_some());
+            && !(output.has_if_empty() && table.flag_vacant.is_some());
         let direct = if is_plain { Direct::new(operands, self.axes, table.kernels) } else { None };
         if !direct.is_some_and(|it| {
             output.write_all(&mut part, |slots| it.run(table, operands, params, isa, slots))
@@ -58,7 +58,7 @@ impl Call<'_> {
     /// The same, without asking whether one kernel call would do.
     #[inline(never)]
     pub(crate) fn write_by_plan(&self, output: &OutputMemory<'_>, part: OutputPart) {
-        let writer = &ResultWriter { table: self.reducing.table, isa: self.reducing.isa, output };
+        let writer = &ResultWriter::new(self.reducing.table, self.reducing.isa, output);
         self.with_job(output.dims(), |job| job.run(self.serial, writer, part));
     }
 

@@ -11,7 +11,7 @@ use super::table::{Kernels, LoopShape, OpTable, TileCall};
 use crate::array::{AxisSet, Dims};
 use crate::input::source::Lent;
 use crate::op::params::Params;
-use crate::simd::{Extent, MAX_VECTOR_BYTES, Span, Supported, Tile, with_scratch};
+use crate::simd::{Extent, Span, StateArrays, Supported, Tile, with_scratch};
 
 /// The most results, whose states must fit a small stack frame.
 const MAX_RESULTS: usize = 256;
@@ -94,7 +94,7 @@ impl Direct {
         slots: &mut Slots,
     ) -> bool {
         let (
-            OpTable { kernels, retry, finish, finish_tile, .. },
+            OpTable { kernels, finishing, finish_tile, .. },
             Self { loop_shape, results: count, .. },
         ) = (table, *self);
         let mut tiles = Tiles::new();
@@ -102,15 +102,18 @@ impl Direct {
             tiles.push(self.tile(source.in_place().expect("the inputs lie in place"), dims));
         }
         let (operands, is_streamed) = (&KernelInput { tiles: &tiles, params }, Self::IS_STREAMED);
-        let arrays_bytes =
-            if loop_shape == LoopShape::Columns { kernels.arrays_bytes(count) } else { 0 };
+        let has_columns = loop_shape == LoopShape::Columns;
+        let arrays_bytes = if has_columns { kernels.arrays_bytes(count) } else { 0 };
         if let Some(finish_tile) = finish_tile.filter(|_| loop_shape != LoopShape::Rows) {
             return !with_scratch(arrays_bytes, |arrays| {
                 finish_tile(TileCall { loop_shape, is_streamed, isa, operands, arrays }, slots)
             });
         }
-        with_scratch(arrays_bytes + count * kernels.total_bytes + MAX_VECTOR_BYTES, |scratch| {
+        let arrays_bytes = if kernels.partials_are_totals { 0 } else { arrays_bytes };
+        let room = if has_columns { kernels.totals.padded(count) } else { count };
+        with_scratch(arrays_bytes + room * kernels.totals.bytes(), |scratch| {
             let (arrays, totals) = scratch.split_at_mut(arrays_bytes);
+            let totals = &StateArrays::new(totals, kernels.totals, room);
             if loop_shape == LoopShape::Rows {
                 kernels.rows.call(isa, &RowsInput::new(operands), totals);
             } else {
@@ -120,9 +123,7 @@ impl Direct {
                     1,
                 );
             }
-            let totals = Totals::new(&totals[..count * kernels.total_bytes], self.len, params);
-            finish.call(isa, totals, slots);
-            !retry.is_some_and(|retry| retry.is_needed.call(isa, totals, ()))
+            !finishing.results.call(isa, &Totals::new(*totals, self.len, params), slots)
         })
     }
 

@@ -16,7 +16,7 @@ use super::region::Region;
 use super::sizes::{SLOT_ALIGN, Sizes};
 use super::table::{LoopShape, TileCall};
 use super::tree::Node;
-use crate::simd::{Tile, with_spare};
+use crate::simd::{StateArrays, Tile, with_spare};
 
 /// An op that can stop early looks at its totals at least once in this many bytes of input.
 const UNCHECKED_BYTES: usize = 32 << 10;
@@ -25,38 +25,43 @@ pub(crate) struct Folder<'a> {
     job: &'a Job<'a>,
     sizes: Sizes,
     arrays: &'a mut [u8],
-    totals: &'a mut [u8],
+    totals: StateArrays<'a>,
     stage: &'a mut [u8],
 }
 
-impl Folder<'_> {
+impl<'a> Folder<'a> {
     pub(crate) fn with(
         job: &Job<'_>,
         sizes: Sizes,
         mut spare: &mut [u8],
         work: &mut dyn FnMut(&mut Folder<'_>),
     ) {
-        let arrays_bytes = sizes.arrays_bytes(job);
+        let (arrays_bytes, form, len) =
+            (sizes.arrays_bytes(job), job.kernels.totals, sizes.totals(job));
         with_spare(&mut spare, sizes.stage_bytes(job), |stage, spare| {
-            with_spare(spare, arrays_bytes + sizes.totals_bytes(job), |scratch, _| {
+            with_spare(spare, arrays_bytes + len * form.bytes(), |scratch, _| {
                 let (arrays, totals) = scratch.split_at_mut(arrays_bytes);
+                let totals = StateArrays::new(totals, form, len);
                 work(&mut Folder { job, sizes, arrays, totals, stage });
             });
         });
     }
 
+    /// The totals of `tile`, which last until the next fold.
     #[inline]
-    pub(crate) fn fold_totals(&mut self, tile: ResultTile) -> &[u8] {
-        self.fold(tile, self.job.plan.root(), 0);
+    pub(crate) fn fold_totals(&mut self, tile: ResultTile) -> StateArrays<'a> {
+        let totals = self.fold_subtree(tile, self.job.plan.root());
         if self.job.plan.axes.repeats > 1 {
-            self.job.repeat(tile.results(), self.totals);
+            self.job.repeat([totals, self.totals.window(totals.len(), totals.len())]);
         }
-        &self.totals[..tile.results() * self.job.kernels.total_bytes]
+        totals
     }
 
-    pub(crate) fn fold_subtree(&mut self, tile: ResultTile, node: Node) -> &[u8] {
+    /// The same, over the elements under `node`.
+    #[inline]
+    pub(crate) fn fold_subtree(&mut self, tile: ResultTile, node: Node) -> StateArrays<'a> {
         self.fold(tile, node, 0);
-        &self.totals[..tile.results() * self.job.kernels.total_bytes]
+        self.totals.window(0, tile.results())
     }
 
     fn fold(&mut self, tile: ResultTile, node: Node, at: usize) {
@@ -94,18 +99,34 @@ impl Folder<'_> {
                 return;
             }
             self.fold(tile, split.right, right_at);
-            self.job.merge(
-                Merge::run(at, right_at, tile.results(), split.position_offset),
-                self.totals,
-            );
+            self.merge([at, right_at], tile.results(), (1, [0, 0]), split.position_offset);
         }
+    }
+
+    /// Merges `count` runs of `width` totals at `later` into those at `earlier`. Each side's runs have a pitch.
+    fn merge(
+        &self,
+        [earlier, later]: [usize; 2],
+        width: usize,
+        (count, [earlier_pitch, later_pitch]): (usize, [usize; 2]),
+        position_offset: usize,
+    ) {
+        let (earlier, later) = (self.totals.skip(earlier), self.totals.skip(later));
+        self.job.merge(&Merge {
+            earlier,
+            later,
+            width,
+            count,
+            earlier_pitch,
+            later_pitch,
+            position_offset,
+        });
     }
 
     /// Whether the totals of `node` settle the tile's results, or another thread has settled them.
     fn can_stop(&self, tile: ResultTile, node: Node, at: usize) -> bool {
         let Job { plan, kernels, settled, .. } = *self.job;
-        let totals = self.job.totals(self.totals, plan.size(node));
-        let totals = totals.range(at, tile.results(), kernels.total_bytes);
+        let totals = &self.job.totals(self.totals.window(at, tile.results()), plan.size(node));
         let are_settled = kernels.all_are_settled.is_some_and(|all| all(totals));
         if are_settled && tile.results() == plan.axes.results {
             settled.store(true, Ordering::Relaxed);
@@ -119,8 +140,8 @@ impl Folder<'_> {
         let mut apart = 1;
         while apart < count {
             let pairs = (count + apart - 1) >> (apart.ilog2() + 1);
-            let merge = Merge::run(at, at + apart * width, width, apart * position_step);
-            self.job.merge(merge.repeated(pairs, 2 * apart * width), self.totals);
+            let runs = (pairs, [2 * apart * width; 2]);
+            self.merge([at, at + apart * width], width, runs, apart * position_step);
             apart *= 2;
         }
     }
@@ -142,7 +163,7 @@ impl Folder<'_> {
 
     /// Folds several rows at a time as if they were one wide row, and then merges its halves.
     fn fold_narrow(&mut self, tile: ResultTile, len: usize, at: usize) {
-        let Job { plan, kernels, .. } = *self.job;
+        let plan = self.job.plan;
         let (run, width, items) = (plan.run(), tile.width, tile.items.len);
         let position_step = run.target as usize;
         let lanes = plan.joining.lanes(width, len);
@@ -159,18 +180,16 @@ impl Folder<'_> {
                 (tile.first.along(run, len - ragged), Axis { len: ragged, ..run });
             let (width, source) = (ragged * width, at + items * wide);
             self.fold_region(&Region { first, rows: Axis::UNIT, joined, ..rows }, 0, source);
-            let merge = Merge::run(at, source, width, (len - ragged) * position_step);
-            self.job
-                .merge(Merge { source_pitch: width, ..merge.repeated(items, wide) }, self.totals);
+            self.merge([at, source], width, (items, [wide, width]), (len - ragged) * position_step);
         }
         for half in (0..lanes.ilog2()).rev().map(|level| 1 << level) {
-            let merge = Merge::run(at, at + half * width, half * width, half * position_step);
-            self.job.merge(merge.repeated(items, wide), self.totals);
+            let runs = (items, [wide; 2]);
+            self.merge([at, at + half * width], half * width, runs, half * position_step);
         }
-        let (totals, bytes) =
-            (&mut self.totals[at * kernels.total_bytes..], width * kernels.total_bytes);
         for item in 1..items {
-            totals.copy_within(item * lanes * bytes..(item * lanes + 1) * bytes, item * bytes);
+            self.totals
+                .skip(at + item * width)
+                .copy_from(self.totals.window(at + item * wide, width));
         }
     }
 
@@ -181,8 +200,7 @@ impl Folder<'_> {
         let mut call = |tiles: &[Tile<'_>], at: usize| {
             let (Job { plan, kernels, loop_shape, .. }, Reducing { params, isa, .. }) =
                 (*job, *job.reducing);
-            let (operands, totals) =
-                (&KernelInput { tiles, params }, &mut self.totals[at * kernels.total_bytes..]);
+            let (operands, totals) = (&KernelInput { tiles, params }, &self.totals.skip(at));
             if plan.loop_shape == LoopShape::Rows {
                 let reversed = plan.run().stride() < 0;
                 let prefetches = room == 0 && plan.prefetches_rows();

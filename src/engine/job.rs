@@ -11,10 +11,10 @@ use super::region::Region;
 use super::table::{Kernels, LoopShape, OpTable};
 use crate::input::source::Lent;
 use crate::op::params::Params;
-use crate::simd::{GRANULE_BYTES, Span, Supported, Tile};
+use crate::simd::{GRANULE_BYTES, Span, StateArrays, Supported, Tile};
 
 /// The copies of a tile's totals that [`Job::repeat`] works in.
-pub(crate) const REPEAT_SLOTS: usize = 3;
+pub(crate) const REPEAT_SLOTS: usize = 2;
 
 /// An op and its operands, which have one shape that is not empty.
 #[derive(Clone, Copy)]
@@ -100,12 +100,10 @@ impl<'a> Job<'a> {
         Self { staged_bytes: each.sum(), ..job }
     }
 
-    /// The job that does `totals` again, if any of them needs it.
-    #[inline]
-    pub(crate) fn retrier(&self, totals: Totals<'_>) -> Option<Self> {
-        let Reducing { table, isa, .. } = *self.reducing;
-        let retry = table.retry.filter(|retry| retry.is_needed.call(isa, totals, ()))?;
-        Some(Self::with_kernels(self.plan, self.reducing, retry.kernels, self.settled))
+    /// The job that does results again, for an op that has a retry.
+    pub(crate) fn retrier(&self) -> Self {
+        let retry = self.reducing.table.retry.expect("the op has a retry");
+        Self::with_kernels(self.plan, self.reducing, retry.kernels, self.settled)
     }
 
     #[inline]
@@ -168,39 +166,31 @@ impl<'a> Job<'a> {
     }
 
     /// Totals of this job, of `count` elements each.
-    pub(crate) fn totals<'t>(&'t self, bytes: &'t [u8], count: usize) -> Totals<'t> {
-        Totals {
-            bytes,
-            count,
-            first_position: self.plan.first_position,
-            params: self.reducing.params,
-        }
+    #[inline]
+    pub(crate) fn totals<'t>(&'t self, states: StateArrays<'t>, count: usize) -> Totals<'t> {
+        let first_position = self.plan.first_position;
+        Totals { first_position, ..Totals::new(states, count, self.reducing.params) }
     }
 
-    pub(crate) fn merge(&self, merge: Merge, totals: &mut [u8]) {
-        self.kernels.merge.call(self.reducing.isa, &merge, totals);
+    #[inline]
+    pub(crate) fn merge(&self, merge: &Merge<'_>) {
+        self.kernels.merge.call(self.reducing.isa, merge, ());
     }
 
-    /// Merges each of the first `count` totals with itself as often as axes of stride 0 repeat it.
-    /// Equal subtrees have equal totals, so doubling gives the tree's result in a few steps.
-    pub(crate) fn repeat(&self, count: usize, totals: &mut [u8]) {
-        let bytes = count * self.kernels.total_bytes;
-        let double = |slot: usize, totals: &mut [u8]| {
-            totals.copy_within(slot * bytes..(slot + 1) * bytes, (slot + 1) * bytes);
-            self.merge(Merge::run(slot * count, (slot + 1) * count, count, 0), totals);
-        };
+    /// Merges each of `totals` with itself as often as axes of stride 0 repeat it, with the help of a spare
+    /// copy. Equal subtrees have equal totals, so doubling gives the tree's result in a few steps.
+    pub(crate) fn repeat(&self, [totals, power]: [StateArrays<'_>; REPEAT_SLOTS]) {
+        let double = |states| self.merge(&Merge::run(states, states, 0));
         let lowest_bit = self.plan.axes.repeats.trailing_zeros();
         for _ in 0..lowest_bit {
-            double(0, totals);
+            double(totals);
         }
         let mut higher_bits = self.plan.axes.repeats >> lowest_bit >> 1;
-        if higher_bits > 0 {
-            totals.copy_within(..bytes, bytes);
-        }
+        power.copy_from(totals);
         while higher_bits > 0 {
-            double(1, totals);
+            double(power);
             if higher_bits & 1 == 1 {
-                self.merge(Merge::run(0, count, count, 0), totals);
+                self.merge(&Merge::run(totals, power, 0));
             }
             higher_bits >>= 1;
         }

@@ -7,7 +7,7 @@ use super::kernel::finish::Finisher;
 use super::kernel::input::KernelInput;
 use super::kernel::order::MAX_ROW_BLOCKS;
 use super::kernel::rows::RowsInput;
-use super::kernel::state::MAX_REGISTERS;
+use super::kernel::state::{MAX_REGISTERS, States};
 use super::output::destination::single;
 use super::schedule::PARALLEL_BYTES;
 use super::table::{LoopShape, TableOf, TileCall};
@@ -18,7 +18,7 @@ use crate::op::conversion::Conversion;
 use crate::op::declaration::{Declaration, Total};
 use crate::op::fold::Folding;
 use crate::op::params::Params;
-use crate::simd::{Arity, DefaultFloatMode, Span, Supported, Tile};
+use crate::simd::{Arity, DefaultFloatMode, Scalar, Span, StateArrays, Supported, Tile};
 
 /// The result for some slices of one length, which is not 0, if one kernel call gives it.
 #[inline(always)]
@@ -67,7 +67,8 @@ fn fold_line<O: Declaration<T>, T: Element>(tiles: &[Tile<'_>], params: &Params)
     let (kernels, isa, operands) =
         (TableOf::<O, T>::TABLE.kernels, Supported::detect(), &KernelInput { tiles, params });
     let mut buffer = [0u64; MAX_REGISTERS];
-    let buffer = bytemuck::cast_slice_mut(&mut buffer);
+    let form = States::<O::Fold, Scalar, O::Total>::FORM;
+    let buffer = &StateArrays::new(bytemuck::cast_slice_mut(&mut buffer), form, 1);
     if tiles[0].columns().len > kernels.traits.short_row {
         kernels.rows.call(isa, &RowsInput::new(operands), buffer);
     } else {
@@ -83,7 +84,7 @@ fn fold_line<O: Declaration<T>, T: Element>(tiles: &[Tile<'_>], params: &Params)
             1,
         );
     }
-    Finisher::<O, T>::first(buffer)
+    Finisher::<O, T>::total(buffer, 0)
 }
 
 /// The result for some slices of one length, which is not 0, by a planned call.

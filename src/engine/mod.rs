@@ -20,6 +20,7 @@ pub(crate) mod plan;
 pub(crate) mod precompiled;
 pub(crate) mod region;
 pub(crate) mod results;
+pub(crate) mod retry;
 pub(crate) mod run;
 pub(crate) mod schedule;
 pub(crate) mod setup;
@@ -30,3 +31,4 @@ pub(crate) mod table;
 #[cfg_attr(not(feature = "rayon"), path = "no_threads.rs")]
 mod threads;
 pub(crate) mod tree;
+mod two_passes;

@@ -1,34 +1,26 @@
-//! Turns totals into results: finishes them, takes the retry's where that is needed, and writes them.
+//! Turns totals into results: finishes them, has those that need it retried, and writes them.
 
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
 
-use super::kernel::finish::Totals;
+use super::kernel::finish::{Finishing, Totals};
 use super::output::memory::OutputMemory;
 use super::output::part::OutputPart;
 use super::output::slots::Slots;
 use super::output::store::Places;
-use super::overflow::Overflow;
 use super::plan::Plan;
+use super::retry::{Faults, Mender, Refold};
 use super::table::{OpTable, TileCall};
 use crate::simd::Supported;
 
 /// How many results are finished at once where they cannot go straight to the output.
-const BUFFERED_RESULTS: usize = 256;
-
-/// The totals of some consecutive results.
-pub(crate) struct TileTotals<'a> {
-    pub(crate) count: usize,
-    pub(crate) totals: Totals<'a>,
-    /// The totals of the op's retry for the same results, if any of them needs it.
-    pub(crate) retried: Option<&'a [u8]>,
-}
+const BUFFERED_RESULTS: usize = 512;
 
 /// What a job gives its totals to.
 pub(crate) trait Sink: Sync {
     /// Takes the totals of the next results of `part`.
-    fn write(&self, plan: &Plan, part: &mut OutputPart, tile: &TileTotals<'_>);
+    fn write(&self, plan: &Plan, part: &mut OutputPart, totals: &Totals<'_>, refold: Refold<'_>);
 
     /// Whether `write_tile` can succeed at all.
     fn takes_tiles(&self) -> bool {
@@ -46,76 +38,85 @@ pub(crate) trait Sink: Sync {
 #[derive(Clone, Copy)]
 pub(crate) struct ResultWriter<'a> {
     pub(crate) table: &'static OpTable,
+    /// The table's, unless the totals are ragged.
+    pub(crate) finishing: &'static Finishing,
     pub(crate) isa: Supported,
     pub(crate) output: &'a OutputMemory<'a>,
 }
 
-impl ResultWriter<'_> {
-    /// The test for a total whose elements were all left out, if the caller's `if_empty` replaces such results.
+impl<'a> ResultWriter<'a> {
     #[inline]
-    pub(crate) fn vacancy_test(&self) -> Option<fn(&[u8]) -> bool> {
-        self.table.is_vacant.filter(|_| self.output.has_if_empty())
+    pub(crate) fn new(
+        table: &'static OpTable,
+        isa: Supported,
+        output: &'a OutputMemory<'a>,
+    ) -> Self {
+        Self { table, finishing: &table.finishing, isa, output }
     }
 
-    /// Writes the results of `tile`. `places` gives those of any range of them.
+    /// Writes the results of `totals`. `places` gives those of any range of them, and `mend` replaces any that
+    /// need a retry.
     #[inline]
-    pub(crate) fn write_totals<P: Iterator<Item = Places<'static>>>(
+    pub(crate) fn write_totals<'p, P: Iterator<Item = Places<'p>>>(
         &self,
         part: &mut OutputPart,
-        tile: &TileTotals<'_>,
+        totals: &Totals<'_>,
         places: impl Fn(Range<usize>) -> P,
+        mend: &mut dyn FnMut(Faults<'_>, &mut Mender<'_>),
     ) {
-        let (size, is_vacant) = (self.table.kernels.total_bytes, self.vacancy_test());
-        let whole = places(0..tile.count).next();
-        if let Some(whole) =
-            whole.filter(|it| is_vacant.is_none() && self.output.takes_directly(it, tile.count))
-        {
-            self.output.write(part, (tile.count, &[]), [whole].into_iter(), |slots| {
-                self.finish(tile, 0..tile.count, slots)
-            });
-            return;
-        }
-        for first in (0..tile.count).step_by(BUFFERED_RESULTS) {
-            let some = first..tile.count.min(first + BUFFERED_RESULTS);
-            let totals = tile.totals.range(first, some.len(), size).bytes.chunks_exact(size);
-            let mut empties = ArrayVec::<bool, BUFFERED_RESULTS>::new();
-            if let Some(is_vacant) = is_vacant {
-                empties.extend(totals.map(is_vacant));
+        let (Self { table, finishing, isa, output }, len) = (*self, totals.len());
+        let has_empties =
+            output.has_if_empty() && (table.flag_vacant.is_some() || totals.ragged.is_some());
+        let is_direct = || places(0..len).next().is_some_and(|it| output.takes_directly(&it, len));
+        let most = if len > BUFFERED_RESULTS && !has_empties && is_direct() {
+            len
+        } else {
+            BUFFERED_RESULTS
+        };
+        let (mut first, mut empties) = (0, ArrayVec::new());
+        while first < len {
+            let range = first..len.min(first + most);
+            let some = if range.len() == len { totals } else { &totals.range(range.clone()) };
+            if has_empties {
+                self.flag_empties(some, &mut empties);
             }
-            self.output.write(part, (some.len(), &empties), places(some.clone()), |slots| {
-                self.finish(tile, some.clone(), slots)
+            output.write(part, (range.len(), &empties), places(range.clone()), |slots| {
+                if finishing.results.call(isa, some, slots) {
+                    let faults = Faults { finishing, isa, totals, range: range.clone() };
+                    mend(faults, &mut Mender { table, overflow: &output.overflow, slots, first });
+                }
+                range.len()
             });
+            first = range.end;
         }
     }
 
-    /// Fills `slots` with some of the results of `tile`, and returns how many that is.
-    fn finish(&self, tile: &TileTotals<'_>, some: Range<usize>, slots: &mut Slots) -> usize {
-        let (Self { table, isa, output }, size) = (*self, self.table.kernels.total_bytes);
-        table.finish.call(isa, tile.totals.range(some.start, some.len(), size), slots);
-        if let Some((bytes, retry)) = tile.retried.zip(table.retry) {
-            for (slot, number) in some.clone().enumerate() {
-                if retry.is_needed.call(isa, tile.totals.range(number, 1, size), ()) {
-                    let total =
-                        Totals { bytes, ..tile.totals }.range(number, 1, retry.kernels.total_bytes);
-                    let excess = (retry.finish)(total, slots.some(slot, 1, table.result.bytes));
-                    output.overflow.note(Overflow::check(excess));
-                }
-            }
+    /// Makes a flag for each total, which is set if it had no element, or all were left out.
+    fn flag_empties(&self, totals: &Totals<'_>, flags: &mut ArrayVec<bool, BUFFERED_RESULTS>) {
+        flags.clear();
+        match totals.ragged {
+            Some((_, lens)) => flags.extend(lens.iter().map(|&len| len == 0)),
+            None => flags.extend(std::iter::repeat_n(false, totals.len())),
         }
-        some.len()
+        if let Some(flag_vacant) = self.table.flag_vacant {
+            flag_vacant(&totals.states, flags);
+        }
     }
 }
 
 impl Sink for ResultWriter<'_> {
-    fn write(&self, plan: &Plan, part: &mut OutputPart, tile: &TileTotals<'_>) {
+    fn write(&self, plan: &Plan, part: &mut OutputPart, totals: &Totals<'_>, refold: Refold<'_>) {
         let first = part.remaining().start;
-        self.write_totals(part, tile, |some| plan.places(first + some.start..first + some.end));
+        let places = |some: Range<usize>| plan.places(first + some.start..first + some.end);
+        self.write_totals(part, totals, places, &mut |faults, mender| {
+            mender.refold(faults, refold)
+        });
     }
 
     fn takes_tiles(&self) -> bool {
         self.table.finish_tile.is_some()
             && self.output.is_verbatim()
-            && self.vacancy_test().is_none()
+            && !(self.output.has_if_empty() && self.table.flag_vacant.is_some())
     }
 
     fn write_tile(

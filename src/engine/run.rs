@@ -1,22 +1,24 @@
 //! Runs a job from start to end, on one thread or many.
 
+use std::cell::LazyCell;
+
 use arrayvec::ArrayVec;
 
 use super::axes::MAX_OPERANDS;
 use super::folder::Folder;
-use super::job::{Job, REPEAT_SLOTS, Reducing};
+use super::job::{Job, Reducing};
 use super::kernel::input::KernelInput;
-use super::kernel::merge::Merge;
 use super::output::part::OutputPart;
 use super::region::Region;
-use super::results::{Sink, TileTotals};
+use super::results::Sink;
+use super::retry::Faults;
 use super::schedule::Schedule;
 use super::sharing::Sharing;
 use super::sizes::Sizes;
 use super::table::{LoopShape, TileCall};
-use super::tree::Node;
+use super::two_passes::PieceTotals;
 use crate::input::arrange::Piece;
-use crate::simd::{with_scratch, with_spare};
+use crate::simd::{StateArrays, with_scratch, with_spare};
 
 /// The most results that a kernel writes straight to the output. A retry wastes one such call.
 const FINISHED_TOGETHER: usize = 1 << 16;
@@ -59,14 +61,14 @@ impl Job<'_> {
                 schedule.run(part.split_columns(range), |it| self.write_results(sink, it, &mut []))
             }
             Sharing::TwoPasses { range, piece } => {
-                let (count, buffer) =
-                    (self.plan.axes.results, self.fold_in_pieces(schedule, range, piece));
-                let totals = self.totals(bytemuck::cast_slice(&buffer), self.plan.axes.count);
-                let totals = totals.range(0, count, self.kernels.total_bytes);
-                let retried =
-                    self.retrier(totals).map(|job| job.fold_in_pieces(schedule, range, piece));
-                let retried = retried.as_deref().map(bytemuck::cast_slice);
-                sink.write(self.plan, &mut part, &TileTotals { count, totals, retried });
+                let fold = |job: &Job<'_>| PieceTotals::fold(job, schedule, range, piece);
+                let (own, retried) = (fold(self), LazyCell::new(|| fold(&self.retrier())));
+                for first in (0..self.plan.axes.results).step_by(range) {
+                    let totals = &self.totals(own.merged(first), self.plan.axes.count);
+                    sink.write(self.plan, &mut part, totals, &|faults, take| {
+                        faults.for_each(&mut |at, _| take(at, retried.merged(first).window(at, 1)));
+                    });
+                }
             }
         }
     }
@@ -85,45 +87,46 @@ impl Job<'_> {
         let sizes = Sizes::new(self, part.remaining().len());
         Folder::with(self, sizes, spare, &mut |folder| {
             while !part.remaining().is_empty() {
-                let tile =
-                    plan.tile_at(part.remaining().start, sizes.tile.min(part.remaining().len()));
-                let (count, totals) =
-                    (tile.results(), self.totals(folder.fold_totals(tile), plan.axes.count));
-                let batch = TileTotals { count, totals, retried: None };
-                match self.retrier(totals) {
-                    Some(retrier) => self.write_retried(&retrier, sink, &mut part, &batch),
-                    None => sink.write(self.plan, &mut part, &batch),
-                }
+                let first = part.remaining().start;
+                let tile = plan.tile_at(first, sizes.tile.min(part.remaining().len()));
+                let totals = &self.totals(folder.fold_totals(tile), plan.axes.count);
+                sink.write(plan, &mut part, totals, &|faults, take| {
+                    self.refold(first, faults, take)
+                });
             }
         });
     }
 
-    /// Writes the part's next batch in small groups, and redoes only those that need it.
+    /// Folds the faults among the results from number `first` on again, in small groups.
     #[cold]
-    fn write_retried(
+    fn refold(
         &self,
-        retrier: &Self,
-        sink: &dyn Sink,
-        part: &mut OutputPart,
-        batch: &TileTotals<'_>,
+        first: usize,
+        faults: Faults<'_>,
+        take: &mut dyn FnMut(usize, StateArrays<'_>),
     ) {
-        let (plan, sizes, first) =
-            (self.plan, Sizes::new(retrier, batch.count), part.remaining().start);
-        let group = match plan.loop_shape {
-            LoopShape::Rows => 1,
-            _ if plan.lanes > 1 => plan.across.len,
-            _ => RETRIED_TOGETHER.min(sizes.tile),
+        let (plan, retrier, end) = (self.plan, &self.retrier(), faults.totals.len());
+        // Narrow columns are folded all across.
+        let (group, unit) = match plan.loop_shape {
+            LoopShape::Rows => (1, 1),
+            _ if plan.lanes > 1 => (plan.across.len, plan.across.len),
+            _ => (RETRIED_TOGETHER, 1),
         };
+        let sizes = Sizes::new(retrier, group);
         Folder::with(retrier, sizes, &mut [], &mut |folder| {
-            let mut done = 0;
-            while done < batch.count {
-                let tile = plan.tile_at(first + done, group.min(batch.count - done));
-                let count = tile.results();
-                let totals = batch.totals.range(done, count, self.kernels.total_bytes);
-                let retried = self.retrier(totals).map(|_| folder.fold_totals(tile));
-                sink.write(plan, part, &TileTotals { count, totals, retried });
-                done += count;
-            }
+            let mut folded: Option<(usize, StateArrays<'_>)> = None;
+            faults.for_each(&mut |at, _| {
+                let held = folded.filter(|(start, totals)| at - start < totals.len());
+                let (start, totals) = *folded.insert(held.unwrap_or_else(|| {
+                    let start = at - at % unit;
+                    (
+                        start,
+                        folder
+                            .fold_totals(plan.tile_at(first + start, sizes.tile.min(end - start))),
+                    )
+                }));
+                take(at, totals.window(at - start, 1));
+            });
         });
     }
 
@@ -149,57 +152,5 @@ impl Job<'_> {
                 }
             }
         });
-    }
-
-    /// The first pass folds subtrees of up to `piece` elements on many threads, for `range` results
-    /// at a time. The second merges them, to the totals that the buffer starts with.
-    fn fold_in_pieces(&self, schedule: Schedule, range: usize, piece: usize) -> Vec<u64> {
-        let (plan, total_bytes) = (self.plan, self.kernels.total_bytes);
-        let pieces = plan.pieces(piece);
-        let piece_bytes = plan.axes.results * total_bytes;
-        let mut buffer = vec![0; (pieces.len().max(REPEAT_SLOTS) * piece_bytes).div_ceil(8)];
-        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut buffer);
-
-        let tasks =
-            pieces.iter().zip(bytes.chunks_exact_mut(piece_bytes)).flat_map(|(&node, totals)| {
-                let ranges = totals.chunks_mut(range * total_bytes).enumerate();
-                ranges.map(move |(index, totals)| (node, index * range, totals))
-            });
-        schedule.run(tasks, |(node, start, totals)| self.fold_piece(node, start, totals));
-
-        self.merge_pieces(plan.root(), piece, 0, bytes);
-        self.repeat(plan.axes.results, bytes);
-        buffer
-    }
-
-    /// Fills `totals` with those of subtree `node`, for the results from `start` on.
-    fn fold_piece(&self, node: Node, mut start: usize, mut totals: &mut [u8]) {
-        let sizes = Sizes::new(self, totals.len() / self.kernels.total_bytes);
-        Folder::with(self, sizes, &mut [], &mut |folder| {
-            while !totals.is_empty() {
-                let tile = self
-                    .plan
-                    .tile_at(start, sizes.tile.min(totals.len() / self.kernels.total_bytes));
-                let folded = folder.fold_subtree(tile, node);
-                let filled;
-                (filled, totals) = std::mem::take(&mut totals).split_at_mut(folded.len());
-                filled.copy_from_slice(folded);
-                start += tile.results();
-            }
-        });
-    }
-
-    /// Merges the pieces under `node` into the first of them, which is number `first`. Returns the
-    /// number of the next piece.
-    fn merge_pieces(&self, node: Node, piece: usize, first: usize, totals: &mut [u8]) -> usize {
-        let Some(split) = self.plan.split_above(node, piece) else { return first + 1 };
-        let second = self.merge_pieces(split.left, piece, first, totals);
-        let next = self.merge_pieces(split.right, piece, second, totals);
-        let results = self.plan.axes.results;
-        self.merge(
-            Merge::run(first * results, second * results, results, split.position_offset),
-            totals,
-        );
-        next
     }
 }

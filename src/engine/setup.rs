@@ -192,7 +192,7 @@ impl<'a> Setup<'a> {
     ) -> Result<(), Error> {
         let Self { table, params, options: Options { isa, .. }, .. } = self;
         let is_plain = self.mask.is_none()
-            && !(destination.has_if_empty() && table.is_vacant.is_some())
+            && !(destination.has_if_empty() && table.flag_vacant.is_some())
             && are_alike(inputs);
         let axes = self.axes.ok().filter(|_| is_plain);
         let Some((axes, direct)) = axes.and_then(

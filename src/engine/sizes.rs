@@ -49,10 +49,10 @@ impl Sizes {
         let (least, lanes) =
             if plan.lanes > 1 { (plan.across.len * plan.lanes, plan.lanes) } else { (64, 1) };
         let reads_wide_rows = budget > KEPT_SCRATCH_BYTES
-            && plan.across.len > STATE_ARRAY_BYTES / job.kernels.lane_bytes;
+            && plan.across.len > STATE_ARRAY_BYTES / job.kernels.partials.number_bytes;
         let mut wanted = match plan.has_columns() {
-            true if reads_wide_rows => 4 * STATE_ARRAY_BYTES / job.kernels.lane_bytes,
-            true => STATE_ARRAY_BYTES / job.kernels.lane_bytes,
+            true if reads_wide_rows => 4 * STATE_ARRAY_BYTES / job.kernels.partials.number_bytes,
+            true => STATE_ARRAY_BYTES / job.kernels.partials.number_bytes,
             false => 2048,
         };
         let blocks =
@@ -96,8 +96,8 @@ impl Sizes {
     #[inline]
     pub(crate) fn inline_finish_bytes(job: &Job<'_>) -> usize {
         let Job { plan, kernels, .. } = *job;
-        let columns =
-            (plan.across.len * plan.batch.len).min(STATE_ARRAY_BYTES / kernels.lane_bytes);
+        let columns = (plan.across.len * plan.batch.len)
+            .min(STATE_ARRAY_BYTES / kernels.partials.number_bytes);
         if plan.has_columns() { kernels.arrays_bytes(columns) } else { 0 }
     }
 
@@ -120,12 +120,18 @@ impl Sizes {
     }
 
     #[inline]
-    pub(crate) fn totals_bytes(self, job: &Job<'_>) -> usize {
+    fn totals_bytes(self, job: &Job<'_>) -> usize {
+        self.totals(job) * job.kernels.totals.bytes()
+    }
+
+    /// How many totals there must be room for.
+    #[inline]
+    pub(crate) fn totals(self, job: &Job<'_>) -> usize {
         let plan = job.plan;
         let slot = self.tile.next_multiple_of(SLOT_ALIGN);
         // Narrow columns fold a ragged last row beside the others.
         let folding = plan.depth() * slot + if plan.lanes > 1 { 2 * self.call } else { self.call };
         let repeating = if plan.axes.repeats > 1 { REPEAT_SLOTS * slot } else { 0 };
-        folding.max(repeating) * job.kernels.total_bytes + MAX_VECTOR_BYTES
+        job.kernels.totals.padded(folding.max(repeating))
     }
 }

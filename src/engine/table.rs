@@ -7,10 +7,10 @@ use std::marker::PhantomData;
 use super::kernel::columns::Columns;
 use super::kernel::convert::ConvertTile;
 use super::kernel::feed::Feed;
-use super::kernel::finish::{Finish, Finisher, Inspect, Totals};
+use super::kernel::finish::{Finisher, Finishing, Totals};
 use super::kernel::input::KernelInput;
 use super::kernel::kernel_output::{Ending, FoldTile, InlineFinish, KernelOutput, Unfinished};
-use super::kernel::merge::{Merge, MergeTotals};
+use super::kernel::merge::{MergeRuns, MergeTotals};
 use super::kernel::order::{
     Joining, LOCATED_ROW_BYTES, SHORT_ROW_BYTES, column_steps, joined_width, row_steps,
 };
@@ -24,7 +24,7 @@ use crate::array::{Element, Stored};
 use crate::op::conversion::Conversion;
 use crate::op::declaration::Declaration;
 use crate::op::fold::{Fold, Folding};
-use crate::simd::{Entry, Fields, Isa, MAX_VECTOR_BYTES, Scalar, Supported};
+use crate::simd::{Entry, Fields, Isa, Scalar, StateArrays, StateForm, Supported};
 
 /// What the planner needs to know about an op and an element type.
 #[derive(Clone, Copy, Debug, Default)]
@@ -82,40 +82,36 @@ pub(crate) struct TileCall<'a> {
 /// Everything up to the last step, with the types erased.
 pub(crate) struct Kernels {
     pub(crate) traits: KernelTraits,
-    pub(crate) total_bytes: usize,
-    pub(crate) lane_bytes: usize,
-    /// The arrays that partials take.
-    arrays: usize,
+    pub(crate) totals: StateForm,
+    /// The form of *partials*, which columns keep between their passes: states in the op's lane type.
+    pub(crate) partials: StateForm,
     /// If so, columns that give totals need no other arrays.
     pub(crate) partials_are_totals: bool,
     pub(crate) rows: Entry<FoldRows>,
     /// Takes room for the totals, and what one step in the block is in their positions.
-    pub(crate) fold_tile: fn(TileCall<'_>, &mut [u8], usize),
-    pub(crate) merge: Entry<Merge>,
+    pub(crate) fold_tile: fn(TileCall<'_>, &StateArrays<'_>, usize),
+    pub(crate) merge: Entry<MergeRuns>,
     pub(crate) converter: Option<Converter>,
 
     /// For an op that can stop early, whether it can for all of some totals.
-    pub(crate) all_are_settled: Option<fn(Totals<'_>) -> bool>,
+    pub(crate) all_are_settled: Option<fn(&Totals<'_>) -> bool>,
 }
 
 impl Kernels {
     /// The room for the partials of `columns` columns: all of a block's, or at least 2 KiB of lanes.
     #[inline]
     pub(crate) fn arrays_bytes(&self, columns: usize) -> usize {
-        let array = (columns * self.lane_bytes).next_multiple_of(MAX_VECTOR_BYTES);
-        self.arrays * (array + MAX_VECTOR_BYTES)
+        self.partials.padded(columns) * self.partials.bytes()
     }
 }
 
-/// How to find the results that need a retry, and the kernels that redo them. They follow the plan
-/// of the op that they retry, and always stage.
+/// The kernels that redo results. They follow the plan of the op that they retry, and always stage.
 pub(crate) struct Retry {
-    pub(crate) is_needed: Entry<Inspect>,
     pub(crate) kernels: &'static Kernels,
-    /// Turns the first total, which needs no retry, into the retry's total for the same elements.
-    pub(crate) adopt: fn(Totals<'_>, &mut [u8]),
+    /// For each total that needs no retry, writes the retry's total for the same elements.
+    pub(crate) adopt: fn(&Totals<'_>, &StateArrays<'_>),
     /// Writes the result of the first of the retry's totals, and tells on which side it overflows, if it does.
-    pub(crate) finish: fn(Totals<'_>, &mut Slots) -> Ordering,
+    pub(crate) finish: fn(&Totals<'_>, &mut Slots) -> Ordering,
 }
 
 /// A whole op for one element type, with all types erased.
@@ -123,12 +119,12 @@ pub(crate) struct OpTable {
     pub(crate) kernels: &'static Kernels,
     pub(crate) retry: Option<&'static Retry>,
     pub(crate) result: ResultType,
-    pub(crate) finish: Entry<Finish>,
+    pub(crate) finishing: Finishing,
     /// For an op that finishes inline: folds a tile straight to its results, and returns whether any of them
     /// needs a retry.
     pub(crate) finish_tile: Option<fn(TileCall<'_>, &mut Slots) -> bool>,
-    /// For an op that skips elements, whether it skipped all of those of the first total.
-    pub(crate) is_vacant: Option<fn(&[u8]) -> bool>,
+    /// For an op that skips elements, sets the flag of each total whose elements it all skipped.
+    pub(crate) flag_vacant: Option<fn(&StateArrays<'_>, &mut [bool])>,
     /// Writes the result for an axis of length 0, unless that is an error.
     pub(crate) empty: Option<fn(&mut Slots)>,
 }
@@ -180,9 +176,8 @@ impl<O: Declaration<T>, T: Element> TableOf<O, T> {
 
     pub(crate) const KERNELS: &'static Kernels = &Kernels {
         traits: Self::TRAITS,
-        total_bytes: States::<O::Fold, Scalar, O::Total>::REGISTERS * O::Total::SIZE,
-        lane_bytes: O::Lane::SIZE,
-        arrays: States::<O::Fold, Scalar, O::Lane>::REGISTERS,
+        totals: States::<O::Fold, Scalar, O::Total>::FORM,
+        partials: States::<O::Fold, Scalar, O::Lane>::FORM,
         partials_are_totals: Shared::<O, T>::PARTIALS_ARE_TOTALS,
         rows: Entry::new::<Rows<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>>(),
         fold_tile: if Self::INLINE_FINISH {
@@ -220,22 +215,21 @@ impl<O: Declaration<T>, T: Element> TableOf<O, T> {
                 "a retry stages its elements"
             );
             Some(&Retry {
-                is_needed: Entry::new::<Finisher<O, T>>(),
                 kernels: TableOf::<O::Retry, T>::KERNELS,
-                adopt: Finisher::<O, T>::first_to_retry,
+                adopt: Finisher::<O, T>::adopt,
                 finish: Finisher::<O::Retry, T>::finish_first,
             })
         } else {
             None
         },
-        finish: Entry::new::<Finisher<O, T>>(),
+        finishing: Finisher::<O, T>::FINISHING,
         finish_tile: if Self::INLINE_FINISH {
             Some(TileKernels::<InlineFinish<O, T>>::finish)
         } else {
             None
         },
 
-        is_vacant: if O::SKIPS { Some(Finisher::<O, T>::first_is_vacant) } else { None },
+        flag_vacant: if O::SKIPS { Some(Finisher::<O, T>::flag_vacant) } else { None },
     };
 }
 
@@ -248,7 +242,7 @@ impl<E: Ending> TileKernels<E> {
     const SHORT_ROWS: &'static Entry<FoldTile<E::Output>> = &Entry::new::<ShortRows<E>>();
     const COLUMNS: &'static Entry<FoldTile<E::Output>> = &Entry::new::<Columns<E>>();
 
-    fn fold(call: TileCall<'_>, totals: &mut [u8], position_step: usize) {
+    fn fold(call: TileCall<'_>, totals: &StateArrays<'_>, position_step: usize) {
         Self::run(call, KernelOutput::Totals(totals, position_step));
     }
 

@@ -1,6 +1,8 @@
 //! The totals of an accumulator, which merge as a tree that grows with each chunk.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use crate::array::Dims;
@@ -11,10 +13,11 @@ use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
 use crate::engine::output::store::Places;
 use crate::engine::plan::Plan;
-use crate::engine::results::{ResultWriter, Sink, TileTotals};
+use crate::engine::results::{ResultWriter, Sink};
+use crate::engine::retry::{Faults, Refold};
 use crate::engine::table::OpTable;
 use crate::op::params::Params;
-use crate::simd::{DefaultFloatMode, Extent, Supported};
+use crate::simd::{DefaultFloatMode, Extent, StateArrays, StateForm, Supported};
 
 /// The allocator refused.
 pub(crate) struct OutOfMemory;
@@ -45,52 +48,54 @@ struct Subtree {
     start: usize,
 }
 
-/// TotalSlots of totals, aligned for any lane.
+/// Slots of totals, each with arrays of its own.
 #[derive(Clone)]
 struct TotalSlots {
-    /// The size of a total, and of a slot.
-    total_bytes: usize,
-    slot_bytes: usize,
-    words: Vec<u64>,
+    form: StateForm,
+    results: usize,
+    bytes: Vec<u8>,
 }
 
 impl TotalSlots {
+    fn slot_bytes(&self) -> usize {
+        self.form.bytes().saturating_mul(self.results)
+    }
+
     fn make_room(&mut self, slots: usize) -> Result<(), OutOfMemory> {
-        let words = slots.saturating_mul(self.slot_bytes).div_ceil(8).max(self.words.len());
-        self.words.try_reserve_exact(words - self.words.len()).map_err(|_| OutOfMemory)?;
-        self.words.resize(words, 0);
+        let len = slots.saturating_mul(self.slot_bytes()).max(self.bytes.len());
+        self.bytes.try_reserve_exact(len - self.bytes.len()).map_err(|_| OutOfMemory)?;
+        self.bytes.resize(len, 0);
         Ok(())
     }
 
-    fn slot(&self, number: usize) -> &[u8] {
-        &bytemuck::cast_slice(&self.words)[number * self.slot_bytes..][..self.slot_bytes]
+    fn range(&self, number: usize) -> Range<usize> {
+        number * self.slot_bytes()..(number + 1) * self.slot_bytes()
     }
 
-    fn slot_mut(&mut self, number: usize) -> &mut [u8] {
-        &mut bytemuck::cast_slice_mut(&mut self.words)[number * self.slot_bytes..]
-            [..self.slot_bytes]
+    /// The totals in some slots.
+    fn states<const N: usize>(&mut self, numbers: [usize; N]) -> [StateArrays<'_>; N] {
+        let ranges = numbers.map(|number| self.range(number));
+        let cells = Cell::from_mut(&mut self.bytes[..]).as_slice_of_cells();
+        ranges.map(|range| StateArrays::in_cells(&cells[range], self.form, self.results))
     }
 
     fn copy(&mut self, from: usize, to: usize) {
-        let (bytes, size) = (bytemuck::cast_slice_mut::<_, u8>(&mut self.words), self.slot_bytes);
-        bytes.copy_within(from * size..(from + 1) * size, to * size);
+        let (from, to) = (self.range(from), self.range(to));
+        self.bytes.copy_within(from, to.start);
     }
 }
 
 impl Partials {
     pub(crate) fn new(table: &'static OpTable, params: Params, results: usize) -> Self {
-        let retry_bytes = table.retry.map_or(0, |retry| retry.kernels.total_bytes);
-        let totals = [table.kernels.total_bytes, retry_bytes].map(|total_bytes| TotalSlots {
-            total_bytes,
-            slot_bytes: total_bytes.saturating_mul(results),
-            words: Vec::new(),
-        });
+        let own = table.kernels.totals;
+        let retried = table.retry.map_or(StateForm { arrays: 0, ..own }, |it| it.kernels.totals);
+        let totals = [own, retried].map(|form| TotalSlots { form, results, bytes: Vec::new() });
         Self { table, params, results, subtrees: Vec::new(), totals }
     }
 
     /// The bytes that one subtree takes for each result.
     pub(crate) fn total_bytes(&self) -> usize {
-        self.totals[0].total_bytes + self.totals[1].total_bytes
+        self.totals[0].form.bytes() + self.totals[1].form.bytes()
     }
 
     /// The elements in each result so far.
@@ -107,11 +112,10 @@ impl Partials {
     /// Adds the totals of a call, whose table, parameters and number of results are these.
     pub(crate) fn update(&mut self, call: &Call<'_>) -> Result<(), OutOfMemory> {
         self.make_room()?;
-        let (table, isa, spare, start) =
+        let (table, isa, slot, start) =
             (self.table, call.reducing.isa, self.subtrees.len(), self.count());
         call.with_job(&Dims::ANY_ROW_MAJOR, |job| {
-            let targets = Mutex::new(self.totals.each_mut().map(|totals| totals.slot_mut(spare)));
-            let collector = Collector { table, isa, targets };
+            let collector = Collector { table, isa, slot, totals: Mutex::new(&mut self.totals) };
             OutputPart::with_no_output(self.results, |part| job.run(call.serial, &collector, part));
             self.insert(Subtree { chunks: 1, count: job.plan.axes.count, start }, isa);
         });
@@ -135,7 +139,7 @@ impl Partials {
 
     fn copy_slot(&mut self, source: &Self, from: usize, to: usize) {
         for (totals, source) in self.totals.iter_mut().zip(&source.totals) {
-            totals.slot_mut(to).copy_from_slice(source.slot(from));
+            totals.bytes[source.range(to)].copy_from_slice(&source.bytes[source.range(from)]);
         }
     }
 
@@ -161,25 +165,20 @@ impl Partials {
         });
     }
 
-    /// Merges a copy of subtree number `held` into `new`, whose totals are in the slot after the last.
+    /// Merges subtree number `held` into `new`, whose totals are in the slot after the last.
     fn merge(&mut self, new: Subtree, held: usize, isa: Supported) -> Subtree {
-        let (spare, results, old) = (self.subtrees.len(), self.results, self.subtrees[held]);
-        let merge = Merge::run(
-            spare * results,
-            (spare + 1) * results,
-            results,
-            old.start.abs_diff(new.start),
-        );
+        let (spare, old) = (self.subtrees.len(), self.subtrees[held]);
         let kernels = [Some(self.table.kernels), self.table.retry.map(|retry| retry.kernels)];
         for (totals, kernels) in self.totals.iter_mut().zip(kernels.into_iter().flatten()) {
             // The one that starts earlier comes first.
+            let mut later = held;
             if old.start < new.start {
                 totals.copy(spare, spare + 1);
                 totals.copy(held, spare);
-            } else {
-                totals.copy(held, spare + 1);
+                later = spare + 1;
             }
-            kernels.merge.call(isa, &merge, bytemuck::cast_slice_mut(&mut totals.words));
+            let [earlier, later] = totals.states([spare, later]);
+            kernels.merge.call(isa, &Merge::run(earlier, later, old.start.abs_diff(new.start)), ());
         }
         Subtree {
             chunks: old.chunks + new.chunks,
@@ -214,48 +213,63 @@ pub(crate) struct Merged {
 
 impl Merged {
     /// Writes every result to a row-major output.
-    pub(crate) fn write(&self, output: &OutputMemory<'_>, mut part: OutputPart) {
-        let (Self { copy, count, isa }, _mode) = (self, DefaultFloatMode::enter());
-        let [totals, retries] = copy.totals.each_ref().map(|it| it.slot(copy.subtrees.len()));
-        let totals = Totals::new(totals, *count, &copy.params);
-        let retry = copy.table.retry.filter(|retry| retry.is_needed.call(*isa, totals, ()));
-        let tile = TileTotals { count: copy.results, totals, retried: retry.map(|_| retries) };
-        ResultWriter { table: copy.table, isa: *isa, output }.write_totals(
+    pub(crate) fn write(self, output: &OutputMemory<'_>, mut part: OutputPart) {
+        let (Self { mut copy, count, isa }, _mode) = (self, DefaultFloatMode::enter());
+        let [[own], [retried]] = copy.totals.each_mut().map(|it| it.states([copy.subtrees.len()]));
+        ResultWriter::new(copy.table, isa, output).write_totals(
             &mut part,
-            &tile,
+            &Totals::new(own, count, &copy.params),
             |some| [Places::line(some.start, Extent { len: some.len(), stride: 1 })].into_iter(),
+            &mut |faults, mender| {
+                mender.refold(faults, &|faults, take| {
+                    faults.for_each(&mut |at, _| take(at, retried.window(at, 1)))
+                })
+            },
         );
     }
 }
 
-/// Takes a call's totals in place of its results.
+/// Takes a call's totals in place of its results, and puts them in one slot.
 struct Collector<'a> {
     table: &'static OpTable,
     isa: Supported,
-    targets: Mutex<[&'a mut [u8]; 2]>,
+    slot: usize,
+    totals: Mutex<&'a mut [TotalSlots; 2]>,
+}
+
+impl Collector<'_> {
+    /// Runs `work` with the slot of the op's own totals, and that of its retry's.
+    fn with_slot(&self, work: impl FnOnce([StateArrays<'_>; 2])) {
+        let totals = &mut **self.totals.lock().unwrap_or_else(PoisonError::into_inner);
+        work(totals.each_mut().map(|it| it.states([self.slot])[0]));
+    }
 }
 
 impl Sink for Collector<'_> {
-    fn write(&self, plan: &Plan, part: &mut OutputPart, batch: &TileTotals<'_>) {
-        let [totals, retried] = &mut *self.targets.lock().unwrap_or_else(PoisonError::into_inner);
-        let (first, size, mut done) = (part.remaining().start, self.table.kernels.total_bytes, 0);
-        for Places { first: start, line: run, .. } in plan.places(first..first + batch.count) {
-            for step in 0..run.len {
-                let at = start.wrapping_add_signed(step as isize * run.stride);
-                let total = batch.totals.range(done, 1, size);
-                totals[at * size..][..size].copy_from_slice(total.bytes);
-                if let Some(retry) = self.table.retry {
-                    let size = retry.kernels.total_bytes;
-                    let target = &mut retried[at * size..][..size];
-                    // Whether its neighbours need a retry depends on the threads, and must not show.
-                    match batch.retried.filter(|_| retry.is_needed.call(self.isa, total, ())) {
-                        Some(source) => target.copy_from_slice(&source[done * size..][..size]),
-                        None => (retry.adopt)(total, target),
+    fn write(&self, plan: &Plan, part: &mut OutputPart, totals: &Totals<'_>, refold: Refold<'_>) {
+        let (&Self { table, isa, .. }, first, mut done) = (self, part.remaining().start, 0);
+        self.with_slot(|[own, retried]| {
+            for Places { first: start, line, .. } in plan.places(first..first + totals.len()) {
+                let together = if line.stride == 1 { line.len } else { 1 };
+                for step in (0..line.len).step_by(together) {
+                    let at = start.wrapping_add_signed(step as isize * line.stride);
+                    let some = &totals.range(done..done + together);
+                    own.skip(at).copy_from(some.states);
+                    if let Some(retry) = table.retry {
+                        (retry.adopt)(some, &retried.skip(at));
                     }
+                    done += together;
                 }
-                done += 1;
             }
+        });
+        let faults = Faults { finishing: &table.finishing, isa, totals, range: 0..totals.len() };
+        if faults.any() {
+            refold(faults, &mut |number, total| {
+                for place in plan.places(first + number..first + number + 1) {
+                    self.with_slot(|[_, retried]| retried.skip(place.first).copy_from(total));
+                }
+            });
         }
-        part.count_as_kept(batch.count);
+        part.count_as_kept(totals.len());
     }
 }

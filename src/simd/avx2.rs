@@ -175,6 +175,12 @@ impl<const FMA_ADDS: bool> Backend for Avx2<FMA_ADDS> {
 
 impl<const FMA_ADDS: bool> Shuffles for Avx2<FMA_ADDS> {
     type ForF16 = Avx2<true>;
+    type Round<X: Copy> = [X; 8];
+
+    #[inline(always)]
+    fn round_of<X: Copy>(each: X) -> [X; 8] {
+        [each; 8]
+    }
 
     shared_block_methods!(__m256i, _mm256);
 

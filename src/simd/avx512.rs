@@ -163,6 +163,12 @@ impl<const FMA_ADDS: bool> Backend for Avx512<FMA_ADDS> {
 
 impl<const FMA_ADDS: bool> Shuffles for Avx512<FMA_ADDS> {
     type ForF16 = Avx512<true>;
+    type Round<X: Copy> = [X; 4];
+
+    #[inline(always)]
+    fn round_of<X: Copy>(each: X) -> [X; 4] {
+        [each; 4]
+    }
 
     shared_block_methods!(__m512i, _mm512);
 

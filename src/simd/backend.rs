@@ -214,6 +214,12 @@ pub trait Shuffles: Backend {
     /// The same backend, or one that gives the same bits and is faster beside f16 conversions.
     type ForF16: Shuffles;
 
+    /// One `X` for each register in 256 bytes, which is the most that a long row's accumulators take.
+    type Round<X: Copy>: Copy + AsMut<[X]> + AsRef<[X]>;
+
+    /// `each` in all of them.
+    fn round_of<X: Copy>(each: X) -> Self::Round<X>;
+
     /// In each granule, the lower or the `upper` half of the lanes, each as the top of a wider lane.
     fn raise_halves(a: Self::Reg<u16>, upper: bool) -> Self::Reg<u32>;
 

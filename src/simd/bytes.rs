@@ -12,7 +12,7 @@ pub(super) fn check_range(start: usize, count: usize, len: usize) {
 /// A `P` at any address. `read_unaligned` would go through a copy on the stack, and a kernel has hundreds of
 /// loads, each of which the compiler would have to clean up.
 #[repr(C, packed)]
-struct Unaligned<P>(P);
+pub(super) struct Unaligned<P>(pub(super) P);
 
 /// The `P` at the start of `source`.
 #[inline(always)]

@@ -37,6 +37,7 @@ mod result;
 mod scalar;
 mod scratch;
 mod state;
+mod state_arrays;
 mod streams;
 mod supported;
 mod targets;
@@ -65,8 +66,11 @@ pub use position::Position;
 pub(crate) use result::HalfBits;
 pub use result::{IntoResult, ResultLanes};
 pub use scalar::Scalar;
-pub(crate) use scratch::{KEPT_SCRATCH_BYTES, with_scratch, with_spare, with_uninit_scratch};
+pub(crate) use scratch::{
+    KEPT_SCRATCH_BYTES, with_scratch, with_spare, with_uninit_scratch, with_zeroed,
+};
 pub use state::{Fields, Positions, Values};
+pub(crate) use state_arrays::{StateArrays, StateForm};
 pub use streams::{Arity, Parts};
 pub(crate) use streams::{Loaded, MAX_STREAMS, Streams, Walks, load_each};
 pub(crate) use supported::Supported;

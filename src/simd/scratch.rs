@@ -40,6 +40,14 @@ pub(crate) fn with_uninit_scratch<R>(
     })
 }
 
+/// Runs `work` on a `T` of zeros that is too large for the stack.
+#[inline]
+pub(crate) fn with_zeroed<T: bytemuck::Pod, R>(work: impl FnOnce(&mut T) -> R) -> R {
+    with_scratch(size_of::<T>(), |bytes| {
+        work(bytemuck::from_bytes_mut(&mut bytes[..size_of::<T>()]))
+    })
+}
+
 #[inline]
 fn with_lines<R>(bytes: usize, work: impl FnOnce(&mut CacheLines) -> R) -> R {
     let (mut small, mut large);

@@ -3,6 +3,8 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
+
 use crate::simd::{Entry, Kernel, Shuffles, Signature, Supported};
 
 /// The most slices in a batch.
@@ -57,7 +59,17 @@ impl Segments<'_> {
     }
 }
 
+/// Room for where each segment of a batch starts on the axis, and for its length.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Found {
+    pub(crate) starts: [usize; BATCH],
+    pub(crate) lens: [u32; BATCH],
+}
+
 /// The segments of a batch, class by class.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Sorted {
     starts: [usize; BATCH],
     places: [usize; BATCH],
@@ -69,11 +81,6 @@ pub(crate) struct Sorted {
 }
 
 impl Sorted {
-    pub(crate) fn new() -> Self {
-        let (starts, places, lens, order) = ([0; BATCH], [0; BATCH], [0; BATCH], [0; BATCH]);
-        Self { starts, places, lens, order, bounds: [0; CLASSES + 1] }
-    }
-
     /// The places of segments on the edge then count from where that starts.
     pub(crate) fn sort(
         &mut self,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::batch::BATCH;
+use super::batch::Found;
 use super::job::{SlicedJob, batches};
 use super::kernel::columns::ColumnSegmentsInput;
 use crate::engine::job::Reducing;
@@ -24,9 +24,8 @@ impl SlicedJob<'_> {
         part: &mut OutputPart,
         width: usize,
         plan: &mut Plan,
-        array: &mut [u8],
+        (array, Found { starts, lens }): (&mut [u8], &mut Found),
     ) {
-        let (mut starts, mut lens) = ([0; BATCH], [0; BATCH]);
         let data =
             self.reducing.operands[0].source.in_place().expect("ragged columns lie in place");
         let extents = [Extent::UNIT, self.sliced.axis.extent(0), Extent { len: width, stride: 1 }];
@@ -34,7 +33,7 @@ impl SlicedJob<'_> {
         let shortest = usize::from(output.has_if_empty());
         let needs_plan = |len: &u32| !(shortest..=COLUMN_SEGMENT_ROWS).contains(&(*len as usize));
         for slices in batches(part.rows()) {
-            let survey = self.find_segments(slices.clone(), 0, (&mut starts, &mut lens));
+            let survey = self.find_segments(slices.clone(), 0, (starts, lens));
             let has_plans = shortest > 0 || survey.longest > COLUMN_SEGMENT_ROWS;
             let (starts, lens) = (&starts[..slices.len()], &lens[..slices.len()]);
             for line in part.columns().step_by(width) {

@@ -94,7 +94,7 @@ impl<'a> SlicedJob<'a> {
 
     #[inline]
     pub(crate) fn writer<'o>(&self, output: &'o OutputMemory<'o>) -> ResultWriter<'o> {
-        ResultWriter { table: self.reducing.table, isa: self.reducing.isa, output }
+        ResultWriter::new(self.reducing.table, self.reducing.isa, output)
     }
 
     /// The index in the output's data of the result of a slice on a line.
@@ -129,11 +129,20 @@ impl<'a> SlicedJob<'a> {
             });
         } else {
             self.sliced.cut(plan, slice, range, lines);
-            Job::new(plan, self.reducing, &AtomicBool::new(false)).write_results(
-                &self.writer(output),
-                own,
-                spare,
-            );
+            self.write_by_plan(output, own, plan, spare);
         }
+    }
+
+    /// Writes all of `part` on this thread, by a plan that has been cut to its slice.
+    #[inline]
+    pub(crate) fn write_by_plan(
+        &self,
+        output: &OutputMemory<'_>,
+        part: OutputPart,
+        plan: &Plan,
+        spare: &mut [u8],
+    ) {
+        let settled = &AtomicBool::new(false);
+        Job::new(plan, self.reducing, settled).write_results(&self.writer(output), part, spare);
     }
 }

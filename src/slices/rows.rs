@@ -2,25 +2,25 @@
 
 use std::ops::Range;
 
-use arrayvec::ArrayVec;
+use bytemuck::{Pod, Zeroable};
 
-use super::batch::{BATCH, Class, Limits, Segments, Sorted};
+use super::batch::{BATCH, Class, Found, Limits, Segments, Sorted};
 use super::job::{SlicedJob, batches};
 use super::kernel::rows::{
     FoldSegments, MAX_SEGMENT_ROUNDS, MAX_SHORT_SEGMENT, RaggedInput, SPARE_TOTALS,
 };
 use super::kernel::segments::Survey;
 use super::stage::{Stretches, place_segments};
-use super::table::SegmentTotals;
+use crate::engine::kernel::finish::Totals;
 use crate::engine::kernel::input::KernelInput;
 use crate::engine::kernel::rows::RowsInput;
 use crate::engine::loader::Tiles;
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
-use crate::engine::output::slots::Slots;
 use crate::engine::output::store::Places;
 use crate::engine::plan::Plan;
-use crate::simd::{Entry, Extent, Tile, UNCACHED_BYTES, with_scratch};
+use crate::engine::results::ResultWriter;
+use crate::simd::{Entry, Extent, StateArrays, Tile, UNCACHED_BYTES, with_scratch, with_zeroed};
 
 impl SlicedJob<'_> {
     fn limits(&self) -> Limits {
@@ -49,10 +49,13 @@ impl SlicedJob<'_> {
     ) {
         let (limits, most) = (self.limits(), self.sliced.axis.len.saturating_mul(count));
         let room = if self.stages() { self.stage_room().min(most) } else { limits.short };
-        let totals_bytes = (count.min(BATCH) + SPARE_TOTALS) * self.kernels.total_bytes;
-        with_scratch(self.stage_bytes(room) + totals_bytes, |scratch| {
+        let form = self.kernels.totals;
+        let len = form.padded(count.min(BATCH) + SPARE_TOTALS);
+        with_scratch(self.stage_bytes(room) + len * form.bytes(), |scratch| {
             let (stage, totals) = scratch.split_at_mut(self.stage_bytes(room));
-            RaggedFolder { job: self, output, plan, limits, room, stage, totals }.write_all(parts);
+            let totals = StateArrays::new(totals, form, len);
+            let mut folder = RaggedFolder { job: self, output, plan, limits, room, stage, totals };
+            with_zeroed(|batch| parts.for_each(|mut part| folder.write(&mut part, batch)));
         });
     }
 }
@@ -65,16 +68,16 @@ struct RaggedFolder<'a> {
     /// The elements that `stage` takes.
     room: usize,
     stage: &'a mut [u8],
-    totals: &'a mut [u8],
+    totals: StateArrays<'a>,
 }
 
-/// Which results some segments stand for.
-#[derive(Clone)]
-struct SegmentResults<'a> {
-    line: usize,
-    slices: Range<usize>,
-    /// Each segment's slice, counted from the first. With `None`, they are all the slices, in order.
-    order: Option<&'a [u16]>,
+/// The lists that one batch is worked out in.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct BatchRoom {
+    found: Found,
+    places: [usize; BATCH],
+    sorted: Sorted,
 }
 
 /// Consecutive slices, ready to be folded on any line.
@@ -87,22 +90,11 @@ struct Batch<'a> {
 }
 
 impl RaggedFolder<'_> {
-    /// It is never inlined, or each branch of `with_scratch` would keep room for a batch on the stack.
-    #[inline(never)]
-    fn write_all(&mut self, parts: &mut dyn Iterator<Item = OutputPart>) {
-        let mut sorted = None;
-        for mut part in parts {
-            self.write(&mut part, &mut sorted);
-        }
-    }
-
-    fn write(&mut self, part: &mut OutputPart, sorted: &mut Option<Sorted>) {
-        let (mut starts, mut lens, mut places) = ([0; BATCH], [0; BATCH], None);
+    fn write(&mut self, part: &mut OutputPart, room: &mut BatchRoom) {
+        let BatchRoom { found: Found { starts, lens }, places, sorted } = room;
         for slices in batches(part.rows()) {
-            let survey =
-                self.job.find_segments(slices.clone(), self.limits.edge, (&mut starts, &mut lens));
-            let segments =
-                Segments { starts: &starts, places: &starts, lens: &lens }.range(0..slices.len());
+            let survey = self.job.find_segments(slices.clone(), self.limits.edge, (starts, lens));
+            let segments = Segments { starts, places: starts, lens }.range(0..slices.len());
             if !self.job.stages() {
                 self.write_batch(
                     part,
@@ -112,7 +104,7 @@ impl RaggedFolder<'_> {
                 continue;
             }
             let (mut done, mut stretches) = (0, Stretches::new());
-            let (places, limits) = (places.get_or_insert([0; BATCH]), [self.room, self.limits.row]);
+            let limits = [self.room, self.limits.row];
             while done < slices.len() {
                 let Segments { starts, lens, .. } = segments.range(done..slices.len());
                 let count = place_segments((starts, lens), limits, places, &mut stretches);
@@ -128,16 +120,10 @@ impl RaggedFolder<'_> {
         }
     }
 
-    fn write_batch(
-        &mut self,
-        part: &mut OutputPart,
-        batch: &Batch<'_>,
-        sorted: &mut Option<Sorted>,
-    ) {
+    fn write_batch(&mut self, part: &mut OutputPart, batch: &Batch<'_>, sorted: &mut Sorted) {
         let (job, Limits { short, edge, .. }) = (self.job, self.limits);
-        let (reach, size) = (batch.survey.longest.min(short), job.kernels.total_bytes);
+        let (reach, totals) = (batch.survey.longest.min(short), self.totals);
         let sorted = (batch.survey.longest > short || batch.survey.reaches_edge).then(|| {
-            let sorted = sorted.get_or_insert_with(Sorted::new);
             sorted.sort(job.reducing.isa, batch.segments, &self.limits, batch.survey.reaches_edge);
             &*sorted
         });
@@ -147,10 +133,7 @@ impl RaggedFolder<'_> {
             None if class == Class::Short => 0..segments.lens.len(),
             None => 0..0,
         };
-        let fold = |kernel: &Entry<FoldSegments>,
-                    tiles: &[Tile<'_>],
-                    range: Range<usize>,
-                    totals: &mut [u8]| {
+        let fold = |kernel: &Entry<FoldSegments>, tiles: &[Tile<'_>], range: Range<usize>| {
             if !range.is_empty() {
                 let Segments { places, lens, .. } = segments.range(range.clone());
                 let input = RaggedInput {
@@ -159,7 +142,7 @@ impl RaggedFolder<'_> {
                     lens,
                     reach,
                 };
-                kernel.call(job.reducing.isa, &input, &mut totals[range.start * size..]);
+                kernel.call(job.reducing.isa, &input, &totals.skip(range.start));
             }
         };
 
@@ -179,29 +162,24 @@ impl RaggedFolder<'_> {
                 None => job.add_line(first, &mut tiles),
             }
             if let Some(kernel) = &job.table.long {
-                fold(kernel, &tiles, class(Class::Long), self.totals);
+                fold(kernel, &tiles, class(Class::Long));
             }
             for row in class(Class::Row) {
                 let (place, len) = (segments.places[row], segments.lens[row] as usize);
                 let tiles: Tiles<'_> = tiles.iter().map(|tile| tile.window(place, len)).collect();
                 let operands = &KernelInput { tiles: &tiles, params: job.reducing.params };
                 let input = RowsInput { prefetches, ..RowsInput::new(operands) };
-                job.kernels.rows.call(job.reducing.isa, &input, &mut self.totals[row * size..]);
+                job.kernels.rows.call(job.reducing.isa, &input, &totals.skip(row));
             }
-            fold(&job.table.short, &tiles, class(Class::Short), self.totals);
+            fold(&job.table.short, &tiles, class(Class::Short));
             drop(tiles);
             if !class(Class::Edge).is_empty() {
                 let (mut tiles, end) = (Tiles::new(), edge..job.sliced.axis.len);
                 job.add_staged(first, std::slice::from_ref(&end), self.stage, &mut tiles);
-                fold(&job.table.short, &tiles, class(Class::Edge), self.totals);
+                fold(&job.table.short, &tiles, class(Class::Edge));
             }
             let order = sorted.map(|sorted| &sorted.order[..segments.lens.len()]);
-            self.finish(
-                part,
-                &SegmentResults { line, slices: batch.slices.clone(), order },
-                segments,
-                0,
-            );
+            self.finish(part, (line, &batch.slices), segments, order);
         }
 
         for &number in sorted.map_or(&[][..], |sorted| &sorted.order[sorted.class(Class::Planned)])
@@ -211,67 +189,37 @@ impl RaggedFolder<'_> {
         }
     }
 
-    /// Finishes and writes some segments. If any needs a retry, it returns false, and all are still unwritten.
-    fn write_totals(
-        &self,
-        part: &mut OutputPart,
-        to: &SegmentResults<'_>,
-        totals: &SegmentTotals<'_>,
-    ) -> bool {
-        let (&Self { job, output, .. }, count) = (self, totals.lens.len());
-        assert!(part.holds(&to.slices, &(to.line..to.line + 1)));
-        let mut empties = ArrayVec::<bool, BATCH>::new();
-        if output.has_if_empty() {
-            let (size, is_vacant) = (job.kernels.total_bytes, job.reducing.table.is_vacant);
-            let segments = totals.lens.iter().zip(totals.bytes.chunks_exact(size));
-            empties.extend(
-                segments.map(|(&len, total)| (len == 0) | is_vacant.is_some_and(|it| it(total))),
-            );
-        }
-        let line = Extent { len: to.slices.len(), stride: job.sliced.output_stride };
-        let places =
-            Places { order: to.order, ..Places::line(job.place(to.slices.start, to.line), line) };
-        let finish = |slots: &mut Slots| {
-            if job.table.finish.call(job.reducing.isa, totals, slots) { 0 } else { count }
-        };
-        output.write(part, (count, &empties), [places].into_iter(), finish) > 0
-    }
-
-    /// Writes the results of `segments`, whose totals are those from number `at` on. A segment that needs a
-    /// retry is found by halving, and is done again by a plan.
+    /// Writes the results of `segments` on a line. Each one's slice is counted from the first of `slices`, by
+    /// `order` or else by its own number. One that needs a retry is done again by a plan.
     fn finish(
         &mut self,
         part: &mut OutputPart,
-        to: &SegmentResults<'_>,
-        segments: Segments<'_>,
-        at: usize,
+        (line, slices): (usize, &Range<usize>),
+        Segments { starts, lens, .. }: Segments<'_>,
+        order: Option<&[u16]>,
     ) {
-        let (job, Segments { starts, lens, .. }, count) = (self.job, segments, segments.lens.len());
-        let bytes = &self.totals[at * job.kernels.total_bytes..][..count * job.kernels.total_bytes];
-        if self.write_totals(
-            part,
-            to,
-            &SegmentTotals { bytes, starts, lens, params: job.reducing.params },
-        ) {
-            return;
-        }
-        let first = to.slices.start;
-        if count == 1 {
-            let slice = first + to.order.map_or(0, |order| order[0].into());
-            return job.write_slice(
-                self.output,
-                part,
-                self.plan,
-                (slice, Some(to.line..to.line + 1)),
-                self.stage,
-            );
-        }
-        for half in [0..count / 2, count / 2..count] {
-            let to = match to.order {
-                Some(order) => SegmentResults { order: Some(&order[half.clone()]), ..to.clone() },
-                None => SegmentResults { slices: first + half.start..first + half.end, ..*to },
-            };
-            self.finish(part, &to, segments.range(half.clone()), at + half.start);
-        }
+        let (job, states) = (self.job, self.totals.window(0, lens.len()));
+        assert!(part.holds(slices, &(line..line + 1)));
+        let totals =
+            Totals { ragged: Some((starts, lens)), ..Totals::new(states, 0, job.reducing.params) };
+        let places = |some: Range<usize>| {
+            let (first, len) =
+                if order.is_some() { (0, slices.len()) } else { (some.start, some.len()) };
+            let run = Extent { len, stride: job.sliced.output_stride };
+            let order = order.map(|order| &order[some]);
+            [Places { order, ..Places::line(job.place(slices.start + first, line), run) }]
+                .into_iter()
+        };
+        let writer = ResultWriter { finishing: &job.table.finishing, ..job.writer(self.output) };
+        writer.write_totals(part, &totals, places, &mut |faults, mender| {
+            faults.for_each(&mut |at, _| {
+                let slice = slices.start + order.map_or(at, |order| order[at].into());
+                job.sliced.cut(self.plan, slice, job.range(slice), Some(line..line + 1));
+                self.plan.axes.output_first = 0;
+                mender.rerun(at, |output, part| {
+                    job.write_by_plan(output, part, self.plan, self.stage)
+                });
+            })
+        });
     }
 }

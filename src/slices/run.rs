@@ -10,7 +10,7 @@ use crate::engine::job::Job;
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
 use crate::engine::sizes::Sizes;
-use crate::simd::{DefaultFloatMode, KEPT_SCRATCH_BYTES, with_scratch};
+use crate::simd::{DefaultFloatMode, KEPT_SCRATCH_BYTES, with_scratch, with_zeroed};
 
 /// Every slice of a *panel* of lines is reduced before the next panel is read. It stays in the
 /// second-level cache if it can, but has enough lines to spread the cost of starting each slice.
@@ -68,8 +68,10 @@ impl SlicedJob<'_> {
             SliceLoop::RaggedRows => self.write_rows(output, plan, count, panels),
             SliceLoop::RaggedColumns { width } => {
                 with_scratch(self.kernels.arrays_bytes(width), |array| {
-                    panels.for_each(|mut part| {
-                        self.write_columns(output, &mut part, width, plan, array)
+                    with_zeroed(|found| {
+                        panels.for_each(|mut part| {
+                            self.write_columns(output, &mut part, width, plan, (array, found))
+                        })
                     });
                 })
             }

@@ -1,53 +1,31 @@
 //! What `reduce_slices` needs of an op and an element type, beyond their [`OpTable`](crate::engine::table::OpTable). It
 //! is a table of its own, so that other calls do not compile it.
 
-use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use super::kernel::columns::{ColumnSegments, FoldColumnSegments};
 use super::kernel::rows::{FoldSegments, LongSegments, ShortSegments};
 use crate::array::{Convert, Element};
-use crate::engine::kernel::finish::Finisher;
+use crate::engine::kernel::finish::{Finisher, Finishing};
 use crate::engine::kernel::kernel_output::InlineFinish;
-use crate::engine::kernel::state::States;
 use crate::engine::output::slots::Slots;
 use crate::engine::precompiled::precompiled;
 use crate::engine::table::{Shared, StoredFor, TableOf};
 use crate::op::declaration::Declaration;
 use crate::op::fold::{Fold, Folding};
 use crate::op::params::Params;
-use crate::simd::{Entry, Isa, Kernel, Scalar, Shuffles, Signature};
+use crate::simd::{Entry, Isa, Scalar};
 
 pub(crate) struct SliceTable {
     pub(crate) short: Entry<FoldSegments>,
     /// A fold with multiply-adds has none: a call of the kernel for rows costs little beside its work.
     pub(crate) long: Option<Entry<FoldSegments>>,
-    pub(crate) finish: Entry<FinishSegments>,
+    pub(crate) finishing: Finishing,
     /// Only the ops that pooling mostly uses have it: those that finish inline, and have no positions.
     pub(crate) columns: Option<Entry<FoldColumnSegments>>,
     /// Fills the slots with the result of an empty slice.
     pub(crate) empty: fn(&Params, &mut Slots),
-}
-
-/// A total for each of some segments.
-#[derive(Clone, Copy)]
-pub(crate) struct SegmentTotals<'a> {
-    pub(crate) bytes: &'a [u8],
-    /// Where each starts on the axis.
-    pub(crate) starts: &'a [usize],
-    pub(crate) lens: &'a [u32],
-    pub(crate) params: &'a Params,
-}
-
-/// The signature that initialises all of its output with the results of segments, and tells whether any
-/// needs a retry.
-pub(crate) struct FinishSegments;
-
-impl Signature for FinishSegments {
-    type Input<'a> = &'a SegmentTotals<'a>;
-    type Output<'a> = &'a mut Slots;
-    type Result = bool;
 }
 
 pub(crate) struct SliceTableOf<O, T>(PhantomData<(O, T)>);
@@ -76,7 +54,7 @@ impl<O: Declaration<T>, T: Element> SliceTableOf<O, T> {
     const COMPILED: SliceTable = SliceTable {
         short: Self::SHORT,
         long: Self::LONG,
-        finish: Entry::new::<Self>(),
+        finishing: Finisher::<O, T, true>::FINISHING,
         columns: Self::COLUMNS,
         empty: Self::empty,
     };
@@ -86,35 +64,6 @@ impl<O: Declaration<T>, T: Element> SliceTableOf<O, T> {
         let identity = <O::Fold as Fold<O::Total>>::identity::<Scalar>();
         let result = O::IF_ALL_MASKED.unwrap_or_else(|| O::finish(identity, 0u8.convert(), params));
         slots.of().fill(MaybeUninit::new(result));
-    }
-}
-
-impl<O: Declaration<T>, T: Element> Kernel<FinishSegments> for SliceTableOf<O, T> {
-    #[inline(always)]
-    fn run<S: Shuffles>(totals: &SegmentTotals<'_>, results: &mut Slots) -> bool {
-        let results = results.of::<O::Output>();
-        let (params, mut needs_retry) = (*totals.params, false);
-        let segments =
-            Finisher::<O, T>::each(totals.bytes).zip(totals.starts.iter().zip(totals.lens));
-        assert!(segments.len() >= results.len());
-        for (result, (total, (&start, &len))) in results.iter_mut().zip(segments) {
-            // An op with a result for no elements may divide by the count. A signed one converts faster.
-            let (is_empty, least) = (len == 0, O::IF_ALL_MASKED.is_some().into());
-            let count = (len.max(least) as i32).convert();
-            let total = States::<O::Fold, Scalar, O::Total>::reposition(
-                total,
-                1,
-                if is_empty { 0 } else { start },
-            );
-            let finished = O::finish(total, count, &params);
-            needs_retry |= !is_empty & O::needs_retry(total, count, &params);
-            result.write(select_unpredictable(
-                is_empty,
-                O::IF_ALL_MASKED.unwrap_or(finished),
-                finished,
-            ));
-        }
-        needs_retry
     }
 }
 

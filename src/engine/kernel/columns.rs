@@ -10,12 +10,13 @@ use super::input::KernelInput;
 use super::kernel_output::{Ending, FoldTile, KernelOutput, Writer};
 use super::long_pass::{rest_of_pass, unrolls};
 use super::order::{PASS_ROUNDS, PASS_ROWS};
-use super::state_arrays::StateArrays;
+use super::state::States;
 use crate::array::{Stored, kind};
 use crate::op::fold::{Fold, State};
 use crate::op::params::Params;
 use crate::simd::{
-    AHEAD_BYTES, Arity, Fields, Kernel, Lane, Position, Scalar, Shuffles, Simd, hot_loop, load_each,
+    AHEAD_BYTES, Arity, Fields, Kernel, Lane, Position, Scalar, Shuffles, Simd, StateArrays,
+    hot_loop, load_each,
 };
 
 /// How many vectors of columns are folded side by side.
@@ -67,15 +68,15 @@ impl<E: Ending> Columns<E> {
         is_streamed: bool,
         (output, arrays): (KernelOutput<'_, E::Output>, &mut [u8]),
     ) -> bool {
+        let form = States::<E::Fold, S, E::Lane>::FORM;
         let (output, arrays, writes) = match output {
             KernelOutput::Totals(totals, _) if E::PARTIALS_ARE_TOTALS => {
-                (KernelOutput::Results(&mut []), totals, false)
+                (KernelOutput::Results(&mut []), totals.of(form), false)
             }
-            output => (output, arrays, true),
+            output => (output, StateArrays::filling(arrays, form), true),
         };
         let (items, rows, width) = (exact.items(), exact.rows(), exact.columns());
-        let (mut arrays, mut writer) =
-            (StateArrays::new::<E::Fold>(arrays), Writer::<E>::new(output, rows, &params));
+        let mut writer = Writer::<E>::new(output, rows, &params);
         let (lanes, together) = (S::lanes::<E::Lane>(), WRITTEN_BYTES / E::Lane::SIZE);
         // The lanes that padding fills hold nonsense, which the next item or nothing overwrites.
         let padded = if lanes == 1 { exact } else { exact.padded(width.next_multiple_of(lanes)) };
@@ -89,7 +90,7 @@ impl<E: Ending> Columns<E> {
             let count = segment.min(width - start);
             Passes::<E::Fold, E::Stored, E::Lane>::fold::<S>(
                 lines.window(start, segment.min(lines.columns() - start)),
-                arrays.window::<E::Fold>(held, count.next_multiple_of(lanes)),
+                arrays.window(held, count.next_multiple_of(lanes)),
                 &params,
                 is_streamed,
             );
@@ -97,8 +98,11 @@ impl<E: Ending> Columns<E> {
             if start == width {
                 (item, start) = (item + 1, 0);
             }
-            if writes && (held >= together || item == items) {
-                writer.write_arrays::<S>(&mut arrays, held);
+            if const { E::INLINE_FINISH || !E::PARTIALS_ARE_TOTALS }
+                && writes
+                && (held >= together || item == items)
+            {
+                writer.write_arrays::<S>(arrays, held);
                 held = 0;
             }
         }
@@ -135,7 +139,7 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
     #[inline(always)]
     fn fold<S: Simd>(
         lines: FoldStreams<'_, F, T>,
-        mut arrays: StateArrays<'_, L>,
+        arrays: StateArrays<'_>,
         params: &Params,
         is_streamed: bool,
     ) {
@@ -168,10 +172,10 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
                 && count == Self::ROWS
             {
                 let lines = lines.some_rows(first, Self::ROWS, apart);
-                Self::fold_pass::<S>(&Pass { lines, params, at, is_first, ahead }, &mut arrays);
+                Self::fold_pass::<S>(&Pass { lines, params, at, is_first, ahead }, arrays);
             } else {
                 let lines = lines.some_rows(first, count, apart);
-                Self::fold_pass::<S>(&Pass { lines, params, at, is_first, ahead }, &mut arrays);
+                Self::fold_pass::<S>(&Pass { lines, params, at, is_first, ahead }, arrays);
             }
             at = at.advanced(Self::ROWS);
         }
@@ -181,7 +185,7 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
     #[inline(always)]
     fn fold_small<S: Simd>(
         lines: FoldStreams<'_, F, T>,
-        mut arrays: StateArrays<'_, L>,
+        mut arrays: StateArrays<'_>,
         params: &Params,
     ) {
         let size = lines.rows() * lines.columns().min(lines.row_stride() as usize);
@@ -202,12 +206,12 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
                 state = if Self::AFRESH && !is_first { F::merge::<S>(state, later) } else { later };
                 (at, is_first) = (at.advanced(Self::ROWS), false);
             }
-            arrays.take::<F>(S::lanes::<L>()).store::<F, S>(0, state);
+            States::<F, S, L>::store(state, &arrays.take(S::lanes::<L>()), 0);
         }
     }
 
     #[inline(always)]
-    fn fold_pass<S: Simd>(pass: &Pass<'_, '_, F, S, T, L>, arrays: &mut StateArrays<'_, L>) {
+    fn fold_pass<S: Simd>(pass: &Pass<'_, '_, F, S, T, L>, arrays: StateArrays<'_>) {
         let mut column = if const { Self::IS_SMALL && !S::IS_FALLBACK } {
             Self::fold_strips::<S, ACCUMULATORS>(pass, arrays, 0)
         } else if const { unrolls::<F, S>() } {
@@ -216,8 +220,8 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
             0
         };
         column = Self::fold_strips::<S, 1>(pass, arrays, column);
-        if S::BYTES > 0 && column < pass.lines.columns() {
-            Self::fold_edge::<S>(pass, arrays.window::<F>(column, S::lanes::<L>()), column);
+        if const { S::BYTES > 0 } && column < pass.lines.columns() {
+            Self::fold_edge::<S>(pass, arrays.window(column, S::lanes::<L>()), column);
         }
     }
 
@@ -225,16 +229,16 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
     #[inline(always)]
     fn fold_strips<S: Simd, const COUNT: usize>(
         pass: &Pass<'_, '_, F, S, T, L>,
-        arrays: &mut StateArrays<'_, L>,
+        arrays: StateArrays<'_>,
         mut column: usize,
     ) -> usize {
         let strip = COUNT * S::lanes::<L>();
-        let mut rest = arrays.window::<F>(column, arrays.len() - column);
+        let mut rest = arrays.skip(column);
         for window in pass.lines.strips(column, strip) {
             if let Some(ahead) = pass.ahead {
                 pass.lines.prefetch(ahead + (Self::ROWS * column) as isize, Self::ROWS * strip);
             }
-            Self::fold_strip::<S, COUNT>(pass, rest.take::<F>(strip), &window);
+            Self::fold_strip::<S, COUNT>(pass, rest.take(strip), &window);
             column += strip;
             if const { COUNT > 1 || !Self::IS_SMALL || S::IS_FALLBACK } {
                 hot_loop();
@@ -305,16 +309,17 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
     #[inline(always)]
     fn fold_strip<S: Simd, const COUNT: usize>(
         pass: &Pass<'_, '_, F, S, T, L>,
-        mut partials: StateArrays<'_, L>,
+        partials: StateArrays<'_>,
         window: &FoldStreams<'_, F, T>,
     ) {
         S::frame(
             #[inline(always)]
             move || {
                 let mut states = [F::identity::<S>(); COUNT];
-                if !Self::AFRESH && !pass.is_first {
+                let partials = partials.of(States::<F, S, L>::FORM);
+                if const { !Self::AFRESH } && !pass.is_first {
                     for (index, state) in states.iter_mut().enumerate() {
-                        *state = partials.load::<F, S>(index * S::lanes::<L>());
+                        *state = States::<F, S, L>::load(&partials, index * S::lanes::<L>());
                     }
                 }
                 for (index, state) in states.iter_mut().enumerate() {
@@ -340,14 +345,16 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
                         }
                     }
                 }
-                if Self::AFRESH && !pass.is_first {
+                if const { Self::AFRESH } && !pass.is_first {
                     for (index, state) in states.iter_mut().enumerate() {
-                        *state =
-                            F::merge::<S>(partials.load::<F, S>(index * S::lanes::<L>()), *state);
+                        *state = F::merge::<S>(
+                            States::<F, S, L>::load(&partials, index * S::lanes::<L>()),
+                            *state,
+                        );
                     }
                 }
                 for (index, state) in states.into_iter().enumerate() {
-                    partials.store::<F, S>(index * S::lanes::<L>(), state);
+                    States::<F, S, L>::store(state, &partials, index * S::lanes::<L>());
                 }
             },
         )
@@ -357,15 +364,19 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
     #[inline(always)]
     fn fold_edge<S: Simd>(
         pass: &Pass<'_, '_, F, S, T, L>,
-        mut partials: StateArrays<'_, L>,
+        partials: StateArrays<'_>,
         column: usize,
     ) {
         S::frame(
             #[inline(always)]
             move || {
+                let partials = partials.of(States::<F, S, L>::FORM);
                 let continues = !Self::AFRESH && !pass.is_first;
-                let mut state =
-                    if continues { partials.load::<F, S>(0) } else { F::identity::<S>() };
+                let mut state = if continues {
+                    States::<F, S, L>::load(&partials, 0)
+                } else {
+                    F::identity::<S>()
+                };
                 let mut at = pass.at;
                 for row in 0..pass.lines.rows() {
                     let elements: Elements<F, S, L> =
@@ -379,10 +390,10 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
                     };
                     at = at.advanced(1);
                 }
-                if Self::AFRESH && !pass.is_first {
-                    state = F::merge::<S>(partials.load::<F, S>(0), state);
+                if const { Self::AFRESH } && !pass.is_first {
+                    state = F::merge::<S>(States::<F, S, L>::load(&partials, 0), state);
                 }
-                partials.store::<F, S>(0, state);
+                States::<F, S, L>::store(state, &partials, 0);
             },
         )
     }

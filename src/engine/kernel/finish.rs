@@ -1,82 +1,167 @@
 //! The last step, from totals to results, and the questions that come before it.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use super::state::States;
 use crate::array::{Convert, Element};
 use crate::engine::output::slots::Slots;
 use crate::op::declaration::{Declaration, Total};
 use crate::op::params::Params;
-use crate::simd::{Kernel, Scalar, Shuffles, Signature};
+use crate::simd::{Entry, Kernel, Scalar, Shuffles, Signature, StateArrays};
 
 /// Totals, with what `finish` takes besides.
 #[derive(Clone, Copy)]
 pub(crate) struct Totals<'a> {
-    pub(crate) bytes: &'a [u8],
-    /// The elements in each.
+    pub(crate) states: StateArrays<'a>,
+    /// The elements in each, and what their positions count from.
     pub(crate) count: usize,
-    /// What their positions count from.
     pub(crate) first_position: usize,
+    /// *Ragged* totals have a first position and a count of their own, in place of those.
+    pub(crate) ragged: Option<(&'a [usize], &'a [u32])>,
     pub(crate) params: &'a Params,
 }
 
 impl<'a> Totals<'a> {
     /// Totals whose positions count from 0.
     #[inline]
-    pub(crate) fn new(bytes: &'a [u8], count: usize, params: &'a Params) -> Self {
-        Self { bytes, count, first_position: 0, params }
+    pub(crate) fn new(states: StateArrays<'a>, count: usize, params: &'a Params) -> Self {
+        Self { states, count, first_position: 0, ragged: None, params }
     }
 
-    /// `count` totals of `size` bytes each, from number `first` on.
-    pub(crate) fn range(self, first: usize, count: usize, size: usize) -> Self {
-        Self { bytes: &self.bytes[first * size..][..count * size], ..self }
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.states.len()
+    }
+
+    #[inline]
+    pub(crate) fn range(&self, some: Range<usize>) -> Self {
+        let ragged = self.ragged.map(|(starts, lens)| (&starts[some.clone()], &lens[some.clone()]));
+        Self { states: self.states.window(some.start, some.len()), ragged, ..*self }
     }
 }
 
-/// The signature that initialises all of its output with the results of the leading totals.
-pub(crate) struct Finish;
-
-impl Signature for Finish {
-    type Input<'a> = Totals<'a>;
-    type Output<'a> = &'a mut Slots;
-    type Result = ();
+/// Whether a total needs a retry.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fault {
+    None,
+    /// It is right after all if its elements have moderate sizes.
+    UnlessModerate,
+    Certain,
 }
 
-/// The signature that tells whether any total needs a retry.
-pub(crate) struct Inspect;
+/// The signature that initialises all of its output from the leading totals, and tells whether any of those
+/// needs a retry.
+pub(crate) struct Finish<Room: ?Sized>(PhantomData<Room>);
 
-impl Signature for Inspect {
-    type Input<'a> = Totals<'a>;
-    type Output<'a> = ();
+impl<Room: ?Sized + 'static> Signature for Finish<Room> {
+    type Input<'a> = &'a Totals<'a>;
+    type Output<'a> = &'a mut Room;
     type Result = bool;
 }
 
-/// Op `O`'s functions of a total, over buffers of them.
-pub(crate) struct Finisher<O, T>(PhantomData<(O, T)>);
+/// An op's kernels that read totals: either ragged ones, or any others.
+pub(crate) struct Finishing {
+    pub(crate) results: Entry<Finish<Slots>>,
+    /// Only an op with a retry has it.
+    pub(crate) faults: Option<Entry<Finish<[Fault]>>>,
+}
+
+/// Op `O`'s functions of a total, over arrays of them.
+pub(crate) struct Finisher<O, T, const RAGGED: bool = false>(PhantomData<(O, T)>);
+
+type TotalsOf<O, T> = States<<O as Declaration<T>>::Fold, Scalar, <O as Declaration<T>>::Total>;
+
+impl<O: Declaration<T>, T: Element, const RAGGED: bool> Finisher<O, T, RAGGED> {
+    pub(crate) const FINISHING: Finishing = Finishing {
+        results: Entry::new::<Self>(),
+        faults: if O::RETRIES { Some(Entry::new::<Self>()) } else { None },
+    };
+
+    /// Fills `output` with what `make` makes of each total, its count and whether it is an empty segment's.
+    /// The compiler vectorises this loop, since it has no early exit.
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop, reason = "one index lets the compiler drop every check")]
+    fn each<Out>(
+        totals: &Totals<'_>,
+        output: &mut [Out],
+        make: impl Fn(Total<O, T>, O::Total, bool, &Params) -> Out,
+    ) -> bool {
+        let (len, params, mut needs_retry) = (output.len(), *totals.params, false);
+        let states = &totals.states.of(TotalsOf::<O, T>::FORM).window(0, len);
+        let ragged = RAGGED.then(|| totals.ragged.expect("each total has a count"));
+        let ragged = ragged.map(|(starts, lens)| (&starts[..len], &lens[..len]));
+        let shared = (totals.count.convert(), totals.first_position, false);
+        for at in 0..len {
+            let (count, first_position, is_empty) = match ragged {
+                // An op with a result for no elements may divide by the count. A signed one converts faster.
+                Some((starts, lens)) if RAGGED => {
+                    let (is_empty, least) = (lens[at] == 0, O::IF_ALL_MASKED.is_some().into());
+                    let start = select_unpredictable(is_empty, 0, starts[at]);
+                    ((lens[at].max(least) as i32).convert(), start, is_empty)
+                }
+                _ => shared,
+            };
+            let total = TotalsOf::<O, T>::load(states, at);
+            let total = TotalsOf::<O, T>::reposition(total, 1, first_position);
+            output[at] = make(total, count, is_empty, &params);
+            needs_retry |= !is_empty & O::needs_retry(total, count, &params);
+        }
+        needs_retry
+    }
+}
+
+impl<O: Declaration<T>, T: Element, const RAGGED: bool> Kernel<Finish<Slots>>
+    for Finisher<O, T, RAGGED>
+{
+    #[inline(always)]
+    fn run<S: Shuffles>(totals: &Totals<'_>, results: &mut Slots) -> bool {
+        Self::each(
+            totals,
+            results.of(),
+            #[inline(always)]
+            |total, count, is_empty, params| {
+                let result = O::finish(total, count, params);
+                let if_empty = O::IF_ALL_MASKED.unwrap_or(result);
+                MaybeUninit::new(select_unpredictable(is_empty, if_empty, result))
+            },
+        )
+    }
+}
+
+impl<O: Declaration<T>, T: Element, const RAGGED: bool> Kernel<Finish<[Fault]>>
+    for Finisher<O, T, RAGGED>
+{
+    #[inline(always)]
+    fn run<S: Shuffles>(totals: &Totals<'_>, faults: &mut [Fault]) -> bool {
+        Self::each(
+            totals,
+            faults,
+            #[inline(always)]
+            |total, count, is_empty, params| match !is_empty & O::needs_retry(total, count, params)
+            {
+                false => Fault::None,
+                true if O::stands_if_moderate(total, count, params) => Fault::UnlessModerate,
+                true => Fault::Certain,
+            },
+        )
+    }
+}
 
 impl<O: Declaration<T>, T: Element> Finisher<O, T> {
     #[inline(always)]
-    pub(crate) fn each(bytes: &[u8]) -> impl ExactSizeIterator<Item = Total<O, T>> {
-        let size = States::<O::Fold, Scalar, O::Total>::REGISTERS;
-        bytemuck::cast_slice(bytes)
-            .chunks_exact(size)
-            .map(States::<O::Fold, Scalar, O::Total>::read)
-    }
-
-    #[inline(always)]
-    pub(crate) fn first(bytes: &[u8]) -> Total<O, T> {
-        States::<O::Fold, Scalar, O::Total>::read(bytemuck::cast_slice(bytes))
+    pub(crate) fn total(states: &StateArrays<'_>, at: usize) -> Total<O, T> {
+        TotalsOf::<O, T>::load(&states.of(TotalsOf::<O, T>::FORM), at)
     }
 
     /// Writes the result of the first total, and tells on which side it overflows, if it does.
-    pub(crate) fn finish_first(
-        Totals { bytes, count, params, .. }: Totals<'_>,
-        slot: &mut Slots,
-    ) -> Ordering {
-        let (total, count) = (Self::first(bytes), count.convert());
-        slot.of()[0].write(O::finish(total, count, params));
-        O::excess(total, count, params)
+    pub(crate) fn finish_first(totals: &Totals<'_>, slot: &mut Slots) -> Ordering {
+        let (total, count) = (Self::total(&totals.states, 0), totals.count.convert());
+        slot.of()[0].write(O::finish(total, count, totals.params));
+        O::excess(total, count, totals.params)
     }
 
     /// Writes the result for an axis of length 0, which the op must have.
@@ -84,50 +169,30 @@ impl<O: Declaration<T>, T: Element> Finisher<O, T> {
         slot.of()[0].write(O::EMPTY.expect("the op declares `empty`"));
     }
 
-    pub(crate) fn first_is_vacant(bytes: &[u8]) -> bool {
-        O::is_vacant(Self::first(bytes))
-    }
-
-    pub(crate) fn all_are_settled(Totals { bytes, count, params, .. }: Totals<'_>) -> bool {
-        Self::each(bytes).all(|total| O::is_settled(total, count.convert(), params))
-    }
-
-    pub(crate) fn first_to_retry(
-        Totals { bytes, count, params, .. }: Totals<'_>,
-        target: &mut [u8],
-    ) {
-        let total = O::to_retry(Self::first(bytes), count.convert(), params);
-        Finisher::<O::Retry, T>::write_first(total, target);
-    }
-
-    fn write_first(total: Total<O, T>, bytes: &mut [u8]) {
-        States::<O::Fold, Scalar, O::Total>::write(total, bytemuck::cast_slice_mut(bytes));
-    }
-}
-
-impl<O: Declaration<T>, T: Element> Kernel<Finish> for Finisher<O, T> {
-    #[inline(always)]
-    fn run<S: Shuffles>(totals: Totals<'_>, results: &mut Slots) {
-        let results = results.of::<O::Output>();
-        let (each, count, params) =
-            (Self::each(totals.bytes), totals.count.convert(), *totals.params);
-        assert!(each.len() >= results.len());
-        for (result, total) in results.iter_mut().zip(each) {
-            let total =
-                States::<O::Fold, Scalar, O::Total>::reposition(total, 1, totals.first_position);
-            result.write(O::finish(total, count, &params));
+    /// Sets the flag of each total whose elements were all left out.
+    pub(crate) fn flag_vacant(states: &StateArrays<'_>, flags: &mut [bool]) {
+        for (at, flag) in flags.iter_mut().enumerate() {
+            *flag |= O::is_vacant(Self::total(states, at));
         }
     }
-}
 
-impl<O: Declaration<T>, T: Element> Kernel<Inspect> for Finisher<O, T> {
-    #[inline(always)]
-    fn run<S: Shuffles>(totals: Totals<'_>, (): ()) -> bool {
-        // With no early exit, the loop vectorises.
-        let (mut any, count, params) = (false, totals.count.convert(), *totals.params);
-        for total in Self::each(totals.bytes) {
-            any |= O::needs_retry(total, count, &params);
+    pub(crate) fn all_are_settled(totals: &Totals<'_>) -> bool {
+        let Totals { states, count, params, .. } = *totals;
+        (0..states.len()).all(|at| O::is_settled(Self::total(&states, at), count.convert(), params))
+    }
+
+    /// For each total that needs no retry, writes the retry's total for the same elements.
+    pub(crate) fn adopt(totals: &Totals<'_>, target: &StateArrays<'_>) {
+        let (count, target) = (totals.count.convert(), target.of(TotalsOf::<O::Retry, T>::FORM));
+        for at in 0..totals.len() {
+            let total = Self::total(&totals.states, at);
+            if !O::needs_retry(total, count, totals.params) {
+                TotalsOf::<O::Retry, T>::store(
+                    O::to_retry(total, count, totals.params),
+                    &target,
+                    at,
+                );
+            }
         }
-        any
     }
 }

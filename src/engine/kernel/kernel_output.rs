@@ -9,13 +9,12 @@ use std::mem::MaybeUninit;
 
 use super::input::KernelInput;
 use super::state::States;
-use super::state_arrays::StateArrays;
 use crate::array::{Convert, Element, Stored};
 use crate::op::conversion::Conversion;
 use crate::op::declaration::Declaration;
-use crate::op::fold::{Fold, State};
+use crate::op::fold::{Fold, Folding, State};
 use crate::op::params::Params;
-use crate::simd::{Lane, Scalar, Signature, Simd, barrier};
+use crate::simd::{Fields, Lane, Scalar, Signature, Simd, StateArrays, StateForm, barrier};
 
 /// All the types that the kernels for short rows and columns depend on.
 pub(crate) trait Ending: 'static {
@@ -29,8 +28,7 @@ pub(crate) trait Ending: 'static {
     const INLINE_FINISH: bool;
 
     /// If so, columns that give totals need no other arrays.
-    const PARTIALS_ARE_TOTALS: bool = States::<Self::Fold, Scalar, Self::Lane>::REGISTERS == 1
-        && Self::Lane::KIND == Self::Total::KIND;
+    const PARTIALS_ARE_TOTALS: bool = is_total::<Self::Fold, Self::Lane, Self::Total>();
 
     /// The result, and whether it needs a retry.
     fn finish(
@@ -38,6 +36,11 @@ pub(crate) trait Ending: 'static {
         count: Self::Total,
         params: &Params,
     ) -> (Self::Output, bool);
+}
+
+/// Whether a state in lanes of `L` is a total as it is. A position would still need scaling.
+const fn is_total<F: Folding, L: Lane, W: Lane>() -> bool {
+    L::KIND == W::KIND && F::Fields::POSITIONS == 0
 }
 
 pub(crate) struct InlineFinish<O, T>(PhantomData<(O, T)>);
@@ -85,7 +88,7 @@ where
 /// Room for each of a tile's totals, or for each of its results.
 pub(crate) enum KernelOutput<'a, Out> {
     /// Totals that are to be merged or retried, and what one step in the tile is in their positions.
-    Totals(&'a mut [u8], usize),
+    Totals(&'a StateArrays<'a>, usize),
     /// The results themselves, where the tile holds all of their elements.
     Results(&'a mut [MaybeUninit<Out>]),
 }
@@ -102,7 +105,7 @@ impl<Out: 'static> Signature for FoldTile<Out> {
 
 /// Fills an output in order, from states of `len` elements each.
 pub(crate) struct Writer<'a, E: Ending> {
-    totals: &'a mut [E::Total],
+    totals: StateArrays<'a>,
     results: &'a mut [MaybeUninit<E::Output>],
     position_step: usize,
     len: E::Total,
@@ -111,15 +114,15 @@ pub(crate) struct Writer<'a, E: Ending> {
 }
 
 impl<'a, E: Ending> Writer<'a, E> {
-    const TOTAL_REGISTERS: usize = States::<E::Fold, Scalar, E::Total>::REGISTERS;
+    const FORM: StateForm = States::<E::Fold, Scalar, E::Total>::FORM;
 
     #[inline(always)]
     pub(crate) fn new(output: KernelOutput<'a, E::Output>, len: usize, params: &'a Params) -> Self {
         let (totals, results, position_step) = match output {
-            KernelOutput::Totals(totals, step) => {
-                (bytemuck::cast_slice_mut(totals), &mut [][..], step)
+            KernelOutput::Totals(totals, step) => (totals.of(Self::FORM), &mut [][..], step),
+            KernelOutput::Results(results) => {
+                (StateArrays::new(&mut [], Self::FORM, 0), results, 1)
             }
-            KernelOutput::Results(results) => (&mut [][..], results, 1),
         };
         Self { totals, results, position_step, len: len.convert(), params, needs_retry: false }
     }
@@ -133,28 +136,30 @@ impl<'a, E: Ending> Writer<'a, E> {
 
     /// Writes the first `count` partials of columns.
     #[inline(always)]
-    pub(crate) fn write_arrays<S: Simd>(
-        &mut self,
-        arrays: &mut StateArrays<'_, E::Lane>,
-        count: usize,
-    ) {
+    pub(crate) fn write_arrays<S: Simd>(&mut self, arrays: StateArrays<'_>, count: usize) {
         let lanes = S::lanes::<E::Lane>();
-        let (whole, arrays) = (count / lanes * lanes, arrays.window::<E::Fold>(0, count));
+        let (whole, arrays) = (count / lanes * lanes, &arrays.window(0, count));
         if const { E::INLINE_FINISH } && !self.results.is_empty() {
             // Results are taken all at once, which leaves the loop no count to keep in memory.
             let results = self.results.split_off_mut(..whole).unwrap().chunks_exact_mut(lanes);
             for (vector, results) in results.enumerate() {
-                self.finish::<S, E::Lane>(arrays.load::<E::Fold, S>(vector * lanes), results);
+                self.finish::<S, E::Lane>(
+                    States::<E::Fold, S, E::Lane>::load(arrays, vector * lanes),
+                    results,
+                );
             }
-        } else {
-            let slots = self.totals.split_off_mut(..whole * Self::TOTAL_REGISTERS).unwrap();
-            for (vector, slots) in slots.chunks_exact_mut(lanes * Self::TOTAL_REGISTERS).enumerate()
-            {
-                self.promote::<S, E::Lane>(arrays.load::<E::Fold, S>(vector * lanes), slots);
+        } else if const { !E::PARTIALS_ARE_TOTALS } {
+            for vector in 0..count / lanes {
+                self.promote::<S, E::Lane>(States::<E::Fold, S, E::Lane>::load(
+                    arrays,
+                    vector * lanes,
+                ));
             }
         }
         for index in whole..count {
-            self.write_lanes::<Scalar, E::Lane>(arrays.load::<E::Fold, Scalar>(index));
+            self.write_lanes::<Scalar, E::Lane>(States::<E::Fold, Scalar, E::Lane>::load(
+                arrays, index,
+            ));
         }
     }
 
@@ -170,8 +175,7 @@ impl<'a, E: Ending> Writer<'a, E> {
             let results = self.results.split_off_mut(..count).unwrap();
             self.finish::<S, L>(state, results);
         } else {
-            let slots = self.totals.split_off_mut(..count * Self::TOTAL_REGISTERS).unwrap();
-            self.promote::<S, L>(state, slots);
+            self.promote::<S, L>(state);
         }
     }
 
@@ -199,26 +203,36 @@ impl<'a, E: Ending> Writer<'a, E> {
         )
     }
 
-    /// The same, for totals.
+    /// The same, for the next totals.
     #[inline(always)]
-    fn promote<S: Simd, L: Lane>(&self, state: State<E::Fold, S, L>, slots: &mut [E::Total])
+    fn promote<S: Simd, L: Lane>(&mut self, state: State<E::Fold, S, L>)
     where
         E::Fold: Fold<L>,
     {
+        type Totals<E> = States<<E as Ending>::Fold, Scalar, <E as Ending>::Total>;
+
+        let (totals, step) = (self.totals.take(S::lanes::<L>()), self.position_step);
+        if const { is_total::<E::Fold, L, E::Total>() } {
+            return States::<E::Fold, S, L>::store(state, &totals, 0);
+        }
         S::frame(
             #[inline(always)]
             move || {
-                let spilled = States::<E::Fold, S, L>::spill(state);
-                let slots = &mut slots[..S::lanes::<L>() * Self::TOTAL_REGISTERS];
-                for (lane, slot) in slots.chunks_exact_mut(Self::TOTAL_REGISTERS).enumerate() {
-                    let total = States::<E::Fold, S, L>::lane::<E::Total>(&spilled, lane);
-                    let total = States::<E::Fold, Scalar, E::Total>::reposition(
-                        total,
-                        self.position_step,
-                        0,
-                    );
-                    States::<E::Fold, Scalar, E::Total>::write(total, slot);
-                }
+                let (spilled, totals) =
+                    (States::<E::Fold, S, L>::spill(state), totals.of(Self::FORM));
+                // The compiler makes vectors only of stores that go to one array in turn.
+                Totals::<E>::map(
+                    <E::Fold as Fold<E::Total>>::identity::<Scalar>(),
+                    #[inline(always)]
+                    |array, unused| {
+                        for lane in 0..S::lanes::<L>() {
+                            let total = States::<E::Fold, S, L>::lane::<E::Total>(&spilled, lane);
+                            let total = Totals::<E>::reposition(total, step, 0);
+                            totals.write(array, lane, Totals::<E>::register(total, array).0);
+                        }
+                        unused
+                    },
+                );
             },
         )
     }

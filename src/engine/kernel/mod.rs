@@ -1,6 +1,6 @@
 //! The loop shapes, each written once for every op, element type and backend.
 //!
-//! A loop shape folds a tile into *totals*: states in the op's total type, one after another, which
+//! A loop shape folds a tile into *totals*: states in the op's total type, which
 //! are merged and finished. Where there is nothing to merge, it may finish them itself.
 
 pub(crate) mod columns;
@@ -16,4 +16,3 @@ pub(crate) mod row_block;
 pub(crate) mod rows;
 pub(crate) mod short_rows;
 pub(crate) mod state;
-pub(crate) mod state_arrays;

@@ -20,7 +20,7 @@ pub(crate) const fn row_lanes(element_bytes: usize, lane_bytes: usize, is_heavy:
 pub(crate) const PASS_ROUNDS: usize = 16;
 
 /// The most that a long row's lanes hold.
-pub(crate) const MAX_ROUND_BYTES: usize = 256;
+const MAX_ROUND_BYTES: usize = 256;
 
 /// A row of up to this many bytes, counted in lanes, is a short row.
 pub(crate) const SHORT_ROW_BYTES: usize = 256;

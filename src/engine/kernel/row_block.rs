@@ -4,7 +4,6 @@ use std::marker::PhantomData;
 
 use super::feed::{Elements, Feed, FoldStreams, Numbering};
 use super::long_pass::rest_of_pass;
-use super::order::MAX_ROUND_BYTES;
 use super::state::States;
 use crate::array::{Stored, kind};
 use crate::op::fold::{Fold, State};
@@ -12,9 +11,6 @@ use crate::op::params::Params;
 use crate::simd::{
     Arity, Fields, GRANULE_BYTES, Lane, Position, Shuffles, Vector, Walks, hot_loop, load_each,
 };
-
-/// The accumulators of the narrowest backend. A wider one uses the first few.
-const MAX_ACCUMULATORS: usize = MAX_ROUND_BYTES / GRANULE_BYTES;
 
 type LongFeed<F, T, L> = Feed<F, T, L, true>;
 
@@ -30,7 +26,7 @@ pub(crate) struct BlockFolder<S: Shuffles, F, T, L> {
     /// nothing past the row is read. Each accumulator has a bit for whether it gets any of the tail,
     /// and a mask of the lanes that do.
     takes_tail: u32,
-    tail_lanes: [S::Mask; MAX_ACCUMULATORS],
+    tail_lanes: S::Round<S::Mask>,
     fold: PhantomData<(F, T, L)>,
 }
 
@@ -51,9 +47,8 @@ impl<S: Shuffles, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
     #[inline(always)]
     pub(crate) fn new(len: usize, reversed: bool, params: Params) -> Self {
         let (rounds, tail) = (len / Self::ROUND, len % Self::ROUND);
-        let mut tail_lanes =
-            [LongFeed::<F, T, L>::below::<S>(Numbering::upwards(1), 0); MAX_ACCUMULATORS];
-        for (index, mask) in tail_lanes[..Self::ACCUMULATORS].iter_mut().enumerate() {
+        let mut tail_lanes = S::round_of(LongFeed::<F, T, L>::below::<S>(Numbering::upwards(1), 0));
+        for (index, mask) in tail_lanes.as_mut()[..Self::ACCUMULATORS].iter_mut().enumerate() {
             *mask = LongFeed::<F, T, L>::below::<S>(Self::numbering(index, !reversed), tail);
         }
         let takers =
@@ -216,8 +211,8 @@ impl<S: Shuffles, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         S::frame(
             #[inline(always)]
             move || {
-                let (mut pass, mut is_first) = ([F::identity::<S>(); MAX_ACCUMULATORS], true);
-                let pass = &mut pass[..Self::ACCUMULATORS];
+                let (mut pass, mut is_first) = (S::round_of(F::identity::<S>()), true);
+                let pass = &mut pass.as_mut()[..Self::ACCUMULATORS];
                 while let Some(round) = rounds.next() {
                     self.start(pass, &round);
                     rest_of_pass::<F, S>(
@@ -253,8 +248,9 @@ impl<S: Shuffles, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         S::frame(
             #[inline(always)]
             move || {
-                let mut states = [F::identity::<S>(); MAX_ACCUMULATORS];
-                let (states, start) = (&mut states[..Self::ACCUMULATORS], first * Self::ROUND);
+                let mut states = S::round_of(F::identity::<S>());
+                let (states, start) =
+                    (&mut states.as_mut()[..Self::ACCUMULATORS], first * Self::ROUND);
                 let skews = const {
                     let locates = LOCATES && F::Fields::POSITIONS > 0;
                     S::BYTES > GRANULE_BYTES && F::SYMMETRIC && !Self::PAIRED && !locates
@@ -264,7 +260,8 @@ impl<S: Shuffles, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
                     self.fold_passes(states, self.rounds(row, start, count));
                 } else if const { F::Fields::POSITIONS > 1 } {
                     // Such states live in memory, as the loops below are too long to unroll. This copy need not.
-                    let folded = &mut [F::identity::<S>(); MAX_ACCUMULATORS][..Self::ACCUMULATORS];
+                    let mut folded = S::round_of(F::identity::<S>());
+                    let folded = &mut folded.as_mut()[..Self::ACCUMULATORS];
                     self.fold_rounds(folded, row, rounds);
                     for (state, folded) in states.iter_mut().zip(folded) {
                         *state = if LOCATES { *folded } else { Self::without_positions(*folded) };
@@ -283,7 +280,7 @@ impl<S: Shuffles, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
                                 *state,
                                 elements,
                                 at,
-                                self.tail_lanes[index],
+                                self.tail_lanes.as_ref()[index],
                                 &self.params,
                             );
                         }

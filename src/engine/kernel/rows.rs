@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
-use std::slice::ChunksExactMut;
 
 use super::feed::FoldStreams;
 use super::input::KernelInput;
@@ -13,7 +12,7 @@ use crate::array::{Stored, kind};
 use crate::op::fold::{Fold, Folding, State};
 use crate::simd::{
     AHEAD_BYTES, Arity, Fields, GRANULE_BYTES, Kernel, Lane, Position, Scalar, Shuffles, Signature,
-    Vector,
+    StateArrays, Vector,
 };
 
 /// The fewest rounds in a block that is only screened, and how many such blocks a row is cut into
@@ -54,7 +53,7 @@ pub(crate) struct FoldRows;
 
 impl Signature for FoldRows {
     type Input<'a> = &'a RowsInput<'a>;
-    type Output<'a> = &'a mut [u8];
+    type Output<'a> = &'a StateArrays<'a>;
     type Result = ();
 }
 
@@ -62,7 +61,7 @@ pub(crate) struct Rows<F, T, L, W>(PhantomData<(F, T, L, W)>);
 
 impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Kernel<FoldRows> for Rows<F, T, L, W> {
     #[inline(always)]
-    fn run<S: Shuffles>(input: &RowsInput<'_>, totals: &mut [u8]) {
+    fn run<S: Shuffles>(input: &RowsInput<'_>, totals: &StateArrays<'_>) {
         if const { T::KIND == kind::F16 } {
             Self::fold::<S::ForF16>(input, totals);
         } else {
@@ -100,7 +99,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
     }
 
     #[inline(always)]
-    fn fold<S: Shuffles>(input: &RowsInput<'_>, totals: &mut [u8]) {
+    fn fold<S: Shuffles>(input: &RowsInput<'_>, totals: &StateArrays<'_>) {
         let lines = FoldStreams::<F, T>::new(input.operands.tiles).contiguous();
         let prefetches = const { !S::IS_FALLBACK } && input.prefetches;
         let folder = BlockFolder::<S, F, T, L>::new(
@@ -109,34 +108,33 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
             *input.operands.params,
         )
         .prefetching(prefetches.then_some((AHEAD_BYTES / T::SIZE) as isize));
-        let totals = bytemuck::cast_slice_mut::<u8, W>(totals);
-        let mut slots = totals.chunks_exact_mut(States::<F, Scalar, W>::REGISTERS);
+        let totals = &mut totals.of(States::<F, Scalar, W>::FORM);
 
         let longest_block = if Self::SCREENS { Self::MOST_UNSCREENED } else { Self::STEPS };
         if const { S::IS_FALLBACK } || folder.rounds > longest_block {
-            for (row, slot) in lines.groups(1).zip(slots) {
+            for row in lines.groups(1) {
                 let total = if const { Self::SCREENS } {
                     Self::locate(&folder, &row, Self::screen(&folder, &row))
                 } else {
                     Self::fold_blocks(&folder, &row)
                 };
-                Self::write(total, input.position_step, slot);
+                Self::write(total, input.position_step, totals);
             }
         } else if const { F::SHIFTED } {
             Self::fold_together(
                 &folder,
                 lines,
                 #[inline(always)]
-                |total| Self::write(total, 0, slots.next().unwrap()),
+                |total| _ = Self::write(total, 0, totals),
             );
         } else {
-            for (row, slot) in lines.groups(1).zip(&mut slots) {
+            for row in lines.groups(1) {
                 let total = Self::fold_row(&folder, &row);
-                Self::write(total, input.position_step, slot);
+                let first = Self::write(total, input.position_step, totals);
                 if const { F::NORMS } && lines.repeats_item(0) {
-                    return Self::fold_against::<S, 1>(&folder, lines, slot[1], slots);
+                    return Self::fold_against::<S, 1>(&folder, lines, first.read(1, 0), totals);
                 } else if const { F::NORMS } && lines.repeats_item(1) {
-                    return Self::fold_against::<S, 2>(&folder, lines, slot[2], slots);
+                    return Self::fold_against::<S, 2>(&folder, lines, first.read(2, 0), totals);
                 }
             }
         }
@@ -159,24 +157,31 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
         folder: &BlockFolder<S, F, T, L>,
         lines: FoldStreams<'_, F, T>,
         norm: W,
-        slots: ChunksExactMut<'_, W>,
+        totals: &mut StateArrays<'_>,
     ) {
         let mut rows = lines.groups(1);
         rows.next();
-        for (row, slot) in rows.zip(slots) {
+        for row in rows {
             let total = States::<F, Scalar, W>::map(
                 Self::fold_row(folder, &row),
                 #[inline(always)]
                 |number, field| if number == FIELD { Vector::splat(norm) } else { field },
             );
-            Self::write(total, 0, slot);
+            Self::write(total, 0, totals);
         }
     }
 
+    /// Writes the next of `totals`, and returns where it is.
     #[inline(always)]
-    fn write(total: State<F, Scalar, W>, position_step: usize, slot: &mut [W]) {
-        let total = States::<F, Scalar, W>::reposition(total, position_step, 0);
-        States::<F, Scalar, W>::write(total, slot);
+    fn write<'a>(
+        total: State<F, Scalar, W>,
+        position_step: usize,
+        totals: &mut StateArrays<'a>,
+    ) -> StateArrays<'a> {
+        let (total, place) =
+            (States::<F, Scalar, W>::reposition(total, position_step, 0), totals.take(1));
+        States::<F, Scalar, W>::store(total, &place, 0);
+        place
     }
 
     /// Folds rows of one block each, whose merges are slow. The last lanes of several rows merge side

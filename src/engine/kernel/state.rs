@@ -3,7 +3,9 @@
 use std::marker::PhantomData;
 
 use crate::op::fold::{Fold, State, zip};
-use crate::simd::{Fields, GRANULE_BYTES, Lane, Position, Scalar, Shuffles, Simd, Vector};
+use crate::simd::{
+    Fields, GRANULE_BYTES, Lane, Position, Scalar, Shuffles, Simd, StateArrays, StateForm, Vector,
+};
 
 /// The most registers that a state may have: ten for the retry of a complex variance, and the tally of
 /// a mask. A user's has up to eight, and the tallies of two filters.
@@ -16,6 +18,32 @@ impl<F: Fold<L>, S: Simd, L: Lane> States<F, S, L> {
     /// The registers in one state. A position in byte lanes takes two.
     pub(crate) const REGISTERS: usize =
         F::Fields::VALUES + F::Fields::POSITIONS * if L::SIZE == 1 { 2 } else { 1 };
+
+    pub(crate) const FORM: StateForm = {
+        assert!(Self::REGISTERS <= MAX_REGISTERS, "the state is too large");
+        StateForm { arrays: Self::REGISTERS, number_bytes: L::SIZE }
+    };
+
+    /// A state for each lane, from number `index` of `arrays` on.
+    #[inline(always)]
+    pub(crate) fn load(arrays: &StateArrays<'_>, index: usize) -> State<F, S, L> {
+        Self::build(
+            #[inline(always)]
+            |array| Vector(arrays.read(array, index)),
+        )
+    }
+
+    #[inline(always)]
+    pub(crate) fn store(state: State<F, S, L>, arrays: &StateArrays<'_>, index: usize) {
+        Self::map(
+            state,
+            #[inline(always)]
+            |array, register| {
+                arrays.write(array, index, register.0);
+                register
+            },
+        );
+    }
 
     /// Changes each register in turn. `change` also gets the register's number.
     #[inline(always)]
@@ -43,6 +71,23 @@ impl<F: Fold<L>, S: Simd, L: Lane> States<F, S, L> {
             #[inline(always)]
             |number, _| register(number),
         )
+    }
+
+    /// Register number `wanted`, which is a constant.
+    #[inline(always)]
+    pub(crate) fn register(state: State<F, S, L>, wanted: usize) -> Vector<S, L> {
+        let mut found = Vector::zero();
+        Self::map(
+            state,
+            #[inline(always)]
+            |number, register| {
+                if number == wanted {
+                    found = register;
+                }
+                register
+            },
+        );
+        found
     }
 
     /// The state's registers in memory, for [`lane`](Self::lane) to read. The compiler is kept
@@ -172,34 +217,16 @@ impl<F: Fold<L>, S: Shuffles, L: Lane> States<F, S, L> {
                         register
                     },
                 );
-                States::<F, Scalar, L>::read(&lanes)
+                States::<F, Scalar, L>::build(
+                    #[inline(always)]
+                    |number| Vector::splat(lanes[number]),
+                )
             },
         )
     }
 }
 
 impl<F: Fold<L>, L: Lane> States<F, Scalar, L> {
-    /// The state whose registers are the first of `numbers`.
-    #[inline(always)]
-    pub(crate) fn read(numbers: &[L]) -> State<F, Scalar, L> {
-        Self::build(
-            #[inline(always)]
-            |number| Vector::splat(numbers[number]),
-        )
-    }
-
-    #[inline(always)]
-    pub(crate) fn write(state: State<F, Scalar, L>, numbers: &mut [L]) {
-        Self::map(
-            state,
-            #[inline(always)]
-            |number, register| {
-                numbers[number] = register.get();
-                register
-            },
-        );
-    }
-
     /// The state with each position `at` changed to `at × scale + offset`.
     #[inline(always)]
     pub(crate) fn reposition(

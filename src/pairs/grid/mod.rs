@@ -8,10 +8,10 @@
 
 pub(crate) mod fold;
 pub(crate) mod panels;
+pub(crate) mod promote;
 pub(crate) mod reader;
 pub(crate) mod retry;
 pub(crate) mod run;
 pub(crate) mod table;
 pub(crate) mod tiler;
 pub(crate) mod tiling;
-pub(crate) mod totals;

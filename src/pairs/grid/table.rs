@@ -4,28 +4,26 @@ use std::marker::PhantomData;
 
 use super::fold::{FoldGrid, Grid, arrays};
 use super::panels::{Transpose, Transposer};
-use super::totals::{Combine, Fault, FinishRow, MergeArrays, Promote, RowFaults, RowResults};
+use super::promote::{Promote, PromoteArrays};
 use crate::array::{Convert, Element, Stored};
 use crate::engine::kernel::convert::ConvertTile;
 use crate::engine::kernel::feed::Feed;
 use crate::engine::loader::Converter;
-use crate::engine::output::slots::Slots;
 use crate::engine::precompiled::precompiled;
 use crate::engine::table::StoredFor;
 use crate::op::conversion::{Conversion, InLanes};
 use crate::op::declaration::Declaration;
 use crate::op::fold::Folding;
 use crate::op::pair::retries::moderate_sizes;
-use crate::simd::{Arithmetic, Arity, Entry, Isa, Lane, Scalar, Tile, Vector};
+use crate::simd::{Arithmetic, Arity, Entry, Isa, Lane, Scalar, StateForm, Tile, Vector};
 
 /// The kernels, with all types erased.
 pub(crate) struct GridTable {
     /// The elements in a word, and the size of each there.
     pub(crate) per_word: usize,
     pub(crate) element_bytes: usize,
-    /// The arrays for each row, and the size of one number of a total.
-    pub(crate) arrays: usize,
-    pub(crate) total_bytes: usize,
+    /// The form of what is computed for each pair: a total, less any norms.
+    pub(crate) totals: StateForm,
     pub(crate) has_norms: bool,
     /// Whether words differ from the input's bytes, so that the converter must always make them.
     pub(crate) converts: bool,
@@ -33,15 +31,7 @@ pub(crate) struct GridTable {
     pub(crate) transpose: Entry<Transpose>,
     pub(crate) fold: Entry<FoldGrid>,
     /// Unless partials are totals as they are.
-    pub(crate) promote: Option<Entry<Combine>>,
-    pub(crate) merge: Entry<Combine>,
-    pub(crate) faults: Option<Faults>,
-    pub(crate) finish: Entry<FinishRow<Slots>>,
-}
-
-/// How to find the results that need a retry.
-pub(crate) struct Faults {
-    pub(crate) find: Entry<FinishRow<[Fault]>>,
+    pub(crate) promote: Option<Entry<PromoteArrays>>,
     /// Whether a line of words has only the sizes at which no sum leaves its range.
     pub(crate) is_moderate: fn(Tile<'_>) -> bool,
 }
@@ -56,11 +46,9 @@ impl<O: Declaration<T>, T: Element> GridTableOf<O, T> {
     const ELEMENT_BYTES: usize = if Self::PACKED { 1 } else { O::RowLane::SIZE };
 
     const COMPILED: GridTable = GridTable {
-        finish: Entry::new::<RowResults<O, T>>(),
         per_word: if Self::PACKED { 8 } else { 1 },
         element_bytes: Self::ELEMENT_BYTES,
-        arrays: arrays::<O::Fold>(),
-        total_bytes: O::Total::SIZE,
+        totals: StateForm { arrays: arrays::<O::Fold>(), number_bytes: O::Total::SIZE },
         has_norms: O::Fold::NORMS,
         converts: O::Conversion::STAGED
             || !Self::PACKED && StoredFor::<O, T>::KIND != O::RowLane::KIND,
@@ -92,15 +80,7 @@ impl<O: Declaration<T>, T: Element> GridTableOf<O, T> {
         } else {
             None
         },
-        merge: Entry::new::<MergeArrays<O::Fold, O::Total>>(),
-        faults: if O::RETRIES {
-            Some(Faults {
-                find: Entry::new::<RowFaults<O, T>>(),
-                is_moderate: is_moderate::<O::RowLane>,
-            })
-        } else {
-            None
-        },
+        is_moderate: is_moderate::<O::RowLane>,
     };
 
     /// Complex elements have no grid.

@@ -10,14 +10,16 @@ use super::reader::Reader;
 use super::retry::Retrier;
 use super::table::GridTable;
 use super::tiling::{MAX_WIDTH, Tiling};
-use super::totals::GridRow;
 use crate::engine::indexing::Indexing;
 use crate::engine::job::Reducing;
+use crate::engine::kernel::finish::Totals;
+use crate::engine::kernel::merge::Merge;
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
+use crate::engine::results::ResultWriter;
 use crate::engine::tree::left_leaves;
 use crate::pairs::call::AllPairsCall;
-use crate::simd::{MAX_VECTOR_BYTES, with_scratch};
+use crate::simd::{MAX_VECTOR_BYTES, StateArrays, with_scratch};
 
 /// An output, as some rows of a table from `first_row` on.
 pub(crate) struct GridOutput<'a> {
@@ -75,6 +77,7 @@ pub(crate) struct Tiler<'a> {
     buffers: Buffers<'a>,
     slots: &'a mut [u8],
     x_norms: &'a mut [u8],
+    whole_row: &'a mut [u8],
 }
 
 impl Tiler<'_> {
@@ -86,7 +89,7 @@ impl Tiler<'_> {
     ) {
         let Tiling { width, word_bytes, .. } = *tiling;
         let (line_bytes, slot) =
-            (tiling.words * word_bytes, (1 + tiling.strip * kernels.arrays) * width);
+            (tiling.words * word_bytes, (1 + tiling.strip * kernels.totals.arrays) * width);
 
         let reader = Reader { kernels, sides: &call.plan.sides, reducing: &call.reducing };
         let sizes = [
@@ -95,15 +98,18 @@ impl Tiler<'_> {
             ),
             width * line_bytes,
             if kernels.promote.is_some() { slot * word_bytes } else { 0 },
-            (1 + tiling.blocks.next_power_of_two().ilog2() as usize) * slot * kernels.total_bytes,
-            if kernels.has_norms { tiling.task[0] * kernels.total_bytes } else { 0 },
+            (1 + tiling.blocks.next_power_of_two().ilog2() as usize)
+                * slot
+                * kernels.totals.number_bytes,
+            if kernels.has_norms { tiling.task[0] * kernels.totals.number_bytes } else { 0 },
+            if kernels.has_norms { width * call.reducing.table.kernels.totals.bytes() } else { 0 },
         ]
         .map(|bytes| bytes.next_multiple_of(MAX_VECTOR_BYTES));
         with_scratch(sizes.iter().sum(), |mut scratch| {
-            let [stage, panels, partials, slots, x_norms] = sizes
+            let [stage, panels, partials, slots, x_norms, whole_row] = sizes
                 .map(|bytes| scratch.split_off_mut(..bytes).expect("the scratch holds them all"));
             let buffers = Buffers { stage, panels, partials };
-            work(Tiler { call, reader, tiling, buffers, slots, x_norms });
+            work(Tiler { call, reader, tiling, buffers, slots, x_norms, whole_row });
         });
     }
 
@@ -111,7 +117,7 @@ impl Tiler<'_> {
     pub(crate) fn fill(mut self, table: &GridOutput<'_>, mut part: OutputPart) {
         let (kernels, Tiling { strip, width, blocks, .. }) = (self.reader.kernels, *self.tiling);
         let (all_rows, size, params) =
-            (part.rows(), kernels.total_bytes, self.call.reducing.params);
+            (part.rows(), kernels.totals.number_bytes, self.call.reducing.params);
         if kernels.has_norms {
             for tile in pieces(all_rows.clone(), width) {
                 let (done, bytes) = (tile.start - all_rows.start, tile.len() * size);
@@ -128,6 +134,7 @@ impl Tiler<'_> {
 
         let Self { call, reader, .. } = self;
         let count = call.plan.sizes()[2];
+        let writer = ResultWriter::new(call.reducing.table, call.reducing.isa, table.output);
         for tile in pieces(part.columns(), width) {
             let y_is_moderate = &mut [None; MAX_WIDTH][..tile.len()];
             for rows in pieces(all_rows.clone(), strip) {
@@ -140,25 +147,34 @@ impl Tiler<'_> {
                     is_transposed,
                     destination,
                 });
-                let (y_norms, arrays) = self.slots.split_at(width * size);
-                for (row, arrays) in rows.zip(arrays.chunks_exact(kernels.arrays * width * size)) {
-                    let x_norm =
-                        self.x_norms.get((row - all_rows.start) * size..).unwrap_or_default();
-                    let totals = &GridRow { arrays, pitch: width, x_norm, y_norms, count, params };
-                    let places = table.columns.places(table.row_start(row), tile.clone());
-                    table.output.write(&mut part, (tile.len(), &[]), places, |results| {
-                        if kernels.finish.call(call.reducing.isa, totals, results) {
-                            let (overflow, stage) =
-                                (&table.output.overflow, &mut *self.buffers.stage);
-                            Retrier { call, overflow, reader, blocks, stage }.mend(
-                                totals,
-                                [row, tile.start],
-                                y_is_moderate,
-                                results,
-                            );
-                        }
-                        tile.len()
-                    });
+                let (y_norms, arrays) = self.slots.split_at_mut(width * size);
+                // An op with norms is finished from a row that has all three of its arrays.
+                let whole =
+                    StateArrays::filling(self.whole_row, call.reducing.table.kernels.totals);
+                if kernels.has_norms {
+                    whole.only(2, 1).copy_from(StateArrays::filling(y_norms, kernels.totals));
+                }
+                for (row, arrays) in
+                    rows.zip(arrays.chunks_exact_mut(width * kernels.totals.bytes()))
+                {
+                    let mut states =
+                        StateArrays::new(arrays, kernels.totals, width).window(0, tile.len());
+                    if kernels.has_norms {
+                        whole.only(0, 1).copy_from(states);
+                        states = whole.window(0, tile.len());
+                        states.fill(1, &self.x_norms[(row - all_rows.start) * size..][..size]);
+                    }
+                    let (start, first) = (table.row_start(row), tile.start);
+                    writer.write_totals(
+                        &mut part,
+                        &Totals::new(states, count, params),
+                        |some| table.columns.places(start, first + some.start..first + some.end),
+                        &mut |faults, mender| {
+                            let retrier =
+                                Retrier { call, reader, blocks, stage: self.buffers.stage };
+                            retrier.mend(faults, [row, first], y_is_moderate, mender);
+                        },
+                    );
                 }
             }
         }
@@ -181,20 +197,28 @@ impl Buffers<'_> {
         slots: &mut [u8],
     ) {
         let (kernels, isa) = (reader.kernels, reader.reducing.isa);
-        let array_bytes = tiling.width * kernels.total_bytes;
-        let len = (1 + work.rows.len().next_multiple_of(GRID_ROWS) * kernels.arrays) * array_bytes;
+        let array_bytes = tiling.width * kernels.totals.number_bytes;
+        let len =
+            (1 + work.rows.len().next_multiple_of(GRID_ROWS) * kernels.totals.arrays) * array_bytes;
         if let Some(left) = left_leaves(blocks.len()) {
             let middle = blocks.start + left;
             self.fold(reader, tiling, work, blocks.start..middle, slots);
             let (slot, later) = slots.split_at_mut(len);
             self.fold(reader, tiling, work, middle..blocks.end, later);
-            // Norms have one array, as each row of their op has.
-            let skipped = if kernels.has_norms { 0 } else { array_bytes };
-            return kernels.merge.call(
-                isa,
-                (&later[skipped..len], tiling.width),
-                &mut slot[skipped..],
-            );
+            // Norms are merged as a row is. Each field of their op merges alike, so one array stands for all.
+            let (table, skipped) =
+                (reader.reducing.table, if kernels.has_norms { 0 } else { array_bytes });
+            let row_bytes = tiling.width * kernels.totals.bytes();
+            let [earlier, later] =
+                [slot, later].map(|it| it[skipped..len].chunks_exact_mut(row_bytes));
+            for (earlier, later) in earlier.zip(later) {
+                let [earlier, later] = [earlier, later].map(|it| {
+                    let row = StateArrays::new(it, kernels.totals, tiling.width);
+                    if kernels.has_norms { row.only(0, table.kernels.totals.arrays) } else { row }
+                });
+                table.kernels.merge.call(isa, &Merge::run(earlier, later, 0), ());
+            }
+            return;
         }
         let slot = &mut slots[..len];
         match &kernels.promote {
@@ -206,7 +230,7 @@ impl Buffers<'_> {
                     blocks.start,
                     [self.stage, self.panels, self.partials],
                 );
-                promote.call(isa, (self.partials, tiling.width), slot);
+                promote.call(isa, self.partials, slot);
             }
             None => fold_block(reader, tiling, work, blocks.start, [self.stage, self.panels, slot]),
         }
@@ -243,8 +267,8 @@ fn fold_block(
         kernels.fold.call(isa, &input, norms);
     }
     for some in pieces(work.rows.clone(), tiling.staged[0]) {
-        let target =
-            &mut arrays[(some.start - work.rows.start) * kernels.arrays * pitch * word_bytes..];
+        let target = &mut arrays
+            [(some.start - work.rows.start) * kernels.totals.arrays * pitch * word_bytes..];
         let destination = work.destination.map(|it| it.below(some.start - work.rows.start));
         let rows = Some(reader.lines(0, some, block, stage));
         kernels.fold.call(isa, &GridInput { rows, destination, ..input }, target);

@@ -56,8 +56,7 @@ impl Tiling {
         let width = fit((PANEL_BYTES / line_bytes).min(MAX_WIDTH), 4 * lanes, columns)
             .min(columns.next_multiple_of(lanes));
         let strip_bytes = if blocks > 1 { TALL_STRIP_BYTES } else { STRIP_BYTES };
-        let strip =
-            fit(strip_bytes / (width * kernels.arrays * kernels.total_bytes), GRID_ROWS, rows);
+        let strip = fit(strip_bytes / (width * kernels.totals.bytes()), GRID_ROWS, rows);
         let staged = [(GRID_ROWS, strip), (lanes, width)]
             .map(|(unit, needed)| fit(STAGE_BYTES / line_bytes, unit, needed));
 

@@ -267,6 +267,12 @@ impl Backend for Portable {
 
 impl Shuffles for Portable {
     type ForF16 = Self;
+    type Round<X: Copy> = [X; 16];
+
+    #[inline(always)]
+    fn round_of<X: Copy>(each: X) -> [X; 16] {
+        [each; 16]
+    }
 
     #[inline(always)]
     fn raise_halves(a: u8x16, upper: bool) -> u8x16 {

@@ -13,12 +13,11 @@ use crate::engine::kernel::feed::FoldStreams;
 use crate::engine::kernel::input::KernelInput;
 use crate::engine::kernel::kernel_output::{Ending, KernelOutput, Writer};
 use crate::engine::kernel::state::States;
-use crate::engine::kernel::state_arrays::StateArrays;
 use crate::engine::output::slots::Slots;
 use crate::op::fold::{Fold, State, replace};
 use crate::op::params::Params;
 use crate::simd::{
-    Kernel, Mask, Position, Scalar, Shuffles, Signature, Vector, hot_loop, prefetch,
+    Kernel, Mask, Position, Scalar, Shuffles, Signature, StateArrays, Vector, hot_loop, prefetch,
 };
 
 /// Rows above this size are wide.
@@ -102,6 +101,7 @@ struct SegmentFolder<'a, S, E: Ending> {
 }
 
 type Partial<S, E> = State<<E as Ending>::Fold, S, <E as Ending>::Lane>;
+type Partials<S, E> = States<<E as Ending>::Fold, S, <E as Ending>::Lane>;
 
 impl<S: Shuffles, E: Ending> SegmentFolder<'_, S, E> {
     const LANES: usize = S::BYTES / E::Lane::SIZE;
@@ -163,10 +163,11 @@ impl<S: Shuffles, E: Ending> SegmentFolder<'_, S, E> {
         for ((partials, upper), lower) in array.chunks_exact_mut(strip).zip(upper).zip(lower) {
             prefetch(ahead.cast(), 2 * strip * E::Stored::SIZE);
             ahead = ahead.wrapping_add(2 * strip);
-            let (mut partials, mut states) =
-                (StateArrays::one(partials), [Self::identity(); STRIP]);
+            let partials = &StateArrays::filling(partials, Partials::<S, E>::FORM);
+            let mut states = [Self::identity(); STRIP];
             for (at, state) in (0..).step_by(Self::LANES).zip(&mut states) {
-                let held = if const { FIRST } { *state } else { partials.load::<E::Fold, S>(at) };
+                let held =
+                    if const { FIRST } { *state } else { Partials::<S, E>::load(partials, at) };
                 let once = self.step(held, Vector::load(&upper[at..]));
                 let twice = self.step(once, Vector::load(&lower[at..]));
                 *state = if const { FIRST } {
@@ -179,7 +180,7 @@ impl<S: Shuffles, E: Ending> SegmentFolder<'_, S, E> {
                 if const { LAST } {
                     writer.write_lanes::<S, E::Lane>(state);
                 } else {
-                    partials.store::<E::Fold, S>(at, state);
+                    Partials::<S, E>::store(state, partials, at);
                 }
             }
             hot_loop();
@@ -216,11 +217,10 @@ impl<S: Shuffles, E: Ending> SegmentFolder<'_, S, E> {
             let elements = S::load_partial(row.only().line(0, 0));
             state = self.step(state, Vector(S::widen::<E::Stored, E::Lane>(elements)));
         }
-        let spilled = States::<E::Fold, S, E::Lane>::spill(state);
+        let spilled = Partials::<S, E>::spill(state);
         for lane in 0..left {
-            writer.write_lanes::<Scalar, E::Lane>(States::<E::Fold, S, E::Lane>::lane::<E::Lane>(
-                &spilled, lane,
-            ));
+            writer
+                .write_lanes::<Scalar, E::Lane>(Partials::<S, E>::lane::<E::Lane>(&spilled, lane));
         }
     }
 }

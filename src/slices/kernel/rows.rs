@@ -15,8 +15,8 @@ use crate::engine::kernel::state::States;
 use crate::op::fold::{Fold, State};
 use crate::op::params::Params;
 use crate::simd::{
-    GRANULE_BYTES, Kernel, Lane, MAX_VECTOR_BYTES, Position, Scalar, Shuffles, Signature, Vector,
-    hot_loop, load_each,
+    GRANULE_BYTES, Kernel, Lane, MAX_VECTOR_BYTES, Position, Scalar, Shuffles, Signature,
+    StateArrays, Vector, hot_loop, load_each,
 };
 
 /// A short segment's length must fit a byte lane.
@@ -46,7 +46,7 @@ pub(crate) struct FoldSegments;
 
 impl Signature for FoldSegments {
     type Input<'a> = &'a RaggedInput<'a>;
-    type Output<'a> = &'a mut [u8];
+    type Output<'a> = &'a StateArrays<'a>;
     type Result = ();
 }
 
@@ -55,7 +55,7 @@ pub(crate) struct ShortSegments<E>(PhantomData<E>);
 
 impl<E: Ending> Kernel<FoldSegments> for ShortSegments<E> {
     #[inline(always)]
-    fn run<S: Shuffles>(input: &RaggedInput<'_>, totals: &mut [u8]) {
+    fn run<S: Shuffles>(input: &RaggedInput<'_>, totals: &StateArrays<'_>) {
         if const { Feed::<E::Fold, E::Stored, E::RowLane>::BYTES == 1 } {
             Self::fold::<S, u8>(input, totals);
         } else if const { Feed::<E::Fold, E::Stored, E::RowLane>::BYTES == 2 } {
@@ -70,7 +70,7 @@ impl<E: Ending> Kernel<FoldSegments> for ShortSegments<E> {
 
 impl<E: Ending> ShortSegments<E> {
     #[inline(always)]
-    fn fold<S: Shuffles, N: Lane>(input: &RaggedInput<'_>, totals: &mut [u8]) {
+    fn fold<S: Shuffles, N: Lane>(input: &RaggedInput<'_>, totals: &StateArrays<'_>) {
         let line =
             FoldStreams::<E::Fold, E::Stored>::new(input.operands.tiles).contiguous().item(0);
         let (params, rows) = (&{ *input.operands.params }, S::lanes::<E::RowLane>());
@@ -285,15 +285,14 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Kernel<FoldSegments>
     for LongSegments<F, T, L, W>
 {
     #[inline(always)]
-    fn run<S: Shuffles>(input: &RaggedInput<'_>, totals: &mut [u8]) {
+    fn run<S: Shuffles>(input: &RaggedInput<'_>, totals: &StateArrays<'_>) {
         let line = FoldStreams::<F, T>::new(input.operands.tiles).contiguous().item(0);
-        let (params, size) = (*input.operands.params, States::<F, Scalar, W>::REGISTERS);
-        let slots = bytemuck::cast_slice_mut::<u8, W>(totals).chunks_exact_mut(size);
-        for ((&place, &len), slot) in input.places.iter().zip(input.lens).zip(slots) {
+        let (params, totals) = (*input.operands.params, &totals.of(States::<F, Scalar, W>::FORM));
+        for (at, (&place, &len)) in input.places.iter().zip(input.lens).enumerate() {
             let folder = BlockFolder::<S, F, T, L>::new(len as usize, false, params).branchless();
             let block = folder.fold::<true>(&line.window(place, len as usize), 0, folder.rounds, 0);
             let total = States::<F, Scalar, L>::promote::<W>(States::<F, S, L>::merge_lanes(block));
-            States::<F, Scalar, W>::write(total, slot);
+            States::<F, Scalar, W>::store(total, totals, at);
         }
     }
 }

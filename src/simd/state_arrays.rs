@@ -1,0 +1,160 @@
+//! The one layout of states in memory: an array for each register of the state, so that a vector of states
+//! loads and stores with no shuffle.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::MAX_VECTOR_BYTES;
+use super::bytes::{Unaligned, check_range};
+
+/// How many numbers make a state, and the size of each.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct StateForm {
+    pub(crate) arrays: usize,
+    pub(crate) number_bytes: usize,
+}
+
+impl StateForm {
+    /// The size of one state.
+    #[inline(always)]
+    pub(crate) const fn bytes(self) -> usize {
+        self.arrays * self.number_bytes
+    }
+
+    /// The length of arrays that each start on a vector, and let whole vectors be stored for `count` states.
+    #[inline]
+    pub(crate) fn padded(self, count: usize) -> usize {
+        let bytes = (count * self.number_bytes).next_multiple_of(MAX_VECTOR_BYTES);
+        (bytes + MAX_VECTOR_BYTES) >> self.number_bytes.trailing_zeros()
+    }
+}
+
+/// Some states. As with a slice of `Cell`s, views of them may overlap, and stay on their thread.
+#[derive(Clone, Copy)]
+pub(crate) struct StateArrays<'a> {
+    first: *mut u8,
+    len: usize,
+    /// The bytes from one array to the next.
+    pitch: usize,
+    form: StateForm,
+    memory: PhantomData<&'a [Cell<u8>]>,
+}
+
+impl<'a> StateArrays<'a> {
+    /// `len` states at the start of `memory`.
+    #[inline(always)]
+    pub(crate) fn new(memory: &'a mut [u8], form: StateForm, len: usize) -> Self {
+        Self::in_cells(Cell::from_mut(memory).as_slice_of_cells(), form, len)
+    }
+
+    /// The same, in memory that other views share.
+    #[inline(always)]
+    pub(crate) fn in_cells(memory: &'a [Cell<u8>], form: StateForm, len: usize) -> Self {
+        let pitch = len.saturating_mul(form.number_bytes);
+        assert!(pitch.saturating_mul(form.arrays) <= memory.len());
+        Self { first: memory.as_ptr().cast_mut().cast(), len, pitch, form, memory: PhantomData }
+    }
+
+    /// As many states as fit `memory`.
+    #[inline(always)]
+    pub(crate) fn filling<T: Pod>(memory: &'a mut [T], form: StateForm) -> Self {
+        let (first, len) = (memory.as_mut_ptr().cast(), size_of_val(memory) / form.bytes());
+        Self { first, len, pitch: len * form.number_bytes, form, memory: PhantomData }
+    }
+
+    /// The same states, whose form the compiler now knows.
+    #[inline(always)]
+    pub(crate) fn of(self, form: StateForm) -> Self {
+        assert!(self.form == form);
+        Self { form, ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The `len` states from `start` on. Indexing within a constant `len` needs no more checks.
+    #[inline(always)]
+    pub(crate) fn window(self, start: usize, len: usize) -> Self {
+        assert!(start <= self.len && len <= self.len - start);
+        Self { first: self.first.wrapping_add(start * self.form.number_bytes), len, ..self }
+    }
+
+    /// The states from `start` on.
+    #[inline(always)]
+    pub(crate) fn skip(self, start: usize) -> Self {
+        self.window(start, self.len.wrapping_sub(start))
+    }
+
+    /// Splits off the first `len` states.
+    #[inline(always)]
+    pub(crate) fn take(&mut self, len: usize) -> Self {
+        let taken = Self { len, ..*self };
+        *self = self.skip(len);
+        taken
+    }
+
+    /// Array number `array` alone, standing for each of `copies` arrays.
+    #[inline]
+    pub(crate) fn only(self, array: usize, copies: usize) -> Self {
+        let form = StateForm { arrays: copies, ..self.form };
+        Self { first: self.start(array), pitch: 0, form, ..self }
+    }
+
+    /// Overwrites the leading states with all of `source`'s, which may overlap them.
+    #[inline]
+    pub(crate) fn copy_from(self, source: StateArrays<'_>) {
+        assert!(source.form == self.form && source.len <= self.len);
+        let bytes = source.len * self.form.number_bytes;
+        for array in 0..self.form.arrays {
+            // SAFETY: both arrays have that many bytes, which are cells.
+            unsafe { std::ptr::copy(source.start(array), self.start(array), bytes) };
+        }
+    }
+
+    /// Sets all of one array to `number`, which has 4 bytes or 8.
+    #[inline]
+    pub(crate) fn fill(self, array: usize, number: &[u8]) {
+        fn fill<P: Pod>(states: StateArrays<'_>, array: usize, number: P) {
+            let states = states.of(StateForm { number_bytes: size_of::<P>(), ..states.form });
+            (0..states.len).for_each(|at| states.write(array, at, number));
+        }
+        match number.len() {
+            4 => fill::<u32>(self, array, bytemuck::pod_read_unaligned(number)),
+            _ => fill::<u64>(self, array, bytemuck::pod_read_unaligned(number)),
+        }
+    }
+
+    /// The `P` at `index` of an array: one number, or a vector of them.
+    #[inline(always)]
+    pub(crate) fn read<P: Pod>(&self, array: usize, index: usize) -> P {
+        // SAFETY: `place` checked the bounds. The bytes are initialised, and any are a valid `P`.
+        unsafe { (*self.place::<P>(array, index)).0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn write<P: Pod>(&self, array: usize, index: usize, value: P) {
+        // SAFETY: `place` checked the bounds. The bytes are cells, and `P` has no padding.
+        unsafe { (*self.place::<P>(array, index)).0 = value }
+    }
+
+    #[inline(always)]
+    fn start(&self, array: usize) -> *mut u8 {
+        assert!(array < self.form.arrays);
+        self.first.wrapping_add(array * self.pitch)
+    }
+
+    #[inline(always)]
+    fn place<P>(&self, array: usize, index: usize) -> *mut Unaligned<P> {
+        if const { size_of::<P>() <= size_of::<u64>() } {
+            assert!(size_of::<P>() == self.form.number_bytes && index < self.len);
+        } else {
+            check_range(index, size_of::<P>().div_ceil(self.form.number_bytes), self.len);
+        }
+        // SAFETY: the index is inside the array. A wrapping offset would keep loops from being vectorised.
+        unsafe { self.start(array).add(index * self.form.number_bytes).cast() }
+    }
+}
