@@ -208,6 +208,18 @@ pub enum Error {
     #[non_exhaustive]
     UnsupportedStep { call: &'static str, step: &'static str },
 
+    /// A call of the feature `dynamic` was asked for a cast that does not exist.
+    #[error(
+        "{from} cannot be cast to {to}: complex numbers stay complex, real ones stay real, and only bool becomes bool"
+    )]
+    #[non_exhaustive]
+    UnsupportedCast { from: &'static str, to: &'static str },
+
+    /// A call of the feature `dynamic` was not given one output for each array of its results.
+    #[error("the number of outputs is {outputs}, but the call needs {arrays}")]
+    #[non_exhaustive]
+    OutputCount { outputs: usize, arrays: usize },
+
     /// The allocator refused the memory for an array.
     #[error("cannot allocate shape {shape:?} with {element_bytes}-byte elements")]
     #[non_exhaustive]

@@ -307,6 +307,9 @@ fn slice_function(root: &TokenTree, op: &Op) -> Option<TokenStream> {
 
 /// A macro that calls its argument as `callback!(Op, slice_function, name, Type)` for every pair. A
 /// broadcast op has no slice function.
+///
+/// Its other form, `list!(callback { .. })`, calls `callback!` once: with those tokens, and then each op's
+/// name and fields. So several lists can be gathered into one.
 fn list_macro(list: &Ident, ops: &[Op]) -> TokenStream {
     let calls = ops.iter().flat_map(|op| {
         let (name, function) =
@@ -318,11 +321,21 @@ fn list_macro(list: &Ident, ops: &[Op]) -> TokenStream {
             quote!($callback!(#name, #function #element_name, #element);)
         })
     });
+    let outlines = ops.iter().map(|Op { name, factor, fields, .. }| {
+        let each = fields.iter().map(|Field { name, ty, default, .. }| match default {
+            Some(value) => quote!(#name: #ty = #value),
+            None => quote!(#name: #ty = ::bytemuck::zeroed()),
+        });
+        let (fields, factor) =
+            ((!fields.is_empty()).then(|| quote!({ #(#each),* })), factor.iter());
+        quote!(#name #fields #((#factor))*,)
+    });
     quote! {
         #[doc(hidden)]
         #[macro_export]
         macro_rules! #list {
             ($callback:ident) => { #(#calls)* };
+            ($callback:ident { $($before:tt)* }) => { $callback! { $($before)* #(#outlines)* } };
         }
         // The crate itself cannot name a generated macro by the path that it is exported at.
         #[doc(hidden)]

@@ -33,7 +33,16 @@ impl<'a> BroadcastSetup<'a> {
     pub(crate) fn new<O: Elementwise<P::Elem>, P: Operands<'a>>(op: O, operands: P) -> Self {
         let ((x, y), table) =
             (operands.lend(), MapTableOf::<O::Declared, P::Elem, P::X, P::Y>::TABLE);
-        Self { table, params: op.params(), operands: [x, y], options: Options::new() }
+        Self::of_table(table, op.params(), [x, y])
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_table(
+        table: &'static MapTable,
+        params: Params,
+        operands: [Operand<'a>; 2],
+    ) -> Self {
+        Self { table, params, operands, options: Options::new() }
     }
 
     /// The operands. `in_place` stands in for the first.

@@ -2,22 +2,21 @@
 
 use std::str::FromStr;
 
-use bytemuck::CheckedBitPattern;
+use bytemuck::PodCastError::TargetAlignmentGreaterAndInputNotAligned as Unaligned;
+use bytemuck::checked::{CheckedCastError, try_cast_slice, try_cast_slice_mut};
+use bytemuck::{CheckedBitPattern, NoUninit};
 use half::{bf16, f16};
 use num_complex::{Complex32, Complex64};
 
-use crate::{Array, Element, Error, View};
+use crate::input::source::Lent;
+use crate::{Array, Element, Error, Input, View, ViewMut};
 
 /// An element type, as the enums see it.
-pub(super) trait Variant: Element {
-    const NAME: &str;
+pub(super) trait Variant: Element + 'static {
+    const DTYPE: DType;
 
-    fn of<'v, 'a>(view: &'v DynView<'a>) -> Option<&'v View<'a, Self>>;
-}
-
-/// The type of a result, which becomes one array or two.
-pub(super) trait Results: Copy {
-    fn erase(results: Array<Self>) -> Result<Vec<DynArray>, Error>;
+    fn erase(array: Array<Self>) -> DynArray;
+    fn of<'v, 'a>(view: &'v mut DynViewMut<'a>) -> Option<&'v mut ViewMut<'a, Self>>;
 }
 
 macro_rules! types {
@@ -45,6 +44,19 @@ macro_rules! types {
         #[non_exhaustive]
         pub enum DynView<'a> {
             $(#[doc = concat!("Of `", stringify!($type), "`.")] $variant(View<'a, $type>),)*
+        }
+
+        /// A [`ViewMut`] of any element type, which receives results.
+        ///
+        /// ```
+        /// let mut sums = [0u64; 2];
+        /// let output = lanefold::dynamic::DynViewMut::from(lanefold::ViewMut::new(&mut sums, &[2])?);
+        /// # Ok::<(), lanefold::Error>(())
+        /// ```
+        #[derive(Debug)]
+        #[non_exhaustive]
+        pub enum DynViewMut<'a> {
+            $(#[doc = concat!("Of `", stringify!($type), "`.")] $variant(ViewMut<'a, $type>),)*
         }
 
         /// An [`Array`] of any element type.
@@ -99,7 +111,7 @@ macro_rules! types {
                 offset: usize,
             ) -> Result<Self, Error> {
                 Ok(match dtype {
-                    $(DType::$variant => Self::$variant(View::strided(elements(bytes, $name)?, shape, strides, offset)?),)*
+                    $(DType::$variant => Self::$variant(View::strided(elements(bytes, dtype)?, shape, strides, offset)?),)*
                 })
             }
 
@@ -124,6 +136,54 @@ macro_rules! types {
             pub fn shape(&self) -> &[usize] {
                 match self { $(Self::$variant(view) => view.shape(),)* }
             }
+
+            pub(super) fn lend(&self) -> Lent<'_> {
+                match self { $(Self::$variant(view) => view.lend(),)* }
+            }
+        }
+
+        impl<'a> DynViewMut<'a> {
+            /// As [`DynView::from_bytes`]. It is also an error if any two elements overlap.
+            ///
+            /// ```
+            /// use lanefold::dynamic::{DType, DynViewMut};
+            ///
+            /// assert!(DynViewMut::from_bytes(DType::U8, &mut [0, 0], &[2], &[-1], 1).is_ok());
+            /// assert!(DynViewMut::from_bytes(DType::U8, &mut [0, 0], &[2], &[0], 1).is_err());
+            /// ```
+            pub fn from_bytes(
+                dtype: DType,
+                bytes: &'a mut [u8],
+                shape: &[usize],
+                strides: &[isize],
+                offset: usize,
+            ) -> Result<Self, Error> {
+                Ok(match dtype {
+                    $(DType::$variant => Self::$variant(ViewMut::strided(elements_mut(bytes, dtype)?, shape, strides, offset)?),)*
+                })
+            }
+
+            /// The type of its elements.
+            ///
+            /// ```
+            /// # use lanefold::dynamic::{DType, DynViewMut};
+            /// assert_eq!(DynViewMut::from_bytes(DType::I8, &mut [7], &[], &[], 0)?.dtype(), DType::I8);
+            /// # Ok::<(), lanefold::Error>(())
+            /// ```
+            pub fn dtype(&self) -> DType {
+                match self { $(Self::$variant(_) => DType::$variant,)* }
+            }
+
+            /// The length of each axis.
+            ///
+            /// ```
+            /// # use lanefold::dynamic::{DType, DynViewMut};
+            /// assert_eq!(DynViewMut::from_bytes(DType::I8, &mut [7], &[1], &[1], 0)?.shape(), [1]);
+            /// # Ok::<(), lanefold::Error>(())
+            /// ```
+            pub fn shape(&self) -> &[usize] {
+                match self { $(Self::$variant(view) => view.shape(),)* }
+            }
         }
 
         impl DynArray {
@@ -136,6 +196,17 @@ macro_rules! types {
             /// ```
             pub fn view(&self) -> DynView<'_> {
                 match self { $(Self::$variant(array) => DynView::$variant(array.view()),)* }
+            }
+
+            /// A mutable view of the whole array, which a later call can write to.
+            ///
+            /// ```
+            /// # let mut array = lanefold::dynamic::DynArray::from(lanefold::reduce(lanefold::op::Sum, &[1.0f32]).run()?);
+            /// assert_eq!(array.view_mut().dtype().name(), "f32");
+            /// # Ok::<(), lanefold::Error>(())
+            /// ```
+            pub fn view_mut(&mut self) -> DynViewMut<'_> {
+                match self { $(Self::$variant(array) => DynViewMut::$variant(array.view_mut()),)* }
             }
 
             /// The elements, in row-major order and this machine's byte order.
@@ -163,18 +234,21 @@ macro_rules! types {
                 }
             }
 
-            impl Variant for $type {
-                const NAME: &str = $name;
-
-                #[inline]
-                fn of<'v, 'a>(view: &'v DynView<'a>) -> Option<&'v View<'a, Self>> {
-                    if let DynView::$variant(view) = view { Some(view) } else { None }
+            impl<'a> From<ViewMut<'a, $type>> for DynViewMut<'a> {
+                fn from(view: ViewMut<'a, $type>) -> Self {
+                    Self::$variant(view)
                 }
             }
 
-            impl Results for $type {
-                fn erase(results: Array<Self>) -> Result<Vec<DynArray>, Error> {
-                    Ok(vec![results.into()])
+            impl Variant for $type {
+                const DTYPE: DType = DType::$variant;
+
+                fn erase(array: Array<Self>) -> DynArray {
+                    array.into()
+                }
+
+                fn of<'v, 'a>(view: &'v mut DynViewMut<'a>) -> Option<&'v mut ViewMut<'a, Self>> {
+                    if let DynViewMut::$variant(view) = view { Some(view) } else { None }
                 }
             }
         )*
@@ -196,41 +270,26 @@ impl FromStr for DType {
     }
 }
 
-fn elements<'a, T: CheckedBitPattern>(
-    bytes: &'a [u8],
-    element: &'static str,
-) -> Result<&'a [T], Error> {
-    use bytemuck::PodCastError::TargetAlignmentGreaterAndInputNotAligned as Unaligned;
-    use bytemuck::checked::{CheckedCastError, try_cast_slice};
-
+fn elements<T: CheckedBitPattern>(bytes: &[u8], dtype: DType) -> Result<&[T], Error> {
     // An empty slice of bytes is seldom aligned.
     let elements = if bytes.is_empty() { Ok(&[][..]) } else { try_cast_slice(bytes) };
-    elements.map_err(|error| {
-        let fault = match error {
-            CheckedCastError::InvalidBitPattern => "one is neither 0 nor 1",
-            CheckedCastError::PodCastError(Unaligned) => "they are not aligned",
-            CheckedCastError::PodCastError(_) => "they end inside an element",
-        };
-        Error::Bytes { len: bytes.len(), element, fault }
-    })
+    elements.map_err(|error| bad_bytes(error, bytes.len(), dtype))
 }
 
-impl Results for usize {
-    fn erase(results: Array<Self>) -> Result<Vec<DynArray>, Error> {
-        u64::erase(
-            results.map(|index| if index == crate::NO_INDEX { u64::MAX } else { index as u64 })?,
-        )
-    }
+fn elements_mut<T: CheckedBitPattern + NoUninit>(
+    bytes: &mut [u8],
+    dtype: DType,
+) -> Result<&mut [T], Error> {
+    let len = bytes.len();
+    let elements = if len == 0 { Ok(&mut [][..]) } else { try_cast_slice_mut(bytes) };
+    elements.map_err(|error| bad_bytes(error, len, dtype))
 }
 
-impl<A: Results, B: Results> Results for (A, B) {
-    fn erase(results: Array<Self>) -> Result<Vec<DynArray>, Error> {
-        both(results.unzip()?)
-    }
-}
-
-pub(super) fn both<A: Results, B: Results>(
-    (a, b): (Array<A>, Array<B>),
-) -> Result<Vec<DynArray>, Error> {
-    Ok(A::erase(a)?.into_iter().chain(B::erase(b)?).collect())
+fn bad_bytes(error: CheckedCastError, len: usize, dtype: DType) -> Error {
+    let fault = match error {
+        CheckedCastError::InvalidBitPattern => "one is neither 0 nor 1",
+        CheckedCastError::PodCastError(Unaligned) => "they are not aligned",
+        CheckedCastError::PodCastError(_) => "they end inside an element",
+    };
+    Error::Bytes { len, element: dtype.name(), fault }
 }

@@ -2,7 +2,8 @@
 //! bindings. It needs the feature `dynamic`.
 //!
 //! Each function compiles the kernels of every op and type of its family into the crate that calls it.
-//! That takes minutes, and several megabytes. A function that is not called costs nothing.
+//! That takes minutes, and several megabytes. So do the steps [`Call::mask`] and [`Call::skip_nan`]. What is
+//! not called costs nothing.
 //!
 //! ```no_run,standalone_crate
 //! use lanefold::dynamic::{self, DynView, Options};
@@ -14,15 +15,23 @@
 //! ```
 //!
 //! Each call gives a list of arrays: one, or two for an op whose result is a pair, and for the nearest.
-//! Indices are `u64`. Both inputs of a call have one type. Masks, casts and given outputs need the typed calls.
+//! Indices are `u64`. Both inputs of a call have one type, unless they are converted. A [`Call`] has that
+//! step, and masks, `SkipNan`, casts and given outputs.
 
 mod arrays;
-mod calls;
+mod call;
+mod casts;
+pub mod family;
+mod functions;
 mod ops;
 mod options;
+mod registry;
+mod request;
+mod results;
 
-pub use arrays::{DType, DynArray, DynView};
-pub use calls::{
+pub use arrays::{DType, DynArray, DynView, DynViewMut};
+pub use call::Call;
+pub use functions::{
     broadcast, largest, reduce, reduce_all_pairs, reduce_pair, reduce_slices, smallest,
 };
 pub use ops::Op;

@@ -1,17 +1,20 @@
-//! The ops as one enum. The calls name each declared op's variant, so a missing one does not compile.
+//! The ops as one enum, which is made from their declarations.
 
 use std::str::FromStr;
 
+use crate::op::with_all_ops;
 use crate::{Error, op};
 
 /// An op's own type, from the variant for it.
 pub(super) trait Typed: Sized {
+    const NUMBER: Number;
+
     fn of(op: Op) -> Option<Self>;
 }
 
 macro_rules! ops {
-    ($($name:ident $({ $field:ident: $type:ty = $default:expr })? $(($factor:ident))?,)* ; $($wrapping:ident($wrapped:ident),)*) => {
-        /// Any op of [`op`](crate::op) but `SkipNan`. It is made from that op, or parsed from its name, in
+    ($($name:ident $({ $($field:ident: $type:ty = $default:expr),* })? $(($factor:ident))?,)* ; $($wrapping:ident($wrapped:ident),)*) => {
+        /// Any op of [`op`](crate::op) but `SkipNan`, which is [a step](super::Call::skip_nan). It is made from that op, or parsed from its name, in
         /// either case and with or without underscores. A parsed op has a `ddof` and an `eps` of 0, a `p`
         /// of 2, and a factor of 1.
         ///
@@ -28,7 +31,7 @@ macro_rules! ops {
         pub enum Op {
             $(
                 #[doc = concat!("[`op::", stringify!($name), "`]")]
-                $name $({ $field: $type })? $((ops!(@float $factor)))?,
+                $name $({ $($field: $type),* })? $((ops!(@float $factor)))?,
             )*
             $(
                 #[doc = concat!("[`op::Wrapping`] of [`op::", stringify!($wrapped), "`], for integers and `bool`")]
@@ -36,13 +39,24 @@ macro_rules! ops {
             )*
         }
 
+        /// Where each op is in [`Op::ALL`].
+        #[derive(Clone, Copy)]
+        pub(super) enum Number { $($name,)* $($wrapping,)* }
+
         impl Op {
+            pub(super) fn number(self) -> Number {
+                match self {
+                    $(Self::$name { .. } => Number::$name,)*
+                    $(Self::$wrapping => Number::$wrapping,)*
+                }
+            }
+
             /// Every op, as it is parsed.
             ///
             /// ```
             /// assert!(lanefold::dynamic::Op::ALL.iter().any(|op| op.name() == "Dot"));
             /// ```
-            pub const ALL: &[Self] = &[$(Self::$name $({ $field: $default })? $((ops!(@one $factor)))?,)* $(Self::$wrapping,)*];
+            pub const ALL: &[Self] = &[$(Self::$name $({ $($field: $default),* })? $((ops!(@one $factor)))?,)* $(Self::$wrapping,)*];
 
             /// Its variant's name.
             ///
@@ -59,16 +73,17 @@ macro_rules! ops {
 
         $(
             impl From<op::$name> for Op {
-                fn from(op::$name $({ $field })? $(($factor))?: op::$name) -> Self {
-                    Self::$name $({ $field })? $(($factor))?
+                fn from(op::$name $({ $($field),* })? $(($factor))?: op::$name) -> Self {
+                    Self::$name $({ $($field),* })? $(($factor))?
                 }
             }
 
             impl Typed for op::$name {
-                #[inline]
+                const NUMBER: Number = Number::$name;
+
                 fn of(op: Op) -> Option<Self> {
-                    let Op::$name $({ $field })? $(($factor))? = op else { return None };
-                    Some(Self $({ $field })? $(($factor))?)
+                    let Op::$name $({ $($field),* })? $(($factor))? = op else { return None };
+                    Some(Self $({ $($field),* })? $(($factor))?)
                 }
             }
         )*
@@ -81,7 +96,8 @@ macro_rules! ops {
             }
 
             impl Typed for op::wrapping::$wrapping {
-                #[inline]
+                const NUMBER: Number = Number::$wrapping;
+
                 fn of(op: Op) -> Option<Self> {
                     (op == Op::$wrapping).then_some(Self)
                 }
@@ -92,18 +108,13 @@ macro_rules! ops {
     (@one $factor:ident) => { 1.0 };
 }
 
-ops! {
-    Sum, Prod, Mean, Min, Max, MinMax, ArgMin, ArgMax, ArgMinMax,
-    Var { ddof: usize = 0 }, Std { ddof: usize = 0 }, MeanVar { ddof: usize = 0 },
-    SumSquares, L1Norm, L2Norm, LinfNorm, LpNorm { p: f64 = 2.0 }, LogSumExp,
-    Any, All, CountNonzero, BitAnd, BitOr, BitXor,
-    Dot, Manhattan, Chebyshev, SquaredEuclidean, Euclidean, CosineSimilarity, CosineDistance,
-    Jaccard, Hamming, BitHamming, Mismatches { eps: f64 = 0.0 },
-    Add, Sub, Mul, Div, AddScaled(alpha), SubScaled(alpha), Minimum, Maximum,
-    Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual,
-    ;
-    WrappingSum(Sum), WrappingProd(Prod), WrappingDot(Dot),
+macro_rules! with_wrapping {
+    ($($ops:tt)*) => {
+        ops! { $($ops)*; WrappingSum(Sum), WrappingProd(Prod), WrappingDot(Dot), }
+    };
 }
+
+with_all_ops!(with_wrapping);
 
 impl FromStr for Op {
     type Err = Error;

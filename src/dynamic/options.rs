@@ -1,5 +1,6 @@
 //! The builders' steps, as a value.
 
+use crate::engine::options;
 use crate::{Error, Isa};
 
 /// The steps of a call. Each is as for [`Reduce`](crate::Reduce), and is an error in a family that lacks it:
@@ -12,9 +13,9 @@ use crate::{Error, Isa};
 #[must_use]
 pub struct Options {
     pub(super) axes: Option<Vec<isize>>,
-    pub(super) keep_dims: bool,
-    pub(super) serial: bool,
-    pub(super) isa: Option<Isa>,
+    keep_dims: bool,
+    serial: bool,
+    isa: Option<Isa>,
 }
 
 impl Options {
@@ -61,6 +62,15 @@ impl Options {
     /// ```
     pub fn isa(self, isa: Isa) -> Self {
         Self { isa: Some(isa), ..self }
+    }
+
+    pub(super) fn for_engine(&self) -> options::Options {
+        let Self { keep_dims, serial, .. } = *self;
+        let mut options = options::Options { keep_dims, serial, ..options::Options::new() };
+        if let Some(isa) = self.isa {
+            options.lower_isa(isa);
+        }
+        options
     }
 
     /// Refuses the steps that `call` lacks, which are those about axes.

@@ -103,24 +103,17 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// Merges `count` runs of `width` totals at `later` into those at `earlier`. Each side's runs have a pitch.
+    /// A [`Merge`] within the stack.
+    #[inline]
     fn merge(
         &self,
-        [earlier, later]: [usize; 2],
+        first: [usize; 2],
         width: usize,
-        (count, [earlier_pitch, later_pitch]): (usize, [usize; 2]),
+        (count, pitch): (usize, [usize; 2]),
         position_offset: usize,
     ) {
-        let (earlier, later) = (self.totals.skip(earlier), self.totals.skip(later));
-        self.job.merge(&Merge {
-            earlier,
-            later,
-            width,
-            count,
-            earlier_pitch,
-            later_pitch,
-            position_offset,
-        });
+        let arrays = [&self.totals; 2];
+        self.job.merge(&Merge { arrays, first, pitch, width, count, position_offset });
     }
 
     /// Whether the totals of `node` settle the tile's results, or another thread has settled them.

@@ -180,7 +180,7 @@ impl<'a> Job<'a> {
     /// Merges each of `totals` with itself as often as axes of stride 0 repeat it, with the help of a spare
     /// copy. Equal subtrees have equal totals, so doubling gives the tree's result in a few steps.
     pub(crate) fn repeat(&self, [totals, power]: [StateArrays<'_>; REPEAT_SLOTS]) {
-        let double = |states| self.merge(&Merge::run(states, states, 0));
+        let double = |states| self.merge(&Merge::run(&states, &states, 0));
         let lowest_bit = self.plan.axes.repeats.trailing_zeros();
         for _ in 0..lowest_bit {
             double(totals);
@@ -190,7 +190,7 @@ impl<'a> Job<'a> {
         while higher_bits > 0 {
             double(power);
             if higher_bits & 1 == 1 {
-                self.merge(&Merge::run(totals, power, 0));
+                self.merge(&Merge::run(&totals, &power, 0));
             }
             higher_bits >>= 1;
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 
-use super::kernel::finish::{Finishing, Totals};
+use super::kernel::finish::{Extras, Finishing, Totals};
 use super::output::memory::OutputMemory;
 use super::output::part::OutputPart;
 use super::output::slots::Slots;
@@ -38,7 +38,7 @@ pub(crate) trait Sink: Sync {
 #[derive(Clone, Copy)]
 pub(crate) struct ResultWriter<'a> {
     pub(crate) table: &'static OpTable,
-    /// The table's, unless the totals are ragged.
+    /// The table's, unless the totals have extras.
     pub(crate) finishing: &'static Finishing,
     pub(crate) isa: Supported,
     pub(crate) output: &'a OutputMemory<'a>,
@@ -62,11 +62,11 @@ impl<'a> ResultWriter<'a> {
         part: &mut OutputPart,
         totals: &Totals<'_>,
         places: impl Fn(Range<usize>) -> P,
-        mend: &mut dyn FnMut(Faults<'_>, &mut Mender<'_>),
+        mend: &mut dyn FnMut(&Faults<'_>, &mut Mender<'_>),
     ) {
         let (Self { table, finishing, isa, output }, len) = (*self, totals.len());
-        let has_empties =
-            output.has_if_empty() && (table.flag_vacant.is_some() || totals.ragged.is_some());
+        let has_empties = output.has_if_empty()
+            && (table.flag_vacant.is_some() || matches!(totals.extras, Extras::Segments { .. }));
         let is_direct = || places(0..len).next().is_some_and(|it| output.takes_directly(&it, len));
         let most = if len > BUFFERED_RESULTS && !has_empties && is_direct() {
             len
@@ -82,7 +82,7 @@ impl<'a> ResultWriter<'a> {
             }
             output.write(part, (range.len(), &empties), places(range.clone()), |slots| {
                 if finishing.results.call(isa, some, slots) {
-                    let faults = Faults { finishing, isa, totals, range: range.clone() };
+                    let faults = &Faults { finishing, isa, totals, range: range.clone() };
                     mend(faults, &mut Mender { table, overflow: &output.overflow, slots, first });
                 }
                 range.len()
@@ -94,9 +94,9 @@ impl<'a> ResultWriter<'a> {
     /// Makes a flag for each total, which is set if it had no element, or all were left out.
     fn flag_empties(&self, totals: &Totals<'_>, flags: &mut ArrayVec<bool, BUFFERED_RESULTS>) {
         flags.clear();
-        match totals.ragged {
-            Some((_, lens)) => flags.extend(lens.iter().map(|&len| len == 0)),
-            None => flags.extend(std::iter::repeat_n(false, totals.len())),
+        match totals.extras {
+            Extras::Segments { lens, .. } => flags.extend(lens.iter().map(|&len| len == 0)),
+            _ => flags.extend(std::iter::repeat_n(false, totals.len())),
         }
         if let Some(flag_vacant) = self.table.flag_vacant {
             flag_vacant(&totals.states, flags);

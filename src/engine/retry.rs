@@ -17,11 +17,13 @@ const TESTED: usize = 256;
 /// Most groups of this many have no fault, which one comparison sees.
 const GROUP: usize = 16;
 
-/// Gives the retry's total for each of some faults, with the fault's number.
-pub(crate) type Refold<'a> = &'a dyn Fn(Faults<'_>, &mut dyn FnMut(usize, StateArrays<'_>));
+/// Gives the retry's total for each of some faults.
+pub(crate) type Refold<'a> = &'a dyn Fn(&Faults<'_>, Take<'_>);
+
+/// Takes the number of a fault, some of the retry's totals, and the index of the fault's among those.
+pub(crate) type Take<'a> = &'a mut dyn FnMut(usize, &StateArrays<'_>, usize);
 
 /// The totals of a range that need a retry.
-#[derive(Clone)]
 pub(crate) struct Faults<'a> {
     pub(crate) finishing: &'static Finishing,
     pub(crate) isa: Supported,
@@ -66,10 +68,10 @@ pub(crate) struct Mender<'a> {
 
 impl Mender<'_> {
     /// Replaces the result of each fault by that of the retry's total.
-    pub(crate) fn refold(&mut self, faults: Faults<'_>, refold: Refold<'_>) {
+    pub(crate) fn refold(&mut self, faults: &Faults<'_>, refold: Refold<'_>) {
         let (totals, retry) = (faults.totals, self.table.retry.expect("the op has a retry"));
-        refold(faults, &mut |number, states| {
-            let excess = (retry.finish)(&Totals { states, ..*totals }, self.slot(number));
+        refold(faults, &mut |number, states, at| {
+            let excess = (retry.finish)(totals, states, at, self.slot(number));
             self.overflow.note(Overflow::check(excess));
         });
     }

@@ -6,19 +6,20 @@ use arrayvec::ArrayVec;
 
 use super::axes::MAX_OPERANDS;
 use super::folder::Folder;
+use super::indexing::divide;
 use super::job::{Job, Reducing};
 use super::kernel::input::KernelInput;
 use super::output::part::OutputPart;
 use super::region::Region;
 use super::results::Sink;
-use super::retry::Faults;
+use super::retry::{Faults, Take};
 use super::schedule::Schedule;
 use super::sharing::Sharing;
 use super::sizes::Sizes;
 use super::table::{LoopShape, TileCall};
 use super::two_passes::PieceTotals;
 use crate::input::arrange::Piece;
-use crate::simd::{StateArrays, with_scratch, with_spare};
+use crate::simd::{with_scratch, with_spare};
 
 /// The most results that a kernel writes straight to the output. A retry wastes one such call.
 const FINISHED_TOGETHER: usize = 1 << 16;
@@ -66,7 +67,7 @@ impl Job<'_> {
                 for first in (0..self.plan.axes.results).step_by(range) {
                     let totals = &self.totals(own.merged(first), self.plan.axes.count);
                     sink.write(self.plan, &mut part, totals, &|faults, take| {
-                        faults.for_each(&mut |at, _| take(at, retried.merged(first).window(at, 1)));
+                        faults.for_each(&mut |at, _| take(at, &retried.merged(first), at));
                     });
                 }
             }
@@ -99,12 +100,7 @@ impl Job<'_> {
 
     /// Folds the faults among the results from number `first` on again, in small groups.
     #[cold]
-    fn refold(
-        &self,
-        first: usize,
-        faults: Faults<'_>,
-        take: &mut dyn FnMut(usize, StateArrays<'_>),
-    ) {
+    fn refold(&self, first: usize, faults: &Faults<'_>, take: Take<'_>) {
         let (plan, retrier, end) = (self.plan, &self.retrier(), faults.totals.len());
         // Narrow columns are folded all across.
         let (group, unit) = match plan.loop_shape {
@@ -114,18 +110,14 @@ impl Job<'_> {
         };
         let sizes = Sizes::new(retrier, group);
         Folder::with(retrier, sizes, &mut [], &mut |folder| {
-            let mut folded: Option<(usize, StateArrays<'_>)> = None;
+            let (mut start, mut folded) = (0, faults.totals.states.window(0, 0));
             faults.for_each(&mut |at, _| {
-                let held = folded.filter(|(start, totals)| at - start < totals.len());
-                let (start, totals) = *folded.insert(held.unwrap_or_else(|| {
-                    let start = at - at % unit;
-                    (
-                        start,
-                        folder
-                            .fold_totals(plan.tile_at(first + start, sizes.tile.min(end - start))),
-                    )
-                }));
-                take(at, totals.window(at - start, 1));
+                if at - start >= folded.len() {
+                    start = at - divide(at, unit).1;
+                    folded = folder
+                        .fold_totals(plan.tile_at(first + start, sizes.tile.min(end - start)));
+                }
+                take(at, &folded, at - start);
             });
         });
     }

@@ -58,23 +58,32 @@ impl<'a> Setup<'a> {
     /// A reduction of all the axes of `inputs`, with no mask, by an op whose code is `D`.
     #[inline]
     pub(crate) fn new<O: Op, D: Declaration<T>, T: Element>(op: O, inputs: &[Lent<'_>]) -> Self {
-        let (table, axes) = (TableOf::<D, T>::TABLE, AxisSet::all(joint_rank(inputs)));
-        Self {
-            name: O::NAME,
-            table,
-            params: op.params(),
-            axes,
-            mask: None,
-            options: Options::new(),
-        }
+        Self::of_table(O::NAME, TableOf::<D, T>::TABLE, op.params(), inputs)
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_table(
+        name: &'static str,
+        table: &'static OpTable,
+        params: Params,
+        inputs: &[Lent<'_>],
+    ) -> Self {
+        let axes = AxisSet::all(joint_rank(inputs));
+        Self { name, table, params, axes, mask: None, options: Options::new() }
     }
 
     /// Masks the inputs of the op that this was made for.
     #[inline]
     pub(crate) fn set_mask<D: Declaration<T>, T: Element>(&mut self, mask: LentMask<'a>) {
+        self.set_mask_with(TableOf::<Masked<D>, T>::TABLE, mask);
+    }
+
+    /// The same, given the table of the masked op.
+    #[inline]
+    pub(crate) fn set_mask_with(&mut self, table: &'static OpTable, mask: LentMask<'a>) {
         let mask = mask.after(self.mask.map(|(earlier, _)| earlier));
         self.mask = Some((mask, |mask, shape| mask.fit(shape)));
-        self.table = TableOf::<Masked<D>, T>::TABLE;
+        self.table = table;
     }
 
     /// Checks the axes and the mask, broadcasts the inputs and the mask to one shape, and runs `then` with the

@@ -3,7 +3,7 @@
 use super::job::{Job, REPEAT_SLOTS};
 use super::loader::BUFFER_PADDING;
 use super::table::LoopShape;
-use crate::simd::{KEPT_SCRATCH_BYTES, MAX_STREAMS, MAX_VECTOR_BYTES};
+use crate::simd::{KEPT_SCRATCH_BYTES, MAX_VECTOR_BYTES};
 
 /// Slots start on multiples of this many totals, which keeps vectors from straddling cache lines.
 pub(crate) const SLOT_ALIGN: usize = 8;
@@ -25,8 +25,8 @@ const STAGED_COLUMN_BYTES: usize = 256 << 10;
 /// The fewest columns that are staged together.
 const MIN_STAGED_COLUMNS: usize = 8;
 
-/// An operand may have a copy besides its streams.
-const STAGE_PADDING: usize = 2 * MAX_STREAMS * BUFFER_PADDING;
+/// An operand may have a copy, besides a buffer for each of two parts.
+const OPERAND_PADDING: usize = 3 * BUFFER_PADDING;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Sizes {
@@ -110,7 +110,8 @@ impl Sizes {
 
     #[inline]
     pub(crate) fn stage_bytes(self, job: &Job<'_>) -> usize {
-        if self.stage == 0 { 0 } else { self.stage * job.staged_bytes + STAGE_PADDING }
+        let padding = job.reducing.operands.len() * OPERAND_PADDING;
+        if self.stage == 0 { 0 } else { self.stage * job.staged_bytes + padding }
     }
 
     #[inline]

@@ -110,8 +110,8 @@ pub(crate) struct Retry {
     pub(crate) kernels: &'static Kernels,
     /// For each total that needs no retry, writes the retry's total for the same elements.
     pub(crate) adopt: fn(&Totals<'_>, &StateArrays<'_>),
-    /// Writes the result of the first of the retry's totals, and tells on which side it overflows, if it does.
-    pub(crate) finish: fn(&Totals<'_>, &mut Slots) -> Ordering,
+    /// Writes the result of one of the retry's totals, and tells on which side it overflows, if it does.
+    pub(crate) finish: fn(&Totals<'_>, &StateArrays<'_>, usize, &mut Slots) -> Ordering,
 }
 
 /// A whole op for one element type, with all types erased.
@@ -217,7 +217,7 @@ impl<O: Declaration<T>, T: Element> TableOf<O, T> {
             Some(&Retry {
                 kernels: TableOf::<O::Retry, T>::KERNELS,
                 adopt: Finisher::<O, T>::adopt,
-                finish: Finisher::<O::Retry, T>::finish_first,
+                finish: Finisher::<O::Retry, T>::finish_one,
             })
         } else {
             None

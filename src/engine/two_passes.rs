@@ -65,7 +65,7 @@ impl PieceTotals {
         let second = self.merge(job, (split.left, piece), number, first);
         let next = self.merge(job, (split.right, piece), second, first);
         let (earlier, later) = (self.of_piece(number, first), self.of_piece(second, first));
-        job.merge(&Merge::run(earlier, later, split.position_offset));
+        job.merge(&Merge::run(&earlier, &later, split.position_offset));
         next
     }
 }

@@ -164,3 +164,26 @@ macro_rules! for_each_arithmetic_broadcast {
         $crate::op::__for_each_binary!($callback);
     };
 }
+
+/// Calls `callback!` once, with the name and the fields of every op of the three families.
+#[cfg(feature = "dynamic")]
+macro_rules! with_all_ops {
+    ($callback:ident) => {
+        with_all_ops! {
+            $callback [
+                __for_each_arithmetic __for_each_extreme __for_each_statistic __for_each_norm
+                __for_each_exponential __for_each_logic __for_each_product __for_each_distance
+                __for_each_count __for_each_binary __for_each_comparison
+            ]
+        }
+    };
+    ($callback:ident [$list:ident $($later:ident)*] $($ops:tt)*) => {
+        $crate::op::$list! { with_all_ops { $callback [$($later)*] $($ops)* } }
+    };
+    ($callback:ident [] $($ops:tt)*) => {
+        $callback! { $($ops)* }
+    };
+}
+
+#[cfg(feature = "dynamic")]
+pub(crate) use with_all_ops;

@@ -178,7 +178,11 @@ impl Partials {
                 later = spare + 1;
             }
             let [earlier, later] = totals.states([spare, later]);
-            kernels.merge.call(isa, &Merge::run(earlier, later, old.start.abs_diff(new.start)), ());
+            kernels.merge.call(
+                isa,
+                &Merge::run(&earlier, &later, old.start.abs_diff(new.start)),
+                (),
+            );
         }
         Subtree {
             chunks: old.chunks + new.chunks,
@@ -222,7 +226,7 @@ impl Merged {
             |some| [Places::line(some.start, Extent { len: some.len(), stride: 1 })].into_iter(),
             &mut |faults, mender| {
                 mender.refold(faults, &|faults, take| {
-                    faults.for_each(&mut |at, _| take(at, retried.window(at, 1)))
+                    faults.for_each(&mut |at, _| take(at, &retried, at))
                 })
             },
         );
@@ -262,11 +266,13 @@ impl Sink for Collector<'_> {
                 }
             }
         });
-        let faults = Faults { finishing: &table.finishing, isa, totals, range: 0..totals.len() };
+        let faults = &Faults { finishing: &table.finishing, isa, totals, range: 0..totals.len() };
         if faults.any() {
-            refold(faults, &mut |number, total| {
+            refold(faults, &mut |number, states, at| {
                 for place in plan.places(first + number..first + number + 1) {
-                    self.with_slot(|[_, retried]| retried.skip(place.first).copy_from(total));
+                    self.with_slot(|[_, retried]| {
+                        retried.skip(place.first).copy_from(states.window(at, 1))
+                    });
                 }
             });
         }

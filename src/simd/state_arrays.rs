@@ -97,11 +97,10 @@ impl<'a> StateArrays<'a> {
         taken
     }
 
-    /// Array number `array` alone, standing for each of `copies` arrays.
+    /// The first array alone, standing for each of `arrays`.
     #[inline]
-    pub(crate) fn only(self, array: usize, copies: usize) -> Self {
-        let form = StateForm { arrays: copies, ..self.form };
-        Self { first: self.start(array), pitch: 0, form, ..self }
+    pub(crate) fn repeated(self, arrays: usize) -> Self {
+        Self { first: self.start(0), pitch: 0, form: StateForm { arrays, ..self.form }, ..self }
     }
 
     /// Overwrites the leading states with all of `source`'s, which may overlap them.
@@ -112,19 +111,6 @@ impl<'a> StateArrays<'a> {
         for array in 0..self.form.arrays {
             // SAFETY: both arrays have that many bytes, which are cells.
             unsafe { std::ptr::copy(source.start(array), self.start(array), bytes) };
-        }
-    }
-
-    /// Sets all of one array to `number`, which has 4 bytes or 8.
-    #[inline]
-    pub(crate) fn fill(self, array: usize, number: &[u8]) {
-        fn fill<P: Pod>(states: StateArrays<'_>, array: usize, number: P) {
-            let states = states.of(StateForm { number_bytes: size_of::<P>(), ..states.form });
-            (0..states.len).for_each(|at| states.write(array, at, number));
-        }
-        match number.len() {
-            4 => fill::<u32>(self, array, bytemuck::pod_read_unaligned(number)),
-            _ => fill::<u64>(self, array, bytemuck::pod_read_unaligned(number)),
         }
     }
 

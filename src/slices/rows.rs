@@ -11,7 +11,7 @@ use super::kernel::rows::{
 };
 use super::kernel::segments::Survey;
 use super::stage::{Stretches, place_segments};
-use crate::engine::kernel::finish::Totals;
+use crate::engine::kernel::finish::{Extras, Totals};
 use crate::engine::kernel::input::KernelInput;
 use crate::engine::kernel::rows::RowsInput;
 use crate::engine::loader::Tiles;
@@ -200,8 +200,10 @@ impl RaggedFolder<'_> {
     ) {
         let (job, states) = (self.job, self.totals.window(0, lens.len()));
         assert!(part.holds(slices, &(line..line + 1)));
-        let totals =
-            Totals { ragged: Some((starts, lens)), ..Totals::new(states, 0, job.reducing.params) };
+        let totals = Totals {
+            extras: Extras::Segments { starts, lens },
+            ..Totals::new(states, 0, job.reducing.params)
+        };
         let places = |some: Range<usize>| {
             let (first, len) =
                 if order.is_some() { (0, slices.len()) } else { (some.start, some.len()) };

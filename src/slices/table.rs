@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use super::kernel::columns::{ColumnSegments, FoldColumnSegments};
 use super::kernel::rows::{FoldSegments, LongSegments, ShortSegments};
 use crate::array::{Convert, Element};
-use crate::engine::kernel::finish::{Finisher, Finishing};
+use crate::engine::kernel::finish::{Finisher, Finishing, SEGMENTS};
 use crate::engine::kernel::kernel_output::InlineFinish;
 use crate::engine::output::slots::Slots;
 use crate::engine::precompiled::precompiled;
@@ -54,7 +54,7 @@ impl<O: Declaration<T>, T: Element> SliceTableOf<O, T> {
     const COMPILED: SliceTable = SliceTable {
         short: Self::SHORT,
         long: Self::LONG,
-        finishing: Finisher::<O, T, true>::FINISHING,
+        finishing: Finisher::<O, T, SEGMENTS>::FINISHING,
         columns: Self::COLUMNS,
         empty: Self::empty,
     };

@@ -3,6 +3,7 @@
 
 #[path = "../../examples/npy/report.rs"]
 mod npy;
+mod steps;
 mod tracing;
 
 use lanefold::dynamic::{self, DType, DynArray, DynView, Op, Options};

@@ -11,8 +11,8 @@ use crate::two_inputs::layouts::Layouts;
 use crate::two_inputs::ops::PAIR_OPS;
 use crate::values::{Data, Style, Type, Value};
 
-/// What musl gives a thread, less some room for the caller's own frames.
-const STACK_BYTES: usize = (128 - 8) << 10;
+/// The promised size, which the test's own frames share.
+const STACK_BYTES: usize = 64 << 10;
 
 const LEN: usize = 24_000;
 

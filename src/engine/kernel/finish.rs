@@ -11,7 +11,7 @@ use crate::array::{Convert, Element};
 use crate::engine::output::slots::Slots;
 use crate::op::declaration::{Declaration, Total};
 use crate::op::params::Params;
-use crate::simd::{Entry, Kernel, Scalar, Shuffles, Signature, StateArrays};
+use crate::simd::{Entry, Kernel, Scalar, Shuffles, Signature, StateArrays, StateForm, Vector};
 
 /// Totals, with what `finish` takes besides.
 #[derive(Clone, Copy)]
@@ -20,16 +20,37 @@ pub(crate) struct Totals<'a> {
     /// The elements in each, and what their positions count from.
     pub(crate) count: usize,
     pub(crate) first_position: usize,
-    /// *Ragged* totals have a first position and a count of their own, in place of those.
-    pub(crate) ragged: Option<(&'a [usize], &'a [u32])>,
+    pub(crate) extras: Extras<'a>,
     pub(crate) params: &'a Params,
 }
+
+/// What some families' totals have outside their arrays. Each kind is read by kernels of its own.
+#[derive(Clone, Copy)]
+pub(crate) enum Extras<'a> {
+    None,
+    /// The totals of segments each have a first position and a count.
+    Segments {
+        starts: &'a [usize],
+        lens: &'a [u32],
+    },
+    /// A row of a grid has only its first array. The second is one norm for all, and the third is shared with
+    /// other rows.
+    Norms {
+        x: &'a [u8],
+        y: &'a [u8],
+    },
+}
+
+/// The kinds of [`Extras`], as constants.
+pub(crate) const PLAIN: u8 = 0;
+pub(crate) const SEGMENTS: u8 = 1;
+pub(crate) const NORMS: u8 = 2;
 
 impl<'a> Totals<'a> {
     /// Totals whose positions count from 0.
     #[inline]
     pub(crate) fn new(states: StateArrays<'a>, count: usize, params: &'a Params) -> Self {
-        Self { states, count, first_position: 0, ragged: None, params }
+        Self { states, count, first_position: 0, extras: Extras::None, params }
     }
 
     #[inline]
@@ -39,8 +60,14 @@ impl<'a> Totals<'a> {
 
     #[inline]
     pub(crate) fn range(&self, some: Range<usize>) -> Self {
-        let ragged = self.ragged.map(|(starts, lens)| (&starts[some.clone()], &lens[some.clone()]));
-        Self { states: self.states.window(some.start, some.len()), ragged, ..*self }
+        let extras = match self.extras {
+            Extras::None => Extras::None,
+            Extras::Segments { starts, lens } => {
+                Extras::Segments { starts: &starts[some.start..], lens: &lens[some.clone()] }
+            }
+            Extras::Norms { x, y } => Extras::Norms { x, y: &y[some.start * x.len()..] },
+        };
+        Self { states: self.states.window(some.start, some.len()), extras, ..*self }
     }
 }
 
@@ -63,7 +90,7 @@ impl<Room: ?Sized + 'static> Signature for Finish<Room> {
     type Result = bool;
 }
 
-/// An op's kernels that read totals: either ragged ones, or any others.
+/// An op's kernels that read totals: those with one kind of [`Extras`].
 pub(crate) struct Finishing {
     pub(crate) results: Entry<Finish<Slots>>,
     /// Only an op with a retry has it.
@@ -71,11 +98,11 @@ pub(crate) struct Finishing {
 }
 
 /// Op `O`'s functions of a total, over arrays of them.
-pub(crate) struct Finisher<O, T, const RAGGED: bool = false>(PhantomData<(O, T)>);
+pub(crate) struct Finisher<O, T, const EXTRAS: u8 = PLAIN>(PhantomData<(O, T)>);
 
 type TotalsOf<O, T> = States<<O as Declaration<T>>::Fold, Scalar, <O as Declaration<T>>::Total>;
 
-impl<O: Declaration<T>, T: Element, const RAGGED: bool> Finisher<O, T, RAGGED> {
+impl<O: Declaration<T>, T: Element, const EXTRAS: u8> Finisher<O, T, EXTRAS> {
     pub(crate) const FINISHING: Finishing = Finishing {
         results: Entry::new::<Self>(),
         faults: if O::RETRIES { Some(Entry::new::<Self>()) } else { None },
@@ -91,21 +118,38 @@ impl<O: Declaration<T>, T: Element, const RAGGED: bool> Finisher<O, T, RAGGED> {
         make: impl Fn(Total<O, T>, O::Total, bool, &Params) -> Out,
     ) -> bool {
         let (len, params, mut needs_retry) = (output.len(), *totals.params, false);
-        let states = &totals.states.of(TotalsOf::<O, T>::FORM).window(0, len);
-        let ragged = RAGGED.then(|| totals.ragged.expect("each total has a count"));
-        let ragged = ragged.map(|(starts, lens)| (&starts[..len], &lens[..len]));
+        let form = TotalsOf::<O, T>::FORM;
+        let arrays = if EXTRAS == NORMS { 1 } else { form.arrays };
+        let states = &totals.states.of(StateForm { arrays, ..form }).window(0, len);
         let shared = (totals.count.convert(), totals.first_position, false);
-        for at in 0..len {
-            let (count, first_position, is_empty) = match ragged {
-                // An op with a result for no elements may divide by the count. A signed one converts faster.
-                Some((starts, lens)) if RAGGED => {
-                    let (is_empty, least) = (lens[at] == 0, O::IF_ALL_MASKED.is_some().into());
-                    let start = select_unpredictable(is_empty, 0, starts[at]);
-                    ((lens[at].max(least) as i32).convert(), start, is_empty)
+        let (starts, lens, x_norm, y_norms): (&[usize], &[u32], O::Total, &[O::Total]) =
+            match totals.extras {
+                Extras::None if const { EXTRAS == PLAIN } => (&[], &[], shared.0, &[]),
+                Extras::Segments { starts, lens } if const { EXTRAS == SEGMENTS } => {
+                    (&starts[..len], &lens[..len], shared.0, &[])
                 }
-                _ => shared,
+                Extras::Norms { x, y } if const { EXTRAS == NORMS } => {
+                    (&[], &[], bytemuck::pod_read_unaligned(x), &bytemuck::cast_slice(y)[..len])
+                }
+                _ => unreachable!("the kernel is for these totals"),
             };
-            let total = TotalsOf::<O, T>::load(states, at);
+        for at in 0..len {
+            let (count, first_position, is_empty) = if const { EXTRAS == SEGMENTS } {
+                // An op with a result for no elements may divide by the count. A signed one converts faster.
+                let (is_empty, least) = (lens[at] == 0, O::IF_ALL_MASKED.is_some().into());
+                let start = select_unpredictable(is_empty, 0, starts[at]);
+                ((lens[at].max(least) as i32).convert(), start, is_empty)
+            } else {
+                shared
+            };
+            let total = TotalsOf::<O, T>::build(
+                #[inline(always)]
+                |array| match array {
+                    1 if const { EXTRAS == NORMS } => Vector(x_norm),
+                    2 if const { EXTRAS == NORMS } => Vector(y_norms[at]),
+                    _ => Vector(states.read(array, at)),
+                },
+            );
             let total = TotalsOf::<O, T>::reposition(total, 1, first_position);
             output[at] = make(total, count, is_empty, &params);
             needs_retry |= !is_empty & O::needs_retry(total, count, &params);
@@ -114,8 +158,8 @@ impl<O: Declaration<T>, T: Element, const RAGGED: bool> Finisher<O, T, RAGGED> {
     }
 }
 
-impl<O: Declaration<T>, T: Element, const RAGGED: bool> Kernel<Finish<Slots>>
-    for Finisher<O, T, RAGGED>
+impl<O: Declaration<T>, T: Element, const EXTRAS: u8> Kernel<Finish<Slots>>
+    for Finisher<O, T, EXTRAS>
 {
     #[inline(always)]
     fn run<S: Shuffles>(totals: &Totals<'_>, results: &mut Slots) -> bool {
@@ -132,8 +176,8 @@ impl<O: Declaration<T>, T: Element, const RAGGED: bool> Kernel<Finish<Slots>>
     }
 }
 
-impl<O: Declaration<T>, T: Element, const RAGGED: bool> Kernel<Finish<[Fault]>>
-    for Finisher<O, T, RAGGED>
+impl<O: Declaration<T>, T: Element, const EXTRAS: u8> Kernel<Finish<[Fault]>>
+    for Finisher<O, T, EXTRAS>
 {
     #[inline(always)]
     fn run<S: Shuffles>(totals: &Totals<'_>, faults: &mut [Fault]) -> bool {
@@ -157,9 +201,14 @@ impl<O: Declaration<T>, T: Element> Finisher<O, T> {
         TotalsOf::<O, T>::load(&states.of(TotalsOf::<O, T>::FORM), at)
     }
 
-    /// Writes the result of the first total, and tells on which side it overflows, if it does.
-    pub(crate) fn finish_first(totals: &Totals<'_>, slot: &mut Slots) -> Ordering {
-        let (total, count) = (Self::total(&totals.states, 0), totals.count.convert());
+    /// Writes the result of one of `states`, which stands for one of `totals`. Tells on which side it overflows, if it does.
+    pub(crate) fn finish_one(
+        totals: &Totals<'_>,
+        states: &StateArrays<'_>,
+        at: usize,
+        slot: &mut Slots,
+    ) -> Ordering {
+        let (total, count) = (Self::total(states, at), totals.count.convert());
         slot.of()[0].write(O::finish(total, count, totals.params));
         O::excess(total, count, totals.params)
     }

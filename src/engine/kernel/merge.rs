@@ -6,15 +6,14 @@ use super::state::States;
 use crate::op::fold::Fold;
 use crate::simd::{Kernel, Lane, Scalar, Shuffles, Signature, Simd, StateArrays, Vector, barrier};
 
-/// Merges `count` runs of `width` later totals into as many runs of earlier ones. Pitches count totals.
-#[derive(Clone, Copy)]
+/// Merges `count` runs of `width` later totals into as many runs of earlier ones.
 pub(crate) struct Merge<'a> {
-    pub(crate) earlier: StateArrays<'a>,
-    pub(crate) later: StateArrays<'a>,
+    /// For the earlier totals and for the later: their arrays, the first run's index, and the runs' pitch.
+    pub(crate) arrays: [&'a StateArrays<'a>; 2],
+    pub(crate) first: [usize; 2],
+    pub(crate) pitch: [usize; 2],
     pub(crate) width: usize,
     pub(crate) count: usize,
-    pub(crate) earlier_pitch: usize,
-    pub(crate) later_pitch: usize,
     /// Where the later totals' positions start, counted from where the earlier ones' do.
     pub(crate) position_offset: usize,
 }
@@ -23,12 +22,12 @@ impl<'a> Merge<'a> {
     /// One run, which is all of `later`.
     #[inline]
     pub(crate) fn run(
-        earlier: StateArrays<'a>,
-        later: StateArrays<'a>,
+        earlier: &'a StateArrays<'a>,
+        later: &'a StateArrays<'a>,
         position_offset: usize,
     ) -> Self {
-        let width = later.len();
-        Self { earlier, later, width, count: 1, earlier_pitch: 0, later_pitch: 0, position_offset }
+        let (arrays, width) = ([earlier, later], later.len());
+        Self { arrays, first: [0; 2], pitch: [0; 2], width, count: 1, position_offset }
     }
 }
 
@@ -66,12 +65,13 @@ impl<F: Fold<W>, W: Lane> MergeTotals<F, W> {
 impl<F: Fold<W>, W: Lane> Kernel<MergeRuns> for MergeTotals<F, W> {
     #[inline(always)]
     fn run<S: Shuffles>(merge: &Merge<'_>, (): ()) {
-        let (Merge { width, position_offset, .. }, form) = (*merge, States::<F, S, W>::FORM);
-        let (earlier, later) = (merge.earlier.of(form), merge.later.of(form));
+        let Merge { arrays: [earlier, later], first, pitch, width, position_offset, .. } = *merge;
+        let (earlier, later) =
+            (earlier.of(States::<F, S, W>::FORM), later.of(States::<F, S, W>::FORM));
         for run in 0..merge.count {
             let both = &mut [
-                earlier.window(run * merge.earlier_pitch, width),
-                later.window(run * merge.later_pitch, width),
+                earlier.window(first[0] + run * pitch[0], width),
+                later.window(first[1] + run * pitch[1], width),
             ];
             if const { Self::TAKES_VECTORS } {
                 Self::merge::<S>(both, position_offset);

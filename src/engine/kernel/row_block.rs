@@ -39,10 +39,10 @@ impl<S: Shuffles, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
     /// faster than widening twice. Their granules then alternate, which `numbering` and `merge` undo.
     const PAIRED: bool = T::KIND == kind::BF16 && L::KIND == kind::F32 && !F::Streams::FLAGS;
 
-    /// The accumulator before which a round prefetches. The branch for that splits a round of f16
-    /// pairs in two, or the compiler would widen all of it ahead and spill accumulators.
-    const PREFETCHES_AT: usize =
-        if T::KIND == kind::F16 && F::Streams::PARTS > 1 { Self::ACCUMULATORS / 2 } else { 0 };
+    /// Whether each step stays where it is written. For AVX2, the compiler would widen a whole round of f16 pairs
+    /// ahead, and spill accumulators. A large state has too few accumulators for that.
+    const PINS: bool =
+        T::KIND == kind::F16 && F::Streams::PARTS > 1 && !F::IS_LARGE && S::BYTES == 32;
 
     #[inline(always)]
     pub(crate) fn new(len: usize, reversed: bool, params: Params) -> Self {
@@ -149,16 +149,17 @@ impl<S: Shuffles, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
         S::frame(
             #[inline(always)]
             move || {
+                self.prefetch(round);
                 for (index, state) in states.iter_mut().enumerate() {
-                    if index == Self::PREFETCHES_AT {
-                        self.prefetch(round);
-                    }
                     *state = LongFeed::<F, T, L>::step::<S>(
                         *state,
                         Self::load(round, index),
                         at,
                         &self.params,
                     );
+                    if const { Self::PINS } {
+                        *state = States::<F, S, L>::pinned(*state);
+                    }
                 }
             },
         )

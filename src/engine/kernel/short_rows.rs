@@ -15,7 +15,7 @@ use crate::op::fold::{Fold, State};
 use crate::op::params::Params;
 use crate::simd::{
     AHEAD_BYTES, Arity, Fields, GRANULE_BYTES, Kernel, Lane, Position, Scalar, Shuffles, Vector,
-    hot_loop, load_each, pick_from_triples,
+    barrier, hot_loop, load_each, pick_from_triples,
 };
 
 /// How many registers are folded side by side.
@@ -71,6 +71,8 @@ pub(crate) fn fold_lone_row<S: Shuffles, F: Fold<L>, T: Stored, L: Lane>(
                 break;
             }
             state = F::merge::<Scalar>(state, state_of::<F, T, L>(&row, at, params));
+            // The compiler would prepare for a long loop.
+            barrier();
         }
         return state;
     }
@@ -81,7 +83,7 @@ pub(crate) fn fold_lone_row<S: Shuffles, F: Fold<L>, T: Stored, L: Lane>(
         #[inline(always)]
         |start| {
             let packed = Feed::<F, T, L>::PACKED;
-            [load_each!(row, packed, |lines| S::load(&lines.line(0, 0)[start..][..chunk], chunk));
+            [load_each!(row, packed, |lines| S::load(lines.window(start, chunk).line(0, 0), chunk));
                 ACCUMULATORS]
         },
     );

@@ -73,6 +73,16 @@ impl<F: Fold<L>, S: Simd, L: Lane> States<F, S, L> {
         )
     }
 
+    /// The same state, from an origin that the compiler can neither see nor move.
+    #[inline(always)]
+    pub(crate) fn pinned(state: State<F, S, L>) -> State<F, S, L> {
+        Self::map(
+            state,
+            #[inline(always)]
+            |_, register| Vector(S::pinned::<L>(register.0)),
+        )
+    }
+
     /// Register number `wanted`, which is a constant.
     #[inline(always)]
     pub(crate) fn register(state: State<F, S, L>, wanted: usize) -> Vector<S, L> {

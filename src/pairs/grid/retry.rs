@@ -21,7 +21,7 @@ impl Retrier<'_> {
     #[cold]
     pub(crate) fn mend(
         self,
-        faults: Faults<'_>,
+        faults: &Faults<'_>,
         [row, first]: [usize; 2],
         y_is_moderate: &mut [Option<bool>],
         mender: &mut Mender<'_>,

@@ -8,6 +8,7 @@ use super::promote::{Promote, PromoteArrays};
 use crate::array::{Convert, Element, Stored};
 use crate::engine::kernel::convert::ConvertTile;
 use crate::engine::kernel::feed::Feed;
+use crate::engine::kernel::finish::{Finisher, Finishing, NORMS};
 use crate::engine::loader::Converter;
 use crate::engine::precompiled::precompiled;
 use crate::engine::table::StoredFor;
@@ -24,7 +25,8 @@ pub(crate) struct GridTable {
     pub(crate) element_bytes: usize,
     /// The form of what is computed for each pair: a total, less any norms.
     pub(crate) totals: StateForm,
-    pub(crate) has_norms: bool,
+    /// For an op with norms, the kernels that finish a row with them.
+    pub(crate) with_norms: Option<Finishing>,
     /// Whether words differ from the input's bytes, so that the converter must always make them.
     pub(crate) converts: bool,
     pub(crate) converter: Converter,
@@ -34,6 +36,12 @@ pub(crate) struct GridTable {
     pub(crate) promote: Option<Entry<PromoteArrays>>,
     /// Whether a line of words has only the sizes at which no sum leaves its range.
     pub(crate) is_moderate: fn(Tile<'_>) -> bool,
+}
+
+impl GridTable {
+    pub(crate) fn has_norms(&self) -> bool {
+        self.with_norms.is_some()
+    }
 }
 
 pub(crate) struct GridTableOf<O, T>(PhantomData<(O, T)>);
@@ -49,7 +57,7 @@ impl<O: Declaration<T>, T: Element> GridTableOf<O, T> {
         per_word: if Self::PACKED { 8 } else { 1 },
         element_bytes: Self::ELEMENT_BYTES,
         totals: StateForm { arrays: arrays::<O::Fold>(), number_bytes: O::Total::SIZE },
-        has_norms: O::Fold::NORMS,
+        with_norms: if O::Fold::NORMS { Some(Finisher::<O, T, NORMS>::FINISHING) } else { None },
         converts: O::Conversion::STAGED
             || !Self::PACKED && StoredFor::<O, T>::KIND != O::RowLane::KIND,
         converter: Converter {

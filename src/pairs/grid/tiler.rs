@@ -12,7 +12,7 @@ use super::table::GridTable;
 use super::tiling::{MAX_WIDTH, Tiling};
 use crate::engine::indexing::Indexing;
 use crate::engine::job::Reducing;
-use crate::engine::kernel::finish::Totals;
+use crate::engine::kernel::finish::{Extras, Totals};
 use crate::engine::kernel::merge::Merge;
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
@@ -77,7 +77,6 @@ pub(crate) struct Tiler<'a> {
     buffers: Buffers<'a>,
     slots: &'a mut [u8],
     x_norms: &'a mut [u8],
-    whole_row: &'a mut [u8],
 }
 
 impl Tiler<'_> {
@@ -101,15 +100,14 @@ impl Tiler<'_> {
             (1 + tiling.blocks.next_power_of_two().ilog2() as usize)
                 * slot
                 * kernels.totals.number_bytes,
-            if kernels.has_norms { tiling.task[0] * kernels.totals.number_bytes } else { 0 },
-            if kernels.has_norms { width * call.reducing.table.kernels.totals.bytes() } else { 0 },
+            if kernels.has_norms() { tiling.task[0] * kernels.totals.number_bytes } else { 0 },
         ]
         .map(|bytes| bytes.next_multiple_of(MAX_VECTOR_BYTES));
         with_scratch(sizes.iter().sum(), |mut scratch| {
-            let [stage, panels, partials, slots, x_norms, whole_row] = sizes
+            let [stage, panels, partials, slots, x_norms] = sizes
                 .map(|bytes| scratch.split_off_mut(..bytes).expect("the scratch holds them all"));
             let buffers = Buffers { stage, panels, partials };
-            work(Tiler { call, reader, tiling, buffers, slots, x_norms, whole_row });
+            work(Tiler { call, reader, tiling, buffers, slots, x_norms });
         });
     }
 
@@ -118,7 +116,7 @@ impl Tiler<'_> {
         let (kernels, Tiling { strip, width, blocks, .. }) = (self.reader.kernels, *self.tiling);
         let (all_rows, size, params) =
             (part.rows(), kernels.totals.number_bytes, self.call.reducing.params);
-        if kernels.has_norms {
+        if kernels.has_norms() {
             for tile in pieces(all_rows.clone(), width) {
                 let (done, bytes) = (tile.start - all_rows.start, tile.len() * size);
                 self.fold(&Work {
@@ -134,7 +132,8 @@ impl Tiler<'_> {
 
         let Self { call, reader, .. } = self;
         let count = call.plan.sizes()[2];
-        let writer = ResultWriter::new(call.reducing.table, call.reducing.isa, table.output);
+        let mut writer = ResultWriter::new(call.reducing.table, call.reducing.isa, table.output);
+        writer.finishing = kernels.with_norms.as_ref().unwrap_or(writer.finishing);
         for tile in pieces(part.columns(), width) {
             let y_is_moderate = &mut [None; MAX_WIDTH][..tile.len()];
             for rows in pieces(all_rows.clone(), strip) {
@@ -148,26 +147,19 @@ impl Tiler<'_> {
                     destination,
                 });
                 let (y_norms, arrays) = self.slots.split_at_mut(width * size);
-                // An op with norms is finished from a row that has all three of its arrays.
-                let whole =
-                    StateArrays::filling(self.whole_row, call.reducing.table.kernels.totals);
-                if kernels.has_norms {
-                    whole.only(2, 1).copy_from(StateArrays::filling(y_norms, kernels.totals));
-                }
-                for (row, arrays) in
-                    rows.zip(arrays.chunks_exact_mut(width * kernels.totals.bytes()))
-                {
-                    let mut states =
+                let rows = rows.zip(arrays.chunks_exact_mut(width * kernels.totals.bytes()));
+                for (row, arrays) in rows {
+                    let states =
                         StateArrays::new(arrays, kernels.totals, width).window(0, tile.len());
-                    if kernels.has_norms {
-                        whole.only(0, 1).copy_from(states);
-                        states = whole.window(0, tile.len());
-                        states.fill(1, &self.x_norms[(row - all_rows.start) * size..][..size]);
+                    let mut totals = Totals::new(states, count, params);
+                    if kernels.has_norms() {
+                        let x = &self.x_norms[(row - all_rows.start) * size..][..size];
+                        totals.extras = Extras::Norms { x, y: y_norms };
                     }
                     let (start, first) = (table.row_start(row), tile.start);
                     writer.write_totals(
                         &mut part,
-                        &Totals::new(states, count, params),
+                        &totals,
                         |some| table.columns.places(start, first + some.start..first + some.end),
                         &mut |faults, mender| {
                             let retrier =
@@ -207,16 +199,20 @@ impl Buffers<'_> {
             self.fold(reader, tiling, work, middle..blocks.end, later);
             // Norms are merged as a row is. Each field of their op merges alike, so one array stands for all.
             let (table, skipped) =
-                (reader.reducing.table, if kernels.has_norms { 0 } else { array_bytes });
+                (reader.reducing.table, if kernels.has_norms() { 0 } else { array_bytes });
             let row_bytes = tiling.width * kernels.totals.bytes();
             let [earlier, later] =
                 [slot, later].map(|it| it[skipped..len].chunks_exact_mut(row_bytes));
             for (earlier, later) in earlier.zip(later) {
                 let [earlier, later] = [earlier, later].map(|it| {
                     let row = StateArrays::new(it, kernels.totals, tiling.width);
-                    if kernels.has_norms { row.only(0, table.kernels.totals.arrays) } else { row }
+                    if kernels.has_norms() {
+                        row.repeated(table.kernels.totals.arrays)
+                    } else {
+                        row
+                    }
                 });
-                table.kernels.merge.call(isa, &Merge::run(earlier, later, 0), ());
+                table.kernels.merge.call(isa, &Merge::run(&earlier, &later, 0), ());
             }
             return;
         }
@@ -263,7 +259,7 @@ fn fold_block(
         destination: None,
     };
     let (norms, arrays) = partials.split_at_mut(pitch * word_bytes);
-    if kernels.has_norms && !work.is_transposed {
+    if kernels.has_norms() && !work.is_transposed {
         kernels.fold.call(isa, &input, norms);
     }
     for some in pieces(work.rows.clone(), tiling.staged[0]) {

@@ -1,0 +1,237 @@
+//! The builder of a call of any family.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::arrays::{DType, DynArray, DynView, DynViewMut};
+use super::casts::convert;
+use super::family::{
+    Broadcast, Reduce, ReduceAllPairs, ReducePair, ReduceSlices, SkipsNan, TakesMask,
+};
+use super::ops::Op;
+use super::options::Options;
+use super::registry::{self, Registry};
+use super::request::Request;
+use crate::pairs::nearest::Nearest;
+use crate::{Error, MaskInput, Slices};
+
+/// An example that has the matrix `x` of `f32`.
+macro_rules! example {
+    ($($line:literal),*) => {
+        concat!(
+            "```no_run,standalone_crate\n# use lanefold::dynamic::*;\n",
+            "let x = DynView::from(lanefold::View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?);\n",
+            $($line, "\n",)*
+            "# Ok::<(), lanefold::Error>(())\n```"
+        )
+    };
+}
+
+pub(super) use example;
+
+/// A call of [family](super::family) `F`, with the steps that borrow something or that need kernels of their own.
+/// It starts with the arguments of the function of the same name. Any error is reported when it runs.
+///
+#[doc = example!(
+    "let mask = lanefold::View::new(&[true, false], &[2])?;",
+    "let call = Call::reduce(Op::Mean, &x, &Options::new().axes(&[-1])).mask(&mask).skip_nan();",
+    "let means = call.converted(DType::F64).run()?;"
+)]
+#[must_use = "a call does nothing until it is run"]
+pub struct Call<'a, F> {
+    request: Request<'a>,
+    /// The registry without a mask, and if there is one, with it.
+    registries: [&'static Registry; 2],
+    skips_nan: bool,
+    family: PhantomData<F>,
+}
+
+impl<'a> Call<'a, Reduce> {
+    /// As [`reduce`](crate::reduce()).
+    ///
+    #[doc = example!("let call = Call::reduce(Op::Max, &x, &Options::new().axes(&[0]));")]
+    #[inline]
+    pub fn reduce(op: Op, x: &'a DynView<'a>, options: &Options) -> Self {
+        Self::new("reduce", registry::AXES, op, &[x], options)
+    }
+}
+
+impl<'a> Call<'a, ReduceSlices> {
+    /// As [`reduce_slices`](crate::reduce_slices).
+    ///
+    #[doc = example!("let call = Call::reduce_slices(Op::Max, &x, 0, lanefold::Slices::offsets(&[0, 2]), &Options::new());")]
+    #[inline]
+    pub fn reduce_slices(
+        op: Op,
+        x: &'a DynView<'a>,
+        axis: isize,
+        slices: Slices<'a>,
+        options: &Options,
+    ) -> Self {
+        let mut call = Self::new("reduce_slices", registry::SLICES, op, &[x], options);
+        call.request.slices = Some((axis, slices));
+        call
+    }
+}
+
+impl<'a> Call<'a, ReducePair> {
+    /// As [`reduce_pair`](crate::reduce_pair).
+    ///
+    #[doc = example!("let call = Call::reduce_pair(Op::Dot, &x, &x, &Options::new());")]
+    #[inline]
+    pub fn reduce_pair(op: Op, x: &'a DynView<'a>, y: &'a DynView<'a>, options: &Options) -> Self {
+        Self::new("reduce_pair", registry::PAIRS, op, &[x, y], options)
+    }
+}
+
+impl<'a> Call<'a, ReduceAllPairs> {
+    /// As [`reduce_all_pairs`](crate::reduce_all_pairs).
+    ///
+    #[doc = example!("let call = Call::reduce_all_pairs(Op::Euclidean, &x, &x, &Options::new());")]
+    #[inline]
+    pub fn reduce_all_pairs(
+        op: Op,
+        x: &'a DynView<'a>,
+        y: &'a DynView<'a>,
+        options: &Options,
+    ) -> Self {
+        Self::new("reduce_all_pairs", registry::ALL_PAIRS, op, &[x, y], options)
+    }
+
+    /// As [`ReduceAllPairs::smallest`](crate::ReduceAllPairs::smallest): the values, and then the indices.
+    ///
+    #[doc = example!("let nearest = Call::reduce_all_pairs(Op::Euclidean, &x, &x, &Options::new()).smallest(1)?;")]
+    #[inline]
+    pub fn smallest(&self, k: usize) -> Result<Vec<DynArray>, Error> {
+        self.request.nearest("smallest", registry::NEAREST, Nearest { count: k, largest: false })
+    }
+
+    /// As [`ReduceAllPairs::largest`](crate::ReduceAllPairs::largest): the values, and then the indices.
+    ///
+    #[doc = example!("let nearest = Call::reduce_all_pairs(Op::Dot, &x, &x, &Options::new()).largest(1)?;")]
+    #[inline]
+    pub fn largest(&self, k: usize) -> Result<Vec<DynArray>, Error> {
+        self.request.nearest("largest", registry::NEAREST, Nearest { count: k, largest: true })
+    }
+}
+
+impl<'a> Call<'a, Broadcast> {
+    /// As [`broadcast`](crate::broadcast()), for operands of one type.
+    ///
+    #[doc = example!("let call = Call::broadcast(Op::AddScaled(0.5), &x, &x, &Options::new());")]
+    #[inline]
+    pub fn broadcast(op: Op, x: &'a DynView<'a>, y: &'a DynView<'a>, options: &Options) -> Self {
+        Self::new("broadcast", registry::BROADCASTS, op, &[x, y], options)
+    }
+}
+
+impl<'a, F> Call<'a, F> {
+    fn new(
+        call: &'static str,
+        registry: &'static Registry,
+        op: Op,
+        views: &[&'a DynView<'a>],
+        options: &Options,
+    ) -> Self {
+        let request = Request {
+            call,
+            op,
+            views: [views[0], views[views.len() - 1]],
+            inputs: views.len(),
+            slices: None,
+            options: options.clone(),
+            mask: None,
+            conversion: None,
+            cast: None,
+        };
+        Self { request, registries: [registry; 2], skips_nan: false, family: PhantomData }
+    }
+
+    fn registry(&self) -> &'static Registry {
+        self.registries[usize::from(self.request.mask.is_some())]
+    }
+
+    /// As [`Reduce::mask`](crate::Reduce::mask). A [`DynView`] of `bool` holds a view that it takes.
+    ///
+    #[doc = example!("let first_column = Call::reduce(Op::Sum, &x, &Options::new()).mask(&[true, false]).run()?;")]
+    pub fn mask(mut self, mask: impl MaskInput<'a>) -> Self
+    where
+        F: TakesMask,
+    {
+        self.request.mask = Some(mask.lend_mask().after(self.request.mask));
+        if !self.skips_nan {
+            self.registries[1] = F::MASKED;
+        }
+        self
+    }
+
+    /// Leaves out NaN, as [`SkipNan`](crate::op::SkipNan) does. The elements must be real floats.
+    ///
+    #[doc = example!("let mean = Call::reduce(Op::Mean, &x, &Options::new()).skip_nan().run()?;")]
+    pub fn skip_nan(self) -> Self
+    where
+        F: SkipsNan,
+    {
+        Self { registries: F::SKIPPING, skips_nan: true, ..self }
+    }
+
+    /// Casts the elements of each input to `dtype` as they are read, as [`Input::converted`](crate::Input::converted)
+    /// does. Two inputs may then have different types.
+    ///
+    #[doc = example!("let precise = Call::reduce(Op::Sum, &x, &Options::new()).converted(DType::F64).run()?;")]
+    pub fn converted(mut self, dtype: DType) -> Self {
+        let [x, y] = self
+            .request
+            .views
+            .map(|it| (it.dtype() != dtype).then(|| convert(it, dtype)).transpose());
+        self.request.conversion = Some(x.and_then(|x| Ok((dtype, [x, y?]))));
+        self
+    }
+
+    /// As [`Reduce::cast`](crate::Reduce::cast), for each array of results but the indices of the nearest.
+    ///
+    #[doc = example!("let halves = Call::reduce(Op::Mean, &x, &Options::new()).cast(DType::F16).run()?;")]
+    pub fn cast(mut self, dtype: DType) -> Self {
+        self.request.cast = Some(dtype);
+        self
+    }
+
+    /// The type of each array that [`run`](Self::run) gives, and so of each output that
+    /// [`run_into`](Self::run_into) needs.
+    ///
+    #[doc = example!("assert_eq!(Call::reduce(Op::ArgMinMax, &x, &Options::new()).dtypes()?, [DType::U64; 2]);")]
+    pub fn dtypes(&self) -> Result<Vec<DType>, Error> {
+        self.request.dtypes(self.registry())
+    }
+
+    /// The results, as new row-major arrays.
+    ///
+    #[doc = example!("assert_eq!(Call::reduce(Op::MinMax, &x, &Options::new()).run()?.len(), 2);")]
+    pub fn run(&self) -> Result<Vec<DynArray>, Error> {
+        self.request.run(self.registry(), None)
+    }
+
+    /// Writes the results to `outputs`, which have their shape and their [types](Self::dtypes), and any strides.
+    /// Results that are pairs pass through new arrays on the way.
+    ///
+    #[doc = example!(
+        "let mut sums = [0.0f32; 2];",
+        "let output = lanefold::ViewMut::new(&mut sums, &[2])?.into();",
+        "Call::reduce(Op::Sum, &x, &Options::new().axes(&[0])).run_into(&mut [output])?;"
+    )]
+    pub fn run_into(&self, outputs: &mut [DynViewMut<'_>]) -> Result<(), Error> {
+        self.request.run(self.registry(), Some(outputs)).map(drop)
+    }
+}
+
+impl<F> fmt::Debug for Call<'_, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Request { call, op, views, inputs, options, .. } = &self.request;
+        f.debug_struct("Call")
+            .field("family", call)
+            .field("op", op)
+            .field("inputs", &&views[..*inputs])
+            .field("options", options)
+            .finish_non_exhaustive()
+    }
+}

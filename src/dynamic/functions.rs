@@ -1,0 +1,96 @@
+//! The short form of each call that needs no step of [`Call`].
+
+use super::arrays::{DynArray, DynView};
+use super::call::{Call, example};
+use super::ops::Op;
+use super::options::Options;
+use crate::{Error, Slices};
+
+/// As [`reduce`](crate::reduce()).
+///
+#[doc = example!("let results = reduce(Op::Max, &x, &Options::new().axes(&[0]))?;")]
+#[inline]
+pub fn reduce(op: Op, x: &DynView<'_>, options: &Options) -> Result<Vec<DynArray>, Error> {
+    Call::reduce(op, x, options).run()
+}
+
+/// As [`reduce_slices`](crate::reduce_slices).
+///
+#[doc = example!("let results = reduce_slices(Op::Max, &x, 0, lanefold::Slices::offsets(&[0, 1, 2]), &Options::new())?;")]
+#[inline]
+pub fn reduce_slices(
+    op: Op,
+    x: &DynView<'_>,
+    axis: isize,
+    slices: Slices<'_>,
+    options: &Options,
+) -> Result<Vec<DynArray>, Error> {
+    Call::reduce_slices(op, x, axis, slices, options).run()
+}
+
+/// As [`reduce_pair`](crate::reduce_pair).
+///
+#[doc = example!("let results = reduce_pair(Op::Dot, &x, &x, &Options::new().axes(&[-1]))?;")]
+#[inline]
+pub fn reduce_pair(
+    op: Op,
+    x: &DynView<'_>,
+    y: &DynView<'_>,
+    options: &Options,
+) -> Result<Vec<DynArray>, Error> {
+    Call::reduce_pair(op, x, y, options).run()
+}
+
+/// As [`reduce_all_pairs`](crate::reduce_all_pairs).
+///
+#[doc = example!("let results = reduce_all_pairs(Op::Euclidean, &x, &x, &Options::new())?;")]
+#[inline]
+pub fn reduce_all_pairs(
+    op: Op,
+    x: &DynView<'_>,
+    y: &DynView<'_>,
+    options: &Options,
+) -> Result<Vec<DynArray>, Error> {
+    Call::reduce_all_pairs(op, x, y, options).run()
+}
+
+/// As [`ReduceAllPairs::smallest`](crate::ReduceAllPairs::smallest): the values, and then the indices.
+///
+#[doc = example!("let results = smallest(Op::Euclidean, &x, &x, 1, &Options::new())?;")]
+#[inline]
+pub fn smallest(
+    op: Op,
+    x: &DynView<'_>,
+    y: &DynView<'_>,
+    k: usize,
+    options: &Options,
+) -> Result<Vec<DynArray>, Error> {
+    Call::reduce_all_pairs(op, x, y, options).smallest(k)
+}
+
+/// As [`ReduceAllPairs::largest`](crate::ReduceAllPairs::largest): the values, and then the indices.
+///
+#[doc = example!("let results = largest(Op::CosineSimilarity, &x, &x, 1, &Options::new())?;")]
+#[inline]
+pub fn largest(
+    op: Op,
+    x: &DynView<'_>,
+    y: &DynView<'_>,
+    k: usize,
+    options: &Options,
+) -> Result<Vec<DynArray>, Error> {
+    Call::reduce_all_pairs(op, x, y, options).largest(k)
+}
+
+/// As [`broadcast`](crate::broadcast()), for operands of one type.
+///
+#[doc = example!("let results = broadcast(Op::AddScaled(0.5), &x, &x, &Options::new())?;")]
+#[inline]
+pub fn broadcast(
+    op: Op,
+    x: &DynView<'_>,
+    y: &DynView<'_>,
+    options: &Options,
+) -> Result<Vec<DynArray>, Error> {
+    Call::broadcast(op, x, y, options).run()
+}

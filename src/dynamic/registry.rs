@@ -1,0 +1,228 @@
+//! Registries: for each op and element type, the tables that the typed calls would use.
+//!
+//! They are made from the lists that the declarations expand to. Each is a constant that only generic or
+//! `#[inline]` code names, so its kernels are compiled only into a crate that needs them.
+
+use super::arrays::{DType, DynArray, Variant};
+use super::ops::{Op, Typed};
+use super::results::{Delivery, Part, Results, Write};
+use crate::broadcast::setup::check_op;
+use crate::broadcast::table::{MapTable, MapTableOf};
+use crate::engine::setup::Setup;
+use crate::engine::table::{OpTable, TableOf};
+use crate::input::source::Lent;
+use crate::op::SkipNan;
+use crate::op::declaration::Declaration;
+use crate::op::params::{self, Params};
+use crate::op::skipping::Masked;
+use crate::pairs::grid::table::{GridTable, GridTableOf};
+use crate::pairs::nearest::Nearest;
+use crate::pairs::setup::Pairing;
+use crate::slices::table::{SliceTable, SliceTableOf};
+use crate::{Cast, Element, Elementwise, Error, for_each_broadcast};
+
+/// The public ops, and those that `Wrapping` stands for.
+mod ops {
+    pub(super) use crate::op::wrapping::*;
+    pub(super) use crate::op::*;
+}
+
+macro_rules! for_each_reduction {
+    ($callback:ident) => {
+        crate::for_each_reduction!($callback);
+        ops::__for_each_wrapping!($callback);
+    };
+}
+
+macro_rules! for_each_pair_reduction {
+    ($callback:ident) => {
+        crate::for_each_pair_reduction!($callback);
+        ops::__for_each_wrapping_pair!($callback);
+    };
+}
+
+/// The entries of one kind of call.
+pub struct Registry([[Option<&'static Entry>; DType::ALL.len()]; Op::ALL.len()]);
+
+/// One op for one element type.
+pub(super) struct Entry {
+    /// Checks the op's parameters, and gives them as the kernels take them.
+    pub(super) params: fn(Op) -> Result<Params, Error>,
+    pub(super) tables: Tables,
+    pub(super) parts: &'static [DType],
+    pub(super) deliver: fn(Delivery<'_, '_>, Write<'_>) -> Result<(), Error>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Tables {
+    Axes(&'static OpTable),
+    Slices(&'static OpTable, &'static SliceTable),
+    AllPairs(&'static OpTable, Option<&'static GridTable>, Option<FindNearest>),
+    Broadcast(&'static MapTable),
+}
+
+/// Gives the best results of each row, cast if need be, and then their indices.
+type FindNearest = fn(
+    &Pairing,
+    &Setup<'_>,
+    &[Lent<'_>; 2],
+    Nearest,
+    Option<DType>,
+) -> Result<Vec<DynArray>, Error>;
+
+impl Registry {
+    /// The entry for inputs of these types, or else the error that lists what `call` takes.
+    pub(super) fn find(
+        &self,
+        call: &'static str,
+        op: Op,
+        [x, y]: [DType; 2],
+    ) -> Result<&'static Entry, Error> {
+        let row = &self.0[op.number() as usize];
+        if let Some(entry) = row[x as usize].filter(|_| x == y) {
+            return Ok(entry);
+        }
+        let types = Vec::from_iter(
+            DType::ALL.iter().filter(|&&it| row[it as usize].is_some()).map(|it| it.name()),
+        );
+        Err(if types.is_empty() {
+            let listed =
+                Op::ALL.iter().zip(&self.0).filter(|(_, row)| row.iter().any(Option::is_some));
+            Error::UnsupportedOp {
+                call,
+                op: op.name(),
+                ops: listed.map(|it| it.0.name()).collect(),
+            }
+        } else if x != y {
+            Error::TypeMismatch { expected: x.name().into(), found: y.name().into() }
+        } else {
+            Error::UnsupportedType { call, op: op.name(), element: x.name(), types }
+        })
+    }
+}
+
+/// Whether a registry has the pairs of a list for this type, and if so, the statement that adds one.
+macro_rules! only {
+    (all, $type_name:ident, $add:block) => {
+        $add
+    };
+    (reals, complex_f32, $add:block) => {};
+    (reals, complex_f64, $add:block) => {};
+    (reals, $type_name:ident, $add:block) => {
+        $add
+    };
+    (floats, f16, $add:block) => {
+        $add
+    };
+    (floats, bf16, $add:block) => {
+        $add
+    };
+    (floats, f32, $add:block) => {
+        $add
+    };
+    (floats, f64, $add:block) => {
+        $add
+    };
+    (floats, $type_name:ident, $add:block) => {};
+}
+
+/// Defines each registry from a list, the types to take from it, and the function that makes an entry. That gets
+/// the op, which is `O`, the type that has its code, and the element type.
+macro_rules! registries {
+    (with $d:tt, $O:ident; $($name:ident: $for_each:ident, $types:ident, $entry:ident::<$code:ty>;)*) => {$(
+        pub(super) const $name: &Registry = &{
+            let mut rows = [[None; DType::ALL.len()]; Op::ALL.len()];
+            macro_rules! add {
+                ($d op:ident, $d function:ident, $d type_name:ident, $d type:ty) => {
+                    add!($d op, $d type_name, $d type)
+                };
+                ($d op:ident, $d type_name:ident, $d type:ty) => {
+                    only!($types, $d type_name, {
+                        type $O = ops::$d op;
+                        let entry = const { &$entry::<$O, $code, $d type>() };
+                        rows[$O::NUMBER as usize][<$d type>::DTYPE as usize] = Some(entry);
+                    })
+                };
+            }
+            $for_each!(add);
+            Registry(rows)
+        };
+    )*};
+}
+
+registries! {
+    with $, O;
+    AXES: for_each_reduction, all, axes::<O>;
+    MASKED_AXES: for_each_reduction, all, axes::<Masked<O>>;
+    SKIPPING_AXES: for_each_reduction, floats, axes::<SkipNan<O>>;
+    MASKED_SKIPPING_AXES: for_each_reduction, floats, axes::<Masked<SkipNan<O>>>;
+    SLICES: for_each_reduction, all, slices::<O>;
+    MASKED_SLICES: for_each_reduction, all, slices::<Masked<O>>;
+    SKIPPING_SLICES: for_each_reduction, floats, slices::<SkipNan<O>>;
+    MASKED_SKIPPING_SLICES: for_each_reduction, floats, slices::<Masked<SkipNan<O>>>;
+    PAIRS: for_each_pair_reduction, all, axes::<O>;
+    MASKED_PAIRS: for_each_pair_reduction, all, axes::<Masked<O>>;
+    ALL_PAIRS: for_each_pair_reduction, all, all_pairs::<O>;
+    NEAREST: for_each_pair_reduction, reals, nearest::<O>;
+    BROADCASTS: for_each_broadcast, all, broadcast::<O>;
+}
+
+const fn reduction<O: Typed + params::Op, R: Results>(tables: Tables) -> Entry {
+    let params = |op| {
+        let op = O::of(op).expect("the entry is this op's");
+        op.check_params().map(|()| op.params())
+    };
+    Entry { params, tables, parts: R::PARTS, deliver: R::deliver }
+}
+
+const fn axes<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
+    reduction::<O, D::Output>(Tables::Axes(TableOf::<D, T>::TABLE))
+}
+
+const fn slices<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
+    reduction::<O, D::Output>(Tables::Slices(TableOf::<D, T>::TABLE, SliceTableOf::<D, T>::TABLE))
+}
+
+const fn all_pairs<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry
+{
+    reduction::<O, D::Output>(Tables::AllPairs(
+        TableOf::<D, T>::TABLE,
+        GridTableOf::<D, T>::TABLE,
+        None,
+    ))
+}
+
+const fn nearest<
+    O: Typed + params::Op,
+    D: Declaration<T, Output: Results + Part + PartialOrd + Default>,
+    T: Element,
+>() -> Entry {
+    let (table, grid) = (TableOf::<D, T>::TABLE, GridTableOf::<D, T>::TABLE);
+    reduction::<O, D::Output>(Tables::AllPairs(table, grid, Some(find_nearest::<D::Output>)))
+}
+
+fn find_nearest<R: Part + Cast<R> + PartialOrd + Default>(
+    pairing: &Pairing,
+    setup: &Setup<'_>,
+    inputs: &[Lent<'_>; 2],
+    wanted: Nearest,
+    cast: Option<DType>,
+) -> Result<Vec<DynArray>, Error> {
+    let ((values, indices), mut arrays) =
+        (pairing.nearest::<R, R>(setup, inputs, None, wanted)?, Vec::new());
+    R::deliver_array(values, Delivery { cast, outputs: &mut [], arrays: &mut arrays })?;
+    usize::deliver_array(indices, Delivery { cast: None, outputs: &mut [], arrays: &mut arrays })?;
+    Ok(arrays)
+}
+
+const fn broadcast<O: Typed + Elementwise<T>, D: Elementwise<T, Output: Results>, T: Element>()
+-> Entry {
+    let params = |op| {
+        let op = O::of(op).expect("the entry is this op's");
+        check_op::<O, T>(&op).map(|()| op.params())
+    };
+    Entry {
+        params,
+        ..reduction::<O, D::Output>(Tables::Broadcast(MapTableOf::<D::Declared, T>::TABLE))
+    }
+}

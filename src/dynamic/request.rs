@@ -1,0 +1,162 @@
+//! The arguments of a call of any family, and how they reach the engine.
+
+use super::arrays::{DType, DynArray, DynView, DynViewMut};
+use super::casts::AnyConverted;
+use super::ops::Op;
+use super::options::Options;
+use super::registry::{Entry, Registry, Tables};
+use super::results::{Delivery, cast_types};
+use crate::array::AxisSet;
+use crate::broadcast::operands::Operand;
+use crate::broadcast::setup::BroadcastSetup;
+use crate::engine::output::destination::Destination;
+use crate::engine::setup::{Setup, joint_rank};
+use crate::engine::table::OpTable;
+use crate::input::mask::LentMask;
+use crate::input::source::Lent;
+use crate::op::params::Params;
+use crate::pairs::grid::table::GridTable;
+use crate::pairs::nearest::Nearest;
+use crate::pairs::setup::Pairing;
+use crate::slices::setup::Slicing;
+use crate::{Error, Slices};
+
+/// The type that the inputs are converted to, and each one that has another.
+pub(super) type Conversion<'a> = (DType, [Option<Box<dyn AnyConverted + 'a>>; 2]);
+
+pub(super) struct Request<'a> {
+    /// The name of the family's function.
+    pub(super) call: &'static str,
+    pub(super) op: Op,
+    /// A family of one input has it twice.
+    pub(super) views: [&'a DynView<'a>; 2],
+    pub(super) inputs: usize,
+    pub(super) slices: Option<(isize, Slices<'a>)>,
+    pub(super) options: Options,
+    pub(super) mask: Option<LentMask<'a>>,
+    pub(super) conversion: Option<Result<Conversion<'a>, Error>>,
+    pub(super) cast: Option<DType>,
+}
+
+/// A request whose op, types and parameters have been checked.
+struct Found<'r> {
+    entry: &'static Entry,
+    params: Params,
+    inputs: [Lent<'r>; 2],
+    /// Those of the arrays of results.
+    dtypes: Vec<DType>,
+}
+
+impl Request<'_> {
+    fn find(&self, call: &'static str, registry: &Registry) -> Result<Found<'_>, Error> {
+        let (mut dtypes, mut inputs) =
+            (self.views.map(DynView::dtype), self.views.map(DynView::lend));
+        if let Some(conversion) = &self.conversion {
+            let (dtype, converted) = conversion.as_ref().map_err(Error::clone)?;
+            for (input, converted) in inputs.iter_mut().zip(converted) {
+                *input = converted.as_ref().map_or(*input, |it| it.lent());
+            }
+            dtypes = [*dtype; 2];
+        }
+        let entry = registry.find(call, self.op, dtypes)?;
+        if matches!(entry.tables, Tables::Slices(..) | Tables::Broadcast(_)) {
+            self.options.check_no_axes(self.call)?;
+        }
+        let (params, dtypes) = ((entry.params)(self.op)?, cast_types(entry.parts, self.cast)?);
+        Ok(Found { entry, params, inputs, dtypes })
+    }
+
+    pub(super) fn dtypes(&self, registry: &Registry) -> Result<Vec<DType>, Error> {
+        self.find(self.call, registry).map(|found| found.dtypes)
+    }
+
+    /// Writes the results to `outputs`, or else returns them.
+    pub(super) fn run(
+        &self,
+        registry: &Registry,
+        outputs: Option<&mut [DynViewMut<'_>]>,
+    ) -> Result<Vec<DynArray>, Error> {
+        let (found, mut arrays) = (self.find(self.call, registry)?, Vec::new());
+        if let Some(outputs) = &outputs {
+            check_outputs(outputs, &found.dtypes)?;
+        }
+        let delivery =
+            Delivery { cast: self.cast, outputs: outputs.unwrap_or_default(), arrays: &mut arrays };
+        (found.entry.deliver)(delivery, &mut |destination| self.write(&found, destination))?;
+        Ok(arrays)
+    }
+
+    pub(super) fn nearest(
+        &self,
+        call: &'static str,
+        registry: &Registry,
+        wanted: Nearest,
+    ) -> Result<Vec<DynArray>, Error> {
+        let found = &self.find(call, registry)?;
+        let Tables::AllPairs(table, grid, Some(find)) = found.entry.tables else {
+            unreachable!("the registry is that of the nearest");
+        };
+        find(
+            &self.pairing(found, grid),
+            &self.setup(found, table),
+            &found.inputs,
+            wanted,
+            self.cast,
+        )
+    }
+
+    fn write(&self, found: &Found<'_>, destination: &mut Destination<'_>) -> Result<(), Error> {
+        let Found { params, inputs: inputs @ [x, _], .. } = *found;
+        match found.entry.tables {
+            Tables::Axes(table) => {
+                let (mut setup, inputs) = (self.setup(found, table), &inputs[..self.inputs]);
+                if let Some(axes) = &self.options.axes {
+                    setup.axes = AxisSet::new(axes, joint_rank(inputs));
+                }
+                setup.run(inputs, destination)
+            }
+            Tables::Slices(op_table, table) => {
+                let (axis, slices) = self.slices.expect("the family has slices");
+                Slicing { table, axis, slices }.run(&self.setup(found, op_table), &[x], destination)
+            }
+            Tables::AllPairs(table, grid, _) => {
+                self.pairing(found, grid).run(&self.setup(found, table), &inputs, destination)
+            }
+            Tables::Broadcast(table) => {
+                let mut setup = BroadcastSetup::of_table(table, params, inputs.map(Operand::Array));
+                setup.options = self.options.for_engine();
+                setup.run(None, destination)
+            }
+        }
+    }
+
+    fn setup(&self, found: &Found<'_>, table: &'static OpTable) -> Setup<'_> {
+        let mut setup = Setup::of_table(self.op.name(), table, found.params, &found.inputs);
+        setup.options = self.options.for_engine();
+        if let Some(mask) = self.mask {
+            setup.set_mask_with(table, mask);
+        }
+        setup
+    }
+
+    fn pairing(&self, found: &Found<'_>, grid: Option<&'static GridTable>) -> Pairing {
+        let mut pairing = Pairing::new(grid, &found.inputs);
+        if let Some(axes) = &self.options.axes {
+            pairing.set_axes(axes, &found.inputs);
+        }
+        pairing
+    }
+}
+
+fn check_outputs(outputs: &[DynViewMut<'_>], dtypes: &[DType]) -> Result<(), Error> {
+    if outputs.len() != dtypes.len() {
+        return Err(Error::OutputCount { outputs: outputs.len(), arrays: dtypes.len() });
+    }
+    match dtypes.iter().zip(outputs).find(|&(&dtype, output)| output.dtype() != dtype) {
+        Some((dtype, output)) => Err(Error::TypeMismatch {
+            expected: dtype.name().into(),
+            found: output.dtype().name().into(),
+        }),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,148 @@
+//! Where the results of a call go: to new arrays or to the caller's, with or without a cast.
+
+use super::arrays::{DType, DynArray, DynViewMut, Variant};
+use super::casts::{Castable, WithTarget, cast};
+use crate::engine::indexing::Indexing;
+use crate::engine::output::destination::{Destination, collect, write_into};
+use crate::engine::output::slots::ResultType;
+use crate::engine::output::store::Overwrite;
+use crate::{Array, Cast, Error, NO_INDEX};
+
+/// How many results are copied at once.
+const COPIED: usize = 512;
+
+/// Checks a call's arguments, and writes its results.
+pub(super) type Write<'w> = &'w mut dyn FnMut(&mut Destination<'_>) -> Result<(), Error>;
+
+/// What the caller asked for. There is an output for each part of a result, or none.
+pub(super) struct Delivery<'d, 'o> {
+    pub(super) cast: Option<DType>,
+    pub(super) outputs: &'d mut [DynViewMut<'o>],
+    /// The new arrays, where there are no outputs.
+    pub(super) arrays: &'d mut Vec<DynArray>,
+}
+
+/// The type of an op's results, each *part* of which goes to an array of its own.
+pub(super) trait Results: Copy + 'static {
+    const PARTS: &[DType];
+
+    fn deliver(delivery: Delivery<'_, '_>, write: Write<'_>) -> Result<(), Error>;
+}
+
+/// One number or `bool`.
+pub(super) trait Part: Castable {
+    /// Delivers results that are already in an array.
+    fn deliver_array(array: Array<Self>, delivery: Delivery<'_, '_>) -> Result<(), Error>;
+}
+
+impl<R: Variant + Castable> Part for R {
+    fn deliver_array(array: Array<R>, delivery: Delivery<'_, '_>) -> Result<(), Error> {
+        if delivery.cast.is_some() || !delivery.outputs.is_empty() {
+            return deliver_part::<R>(delivery, &mut |destination| copy(&array, destination));
+        }
+        delivery.arrays.push(R::erase(array));
+        Ok(())
+    }
+}
+
+impl Part for usize {
+    fn deliver_array(indices: Array<usize>, delivery: Delivery<'_, '_>) -> Result<(), Error> {
+        let wide = indices.map(|index| if index == NO_INDEX { u64::MAX } else { index as u64 })?;
+        u64::deliver_array(wide, delivery)
+    }
+}
+
+impl<R: Variant + Castable> Results for R {
+    const PARTS: &[DType] = &[R::DTYPE];
+
+    fn deliver(delivery: Delivery<'_, '_>, write: Write<'_>) -> Result<(), Error> {
+        deliver_part::<R>(delivery, write)
+    }
+}
+
+impl Results for usize {
+    const PARTS: &[DType] = &[DType::U64];
+
+    fn deliver(delivery: Delivery<'_, '_>, write: Write<'_>) -> Result<(), Error> {
+        // A cast would not make a 32-bit `NO_INDEX` the highest `u64`.
+        if usize::BITS < u64::BITS {
+            return Self::deliver_array(collect::<Self, Self>(None, write)?, delivery);
+        }
+        deliver_part::<Self>(delivery, write)
+    }
+}
+
+impl<A: Part + Cast<A>, B: Part + Cast<B>> Results for (A, B) {
+    const PARTS: &[DType] = &[A::STORED, B::STORED];
+
+    fn deliver(
+        Delivery { cast, outputs, arrays }: Delivery<'_, '_>,
+        write: Write<'_>,
+    ) -> Result<(), Error> {
+        let (a, b) = collect::<Self, Self>(None, write)?.unzip()?;
+        if let Some(output) = outputs.iter().find(|it| it.shape() != a.shape()) {
+            return Err(Error::OutputShape {
+                output: output.shape().to_vec(),
+                result: a.shape().to_vec(),
+            });
+        }
+        let (first, second) = outputs.split_at_mut(outputs.len() / 2);
+        A::deliver_array(a, Delivery { cast, outputs: first, arrays })?;
+        B::deliver_array(b, Delivery { cast, outputs: second, arrays })
+    }
+}
+
+/// Fails unless results with these parts can be cast as asked, and gives the types that they then have.
+pub(super) fn cast_types(parts: &[DType], cast: Option<DType>) -> Result<Vec<DType>, Error> {
+    let is_complex = |dtype| matches!(dtype, DType::ComplexF32 | DType::ComplexF64);
+    let each = |&from: &DType| match cast.unwrap_or(from) {
+        to if is_complex(from) == is_complex(to) && (to != DType::Bool || from == to) => Ok(to),
+        to => Err(Error::UnsupportedCast { from: from.name(), to: to.name() }),
+    };
+    parts.iter().map(each).collect()
+}
+
+fn deliver_part<R: Castable>(delivery: Delivery<'_, '_>, write: Write<'_>) -> Result<(), Error> {
+    cast::<R, _>(delivery.cast.unwrap_or(R::STORED), (delivery, write))?
+}
+
+impl<R: Castable> WithTarget<R> for (Delivery<'_, '_>, Write<'_>) {
+    type Outcome = Result<(), Error>;
+
+    fn with<U: Variant>(self) -> Result<(), Error>
+    where
+        R: Cast<U>,
+    {
+        let (Delivery { outputs, arrays, .. }, write) = self;
+        let Some(output) = outputs.first_mut() else {
+            arrays.push(U::erase(collect::<R, U>(None, write)?));
+            return Ok(());
+        };
+        write_into::<R, U>(
+            U::of(output).expect("the output's type was checked"),
+            None,
+            Overwrite,
+            write,
+        )
+    }
+}
+
+/// Writes the elements of `array`, as if they were a call's results.
+fn copy<R: Copy + 'static>(
+    array: &Array<R>,
+    destination: &mut Destination<'_>,
+) -> Result<(), Error> {
+    let (output, mut part) =
+        destination.open(&ResultType::of::<R>(), array.shape().iter().copied())?;
+    for (first, some) in (0..).step_by(COPIED).zip(array.as_slice().chunks(COPIED)) {
+        let all = Indexing::new(output.dims().layout().axes());
+        let places = all.places(output.dims().offset(), first..first + some.len());
+        output.write(&mut part, (some.len(), &[]), places, |slots| {
+            for (slot, &result) in slots.of().iter_mut().zip(some) {
+                slot.write(result);
+            }
+            some.len()
+        });
+    }
+    Ok(())
+}

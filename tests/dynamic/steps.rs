@@ -1,0 +1,140 @@
+//! The steps of `Call`: masks, `SkipNan`, conversions, casts and given outputs.
+
+use lanefold::dynamic::{Call, DType, DynView, DynViewMut, Op, Options};
+use lanefold::num_complex::Complex32;
+use lanefold::{Bitmap, Error, Slices, View, ViewMut};
+
+use crate::{numbers, zeros_and_ones};
+
+const NAN: f32 = f32::NAN;
+
+fn matrix<T>(elements: &[T; 6]) -> DynView<'_>
+where
+    for<'a> View<'a, T>: Into<DynView<'a>>,
+{
+    View::new(elements, &[2, 3]).unwrap().into()
+}
+
+fn rows() -> Options {
+    Options::new().axes(&[-1])
+}
+
+#[test]
+#[cfg(target_endian = "little")]
+fn a_mask_and_a_conversion_take_every_type() {
+    let (mask, halves) = (&[true, true, false], Slices::offsets(&[0, 2, 3]));
+    for &dtype in DType::ALL {
+        let words = zeros_and_ones(dtype);
+        let x =
+            &DynView::from_bytes(dtype, bytemuck::cast_slice(&words), &[2, 3], &[3, 1], 0).unwrap();
+        assert_eq!(numbers(Call::reduce(Op::Mean, x, &rows()).mask(mask).run())[0].1, [0.5, 0.0]);
+        assert_eq!(
+            numbers(Call::reduce_pair(Op::Dot, x, x, &rows()).mask(mask).run())[0].1,
+            [1.0, 0.0]
+        );
+        let slices = Call::reduce_slices(Op::Sum, x, 1, halves, &Options::new()).mask(mask);
+        assert_eq!(numbers(slices.run())[0].1, [1.0, 0.0, 0.0, 0.0]);
+
+        let wide = if dtype.name().starts_with("complex") { DType::ComplexF64 } else { DType::F64 };
+        let converted = Call::reduce(Op::Sum, x, &rows()).converted(wide).run();
+        assert_eq!(converted.as_ref().unwrap()[0].view().dtype(), wide);
+        assert_eq!(numbers(converted)[0].1, [2.0, 1.0]);
+    }
+}
+
+#[test]
+fn nan_and_a_mask_are_left_out_in_either_order() {
+    let (x, mask) = (&matrix(&[1.0, NAN, 5.0, 2.0, 4.0, NAN]), &[false, true, true]);
+    let mean = || Call::reduce(Op::Mean, x, &rows());
+    assert_eq!(numbers(mean().skip_nan().run())[0].1, [3.0, 3.0]);
+    assert_eq!(numbers(mean().skip_nan().mask(mask).run())[0].1, [5.0, 4.0]);
+    assert_eq!(numbers(mean().mask(mask).skip_nan().run())[0].1, [5.0, 4.0]);
+    assert!(numbers(mean().mask(mask).run())[0].1.iter().all(|it| it.is_nan()));
+
+    let sums = || Call::reduce_slices(Op::Sum, x, 1, Slices::offsets(&[0, 2, 3]), &Options::new());
+    assert_eq!(numbers(sums().skip_nan().run())[0].1, [1.0, 5.0, 6.0, 0.0]);
+    assert_eq!(numbers(sums().skip_nan().mask(mask).run())[0].1, [0.0, 5.0, 4.0, 0.0]);
+
+    let line = &View::new(&[1i8, 2, 4], &[3]).unwrap().into();
+    let sum = Call::reduce(Op::Sum, line, &Options::new()).mask(Bitmap::new(&[0b101], 0));
+    assert_eq!(numbers(sum.run())[0].1, [5.0]);
+}
+
+#[test]
+fn converted_inputs_may_differ_in_type() {
+    let (x, y, all) = (&matrix(&[1u8, 2, 3, 4, 5, 6]), &matrix(&[0.5f32; 6]), &Options::new());
+    let product = Call::broadcast(Op::Mul, x, y, all).converted(DType::F32);
+    assert_eq!(numbers(product.run())[0].1, [0.5, 1.0, 1.5, 2.0, 2.5, 3.0]);
+    assert_eq!(
+        numbers(Call::reduce_pair(Op::Dot, x, y, all).converted(DType::F64).run())[0].1,
+        [10.5]
+    );
+    let table = Call::reduce_all_pairs(Op::Dot, y, x, all).converted(DType::F32);
+    assert_eq!(numbers(table.run())[0].1, [3.0, 7.5, 3.0, 7.5]);
+    let best = table.cast(DType::I8).largest(1).unwrap();
+    assert_eq!([0, 1].map(|at| best[at].view().dtype()), [DType::I8, DType::U64]);
+    assert_eq!(numbers(Ok(best)), [(vec![2, 1], vec![7.0; 2]), (vec![2, 1], vec![1.0; 2])]);
+}
+
+#[test]
+fn outputs_take_any_strides_and_keep_their_gaps() {
+    let x = &matrix(&[3i16, 9, -1, 8, 2, 5]);
+    let mut sums = [7u8; 3];
+    let output = DynViewMut::from_bytes(DType::U8, &mut sums, &[2], &[-2], 2).unwrap();
+    Call::reduce(Op::Sum, x, &rows()).cast(DType::U8).run_into(&mut [output]).unwrap();
+    assert_eq!(sums, [15, 7, 11]);
+
+    let (mut lowest, mut highest) = ([7u64; 2], [7u64; 3]);
+    let call = Call::reduce(Op::ArgMinMax, x, &rows());
+    assert_eq!(call.dtypes().unwrap(), [DType::U64; 2]);
+    let outputs = [ViewMut::new(&mut lowest, &[2]), ViewMut::strided(&mut highest, &[2], &[2], 0)];
+    call.run_into(&mut outputs.map(|it| it.unwrap().into())).unwrap();
+    assert_eq!((lowest, highest), ([2, 1], [1, 7, 0]));
+}
+
+#[test]
+fn many_pairs_of_results_reach_transposed_outputs() {
+    let elements = Vec::from_iter((0..2 * 40 * 30).map(f64::from));
+    let x = &View::new(&elements, &[2, 40, 30]).unwrap().into();
+    let [mut least, mut most] = [vec![0f32; 1200], vec![0f32; 1200]];
+    let outputs = [&mut least, &mut most].map(|it| ViewMut::strided(it, &[40, 30], &[1, 40], 0));
+    let call = Call::reduce(Op::MinMax, x, &Options::new().axes(&[0])).cast(DType::F32);
+    call.run_into(&mut outputs.map(|it| it.unwrap().into())).unwrap();
+    for at in 0..1200 {
+        let first = (at % 40 * 30 + at / 40) as f32;
+        assert_eq!((least[at], most[at]), (first, first + 1200.0));
+    }
+}
+
+#[test]
+fn a_refused_call_names_the_cause_and_writes_nothing() {
+    let x = &matrix(&[1i32, 2, 3, 4, 5, 6]);
+    let complex = &View::new(&[Complex32::ONE], &[1]).unwrap().into();
+    let (mut first, mut second, mut floats) = ([7i32; 2], [7i32; 3], [7f32; 2]);
+    let mut into = |outputs: &[usize]| {
+        let all: [DynViewMut<'_>; 3] = [
+            ViewMut::new(&mut first, &[2]).unwrap().into(),
+            ViewMut::new(&mut second, &[3]).unwrap().into(),
+            ViewMut::new(&mut floats, &[2]).unwrap().into(),
+        ];
+        let chosen = all.into_iter().enumerate().filter(|it| outputs.contains(&it.0));
+        Call::reduce(Op::MinMax, x, &rows()).run_into(&mut Vec::from_iter(chosen.map(|it| it.1)))
+    };
+    let sum = |x| Call::reduce(Op::Sum, x, &rows());
+    let errors: [(Result<(), Error>, &str); 9] = [
+        (into(&[]), "the number of outputs is 0, but the call needs 2"),
+        (into(&[0, 1]), "[3]"),
+        (into(&[0, 2]), "expected elements of type i32, but found f32"),
+        (sum(x).skip_nan().run().map(drop), "does not take i32, but takes f16, bf16, f32, f64"),
+        (sum(x).mask(&[true; 2]).run().map(drop), "the mask has shape [2]"),
+        (sum(x).cast(DType::Bool).run().map(drop), "i64 cannot be cast to bool"),
+        (sum(x).converted(DType::ComplexF32).run().map(drop), "i32 cannot be cast to complex_f32"),
+        (sum(complex).cast(DType::F32).dtypes().map(drop), "complex_f32 cannot be cast to f32"),
+        (Call::reduce(Op::LpNorm { p: -1.0 }, x, &rows()).run().map(drop), "LpNorm needs"),
+    ];
+    for (outcome, expected) in errors {
+        let error = outcome.unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+    assert_eq!((first, second, floats), ([7; 2], [7; 3], [7.0; 2]));
+}
