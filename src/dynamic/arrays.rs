@@ -87,7 +87,7 @@ macro_rules! types {
             /// ```
             /// assert_eq!(lanefold::dynamic::DType::I8.name(), "i8");
             /// ```
-            pub fn name(self) -> &'static str {
+            pub const fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }
             }
         }

@@ -4,7 +4,7 @@ use super::registry::{self, Registry};
 
 macro_rules! families {
     ($($name:ident $function:ident,)*) => {$(
-        #[doc = concat!("The calls that [`Call::", stringify!($function), "`](super::Call::", stringify!($function), ") makes.")]
+        #[doc = concat!("The calls that `Call::", stringify!($function), "` makes.")]
         ///
         /// ```
         #[doc = concat!("type Call<'a> = lanefold::dynamic::Call<'a, lanefold::dynamic::family::", stringify!($name), ">;")]

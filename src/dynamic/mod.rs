@@ -3,7 +3,8 @@
 //!
 //! Each function compiles the kernels of every op and type of its family into the crate that calls it.
 //! That takes minutes, and several megabytes. So do the steps [`Call::mask`] and [`Call::skip_nan`]. What is
-//! not called costs nothing.
+//! not called costs nothing. To compile fewer types, list those that you need in the build's environment, as in
+//! `LANEFOLD_DYNAMIC_TYPES=i64,f32,f64`. An input of any other type must then be [converted](Call::converted).
 //!
 //! ```no_run,standalone_crate
 //! use lanefold::dynamic::{self, DynView, Options};
@@ -19,6 +20,7 @@
 //! step, and masks, `SkipNan`, casts and given outputs.
 
 mod arrays;
+mod built;
 mod call;
 mod casts;
 pub mod family;

@@ -4,6 +4,7 @@
 //! `#[inline]` code names, so its kernels are compiled only into a crate that needs them.
 
 use super::arrays::{DType, DynArray, Variant};
+use super::built::BUILT;
 use super::ops::{Op, Typed};
 use super::results::{Delivery, Part, Results, Write};
 use crate::broadcast::setup::check_op;
@@ -140,7 +141,9 @@ macro_rules! registries {
                     only!($types, $d type_name, {
                         type $O = ops::$d op;
                         let entry = const { &$entry::<$O, $code, $d type>() };
-                        rows[$O::NUMBER as usize][<$d type>::DTYPE as usize] = Some(entry);
+                        if BUILT[<$d type>::DTYPE as usize] {
+                            rows[$O::NUMBER as usize][<$d type>::DTYPE as usize] = Some(entry);
+                        }
                     })
                 };
             }

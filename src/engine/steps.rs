@@ -193,8 +193,31 @@ macro_rules! cast_step {
     };
 }
 
+/// Implements `Display` and `Debug` for a builder that reduces along axes, and whose op has this bound.
+macro_rules! formats {
+    ($builder:ident$([$count:ident])?: $bound:path) => {
+        impl<O: $bound, T: Element, U $(, const $count: usize)?> std::fmt::Display for $builder<'_, O, T, U $(, $count)?> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                write!(f, "{:?} of {} ", self.op, $crate::engine::steps::element_name::<T>())?;
+                self.setup.describe(&self.inputs, (self.op.check_params(), self.if_empty.is_some()), f)
+            }
+        }
+
+        impl<O: $bound, T: Element, U: std::fmt::Debug $(, const $count: usize)?> std::fmt::Debug
+            for $builder<'_, O, T, U $(, $count)?>
+        {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                let mut fields = f.debug_struct(stringify!($builder));
+                fields.field("op", &self.op).field("axes", &self.setup.axes);
+                self.setup.debug(&self.inputs, &self.if_empty, &mut fields)
+            }
+        }
+    };
+}
+
 pub(crate) use cast_step;
 pub(crate) use example;
+pub(crate) use formats;
 pub(crate) use step;
 pub(crate) use steps;
 

@@ -162,13 +162,7 @@ where
     where
         O::Output: PartialOrd + Default,
     {
-        self.op.check_params()?;
-        self.pairing.nearest::<O::Output, U>(
-            &self.setup,
-            &self.inputs,
-            self.if_empty,
-            Nearest { count: k, largest: false },
-        )
+        self.nearest(Nearest { count: k, largest: false })
     }
 
     /// As [`smallest`](Self::smallest), for the largest results in falling order. NaN still comes last.
@@ -185,13 +179,15 @@ where
     where
         O::Output: PartialOrd + Default,
     {
+        self.nearest(Nearest { count: k, largest: true })
+    }
+
+    fn nearest(&self, wanted: Nearest) -> Result<(Array<U>, Array<usize>), Error>
+    where
+        O::Output: PartialOrd + Default,
+    {
         self.op.check_params()?;
-        self.pairing.nearest::<O::Output, U>(
-            &self.setup,
-            &self.inputs,
-            self.if_empty,
-            Nearest { count: k, largest: true },
-        )
+        self.pairing.nearest::<O::Output, U>(&self.setup, &self.inputs, self.if_empty, wanted)
     }
 
     #[inline]

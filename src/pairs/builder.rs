@@ -1,13 +1,12 @@
 //! Reductions of two inputs along axes.
 
-use std::fmt;
 use std::marker::PhantomData;
 
 use crate::Error;
 use crate::array::{Cast, Element};
 use crate::engine::output::destination::Destination;
 use crate::engine::setup::Setup;
-use crate::engine::steps::{cast_step, element_name, example, steps};
+use crate::engine::steps::{cast_step, example, formats, steps};
 use crate::input::arrays::Input;
 use crate::input::source::Lent;
 use crate::op::traits::PairReduction;
@@ -141,20 +140,4 @@ where
     }
 }
 
-impl<O: PairReduction<T>, T: Element, U> fmt::Display for ReducePair<'_, O, T, U> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} of {} ", self.op, element_name::<T>())?;
-        self.setup.describe(&self.inputs, (self.op.check_params(), self.if_empty.is_some()), f)
-    }
-}
-
-impl<O: PairReduction<T>, T: Element, U: fmt::Debug> fmt::Debug for ReducePair<'_, O, T, U> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut fields = f.debug_struct("ReducePair");
-        self.setup.debug(
-            &self.inputs,
-            &self.if_empty,
-            fields.field("op", &self.op).field("axes", &self.setup.axes),
-        )
-    }
-}
+formats!(ReducePair: PairReduction<T>);

@@ -1,13 +1,12 @@
 //! Reductions of three or four inputs along axes.
 
-use std::fmt;
 use std::marker::PhantomData;
 
 use crate::Error;
 use crate::array::{Cast, Element};
 use crate::engine::output::destination::Destination;
 use crate::engine::setup::Setup;
-use crate::engine::steps::{cast_step, element_name, steps};
+use crate::engine::steps::{cast_step, formats, steps};
 use crate::input::arrays::Input;
 use crate::input::source::Lent;
 use crate::op::traits::ManyReduction;
@@ -145,24 +144,4 @@ where
     }
 }
 
-impl<O: ManyReduction<T, N>, T: Element, U, const N: usize> fmt::Display
-    for ReduceMany<'_, O, T, U, N>
-{
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} of {} ", self.op, element_name::<T>())?;
-        self.setup.describe(&self.inputs, (self.op.check_params(), self.if_empty.is_some()), f)
-    }
-}
-
-impl<O: ManyReduction<T, N>, T: Element, U: fmt::Debug, const N: usize> fmt::Debug
-    for ReduceMany<'_, O, T, U, N>
-{
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut fields = f.debug_struct("ReduceMany");
-        self.setup.debug(
-            &self.inputs,
-            &self.if_empty,
-            fields.field("op", &self.op).field("axes", &self.setup.axes),
-        )
-    }
-}
+formats!(ReduceMany[N]: ManyReduction<T, N>);

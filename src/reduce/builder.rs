@@ -1,13 +1,12 @@
 //! Reductions along axes.
 
-use std::fmt;
 use std::marker::PhantomData;
 
 use crate::Error;
 use crate::array::{Cast, Element};
 use crate::engine::output::destination::Destination;
 use crate::engine::setup::Setup;
-use crate::engine::steps::{cast_step, element_name, example, steps};
+use crate::engine::steps::{cast_step, example, formats, steps};
 use crate::input::arrays::Input;
 use crate::input::source::Lent;
 use crate::op::traits::Reduction;
@@ -165,20 +164,4 @@ where
     }
 }
 
-impl<O: Reduction<T>, T: Element, U> fmt::Display for Reduce<'_, O, T, U> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} of {} ", self.op, element_name::<T>())?;
-        self.setup.describe(&self.inputs, (self.op.check_params(), self.if_empty.is_some()), f)
-    }
-}
-
-impl<O: Reduction<T>, T: Element, U: fmt::Debug> fmt::Debug for Reduce<'_, O, T, U> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut fields = f.debug_struct("Reduce");
-        self.setup.debug(
-            &self.inputs,
-            &self.if_empty,
-            fields.field("op", &self.op).field("axes", &self.setup.axes),
-        )
-    }
-}
+formats!(Reduce: Reduction<T>);

@@ -1,10 +1,11 @@
-//! The steps of `Call`: masks, `SkipNan`, conversions, casts and given outputs.
+//! The steps of `Call`: masks, `SkipNan`, conversions, casts and given outputs. They need only the kernels for
+//! `i32` and `f32`, and test any others that `LANEFOLD_DYNAMIC_TYPES` leaves in.
+
+mod values;
 
 use lanefold::dynamic::{Call, DType, DynView, DynViewMut, Op, Options};
-use lanefold::num_complex::Complex32;
 use lanefold::{Bitmap, Error, Slices, View, ViewMut};
-
-use crate::{numbers, zeros_and_ones};
+use values::{numbers, zeros_and_ones};
 
 const NAN: f32 = f32::NAN;
 
@@ -21,24 +22,34 @@ fn rows() -> Options {
 
 #[test]
 #[cfg(target_endian = "little")]
-fn a_mask_and_a_conversion_take_every_type() {
+fn a_mask_takes_each_type_that_is_built_and_a_conversion_takes_all() {
     let (mask, halves) = (&[true, true, false], Slices::offsets(&[0, 2, 3]));
+    let list = option_env!("LANEFOLD_DYNAMIC_TYPES");
+    let is_built = |dtype: DType| list.is_none_or(|it| it.split(',').any(|it| it == dtype.name()));
     for &dtype in DType::ALL {
         let words = zeros_and_ones(dtype);
         let x =
             &DynView::from_bytes(dtype, bytemuck::cast_slice(&words), &[2, 3], &[3, 1], 0).unwrap();
-        assert_eq!(numbers(Call::reduce(Op::Mean, x, &rows()).mask(mask).run())[0].1, [0.5, 0.0]);
+        let target =
+            if dtype.name().starts_with("complex") { DType::ComplexF32 } else { DType::F32 };
+        if is_built(target) {
+            let converted = Call::reduce(Op::Sum, x, &rows()).converted(target).run();
+            assert_eq!(converted.as_ref().unwrap()[0].view().dtype(), target);
+            assert_eq!(numbers(converted)[0].1, [2.0, 1.0]);
+        }
+
+        let means = Call::reduce(Op::Mean, x, &rows()).mask(mask).run();
+        if !is_built(dtype) {
+            assert!(matches!(means, Err(Error::UnsupportedType { .. })), "{dtype:?}");
+            continue;
+        }
+        assert_eq!(numbers(means)[0].1, [0.5, 0.0]);
         assert_eq!(
             numbers(Call::reduce_pair(Op::Dot, x, x, &rows()).mask(mask).run())[0].1,
             [1.0, 0.0]
         );
         let slices = Call::reduce_slices(Op::Sum, x, 1, halves, &Options::new()).mask(mask);
         assert_eq!(numbers(slices.run())[0].1, [1.0, 0.0, 0.0, 0.0]);
-
-        let wide = if dtype.name().starts_with("complex") { DType::ComplexF64 } else { DType::F64 };
-        let converted = Call::reduce(Op::Sum, x, &rows()).converted(wide).run();
-        assert_eq!(converted.as_ref().unwrap()[0].view().dtype(), wide);
-        assert_eq!(numbers(converted)[0].1, [2.0, 1.0]);
     }
 }
 
@@ -55,7 +66,7 @@ fn nan_and_a_mask_are_left_out_in_either_order() {
     assert_eq!(numbers(sums().skip_nan().run())[0].1, [1.0, 5.0, 6.0, 0.0]);
     assert_eq!(numbers(sums().skip_nan().mask(mask).run())[0].1, [0.0, 5.0, 4.0, 0.0]);
 
-    let line = &View::new(&[1i8, 2, 4], &[3]).unwrap().into();
+    let line = &View::new(&[1i32, 2, 4], &[3]).unwrap().into();
     let sum = Call::reduce(Op::Sum, line, &Options::new()).mask(Bitmap::new(&[0b101], 0));
     assert_eq!(numbers(sum.run())[0].1, [5.0]);
 }
@@ -66,7 +77,7 @@ fn converted_inputs_may_differ_in_type() {
     let product = Call::broadcast(Op::Mul, x, y, all).converted(DType::F32);
     assert_eq!(numbers(product.run())[0].1, [0.5, 1.0, 1.5, 2.0, 2.5, 3.0]);
     assert_eq!(
-        numbers(Call::reduce_pair(Op::Dot, x, y, all).converted(DType::F64).run())[0].1,
+        numbers(Call::reduce_pair(Op::Dot, x, y, all).converted(DType::F32).run())[0].1,
         [10.5]
     );
     let table = Call::reduce_all_pairs(Op::Dot, y, x, all).converted(DType::F32);
@@ -78,7 +89,7 @@ fn converted_inputs_may_differ_in_type() {
 
 #[test]
 fn outputs_take_any_strides_and_keep_their_gaps() {
-    let x = &matrix(&[3i16, 9, -1, 8, 2, 5]);
+    let x = &matrix(&[3i32, 9, -1, 8, 2, 5]);
     let mut sums = [7u8; 3];
     let output = DynViewMut::from_bytes(DType::U8, &mut sums, &[2], &[-2], 2).unwrap();
     Call::reduce(Op::Sum, x, &rows()).cast(DType::U8).run_into(&mut [output]).unwrap();
@@ -94,7 +105,7 @@ fn outputs_take_any_strides_and_keep_their_gaps() {
 
 #[test]
 fn many_pairs_of_results_reach_transposed_outputs() {
-    let elements = Vec::from_iter((0..2 * 40 * 30).map(f64::from));
+    let elements = Vec::from_iter(0..2 * 40 * 30);
     let x = &View::new(&elements, &[2, 40, 30]).unwrap().into();
     let [mut least, mut most] = [vec![0f32; 1200], vec![0f32; 1200]];
     let outputs = [&mut least, &mut most].map(|it| ViewMut::strided(it, &[40, 30], &[1, 40], 0));
@@ -109,7 +120,7 @@ fn many_pairs_of_results_reach_transposed_outputs() {
 #[test]
 fn a_refused_call_names_the_cause_and_writes_nothing() {
     let x = &matrix(&[1i32, 2, 3, 4, 5, 6]);
-    let complex = &View::new(&[Complex32::ONE], &[1]).unwrap().into();
+    let complex = &View::new(&[lanefold::num_complex::Complex32::ONE], &[1]).unwrap().into();
     let (mut first, mut second, mut floats) = ([7i32; 2], [7i32; 3], [7f32; 2]);
     let mut into = |outputs: &[usize]| {
         let all: [DynViewMut<'_>; 3] = [
@@ -125,11 +136,14 @@ fn a_refused_call_names_the_cause_and_writes_nothing() {
         (into(&[]), "the number of outputs is 0, but the call needs 2"),
         (into(&[0, 1]), "[3]"),
         (into(&[0, 2]), "expected elements of type i32, but found f32"),
-        (sum(x).skip_nan().run().map(drop), "does not take i32, but takes f16, bf16, f32, f64"),
+        (sum(x).skip_nan().run().map(drop), "does not take i32, but takes "),
         (sum(x).mask(&[true; 2]).run().map(drop), "the mask has shape [2]"),
         (sum(x).cast(DType::Bool).run().map(drop), "i64 cannot be cast to bool"),
         (sum(x).converted(DType::ComplexF32).run().map(drop), "i32 cannot be cast to complex_f32"),
-        (sum(complex).cast(DType::F32).dtypes().map(drop), "complex_f32 cannot be cast to f32"),
+        (
+            sum(complex).converted(DType::F32).dtypes().map(drop),
+            "complex_f32 cannot be cast to f32",
+        ),
         (Call::reduce(Op::LpNorm { p: -1.0 }, x, &rows()).run().map(drop), "LpNorm needs"),
     ];
     for (outcome, expected) in errors {

@@ -6,7 +6,7 @@ from .tree import Rows, Tree
 
 FAST = "opt-level = 3\ndebug-assertions = false\noverflow-checks = false\n"
 DEPENDENCIES_OPTIMISED = f'[profile.dev.package."*"]\n{FAST}'
-LANEFOLD_OPTIMISED = "[profile.dev.package.lanefold]\nopt-level = 3\n"
+LANEFOLD_OPTIMISED = f"[profile.dev.package.lanefold]\n{FAST}"
 CALL_APART = (
     "[workspace]\n[dependencies]\nkernels = { path = 'kernels' }\n"
     f"{DEPENDENCIES_OPTIMISED}[profile.dev.package.kernels]\n{FAST}"
