@@ -122,7 +122,7 @@ impl<O: Declaration<T>, T: Element, const EXTRAS: u8> Finisher<O, T, EXTRAS> {
         let arrays = if EXTRAS == NORMS { 1 } else { form.arrays };
         let states = &totals.states.of(StateForm { arrays, ..form }).window(0, len);
         let shared = (totals.count.convert(), totals.first_position, false);
-        let (starts, lens, x_norm, y_norms): (&[usize], &[u32], O::Total, &[O::Total]) =
+        let (starts, lens, x_norm, y_norms): (&[usize], &[u32], _, &[O::Total]) =
             match totals.extras {
                 Extras::None if const { EXTRAS == PLAIN } => (&[], &[], shared.0, &[]),
                 Extras::Segments { starts, lens } if const { EXTRAS == SEGMENTS } => {
