@@ -30,6 +30,7 @@ pub(crate) struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
+    #[inline(never)]
     pub(crate) fn with(
         job: &Job<'_>,
         sizes: Sizes,
@@ -182,7 +183,7 @@ impl<'a> Folder<'a> {
         for item in 1..items {
             self.totals
                 .skip(at + item * width)
-                .copy_from(self.totals.window(at + item * wide, width));
+                .copy_from(&self.totals.window(at + item * wide, width));
         }
     }
 

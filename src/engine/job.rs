@@ -179,6 +179,7 @@ impl<'a> Job<'a> {
 
     /// Merges each of `totals` with itself as often as axes of stride 0 repeat it, with the help of a spare
     /// copy. Equal subtrees have equal totals, so doubling gives the tree's result in a few steps.
+    #[cold]
     pub(crate) fn repeat(&self, [totals, power]: [StateArrays<'_>; REPEAT_SLOTS]) {
         let double = |states| self.merge(&Merge::run(&states, &states, 0));
         let lowest_bit = self.plan.axes.repeats.trailing_zeros();
@@ -186,7 +187,7 @@ impl<'a> Job<'a> {
             double(totals);
         }
         let mut higher_bits = self.plan.axes.repeats >> lowest_bit >> 1;
-        power.copy_from(totals);
+        power.copy_from(&totals);
         while higher_bits > 0 {
             double(power);
             if higher_bits & 1 == 1 {

@@ -39,6 +39,7 @@ impl Faults<'_> {
     }
 
     /// Calls `visit` with the number of each, in order.
+    #[cold]
     pub(crate) fn for_each(&self, visit: &mut dyn FnMut(usize, Fault)) {
         let Some(kernel) = &self.finishing.faults else { return };
         for first in self.range.clone().step_by(TESTED) {

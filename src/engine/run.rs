@@ -38,6 +38,7 @@ impl Job<'_> {
 
     /// Runs with an aligned copy of the query vector. The rows that meet it are bound by their loads, and one
     /// that straddles two cache lines counts twice.
+    #[cold]
     #[inline(never)]
     fn run_with_query(&self, serial: bool, sink: &dyn Sink, part: OutputPart) {
         let (mut plan, query) = (self.plan.clone(), self.reducing.operands[1].source);

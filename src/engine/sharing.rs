@@ -31,6 +31,7 @@ impl Sharing {
         if schedule.is_serial() { Self::Serial } else { Self::parallel(plan, schedule) }
     }
 
+    #[cold]
     fn parallel(plan: &Plan, Schedule { threads, tasks, .. }: Schedule) -> Self {
         let (width, element_bytes) = (plan.across.len, plan.traits.element_bytes);
         // Results that are best kept together, and the fewest that can be.

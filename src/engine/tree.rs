@@ -70,6 +70,7 @@ impl Plan {
     }
 
     /// The subtrees that `split_above` leaves whole, from left to right.
+    #[cold]
     pub(crate) fn pieces(&self, piece: usize) -> Vec<Node> {
         let (mut pieces, mut unvisited) = (Vec::new(), vec![self.root()]);
         while let Some(node) = unvisited.pop() {

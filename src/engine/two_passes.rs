@@ -1,4 +1,6 @@
 //! Shares few results between threads. The first pass folds subtrees, the *pieces*, and the second merges them.
+//!
+//! These functions run once for much work, and are `#[cold]` so that they are compiled to be small.
 
 use std::cell::Cell;
 
@@ -20,6 +22,7 @@ pub(crate) struct PieceTotals {
 
 impl PieceTotals {
     /// Folds subtrees of up to `piece` elements, for `range` results at a time, and merges them into the first.
+    #[cold]
     pub(crate) fn fold(job: &Job<'_>, schedule: Schedule, range: usize, piece: usize) -> Self {
         let (plan, form, pieces) = (job.plan, job.kernels.totals, job.plan.pieces(piece));
         let (results, piece_bytes) = (plan.axes.results, plan.axes.results * form.bytes());
@@ -47,6 +50,7 @@ impl PieceTotals {
         self.of_piece(0, first)
     }
 
+    #[inline(never)]
     fn of_piece(&self, number: usize, first: usize) -> StateArrays<'_> {
         let memory = &self.bytes[(number * self.results + first) * self.form.bytes()..];
         StateArrays::in_cells(memory, self.form, self.range.min(self.results - first))
@@ -54,6 +58,7 @@ impl PieceTotals {
 
     /// Merges the pieces under `node` into the first of them, which has this `number`. Returns the number of the
     /// next piece.
+    #[cold]
     fn merge(
         &self,
         job: &Job<'_>,
@@ -71,12 +76,13 @@ impl PieceTotals {
 }
 
 /// Fills `totals` with those of subtree `node`, for the results from number `first` on.
+#[cold]
 fn fold_piece(job: &Job<'_>, node: Node, mut first: usize, mut totals: StateArrays<'_>) {
     let sizes = Sizes::new(job, totals.len());
     Folder::with(job, sizes, &mut [], &mut |folder| {
         while totals.len() > 0 {
             let tile = job.plan.tile_at(first, sizes.tile.min(totals.len()));
-            totals.take(tile.results()).copy_from(folder.fold_subtree(tile, node));
+            totals.take(tile.results()).copy_from(&folder.fold_subtree(tile, node));
             first += tile.results();
         }
     });

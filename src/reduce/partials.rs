@@ -258,7 +258,7 @@ impl Sink for Collector<'_> {
                 for step in (0..line.len).step_by(together) {
                     let at = start.wrapping_add_signed(step as isize * line.stride);
                     let some = &totals.range(done..done + together);
-                    own.skip(at).copy_from(some.states);
+                    own.skip(at).copy_from(&some.states);
                     if let Some(retry) = table.retry {
                         (retry.adopt)(some, &retried.skip(at));
                     }
@@ -271,7 +271,7 @@ impl Sink for Collector<'_> {
             refold(faults, &mut |number, states, at| {
                 for place in plan.places(first + number..first + number + 1) {
                     self.with_slot(|[_, retried]| {
-                        retried.skip(place.first).copy_from(states.window(at, 1))
+                        retried.skip(place.first).copy_from(&states.window(at, 1))
                     });
                 }
             });

@@ -104,8 +104,8 @@ impl<'a> StateArrays<'a> {
     }
 
     /// Overwrites the leading states with all of `source`'s, which may overlap them.
-    #[inline]
-    pub(crate) fn copy_from(self, source: StateArrays<'_>) {
+    #[inline(never)]
+    pub(crate) fn copy_from(&self, source: &StateArrays<'_>) {
         assert!(source.form == self.form && source.len <= self.len);
         let bytes = source.len * self.form.number_bytes;
         for array in 0..self.form.arrays {

@@ -207,6 +207,7 @@ impl<'a> OutputMemory<'a> {
     }
 
     /// The same, for all of the output.
+    #[cold]
     pub(crate) fn fill_empty(&self, mut part: OutputPart, own: &dyn Fn(&mut Slots)) {
         if !part.remaining().is_empty() {
             let all = Indexing::new(self.dims.layout().axes());
