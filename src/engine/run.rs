@@ -124,6 +124,8 @@ impl Job<'_> {
     }
 
     /// Has a kernel that finishes inline write results of one block each, for as long as the output allows it.
+    /// It is never inlined, or its scratch would stay on the stack through a retry.
+    #[inline(never)]
     fn write_inline(&self, sink: &dyn Sink, part: &mut OutputPart, mut spare: &mut [u8]) {
         let (plan, Reducing { params, isa, .. }) = (self.plan, *self.reducing);
         with_spare(&mut spare, Sizes::inline_finish_bytes(self), |arrays, _| {

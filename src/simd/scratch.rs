@@ -43,9 +43,9 @@ pub(crate) fn with_uninit_scratch<R>(
 /// Runs `work` on a `T` of zeros that is too large for the stack.
 #[inline]
 pub(crate) fn with_zeroed<T: bytemuck::Pod, R>(work: impl FnOnce(&mut T) -> R) -> R {
-    with_scratch(size_of::<T>(), |bytes| {
-        work(bytemuck::from_bytes_mut(&mut bytes[..size_of::<T>()]))
-    })
+    let lines = size_of::<T>().div_ceil(64);
+    let mut buffer = Buffer::take(lines);
+    work(bytemuck::from_bytes_mut(&mut zeroed(&mut buffer.0[..lines])[..size_of::<T>()]))
 }
 
 #[inline]
