@@ -66,6 +66,21 @@ pub(super) fn cast<T: Castable, W: WithTarget<T>>(
         .ok_or(Error::UnsupportedCast { from: T::STORED.name(), to: target.name() })
 }
 
+/// The type that `T` is stored as after any cast, unless there is no such cast.
+pub(super) fn stored_as<T: Castable>(target: Option<DType>) -> Result<DType, Error> {
+    struct Naming;
+
+    impl<T> WithTarget<T> for Naming {
+        type Outcome = DType;
+
+        fn with<U: Variant>(self) -> DType {
+            U::DTYPE
+        }
+    }
+
+    cast::<T, _>(target.unwrap_or(T::STORED), Naming)
+}
+
 /// A [`Converted`] input, with its type erased.
 pub(super) trait AnyConverted: Sync {
     fn lent(&self) -> Lent<'_>;

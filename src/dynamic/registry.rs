@@ -50,7 +50,7 @@ pub(super) struct Entry {
     /// Checks the op's parameters, and gives them as the kernels take them.
     pub(super) params: fn(Op) -> Result<Params, Error>,
     pub(super) tables: Tables,
-    pub(super) parts: &'static [DType],
+    pub(super) dtypes: fn(Option<DType>) -> Result<Vec<DType>, Error>,
     pub(super) deliver: fn(Delivery<'_, '_>, Write<'_>) -> Result<(), Error>,
 }
 
@@ -175,7 +175,7 @@ const fn reduction<O: Typed + params::Op, R: Results>(tables: Tables) -> Entry {
         let op = O::of(op).expect("the entry is this op's");
         op.check_params().map(|()| op.params())
     };
-    Entry { params, tables, parts: R::PARTS, deliver: R::deliver }
+    Entry { params, tables, dtypes: R::dtypes, deliver: R::deliver }
 }
 
 const fn axes<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {

@@ -5,7 +5,7 @@ use super::casts::AnyConverted;
 use super::ops::Op;
 use super::options::Options;
 use super::registry::{Entry, Registry, Tables};
-use super::results::{Delivery, cast_types};
+use super::results::Delivery;
 use crate::array::AxisSet;
 use crate::broadcast::operands::Operand;
 use crate::broadcast::setup::BroadcastSetup;
@@ -62,7 +62,7 @@ impl Request<'_> {
         if matches!(entry.tables, Tables::Slices(..) | Tables::Broadcast(_)) {
             self.options.check_no_axes(self.call)?;
         }
-        let (params, dtypes) = ((entry.params)(self.op)?, cast_types(entry.parts, self.cast)?);
+        let (params, dtypes) = ((entry.params)(self.op)?, (entry.dtypes)(self.cast)?);
         Ok(Found { entry, params, inputs, dtypes })
     }
 

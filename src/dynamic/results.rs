@@ -1,7 +1,7 @@
 //! Where the results of a call go: to new arrays or to the caller's, with or without a cast.
 
 use super::arrays::{DType, DynArray, DynViewMut, Variant};
-use super::casts::{Castable, WithTarget, cast};
+use super::casts::{Castable, WithTarget, cast, stored_as};
 use crate::engine::indexing::Indexing;
 use crate::engine::output::destination::{Destination, collect, write_into};
 use crate::engine::output::slots::ResultType;
@@ -24,7 +24,8 @@ pub(super) struct Delivery<'d, 'o> {
 
 /// The type of an op's results, each *part* of which goes to an array of its own.
 pub(super) trait Results: Copy + 'static {
-    const PARTS: &[DType];
+    /// The type of each part after any cast, unless there is no such cast.
+    fn dtypes(cast: Option<DType>) -> Result<Vec<DType>, Error>;
 
     fn deliver(delivery: Delivery<'_, '_>, write: Write<'_>) -> Result<(), Error>;
 }
@@ -53,7 +54,9 @@ impl Part for usize {
 }
 
 impl<R: Variant + Castable> Results for R {
-    const PARTS: &[DType] = &[R::DTYPE];
+    fn dtypes(cast: Option<DType>) -> Result<Vec<DType>, Error> {
+        Ok(vec![stored_as::<R>(cast)?])
+    }
 
     fn deliver(delivery: Delivery<'_, '_>, write: Write<'_>) -> Result<(), Error> {
         deliver_part::<R>(delivery, write)
@@ -61,7 +64,9 @@ impl<R: Variant + Castable> Results for R {
 }
 
 impl Results for usize {
-    const PARTS: &[DType] = &[DType::U64];
+    fn dtypes(cast: Option<DType>) -> Result<Vec<DType>, Error> {
+        Ok(vec![stored_as::<Self>(cast)?])
+    }
 
     fn deliver(delivery: Delivery<'_, '_>, write: Write<'_>) -> Result<(), Error> {
         // A cast would not make a 32-bit `NO_INDEX` the highest `u64`.
@@ -73,7 +78,9 @@ impl Results for usize {
 }
 
 impl<A: Part + Cast<A>, B: Part + Cast<B>> Results for (A, B) {
-    const PARTS: &[DType] = &[A::STORED, B::STORED];
+    fn dtypes(cast: Option<DType>) -> Result<Vec<DType>, Error> {
+        Ok(vec![stored_as::<A>(cast)?, stored_as::<B>(cast)?])
+    }
 
     fn deliver(
         Delivery { cast, outputs, arrays }: Delivery<'_, '_>,
@@ -90,16 +97,6 @@ impl<A: Part + Cast<A>, B: Part + Cast<B>> Results for (A, B) {
         A::deliver_array(a, Delivery { cast, outputs: first, arrays })?;
         B::deliver_array(b, Delivery { cast, outputs: second, arrays })
     }
-}
-
-/// Fails unless results with these parts can be cast as asked, and gives the types that they then have.
-pub(super) fn cast_types(parts: &[DType], cast: Option<DType>) -> Result<Vec<DType>, Error> {
-    let is_complex = |dtype| matches!(dtype, DType::ComplexF32 | DType::ComplexF64);
-    let each = |&from: &DType| match cast.unwrap_or(from) {
-        to if is_complex(from) == is_complex(to) && (to != DType::Bool || from == to) => Ok(to),
-        to => Err(Error::UnsupportedCast { from: from.name(), to: to.name() }),
-    };
-    parts.iter().map(each).collect()
 }
 
 fn deliver_part<R: Castable>(delivery: Delivery<'_, '_>, write: Write<'_>) -> Result<(), Error> {
@@ -134,8 +131,11 @@ fn copy<R: Copy + 'static>(
 ) -> Result<(), Error> {
     let (output, mut part) =
         destination.open(&ResultType::of::<R>(), array.shape().iter().copied())?;
+    if array.as_slice().is_empty() {
+        return Ok(());
+    }
+    let all = Indexing::new(output.dims().layout().axes());
     for (first, some) in (0..).step_by(COPIED).zip(array.as_slice().chunks(COPIED)) {
-        let all = Indexing::new(output.dims().layout().axes());
         let places = all.places(output.dims().offset(), first..first + some.len());
         output.write(&mut part, (some.len(), &[]), places, |slots| {
             for (slot, &result) in slots.of().iter_mut().zip(some) {
