@@ -57,7 +57,10 @@ pub enum Call {
     /// This many rows meet all those of the layout.
     AllPairs(PairOp, usize),
     /// The same for `Euclidean`, of which only the smallest are kept.
-    Nearest { rows: usize, count: usize },
+    Nearest {
+        rows: usize,
+        count: usize,
+    },
     /// Two row-major inputs, into an output that has the layout.
     Add,
 }

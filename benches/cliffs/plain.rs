@@ -41,20 +41,23 @@ impl Case {
     pub fn plain_routine(&self) -> Routine {
         let (x, y) = (self.data(0), self.data(1));
         match self.call {
-            Call::Reduce(op) | Call::Slices(op, _) => match op {
-                Op::Sum => self.fold(0.0, move |sum, at, _| sum + x[at]),
-                Op::SumOfBytes => {
-                    let bytes = self.bytes();
-                    self.fold(0, move |sum, at, _| sum + u64::from(bytes[at]))
+            Call::Reduce(op) | Call::Slices(op, _) => {
+                match op {
+                    Op::Sum => self.fold(0.0, move |sum, at, _| sum + x[at]),
+                    Op::SumOfBytes => {
+                        let bytes = self.bytes();
+                        self.fold(0, move |sum, at, _| sum + u64::from(bytes[at]))
+                    }
+                    // This is the quickest way to a variance, though it cancels.
+                    Op::Var => self.fold((0.0, 0.0), move |sums, at, _| {
+                        (sums.0 + x[at], sums.1 + x[at] * x[at])
+                    }),
+                    Op::ArgMax => self.fold((f32::MIN, 0), move |best, at, position| {
+                        if x[at] > best.0 { (x[at], position) } else { best }
+                    }),
+                    _ => unreachable!("{op:?} has no plain loop"),
                 }
-                // This is the quickest way to a variance, though it cancels.
-                Op::Var => self
-                    .fold((0.0, 0.0), move |sums, at, _| (sums.0 + x[at], sums.1 + x[at] * x[at])),
-                Op::ArgMax => self.fold((f32::MIN, 0), move |best, at, position| {
-                    if x[at] > best.0 { (x[at], position) } else { best }
-                }),
-                _ => unreachable!("{op:?} has no plain loop"),
-            },
+            }
             Call::Pair(PairOp::Dot) => self.fold(0.0, move |sum, at, _| sum + x[at] * y[at]),
             Call::Add => {
                 let (layout, output) = (self.layout.clone(), RefCell::new(self.data(2)));

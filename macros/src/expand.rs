@@ -144,7 +144,16 @@ fn has(functions: &[ItemFn], name: &str) -> bool {
 fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
     let (
         name,
-        OwnFold { fields, is_one_vector, idempotent, shifted, multiply_adds, norms, functions },
+        OwnFold {
+            fields,
+            is_one_vector,
+            idempotent,
+            shifted,
+            multiply_adds,
+            costly_merge,
+            norms,
+            functions,
+        },
     ) = (&op.name, own);
     let (has_two_parts, packs) = (instances[0].has_two_parts, has(functions, "step_packed"));
     let (parts, needs_first) =
@@ -173,6 +182,7 @@ fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
             const NEEDS_FIRST: bool = #needs_first;
             const SHIFTED: bool = #shifted;
             const MULTIPLY_ADDS: bool = #multiply_adds;
+            const COSTLY_MERGE: bool = #costly_merge;
             const NORMS: bool = #norms;
         }
 

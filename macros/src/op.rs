@@ -52,6 +52,7 @@ pub struct OwnFold {
     pub idempotent: bool,
     pub shifted: bool,
     pub multiply_adds: bool,
+    pub costly_merge: bool,
     pub norms: bool,
     pub functions: Vec<ItemFn>,
 }

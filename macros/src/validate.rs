@@ -17,11 +17,20 @@ const MAX_REGISTERS: usize = 8;
 
 const SETTINGS: [&[&str]; 2] = [
     &["state", "empty", "if_all_masked", "if_all_nan", "idempotent", "requires"],
-    &["fold", "accumulates", "fits", "inline_finish", "shifted", "multiply_adds", "norms"],
+    &[
+        "fold",
+        "accumulates",
+        "fits",
+        "inline_finish",
+        "shifted",
+        "multiply_adds",
+        "costly_merge",
+        "norms",
+    ],
 ];
 const FUNCTIONS: [&[&str]; 2] = [
     &["identity", "first", "step", "merge", "finish"],
-    &["step_packed", "needs_retry", "to_retry", "stands_if_moderate", "excess", "is_settled"],
+    &["step_packed", "needs_retry", "to_retry", "stands_in_range", "excess", "is_settled"],
 ];
 
 pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
@@ -98,7 +107,7 @@ impl Op {
         let finish = functions.require("finish", name, span);
         let mut endings =
             vec![finish.or_else(|error| main.map(|it| it.endings[0].clone()).ok_or(error))?];
-        let optional = ["is_settled", "stands_if_moderate", "excess"];
+        let optional = ["is_settled", "stands_in_range", "excess"];
         endings.extend(optional.iter().filter_map(|item| functions.take(item)));
         if instances.iter().any(|instance| instance.retry.is_some()) {
             endings.push(functions.require("needs_retry", name, span)?);
@@ -201,6 +210,7 @@ fn own_fold(
         is_one_vector: values + positions == 1,
         idempotent,
         shifted,
+        costly_merge: settings.flag("costly_merge")?,
         multiply_adds: settings.flag("multiply_adds")?,
         norms: settings.flag("norms")?,
         functions: own,

@@ -17,6 +17,9 @@ const UNSTAGED_TILE: usize = 1 << 16;
 /// A line this long hides the cost of starting it, and of a tile of its own.
 const LONG_LINE: usize = 256;
 
+/// A grid of fewer elements than this takes longer to start than to write.
+const SHORT_GRID: usize = 64;
+
 /// Where layouts cross, tiles are squares of up to this side, so that each cache line is read once.
 const SQUARE_SIDE: usize = 64;
 
@@ -161,7 +164,26 @@ impl Broadcasting {
         if needs.casts || !is_direct {
             plan.cut(needs.room, crosses, needs);
         }
+        if plan.tiles > 1 && plan.has_short_loops() {
+            let longest = (1..plan.axes.len()).max_by_key(|&at| plan.axes[at].len).unwrap_or(1);
+            plan.axes[1..=longest].rotate_right(1);
+            // The short axis that was next stays in the tile, since it shares cache lines with the first.
+            let (width, items) = (plan.axes[0].len, plan.axes[2].len);
+            let depth = items.min(needs.room / (width * SHORT_GRID)).max(1);
+            plan.cut(needs.room / depth, false, needs);
+            (plan.tile[2], plan.joins) = (depth, true);
+            plan.count_tiles();
+            let [_, x, y] = &plan.tile(0);
+            plan.choose_readings([x, y], needs);
+        }
         plan
+    }
+
+    /// Whether a tile, or a grid of one that is scattered, is too small to pay for starting it.
+    fn has_short_loops(&self) -> bool {
+        let [width, height, depth] = self.tile;
+        width * height < SHORT_GRID
+            && (width * height * depth < LONG_LINE || !self.tile(0)[0].is_dense())
     }
 
     /// Chooses tiles of up to `room` elements, and returns whether none passes through a buffer.
@@ -177,8 +199,7 @@ impl Broadcasting {
         let is_deep = (width, height) == (columns.len, rows.len);
         self.tile =
             [width, height, if is_deep { items.len.min(room / (width * height)) } else { 1 }];
-        let counts = self.axes.iter().zip(self.steps()).map(|(axis, step)| axis.len.div_ceil(step));
-        self.tiles = counts.product();
+        self.count_tiles();
 
         // A pattern is staged only once, so it pays even for lines of several vectors.
         let [output, x, y] = &self.tile(0);
@@ -186,9 +207,18 @@ impl Broadcasting {
         self.joins = height > 1
             && width == columns.len
             && (width < needs.lanes || width < LONG_LINE && are_cheap);
+        self.choose_readings([x, y], needs);
+        output.is_dense() && !self.readings.iter().any(|reading| reading.is_gathered())
+    }
+
+    fn count_tiles(&mut self) {
+        let counts = self.axes.iter().zip(self.steps()).map(|(axis, step)| axis.len.div_ceil(step));
+        self.tiles = counts.product();
+    }
+
+    fn choose_readings(&mut self, [x, y]: [&Footprint; 2], needs: Needs) {
         self.readings =
             [(x, 0), (y, 1)].map(|(it, side)| Reading::of(it, self.joins, needs.in_place[side]));
-        output.is_dense() && !self.readings.iter().any(|reading| reading.is_gathered())
     }
 
     fn steps(&self) -> impl Iterator<Item = usize> {

@@ -98,12 +98,16 @@ impl Call<'_> {
             if !staged.is_empty() {
                 writeln!(f, "  staged:  {}", staged.join(" and "))?;
             }
-            let schedule = Schedule::new(job.plan.bytes(), self.serial);
-            schedule.describe(
-                isa,
-                format_args!("{}", Sharing::new(job.plan, schedule).describe(job.plan)),
-                f,
-            )
+            let (schedule, mut sharing) =
+                (Schedule::new(job.plan.bytes(), self.serial), String::new());
+            let tell =
+                &mut |job: &Job<'_>| sharing = Sharing::new(job.plan, schedule).describe(job.plan);
+            if job.plan.gathered.is_some() {
+                job.with_gathered(tell)
+            } else {
+                tell(job)
+            }
+            schedule.describe(isa, format_args!("{sharing}"), f)
         })
     }
 }

@@ -1,17 +1,18 @@
 //! The small inputs that one kernel call reduces, told apart without making a plan, which would take
 //! longer than the call.
 
-use super::kernel::finish::Totals;
+use super::kernel::finish::{Finishing, Totals};
 use super::kernel::input::KernelInput;
 use super::kernel::order::is_streamed;
 use super::kernel::rows::RowsInput;
 use super::loader::Tiles;
 use super::output::slots::Slots;
+use super::retry::find_faults;
 use super::table::{Kernels, LoopShape, OpTable, TileCall};
 use crate::array::{AxisSet, Dims};
 use crate::input::source::Lent;
 use crate::op::params::Params;
-use crate::simd::{Extent, Span, StateArrays, Supported, Tile, with_scratch};
+use crate::simd::{Extent, Span, StateArrays, Supported, Tile, has_stayed_in_range, with_scratch};
 
 /// The most results, whose states must fit a small stack frame.
 const MAX_RESULTS: usize = 256;
@@ -123,7 +124,8 @@ impl Direct {
                     1,
                 );
             }
-            !finishing.results.call(isa, &Totals::new(*totals, self.len, params), slots)
+            let totals = &Totals::new(*totals, self.len, params);
+            !finishing.results.call(isa, totals, slots) || all_stand(finishing, isa, totals)
         })
     }
 
@@ -132,4 +134,12 @@ impl Direct {
     fn tile<'a>(&self, data: Span<'a>, dims: &Dims<'_>) -> Tile<'a> {
         data.tile(dims.offset(), self.extents, dims.offset() + self.results * self.len)
     }
+}
+
+/// The range flags may be raised from before this call. The plan that then follows lowers them.
+#[cold]
+fn all_stand(finishing: &Finishing, isa: Supported, totals: &Totals<'_>) -> bool {
+    let (totals, mut all) = (&Totals { stayed_in_range: has_stayed_in_range(), ..*totals }, true);
+    find_faults((finishing, isa), totals, 0, &mut |_| all = false);
+    all
 }

@@ -25,12 +25,19 @@ impl fmt::Display for Plan {
         }
         f.write_str("\n  loop:    ")?;
         match self.loop_shape {
+            _ if self.gathered == Some(LoopShape::Rows) => {
+                f.write_str("short axes, gathered into rows")
+            }
+            _ if self.gathered.is_some() => f.write_str("short axes, gathered into columns"),
             LoopShape::Rows if self.gathers_rows() => f.write_str("strided rows, gathered"),
             LoopShape::Rows => f.write_str("rows"),
             LoopShape::ShortRows => f.write_str("short rows"),
             LoopShape::Columns if self.lanes == 1 => f.write_str("columns"),
             LoopShape::Columns => write!(f, "narrow columns, {} rows at a time", self.lanes),
-            LoopShape::Strided => f.write_str("strided, in scalar code"),
+            LoopShape::Strided if !self.stages_columns(&self.traits) => {
+                f.write_str("strided, in scalar code")
+            }
+            LoopShape::Strided => f.write_str("strided columns, gathered"),
         }
     }
 }

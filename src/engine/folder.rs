@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering;
 
 use super::axes::Axis;
 use super::job::{Job, Reducing};
+use super::kernel::finish::Totals;
 use super::kernel::input::KernelInput;
 use super::kernel::merge::Merge;
 use super::kernel::order::MAX_ROW_BLOCKS;
@@ -119,8 +120,9 @@ impl<'a> Folder<'a> {
 
     /// Whether the totals of `node` settle the tile's results, or another thread has settled them.
     fn can_stop(&self, tile: ResultTile, node: Node, at: usize) -> bool {
-        let Job { plan, kernels, settled, .. } = *self.job;
-        let totals = &self.job.totals(self.totals.window(at, tile.results()), plan.size(node));
+        let Job { plan, reducing, kernels, settled, .. } = *self.job;
+        let totals =
+            &Totals::new(self.totals.window(at, tile.results()), plan.size(node), reducing.params);
         let are_settled = kernels.all_are_settled.is_some_and(|all| all(totals));
         if are_settled && tile.results() == plan.axes.results {
             settled.store(true, Ordering::Relaxed);

@@ -6,6 +6,7 @@ use arrayvec::ArrayVec;
 
 use super::output::store::Places;
 use crate::MAX_RANK;
+use crate::input::arrange::Piece;
 use crate::simd::Extent;
 
 /// The elements of some axes, numbered in row-major order.
@@ -17,19 +18,29 @@ pub(crate) struct Indexing {
 }
 
 impl Indexing {
+    /// One element, with no axes.
+    pub(crate) const ONE: Self = Self { axes: ArrayVec::new_const(), len: 1 };
+
     /// `outermost_first` has a length and a stride for each axis.
     pub(crate) fn new(outermost_first: impl DoubleEndedIterator<Item = (usize, isize)>) -> Self {
-        let (mut axes, mut size) = (ArrayVec::<Extent, MAX_RANK>::new(), 1);
-        for (len, stride) in outermost_first.rev().filter(|&(len, _)| len > 1) {
-            size *= len;
-            match axes.last_mut() {
-                Some(inner) if inner.stride.checked_mul(inner.len as isize) == Some(stride) => {
-                    inner.len *= len;
-                }
-                _ => axes.push(Extent { len, stride }),
-            }
+        let mut indexing = Self::ONE;
+        outermost_first.rev().for_each(|(len, stride)| indexing.add_outer(Extent { len, stride }));
+        indexing
+    }
+
+    /// Adds an axis outside all the others.
+    #[inline(never)]
+    pub(crate) fn add_outer(&mut self, axis: Extent) {
+        if axis.len <= 1 {
+            return;
         }
-        Self { axes, len: size }
+        self.len *= axis.len;
+        match self.axes.last_mut() {
+            Some(inner) if inner.stride.checked_mul(inner.len as isize) == Some(axis.stride) => {
+                inner.len *= axis.len
+            }
+            _ => self.axes.push(axis),
+        }
     }
 
     /// The offset of the first of `numbers`, and as many of them as are evenly spaced from there on.
@@ -45,6 +56,24 @@ impl Indexing {
             }
         }
         (offset, run)
+    }
+
+    /// As many of the leading `numbers` as make one piece, where number 0 is at `first`.
+    #[inline(never)]
+    pub(crate) fn piece(&self, first: usize, numbers: Range<usize>) -> Piece {
+        let mut piece = Piece::line(first, Extent::UNIT);
+        // Each axis of the piece but the outermost is whole. This counts those wholes, while they last.
+        let (mut rest, mut left) = (numbers.start, numbers.len());
+        for (depth, axis) in self.axes.iter().enumerate() {
+            let index;
+            (rest, index) = divide(rest, axis.len);
+            piece.first = piece.first.wrapping_add_signed(index as isize * axis.stride);
+            if left > 0 && depth < piece.axes.len() {
+                piece.axes[3 - depth] = Extent { len: left.min(axis.len - index), ..*axis };
+                left = if index == 0 { divide(left, axis.len).0 } else { 0 };
+            }
+        }
+        piece
     }
 
     /// Every run of `numbers`, after how many of them came before it.

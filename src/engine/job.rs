@@ -16,6 +16,9 @@ use crate::simd::{GRANULE_BYTES, Span, StateArrays, Supported, Tile};
 /// The copies of a tile's totals that [`Job::repeat`] works in.
 pub(crate) const REPEAT_SLOTS: usize = 2;
 
+/// From this many on, rows that have gaps and do not fill a granule are staged, and not folded one by one.
+const STAGED_TINY_ROWS: usize = 16;
+
 /// An op and its operands, which have one shape that is not empty.
 #[derive(Clone, Copy)]
 pub(crate) struct Reducing<'a> {
@@ -70,7 +73,7 @@ pub(crate) struct Job<'a> {
     pub(crate) reducing: &'a Reducing<'a>,
     /// Those of the op, or in a job that does results again, those of its retry.
     pub(crate) kernels: &'static Kernels,
-    /// The kernel that runs. Converted elements are contiguous, whatever their strides were.
+    /// The kernel that runs. Staged elements are contiguous, whatever their strides were.
     pub(crate) loop_shape: LoopShape,
     /// The bytes that staging takes for each element, which is 0 if nothing is staged.
     pub(crate) staged_bytes: usize,
@@ -84,7 +87,6 @@ impl<'a> Job<'a> {
         Self::with_kernels(plan, reducing, reducing.table.kernels, settled)
     }
 
-    #[inline]
     fn with_kernels(
         plan: &'a Plan,
         reducing: &'a Reducing<'a>,
@@ -92,7 +94,7 @@ impl<'a> Job<'a> {
         settled: &'a AtomicBool,
     ) -> Self {
         let loop_shape = match plan.loop_shape {
-            LoopShape::Strided if kernels.converter.is_some() => LoopShape::Columns,
+            LoopShape::Strided if plan.stages_columns(&kernels.traits) => LoopShape::Columns,
             shape => shape,
         };
         let job = Self { plan, reducing, kernels, loop_shape, staged_bytes: 0, settled };
@@ -102,34 +104,51 @@ impl<'a> Job<'a> {
 
     /// The job that does results again, for an op that has a retry.
     pub(crate) fn retrier(&self) -> Self {
-        let retry = self.reducing.table.retry.expect("the op has a retry");
-        Self::with_kernels(self.plan, self.reducing, retry.kernels, self.settled)
+        Self::with_kernels(
+            self.plan,
+            self.reducing,
+            self.reducing.table.retry().kernels,
+            self.settled,
+        )
     }
 
     #[inline]
     pub(crate) fn loader(&self, operand: usize) -> Loader<'a> {
-        // The loop was chosen for the lead's strides, and a converter gathers as it goes.
-        let fits = match operand {
-            0 => !self.plan.gathers_rows() || self.kernels.converter.is_some(),
-            _ => self.follows(operand),
-        };
+        let fits = if operand == 0 { self.follows_lead() } else { self.follows(operand) };
         self.reducing.loader(operand, self.kernels, fits)
+    }
+
+    /// Whether the kernel, or a converter, reads the lead where it lies. The loop was chosen for its strides.
+    #[inline]
+    fn follows_lead(&self) -> bool {
+        let Plan { loop_shape, axes, batch, .. } = self.plan;
+        match loop_shape {
+            LoopShape::Rows => !self.plan.gathers_rows() || self.kernels.converter.is_some(),
+            LoopShape::ShortRows => {
+                axes.gapless_end > 0 || batch.len < STAGED_TINY_ROWS || self.fills_granule()
+            }
+            _ => self.loop_shape == *loop_shape,
+        }
+    }
+
+    /// Rows that do not fill a granule are read past their ends, which takes lines with no gaps.
+    #[inline]
+    fn fills_granule(&self) -> bool {
+        let len = self.plan.run().len;
+        len.saturating_mul(SHORT_ROW_BYTES) >= self.plan.traits.short_row * GRANULE_BYTES
     }
 
     /// Whether the kernel can follow the strides of an operand after the lead.
     fn follows(&self, operand: usize) -> bool {
-        let Plan { lanes, traits, .. } = self.plan;
+        let Plan { lanes, .. } = self.plan;
         let [across, batch, run] =
             [&self.plan.across, &self.plan.batch, &self.plan.run()].map(|it| it.extent(operand));
         let joins =
             *lanes == 1 || across.stride.checked_mul(across.len as isize) == Some(run.stride);
-        // Rows that do not fill a granule are read past their ends, which takes lines with no gaps.
-        let fills_granule =
-            run.len.saturating_mul(SHORT_ROW_BYTES) >= traits.short_row * GRANULE_BYTES;
         match self.loop_shape {
             LoopShape::Rows => run.stride == self.plan.run().stride().signum(),
             LoopShape::ShortRows => {
-                run.stride == 1 && (fills_granule || batch.stride == run.len as isize)
+                run.stride == 1 && (self.fills_granule() || batch.stride == run.len as isize)
             }
             LoopShape::Columns => joins && across.stride == 1,
             LoopShape::Strided => joins,
@@ -165,11 +184,19 @@ impl<'a> Job<'a> {
         tiles
     }
 
-    /// Totals of this job, of `count` elements each.
+    /// Totals of this job, of all their elements.
     #[inline]
-    pub(crate) fn totals<'t>(&'t self, states: StateArrays<'t>, count: usize) -> Totals<'t> {
-        let first_position = self.plan.first_position;
-        Totals { first_position, ..Totals::new(states, count, self.reducing.params) }
+    pub(crate) fn totals<'t>(
+        &'t self,
+        states: StateArrays<'t>,
+        stayed_in_range: bool,
+    ) -> Totals<'t> {
+        let (first_position, count) = (self.plan.first_position, self.plan.axes.count);
+        Totals {
+            first_position,
+            stayed_in_range,
+            ..Totals::new(states, count, self.reducing.params)
+        }
     }
 
     #[inline]

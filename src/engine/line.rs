@@ -18,7 +18,9 @@ use crate::op::conversion::Conversion;
 use crate::op::declaration::{Declaration, Total};
 use crate::op::fold::Folding;
 use crate::op::params::Params;
-use crate::simd::{Arity, DefaultFloatMode, Scalar, Span, StateArrays, Supported, Tile};
+use crate::simd::{
+    Arity, DefaultFloatMode, Scalar, Span, StateArrays, Supported, Tile, has_stayed_in_range,
+};
 
 /// The result for some slices of one length, which is not 0, if one kernel call gives it.
 #[inline(always)]
@@ -42,7 +44,10 @@ pub(crate) fn finish_unless_retried<O: Declaration<T>, T: Element>(
     params: &Params,
 ) -> Option<O::Output> {
     let count = len.convert();
-    if O::needs_retry(total, count, params) { None } else { Some(O::finish(total, count, params)) }
+    // The flags may be raised from before this call. The plan that then follows lowers them.
+    let stands = !O::needs_retry(total, count, params)
+        || O::stands_in_range(total, count, params) && has_stayed_in_range();
+    if stands { Some(O::finish(total, count, params)) } else { None }
 }
 
 /// Whether one kernel call on this thread is the way to fold `len` elements.

@@ -8,7 +8,7 @@ use super::kernel::input::KernelInput;
 use crate::input::arrange::Piece;
 use crate::input::source::Source;
 use crate::op::params::Params;
-use crate::simd::{Entry, MAX_STREAMS, MAX_VECTOR_BYTES, Span, Supported, Tile, coalesce};
+use crate::simd::{Entry, MAX_STREAMS, MAX_VECTOR_BYTES, Span, Supported, Tile};
 
 /// A tile for each stream that a kernel reads.
 pub(crate) type Tiles<'a> = ArrayVec<Tile<'a>, MAX_STREAMS>;
@@ -92,7 +92,7 @@ impl<'a> Loader<'a> {
         let copy = buffer(if self.readable().is_some() { 0 } else { source.element_bytes() });
         for (at, piece) in pieces {
             let tile = if let Some(data) = self.readable() {
-                let [outer, items, rows, line] = coalesce(piece.axes);
+                let [outer, items, rows, line] = piece.coalesced().axes;
                 assert!(outer.len == 1, "strides that fit a kernel make a tile");
                 data.tile(piece.first, [items, rows, line], 0)
             } else {

@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use super::axes::{Axis, Place, Request, SimpleAxes};
 use super::indexing::divide;
-use super::kernel::order::{Joining, gathered_stride};
-use super::output::store::Places;
+use super::kernel::order::{
+    GATHERED_ROW, Joining, are_short_columns, gathered_stride, is_short_under, least_gathered,
+};
+use super::output::store::{Places, SHORT_LINE};
 use super::table::{KernelTraits, LoopShape};
 use crate::simd::{AHEAD_BYTES, Extent, UNCACHED_BYTES};
 
@@ -33,6 +35,10 @@ const PREFETCHED_ROW_BYTES: usize = 1024;
 pub(crate) struct Plan {
     pub(crate) traits: KernelTraits,
     pub(crate) loop_shape: LoopShape,
+    /// If the innermost axes are too short for that loop, the job runs on copies, as rows or as columns.
+    pub(crate) gathered: Option<LoopShape>,
+    /// Whether it is the plan for those copies.
+    pub(crate) reads_copies: bool,
     pub(crate) axes: SimpleAxes,
     /// How many of the operands are inputs. A mask may follow them.
     pub(crate) inputs: usize,
@@ -73,6 +79,8 @@ impl Plan {
         Self {
             traits,
             loop_shape: LoopShape::Rows,
+            gathered: None,
+            reads_copies: false,
             axes: SimpleAxes::blank(),
             inputs,
             first_position: 0,
@@ -85,11 +93,18 @@ impl Plan {
         }
     }
 
+    /// A clone, whose long code a program has only once.
+    #[inline(never)]
+    pub(crate) fn copy(&self) -> Self {
+        self.clone()
+    }
+
     /// Decides all that follows from the simplified axes, in place of any earlier choice.
     pub(crate) fn choose_loops(&mut self) {
         (self.joining, self.lanes, self.block) = (Joining::NONE, 1, self.traits.column_steps);
         (self.across, self.batch, self.outer) = (Axis::UNIT, Axis::UNIT, 0);
         self.choose_loop_shape();
+        self.gathered = self.choose_gathering();
         self.choose_batch();
     }
 
@@ -106,6 +121,12 @@ impl Plan {
     #[inline]
     pub(crate) fn gathers_rows(&self) -> bool {
         self.loop_shape == LoopShape::Rows && self.run().stride().abs() != 1
+    }
+
+    /// Whether kernels with these traits fold strided columns from copies. The scalar loop is slow to write positions.
+    #[inline]
+    pub(crate) fn stages_columns(&self, traits: &KernelTraits) -> bool {
+        !traits.follows_strides || traits.positions && self.run().len < LONG_STRIDED_RUN
     }
 
     /// Whether a pair's second operand is a query vector: one row that many long rows all meet, and that fits
@@ -173,6 +194,34 @@ impl Plan {
         }
     }
 
+    #[inline]
+    fn choose_gathering(&mut self) -> Option<LoopShape> {
+        let (run, across, results) = (self.run(), self.across, self.axes.results);
+        let adjoin = across.stride().checked_mul(across.len as isize) == Some(run.stride());
+        let mut is_short =
+            across.len > 1 && are_short_columns(run.len, across.len, adjoin, results);
+        if let Some(&Axis { len, .. }) = self.axes.reduced.get(1) {
+            let outer = std::mem::take(&mut self.outer);
+            // Many results side by side spread the cost of a call, but not that of a scalar merge.
+            let width = if self.traits.shifted { 1 } else { self.take_kept().len };
+            is_short |= is_short_under(run.len, width, len);
+            self.outer = outer;
+        }
+        // Positions count the repeats too, which a copy leaves out.
+        if !is_short || self.traits.positions && self.axes.repeats > 1 {
+            return None;
+        }
+        let count = self.axes.count / self.axes.repeats;
+        let is_inner = self.axes.kept.first().is_none_or(|kept| run.distance() < kept.distance());
+        (least_gathered(run.len)..=isize::MAX as usize)
+            .contains(&count.saturating_mul(results))
+            .then_some(if is_inner && count >= GATHERED_ROW {
+                LoopShape::Rows
+            } else {
+                LoopShape::Columns
+            })
+    }
+
     /// A kernel call covers many items of a kept axis, unless a reduced axis serves better: then
     /// `batch` stays one item, and the calls batch along that axis instead.
     fn choose_batch(&mut self) {
@@ -200,6 +249,7 @@ impl Plan {
     }
 
     /// Takes as many of the next kept axes as the input allows to be seen as one.
+    #[inline(never)]
     pub(crate) fn take_kept(&mut self) -> Axis {
         let mut taken = Axis::UNIT;
         for axis in &self.axes.kept[self.outer..] {
@@ -238,34 +288,39 @@ impl Plan {
         mut numbers: Range<usize>,
     ) -> impl Iterator<Item = Places<'static>> {
         std::iter::from_fn(move || {
-            let (first, mut run) = (!numbers.is_empty()).then(|| self.output_at(numbers.start))?;
-            run.len = run.len.min(numbers.len());
-            numbers.start += run.len;
-            Some(Places::line(first, run))
+            let mut places = (!numbers.is_empty()).then(|| self.output_at(numbers.start))?;
+            places.line.len = places.line.len.min(numbers.len());
+            places.lines.len = match places.lines.len {
+                1 => 1,
+                len => len.min(numbers.len() / places.line.len),
+            };
+            numbers.start += places.lines.len * places.line.len;
+            Some(places)
         })
     }
 
-    /// Where result number `result` goes in the output's data, and the evenly spaced results from
-    /// there on.
+    /// Where the evenly spaced results from number `result` on go in the output's data. If they are a whole line
+    /// and a short one, the lines after it come too.
     #[inline]
-    fn output_at(&self, result: usize) -> (usize, Extent) {
-        let (mut at, mut rest) = (self.axes.output_first, result);
-        let (mut run, mut whole) = (Extent { len: 1, stride: 1 }, 1);
-        let mut joined = true;
+    fn output_at(&self, result: usize) -> Places<'static> {
+        let mut places = Places::line(self.axes.output_first, Extent { len: 1, stride: 1 });
+        let (Places { first, lines, line, .. }, mut rest) = (&mut places, result);
+        let (mut joined, mut whole) = (true, 1);
         for (number, axis) in self.axes.kept.iter().enumerate() {
             let index;
             (rest, index) = divide(rest, axis.len);
-            at = at.wrapping_add_signed(index as isize * axis.target);
+            *first = first.wrapping_add_signed(index as isize * axis.target);
             if number == 0 {
-                run.stride = axis.target;
+                line.stride = axis.target;
             }
-            joined &= run.stride.checked_mul(whole as isize) == Some(axis.target);
-            if joined {
-                run.len += (axis.len - 1 - index) * whole;
+            if joined && line.stride.checked_mul(whole as isize) == Some(axis.target) {
+                line.len += (axis.len - 1 - index) * whole;
                 whole *= axis.len;
+            } else if std::mem::take(&mut joined) && line.len == whole && whole < 4 * SHORT_LINE {
+                *lines = Extent { len: axis.len - index, stride: axis.target };
             }
         }
-        (at, run)
+        places
     }
 }
 

@@ -53,11 +53,11 @@ impl Region {
     pub(crate) fn piece(&self, operand: usize) -> Piece {
         let axes =
             [&self.items, &self.rows, &self.joined, &self.columns].map(|it| it.extent(operand));
-        Piece { first: self.first.0[operand], axes: coalesce(axes) }
+        Piece { first: self.first.0[operand], axes }.coalesced()
     }
 
     /// Its tile in an operand after the lead, which may be read past a line if it has no gaps.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn in_place<'a>(&self, data: Span<'a>, operand: usize) -> Tile<'a> {
         let (first, extents, size) = (self.first.0[operand], self.extents(operand), self.size());
         let [.., line] = coalesce(extents);

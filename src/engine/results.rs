@@ -10,7 +10,7 @@ use super::output::part::OutputPart;
 use super::output::slots::Slots;
 use super::output::store::Places;
 use super::plan::Plan;
-use super::retry::{Faults, Mender, Refold};
+use super::retry::{Batch, Mender, Refold, find_faults};
 use super::table::{OpTable, TileCall};
 use crate::simd::Supported;
 
@@ -62,7 +62,7 @@ impl<'a> ResultWriter<'a> {
         part: &mut OutputPart,
         totals: &Totals<'_>,
         places: impl Fn(Range<usize>) -> P,
-        mend: &mut dyn FnMut(&Faults<'_>, &mut Mender<'_>),
+        mend: &mut dyn FnMut(Batch<'_>, &mut Mender<'_>),
     ) {
         let (Self { table, finishing, isa, output }, len) = (*self, totals.len());
         let has_empties = output.has_if_empty()
@@ -82,8 +82,9 @@ impl<'a> ResultWriter<'a> {
             }
             output.write(part, (range.len(), &empties), places(range.clone()), |slots| {
                 if finishing.results.call(isa, some, slots) {
-                    let faults = &Faults { finishing, isa, totals, range: range.clone() };
-                    mend(faults, &mut Mender { table, overflow: &output.overflow, slots, first });
+                    let mender =
+                        &mut Mender { table, isa, overflow: &output.overflow, slots, first };
+                    find_faults((finishing, isa), some, first, &mut |batch| mend(batch, mender));
                 }
                 range.len()
             });
@@ -108,8 +109,8 @@ impl Sink for ResultWriter<'_> {
     fn write(&self, plan: &Plan, part: &mut OutputPart, totals: &Totals<'_>, refold: Refold<'_>) {
         let first = part.remaining().start;
         let places = |some: Range<usize>| plan.places(first + some.start..first + some.end);
-        self.write_totals(part, totals, places, &mut |faults, mender| {
-            mender.refold(faults, refold)
+        self.write_totals(part, totals, places, &mut |batch, mender| {
+            mender.refold(batch, totals, refold)
         });
     }
 

@@ -1,59 +1,89 @@
 //! Finds the totals that need a retry, and puts new results in the place of theirs. Each family has only to say
-//! how it folds the elements of one result again.
+//! how it folds the elements of some results again.
 
 use std::ops::Range;
 
-use super::kernel::finish::{Fault, Finishing, Totals};
-use super::output::memory::OutputMemory;
-use super::output::part::OutputPart;
+use super::kernel::finish::{Finishing, Totals};
 use super::output::slots::Slots;
-use super::overflow::{Overflow, OverflowFlag};
+use super::overflow::OverflowFlag;
 use super::table::OpTable;
 use crate::simd::{StateArrays, Supported};
 
-/// How many totals are tested in one kernel call.
-const TESTED: usize = 256;
+/// The most totals that are tested in one kernel call, and retried together.
+pub(crate) const RETRIED_TOGETHER: usize = 512;
 
-/// Most groups of this many have no fault, which one comparison sees.
-const GROUP: usize = 16;
+/// Folding this many short reductions in vain costs less than starting again after them.
+pub(crate) const BRIDGED_GAP: usize = 16;
 
-/// Gives the retry's total for each of some faults.
-pub(crate) type Refold<'a> = &'a dyn Fn(&Faults<'_>, Take<'_>);
-
-/// Takes the number of a fault, some of the retry's totals, and the index of the fault's among those.
-pub(crate) type Take<'a> = &'a mut dyn FnMut(usize, &StateArrays<'_>, usize);
-
-/// The totals of a range that need a retry.
-pub(crate) struct Faults<'a> {
-    pub(crate) finishing: &'static Finishing,
-    pub(crate) isa: Supported,
-    pub(crate) totals: &'a Totals<'a>,
-    pub(crate) range: Range<usize>,
+/// Consecutive totals, with a flag for each that is set if it is a fault.
+#[derive(Clone, Copy)]
+pub(crate) struct Batch<'a> {
+    /// The number of the first.
+    pub(crate) first: usize,
+    pub(crate) flags: &'a [bool],
 }
 
-impl Faults<'_> {
-    pub(crate) fn any(&self) -> bool {
-        let mut any = false;
-        self.for_each(&mut |_, _| any = true);
-        any
+impl<'a> Batch<'a> {
+    #[inline]
+    pub(crate) fn numbers(&self) -> Range<usize> {
+        self.first..self.first + self.flags.len()
     }
 
-    /// Calls `visit` with the number of each, in order.
-    #[cold]
-    pub(crate) fn for_each(&self, visit: &mut dyn FnMut(usize, Fault)) {
-        let Some(kernel) = &self.finishing.faults else { return };
-        for first in self.range.clone().step_by(TESTED) {
-            let (some, found) =
-                (first..self.range.end.min(first + TESTED), &mut [Fault::None; TESTED]);
-            if !kernel.call(self.isa, &self.totals.range(some.clone()), &mut found[..some.len()]) {
-                continue;
-            }
-            for (start, group) in some.step_by(GROUP).zip(found.as_chunks::<GROUP>().0) {
-                if group.iter().fold(false, |any, &it| any | (it != Fault::None)) {
-                    let faults = (start..).zip(*group).filter(|&(_, it)| it != Fault::None);
-                    faults.for_each(|(number, fault)| visit(number, fault));
-                }
-            }
+    /// The numbers of the faults.
+    #[inline]
+    pub(crate) fn faults(&self) -> impl Iterator<Item = usize> + use<'a> {
+        self.numbers().zip(self.flags).filter_map(|(number, &flag)| flag.then_some(number))
+    }
+
+    /// Splits off up to `len` leading totals.
+    #[inline]
+    pub(crate) fn take(&mut self, len: usize) -> Self {
+        let (flags, rest) = self.flags.split_at(len.min(self.flags.len()));
+        let taken = Self { flags, ..*self };
+        *self = Self { first: self.first + flags.len(), flags: rest };
+        taken
+    }
+
+    /// Parts of up to `len` totals each.
+    #[inline]
+    pub(crate) fn chunks(mut self, len: usize) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || (!self.flags.is_empty()).then(|| self.take(len)))
+    }
+
+    /// Splits off the next stretch that starts and ends with a fault, and lacks one for at most `gap` totals in a row.
+    pub(crate) fn next_stretch(&mut self, gap: usize) -> Option<Self> {
+        let groups = self.flags.as_chunks::<16>().0.iter();
+        self.take(16 * groups.take_while(|&&group| group == [false; 16]).count());
+        self.take(self.flags.iter().position(|&flag| flag)?);
+        let mut len = 1;
+        while let Some(last) = self.flags[len..].iter().take(gap + 1).rposition(|&flag| flag) {
+            len += last + 1;
+        }
+        Some(self.take(len))
+    }
+}
+
+/// Gives the retry's totals for all the faults of a batch.
+pub(crate) type Refold<'a> = &'a dyn Fn(Batch<'_>, Take<'_>);
+
+/// Takes a part of a batch, and one of the retry's totals for each of its flags.
+pub(crate) type Take<'a> = &'a mut dyn FnMut(Batch<'_>, StateArrays<'_>);
+
+/// Calls `visit` with each batch of `totals` that has a fault. They are numbered from `first` on.
+#[cold]
+pub(crate) fn find_faults(
+    (finishing, isa): (&Finishing, Supported),
+    totals: &Totals<'_>,
+    first: usize,
+    visit: &mut dyn FnMut(Batch<'_>),
+) {
+    let Some(kernel) = &finishing.faults else { return };
+    let flags = &mut [false; RETRIED_TOGETHER];
+    for start in (0..totals.len()).step_by(RETRIED_TOGETHER) {
+        let some = &totals.range(start..totals.len().min(start + RETRIED_TOGETHER));
+        let flags = &mut flags[..some.len()];
+        if kernel.call(isa, some, flags) {
+            visit(Batch { first: first + start, flags });
         }
     }
 }
@@ -61,6 +91,7 @@ impl Faults<'_> {
 /// Finished results that are not yet in the output, of which some need a retry.
 pub(crate) struct Mender<'a> {
     pub(crate) table: &'static OpTable,
+    pub(crate) isa: Supported,
     pub(crate) overflow: &'a OverflowFlag,
     /// The results of the totals from number `first` on.
     pub(crate) slots: &'a mut Slots,
@@ -68,21 +99,44 @@ pub(crate) struct Mender<'a> {
 }
 
 impl Mender<'_> {
-    /// Replaces the result of each fault by that of the retry's total.
-    pub(crate) fn refold(&mut self, faults: &Faults<'_>, refold: Refold<'_>) {
-        let (totals, retry) = (faults.totals, self.table.retry.expect("the op has a retry"));
-        refold(faults, &mut |number, states, at| {
-            let excess = (retry.finish)(totals, states, at, self.slot(number));
-            self.overflow.note(Overflow::check(excess));
+    /// Replaces the results of the faults among `totals`, for a family whose retries have no extras.
+    pub(crate) fn refold(&mut self, batch: Batch<'_>, totals: &Totals<'_>, refold: Refold<'_>) {
+        refold(batch, &mut |some, states| {
+            let retried = &Totals::new(states, totals.count, totals.params);
+            self.replace(some, retried, &self.table.retry().finishing);
         });
     }
 
-    /// Replaces result number `number` by the one result of `job`, which retries it if need be.
-    pub(crate) fn rerun(&mut self, number: usize, job: impl FnOnce(&OutputMemory<'_>, OutputPart)) {
-        self.overflow.note(OutputMemory::over_slot(self.slot(number), job));
+    /// Replaces the result of each fault by that of the retry's total, of which there is one for each flag.
+    pub(crate) fn replace(
+        &mut self,
+        batch: Batch<'_>,
+        retried: &Totals<'_>,
+        finishing: &Finishing,
+    ) {
+        let (Batch { first, flags }, retry) = (batch, self.table.retry());
+        let slots = self.slots.some(first - self.first, flags.len(), self.table.result.bytes);
+        (retry.replace)(slots, flags, &mut |slots| {
+            _ = finishing.results.call(self.isa, retried, slots)
+        });
+        if let Some(note_overflows) = retry.note_overflows {
+            note_overflows(retried, flags, self.overflow);
+        }
     }
+}
 
-    fn slot(&mut self, number: usize) -> &mut Slots {
-        self.slots.some(number - self.first, 1, self.table.result.bytes)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stretches_bridge_only_short_gaps() {
+        let flags = Vec::from_iter((0..60).map(|at| [20, 21, 24, 28, 59].contains(&at)));
+        let stretches = |gap| {
+            let mut batch = Batch { first: 100, flags: &flags };
+            Vec::from_iter(std::iter::from_fn(|| batch.next_stretch(gap)).map(|it| it.numbers()))
+        };
+        assert_eq!(stretches(0), [120..122, 124..125, 128..129, 159..160]);
+        assert_eq!(stretches(2), [120..125, 128..129, 159..160]);
     }
 }

@@ -12,7 +12,7 @@ use super::kernel::input::KernelInput;
 use super::output::part::OutputPart;
 use super::region::Region;
 use super::results::Sink;
-use super::retry::{Faults, Take};
+use super::retry::{BRIDGED_GAP, Batch, Take};
 use super::schedule::Schedule;
 use super::sharing::Sharing;
 use super::sizes::Sizes;
@@ -24,12 +24,16 @@ use crate::simd::{with_scratch, with_spare};
 /// The most results that a kernel writes straight to the output. A retry wastes one such call.
 const FINISHED_TOGETHER: usize = 1 << 16;
 
-/// How many short rows or columns are retried for the sake of one.
-const RETRIED_TOGETHER: usize = 32;
+/// Rows of this many elements in all are folded again in vain, rather than starting anew after them.
+const BRIDGED_ELEMENTS: usize = 1024;
 
 impl Job<'_> {
     /// Writes every result of `part`, which is all of them.
     pub(crate) fn run(&self, serial: bool, sink: &dyn Sink, part: OutputPart) {
+        if self.plan.gathered.is_some() {
+            let mut part = Some(part);
+            return self.with_gathered(&mut |job| job.share(serial, sink, part.take().unwrap()));
+        }
         match self.reducing.operands.get(1).and_then(|it| it.source.in_place()) {
             Some(_) if self.plan.has_query() => self.run_with_query(serial, sink, part),
             _ => self.share(serial, sink, part),
@@ -41,7 +45,7 @@ impl Job<'_> {
     #[cold]
     #[inline(never)]
     fn run_with_query(&self, serial: bool, sink: &dyn Sink, part: OutputPart) {
-        let (mut plan, query) = (self.plan.clone(), self.reducing.operands[1].source);
+        let (mut plan, query) = (self.plan.copy(), self.reducing.operands[1].source);
         let piece = Piece::line(std::mem::take(&mut plan.axes.first.0[1]), plan.run().extent(1));
         let bytes = piece.size() * query.element_bytes();
         with_scratch(bytes, |copy| {
@@ -66,9 +70,9 @@ impl Job<'_> {
                 let fold = |job: &Job<'_>| PieceTotals::fold(job, schedule, range, piece);
                 let (own, retried) = (fold(self), LazyCell::new(|| fold(&self.retrier())));
                 for first in (0..self.plan.axes.results).step_by(range) {
-                    let totals = &self.totals(own.merged(first), self.plan.axes.count);
-                    sink.write(self.plan, &mut part, totals, &|faults, take| {
-                        faults.for_each(&mut |at, _| take(at, &retried.merged(first), at));
+                    let totals = &self.totals(own.merged(first), own.stayed_in_range);
+                    sink.write(self.plan, &mut part, totals, &|batch, take| {
+                        take(batch, retried.merged(first).window(batch.first, batch.flags.len()));
                     });
                 }
             }
@@ -77,10 +81,15 @@ impl Job<'_> {
 
     /// Writes the part's results on this thread. Scratch memory comes from `spare`, if that has enough.
     pub(crate) fn write_results(&self, sink: &dyn Sink, mut part: OutputPart, spare: &mut [u8]) {
-        let plan = self.plan;
+        let (plan, table) = (self.plan, self.reducing.table);
+        if plan.gathered.is_some() {
+            let mut part = Some(part);
+            return self
+                .with_gathered(&mut |job| job.write_results(sink, part.take().unwrap(), spare));
+        }
         let finishes_inline =
             plan.is_one_block() && plan.loop_shape != LoopShape::Rows && plan.first_position == 0;
-        if finishes_inline && sink.takes_tiles() {
+        if finishes_inline && self.staged_bytes == 0 && sink.takes_tiles() {
             self.write_inline(sink, &mut part, spare);
         }
         if part.remaining().is_empty() {
@@ -91,35 +100,34 @@ impl Job<'_> {
             while !part.remaining().is_empty() {
                 let first = part.remaining().start;
                 let tile = plan.tile_at(first, sizes.tile.min(part.remaining().len()));
-                let totals = &self.totals(folder.fold_totals(tile), plan.axes.count);
-                sink.write(plan, &mut part, totals, &|faults, take| {
-                    self.refold(first, faults, take)
-                });
+                table.watch_range();
+                let totals = &self.totals(folder.fold_totals(tile), table.has_stayed_in_range());
+                sink.write(plan, &mut part, totals, &|batch, take| self.refold(first, batch, take));
             }
         });
     }
 
-    /// Folds the faults among the results from number `first` on again, in small groups.
+    /// Folds the faults of a batch again. Its numbers count from result number `first`.
     #[cold]
-    fn refold(&self, first: usize, faults: &Faults<'_>, take: Take<'_>) {
-        let (plan, retrier, end) = (self.plan, &self.retrier(), faults.totals.len());
+    pub(crate) fn refold(&self, first: usize, mut batch: Batch<'_>, take: Take<'_>) {
+        let (plan, retrier) = (self.plan, &self.retrier());
         // Narrow columns are folded all across.
-        let (group, unit) = match plan.loop_shape {
-            LoopShape::Rows => (1, 1),
+        let (gap, unit) = match plan.loop_shape {
+            LoopShape::Rows => (BRIDGED_ELEMENTS / plan.size(plan.root()), 1),
             _ if plan.lanes > 1 => (plan.across.len, plan.across.len),
-            _ => (RETRIED_TOGETHER, 1),
+            _ => (BRIDGED_GAP, 1),
         };
-        let sizes = Sizes::new(retrier, group);
+        let sizes = Sizes::new(retrier, batch.flags.len().next_multiple_of(unit));
         Folder::with(retrier, sizes, &mut [], &mut |folder| {
-            let (mut start, mut folded) = (0, faults.totals.states.window(0, 0));
-            faults.for_each(&mut |at, _| {
-                if at - start >= folded.len() {
-                    start = at - divide(at, unit).1;
-                    folded = folder
-                        .fold_totals(plan.tile_at(first + start, sizes.tile.min(end - start)));
+            while let Some(mut stretch) = batch.next_stretch(gap) {
+                while !stretch.flags.is_empty() {
+                    let before = divide(first + stretch.first, unit).1;
+                    let wanted = (before + stretch.flags.len()).next_multiple_of(unit);
+                    let tile = plan.tile_at(first + stretch.first - before, sizes.tile.min(wanted));
+                    let some = stretch.take(tile.results() - before);
+                    take(some, folder.fold_totals(tile).window(before, some.flags.len()));
                 }
-                take(at, &folded, at - start);
-            });
+            }
         });
     }
 
@@ -142,6 +150,7 @@ impl Job<'_> {
                     operands: &KernelInput { tiles: &[tile], params },
                     arrays,
                 };
+                self.reducing.table.watch_range();
                 if !sink.write_tile(plan, part, results.results(), call) {
                     break;
                 }

@@ -54,15 +54,16 @@ impl Schedule {
         work: impl Fn(Task) + Sync,
     ) {
         // Tasks are long, so a program need not have a copy of their code for each way to run them.
-        self.run_erased(&mut tasks, &work);
+        self.run_erased(&mut || tasks.next(), &work);
     }
 
     #[inline(never)]
     fn run_erased<Task>(
         self,
-        tasks: &mut (dyn Iterator<Item = Task> + Send),
+        next: &mut (dyn FnMut() -> Option<Task> + Send),
         work: &(dyn Fn(Task) + Sync),
     ) {
+        let tasks = std::iter::from_fn(next);
         if self.is_serial() {
             tasks.for_each(work);
         } else {

@@ -28,6 +28,11 @@ use crate::op::skipping::Masked;
 /// [`LentMask::fit`], as a pointer, so that a program without masks lacks the code that reads them.
 type FitMask = for<'m> fn(&'m LentMask<'_>, &[usize]) -> Result<(Source<'m>, Layout), Error>;
 
+/// [`Setup::align`], as a pointer, so that a program with only plain calls of one input lacks it.
+type Align = fn(&Setup<'_>, &[Lent<'_>], bool, &mut dyn FnMut(&Call<'_>)) -> Result<(), Error>;
+
+const ALIGN: Align = |setup, inputs, are_alike, then| setup.align(inputs, are_alike, then);
+
 #[derive(Clone, Copy)]
 pub(crate) struct Setup<'a> {
     pub(crate) name: &'static str,
@@ -36,6 +41,7 @@ pub(crate) struct Setup<'a> {
     /// Those of the shape that the inputs broadcast to.
     pub(crate) axes: Result<AxisSet, AxisFault>,
     mask: Option<(LentMask<'a>, FitMask)>,
+    align: Option<Align>,
     pub(crate) options: Options,
 }
 
@@ -69,7 +75,8 @@ impl<'a> Setup<'a> {
         inputs: &[Lent<'_>],
     ) -> Self {
         let axes = AxisSet::all(joint_rank(inputs));
-        Self { name, table, params, axes, mask: None, options: Options::new() }
+        let align = if inputs.len() > 1 { Some(ALIGN) } else { None };
+        Self { name, table, params, axes, mask: None, align, options: Options::new() }
     }
 
     /// Masks the inputs of the op that this was made for.
@@ -83,7 +90,7 @@ impl<'a> Setup<'a> {
     pub(crate) fn set_mask_with(&mut self, table: &'static OpTable, mask: LentMask<'a>) {
         let mask = mask.after(self.mask.map(|(earlier, _)| earlier));
         self.mask = Some((mask, |mask, shape| mask.fit(shape)));
-        self.table = table;
+        (self.table, self.align) = (table, Some(ALIGN));
     }
 
     /// Checks the axes and the mask, broadcasts the inputs and the mask to one shape, and runs `then` with the
@@ -94,28 +101,27 @@ impl<'a> Setup<'a> {
         inputs: &[Lent<'_>],
         mut then: impl FnMut(&Call<'_>) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let are_alike = are_alike(inputs);
-        if are_alike && self.mask.is_none() {
-            return then(&self.call(inputs, inputs.len(), 0)?);
+        let (are_alike, mut outcome) = (are_alike(inputs), None);
+        // Each way to call a closure would get its own copy of an inlined `then`.
+        let mut then = std::convert::identity(
+            #[inline(never)]
+            |call: &Call<'_>| outcome = Some(then(call)),
+        );
+        match self.align.filter(|_| !are_alike || self.mask.is_some()) {
+            Some(align) => align(self, inputs, are_alike, &mut then)?,
+            None => then(&self.call(inputs, inputs.len(), 0)?),
         }
-        // A vtable has two entries for a closure, and each would get its own copy of an inlined `then`.
-        self.with_broadcast_call(
-            inputs,
-            are_alike,
-            &mut std::convert::identity(
-                #[inline(never)]
-                |call: &Call<'_>| then(call),
-            ),
-        )
+        outcome.expect("the arguments were good")
     }
 
+    /// Broadcasts several operands to one shape, and runs `then` with the call for them.
     #[inline(never)]
-    fn with_broadcast_call<R>(
+    fn align(
         &self,
         inputs: &[Lent<'_>],
         are_alike: bool,
-        then: &mut dyn FnMut(&Call<'_>) -> Result<R, Error>,
-    ) -> Result<R, Error> {
+        then: &mut dyn FnMut(&Call<'_>),
+    ) -> Result<(), Error> {
         let (mut layouts, flags) = (ArrayVec::<Layout, MAX_INPUTS>::new(), &mut None);
         let (mut operands, mut lead) =
             (ArrayVec::<_, MAX_OPERANDS>::from_iter(inputs.iter().copied()), 0);
@@ -138,7 +144,8 @@ impl<'a> Setup<'a> {
             let (source, layout) = flags.insert(fit(mask, operands[0].dims.shape())?);
             operands.push(Lent { source: *source, dims: Dims::Strided(layout) });
         }
-        then(&self.call(&operands, inputs.len(), lead)?)
+        then(&self.call(&operands, inputs.len(), lead)?);
+        Ok(())
     }
 
     #[inline]

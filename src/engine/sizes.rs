@@ -22,8 +22,9 @@ const STAGED_ROW_BYTES: usize = 16 << 10;
 /// Columns are staged a whole block high, so a large job needs this much to read long lines.
 const STAGED_COLUMN_BYTES: usize = 256 << 10;
 
-/// The fewest columns that are staged together.
+/// The fewest columns that are staged together. Gathered ones need more, since each of their rows is found anew.
 const MIN_STAGED_COLUMNS: usize = 8;
+const MIN_GATHERED_COLUMNS: usize = 256;
 
 /// An operand may have a copy, besides a buffer for each of two parts.
 const OPERAND_PADDING: usize = 3 * BUFFER_PADDING;
@@ -40,7 +41,6 @@ pub(crate) struct Sizes {
 
 impl Sizes {
     /// As large as is useful for `results` of the job's results, within its share of scratch.
-    #[inline]
     pub(crate) fn new(job: &Job<'_>, results: usize) -> Self {
         let plan = job.plan;
         let share = if plan.axes.results > 1 { plan.bytes() / INPUT_PER_SCRATCH } else { 0 };
@@ -85,7 +85,8 @@ impl Sizes {
             let is_large = plan.axes.results > 1
                 && elements >= 4 * STAGED_COLUMN_BYTES / plan.traits.element_bytes;
             let bytes = if is_large { STAGED_COLUMN_BYTES } else { 2 * STAGED_ROW_BYTES };
-            (plan.traits.column_steps * MIN_STAGED_COLUMNS, bytes)
+            let columns = if plan.reads_copies { MIN_GATHERED_COLUMNS } else { MIN_STAGED_COLUMNS };
+            (plan.traits.column_steps.min(plan.run().len) * columns, bytes)
         } else {
             (plan.block + plan.traits.round, STAGED_ROW_BYTES)
         };

@@ -1,7 +1,6 @@
 //! The op table: the kernels of one op for one element type, and what the planner needs to know of them. A table
 //! is an associated constant, so a program compiles only those that it calls.
 
-use std::cmp::Ordering;
 use std::marker::PhantomData;
 
 use super::kernel::columns::Columns;
@@ -12,19 +11,23 @@ use super::kernel::input::KernelInput;
 use super::kernel::kernel_output::{Ending, FoldTile, InlineFinish, KernelOutput, Unfinished};
 use super::kernel::merge::{MergeRuns, MergeTotals};
 use super::kernel::order::{
-    Joining, LOCATED_ROW_BYTES, SHORT_ROW_BYTES, column_steps, joined_width, row_steps,
+    CARRIED_COLUMN_STEPS, Joining, LOCATED_ROW_BYTES, SHORT_ROW_BYTES, column_steps, joined_width,
+    row_steps,
 };
 use super::kernel::rows::{FoldRows, Rows};
 use super::kernel::short_rows::ShortRows;
 use super::kernel::state::States;
 use super::loader::Converter;
 use super::output::slots::{ResultType, Slots};
+use super::overflow::OverflowFlag;
 use super::precompiled::precompiled;
 use crate::array::{Element, Stored};
 use crate::op::conversion::Conversion;
 use crate::op::declaration::Declaration;
 use crate::op::fold::{Fold, Folding};
-use crate::simd::{Entry, Fields, Isa, Scalar, StateArrays, StateForm, Supported};
+use crate::simd::{
+    Entry, Fields, Isa, Scalar, StateArrays, StateForm, Supported, has_stayed_in_range, watch_range,
+};
 
 /// What the planner needs to know about an op and an element type.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,6 +50,10 @@ pub(crate) struct KernelTraits {
     pub(crate) joined_width: usize,
     /// Whether the state holds positions, which makes the direction of an axis matter.
     pub(crate) positions: bool,
+    /// Whether the state is measured from its first element. Such totals merge in scalar code.
+    pub(crate) shifted: bool,
+    /// Whether it has the strided loop. Any other op is staged anyway, or does so much for each element that this pays.
+    pub(crate) follows_strides: bool,
 }
 
 impl KernelTraits {
@@ -108,11 +115,19 @@ impl Kernels {
 /// The kernels that redo results. They follow the plan of the op that they retry, and always stage.
 pub(crate) struct Retry {
     pub(crate) kernels: &'static Kernels,
-    /// For each total that needs no retry, writes the retry's total for the same elements.
+    pub(crate) finishing: Finishing,
+    /// For each total that is no fault, writes the retry's total for the same elements.
     pub(crate) adopt: fn(&Totals<'_>, &StateArrays<'_>),
-    /// Writes the result of one of the retry's totals, and tells on which side it overflows, if it does.
-    pub(crate) finish: fn(&Totals<'_>, &StateArrays<'_>, usize, &mut Slots) -> Ordering,
+    /// [`Slots::replace`], as a pointer, so that a program without retries lacks it.
+    pub(crate) replace: Replace,
+    /// Only a retry whose totals are integers has it.
+    pub(crate) note_overflows: Option<NoteOverflows>,
 }
+
+type Replace = fn(&mut Slots, &[bool], &mut dyn FnMut(&mut Slots));
+
+/// Notes each flagged one of a retry's totals whose result overflows.
+type NoteOverflows = fn(&Totals<'_>, &[bool], &OverflowFlag);
 
 /// A whole op for one element type, with all types erased.
 pub(crate) struct OpTable {
@@ -127,6 +142,27 @@ pub(crate) struct OpTable {
     pub(crate) flag_vacant: Option<fn(&StateArrays<'_>, &mut [bool])>,
     /// Writes the result for an axis of length 0, unless that is an error.
     pub(crate) empty: Option<fn(&mut Slots)>,
+}
+
+impl OpTable {
+    #[inline]
+    pub(crate) fn retry(&self) -> &'static Retry {
+        self.retry.expect("the op has a retry")
+    }
+
+    /// Starts to watch for floats that leave their range, if that can save the op a retry.
+    #[inline]
+    pub(crate) fn watch_range(&self) {
+        if self.retry.is_some() {
+            watch_range();
+        }
+    }
+
+    /// Whether none has since then, on this thread.
+    #[inline]
+    pub(crate) fn has_stayed_in_range(&self) -> bool {
+        self.retry.is_some() && has_stayed_in_range()
+    }
 }
 
 pub(crate) struct TableOf<O, T>(PhantomData<(O, T)>);
@@ -163,15 +199,21 @@ impl<O: Declaration<T>, T: Element> TableOf<O, T> {
             Rows::<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>::STEPS
         },
         staged_row_steps: row_steps(true, O::Fold::SHIFTED),
-        column_steps: column_steps(
-            <O::Fold as Fold<O::Lane>>::ROUNDS,
-            O::Fold::SHIFTED,
-            <O::Fold as Folding>::Fields::POSITIONS > 0
-                && O::Lane::SIZE >= 4
-                && !O::Conversion::STAGED,
-        ),
+        column_steps: if O::Fold::COSTLY_MERGE {
+            CARRIED_COLUMN_STEPS
+        } else {
+            column_steps(
+                <O::Fold as Fold<O::Lane>>::ROUNDS,
+                O::Fold::SHIFTED,
+                <O::Fold as Folding>::Fields::POSITIONS > 0
+                    && O::Lane::SIZE >= 4
+                    && !O::Conversion::STAGED,
+            )
+        },
         joined_width: joined_width(O::Fold::IS_LARGE, O::Fold::IDEMPOTENT),
         positions: <O::Fold as Folding>::Fields::POSITIONS > 0,
+        shifted: O::Fold::SHIFTED,
+        follows_strides: !(O::Conversion::STAGED || O::Fold::IS_LARGE && O::Fold::MULTIPLY_ADDS),
     };
 
     pub(crate) const KERNELS: &'static Kernels = &Kernels {
@@ -182,8 +224,10 @@ impl<O: Declaration<T>, T: Element> TableOf<O, T> {
         rows: Entry::new::<Rows<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>>(),
         fold_tile: if Self::INLINE_FINISH {
             TileKernels::<InlineFinish<O, T>>::fold
-        } else {
+        } else if Self::TRAITS.follows_strides {
             TileKernels::<Shared<O, T>>::fold
+        } else {
+            TileKernels::<Shared<O, T>, false>::fold
         },
         merge: Entry::new::<MergeTotals<O::Fold, O::Total>>(),
         converter: if O::Conversion::STAGED {
@@ -216,8 +260,14 @@ impl<O: Declaration<T>, T: Element> TableOf<O, T> {
             );
             Some(&Retry {
                 kernels: TableOf::<O::Retry, T>::KERNELS,
+                replace: Slots::replace,
                 adopt: Finisher::<O, T>::adopt,
-                finish: Finisher::<O::Retry, T>::finish_one,
+                finishing: Finisher::<O::Retry, T>::FINISHING,
+                note_overflows: if <O::Retry as Declaration<T>>::Total::FLOAT {
+                    None
+                } else {
+                    Some(Finisher::<O::Retry, T>::note_overflows)
+                },
             })
         } else {
             None
@@ -236,9 +286,9 @@ impl<O: Declaration<T>, T: Element> TableOf<O, T> {
 precompiled!(precompiled_table -> OpTable: TableOf, for_each_reduction for_each_pair_reduction);
 
 /// The kernels for every loop shape but rows.
-struct TileKernels<E>(PhantomData<E>);
+struct TileKernels<E, const FOLLOWS_STRIDES: bool = true>(PhantomData<E>);
 
-impl<E: Ending> TileKernels<E> {
+impl<E: Ending, const FOLLOWS_STRIDES: bool> TileKernels<E, FOLLOWS_STRIDES> {
     const SHORT_ROWS: &'static Entry<FoldTile<E::Output>> = &Entry::new::<ShortRows<E>>();
     const COLUMNS: &'static Entry<FoldTile<E::Output>> = &Entry::new::<Columns<E>>();
 
@@ -257,7 +307,9 @@ impl<E: Ending> TileKernels<E> {
         let input = (operands, is_streamed);
         match loop_shape {
             LoopShape::Columns => Self::COLUMNS.call(isa, input, (output, arrays)),
-            LoopShape::Strided => Columns::<E>::strided(input, (output, arrays)),
+            LoopShape::Strided if const { FOLLOWS_STRIDES } => {
+                Columns::<E>::strided(input, (output, arrays))
+            }
             _ => Self::SHORT_ROWS.call(isa, input, (output, arrays)),
         }
     }

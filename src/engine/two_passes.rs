@@ -3,6 +3,8 @@
 //! These functions run once for much work, and are `#[cold]` so that they are compiled to be small.
 
 use std::cell::Cell;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::folder::Folder;
 use super::job::{Job, REPEAT_SLOTS};
@@ -18,6 +20,7 @@ pub(crate) struct PieceTotals {
     form: StateForm,
     results: usize,
     range: usize,
+    pub(crate) stayed_in_range: bool,
 }
 
 impl PieceTotals {
@@ -32,16 +35,23 @@ impl PieceTotals {
                 let ranges = totals.chunks_mut(range * form.bytes()).enumerate();
                 ranges.map(move |(index, totals)| (node, index * range, totals))
             });
+        let (table, in_range) = (job.reducing.table, AtomicBool::new(true));
         schedule.run(tasks, |(node, first, totals)| {
-            fold_piece(job, node, first, StateArrays::filling(totals, form))
+            table.watch_range();
+            fold_piece(job, node, first, StateArrays::filling(totals, form));
+            in_range.fetch_and(table.has_stayed_in_range(), Relaxed);
         });
 
-        let totals =
-            Self { bytes: bytes.into_iter().map(Cell::new).collect(), form, results, range };
+        let bytes = bytes.into_iter().map(Cell::new).collect();
+        let mut totals = Self { bytes, form, results, range, stayed_in_range: false };
+        table.watch_range();
         for first in (0..results).step_by(range) {
             totals.merge(job, (plan.root(), piece), 0, first);
-            job.repeat([totals.of_piece(0, first), totals.of_piece(1, first)]);
+            if plan.axes.repeats > 1 {
+                job.repeat([totals.of_piece(0, first), totals.of_piece(1, first)]);
+            }
         }
+        totals.stayed_in_range = in_range.into_inner() && table.has_stayed_in_range();
         totals
     }
 

@@ -2,8 +2,11 @@
 
 use bytemuck::Pod;
 
-use super::gather::Gatherer;
-use crate::simd::{Extent, Span, Supported, Tile};
+use super::gather::{Gatherer, Repeater};
+use crate::simd::{Extent, SHORT_LINE_BYTES, Span, Supported, Tile, coalesce, copy_short_lines};
+
+/// A strided line of fewer elements is not worth a loop of its own.
+const SHORT_STRIDED_LINE: usize = 32;
 
 /// Some elements of an array: the index of the first, and four axes from the outermost in.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,9 +21,34 @@ impl Piece {
         Self { first, axes: [Extent::UNIT, Extent::UNIT, Extent::UNIT, line] }
     }
 
+    /// With the innermost axes as long as they can be.
+    #[inline(never)]
+    pub(crate) fn coalesced(&self) -> Self {
+        Self { axes: coalesce(self.axes), ..*self }
+    }
+
     #[inline]
     pub(crate) fn size(&self) -> usize {
         self.axes.iter().map(|axis| axis.len).product()
+    }
+
+    /// The index of the first element of each line along the innermost axis, in row-major order.
+    #[inline]
+    pub(crate) fn line_starts(&self) -> impl Iterator<Item = usize> {
+        let (mut indices, mut start) = ([0; 3], self.first);
+        (0..self.axes[..3].iter().map(|axis| axis.len).product::<usize>()).map(move |_| {
+            let this = start;
+            for (index, axis) in indices.iter_mut().zip(&self.axes).rev() {
+                *index += 1;
+                start = start.wrapping_add_signed(axis.stride);
+                if *index < axis.len {
+                    break;
+                }
+                start = start.wrapping_sub(axis.len.wrapping_mul(axis.stride as usize));
+                *index = 0;
+            }
+            this
+        })
     }
 }
 
@@ -29,13 +57,23 @@ pub(crate) type Arrange = fn(Supported, Span<'_>, &Piece, &mut [u8]);
 
 pub(crate) fn arrange<R: Pod>(isa: Supported, data: Span<'_>, piece: &Piece, buffer: &mut [u8]) {
     let Piece { first, axes: [outer, middle, lines, line] } = *piece;
-    let buffer = bytemuck::cast_slice_mut::<u8, R>(buffer);
     // The slices at the end of each line are staged this way, and are so short that the rest would show.
     if (outer.len, middle.len, lines.len, line.stride) == (1, 1, 1, 1) {
-        return buffer
+        return bytemuck::cast_slice_mut::<u8, R>(buffer)
             .copy_from_slice(data.tile(first, [middle, lines, line], 0).lines().line(0, 0));
     }
-    let mut grids = buffer.chunks_exact_mut(lines.len * line.len);
+    let is_long_grid = lines.len >= SHORT_STRIDED_LINE;
+    let has_short_lines = match (lines.stride, line.stride, line.len) {
+        (0, ..) | (1, 0, ..=4) if is_long_grid => false,
+        (_, 1, len) => len <= SHORT_LINE_BYTES / size_of::<R>(),
+        (1, stride, _) if stride != 0 && is_long_grid => true,
+        (.., len) => len < SHORT_STRIDED_LINE,
+    };
+    if has_short_lines {
+        return copy_short_lines(data, first, &piece.axes, buffer);
+    }
+    let mut grids =
+        bytemuck::cast_slice_mut::<u8, R>(buffer).chunks_exact_mut(lines.len * line.len);
     for index in 0..outer.len {
         let first = first.wrapping_add_signed(index as isize * outer.stride);
         let tile = &data.tile(first, [middle, lines, line], 0);
@@ -53,19 +91,10 @@ fn fill_grid<R: Pod>(isa: Supported, tile: &Tile<'_>, item: usize, grid: &mut [R
         (_, 1, _) => {
             targets.for_each(|(row, target)| target.copy_from_slice(source.line(item, row)))
         }
-        (1, 0, 2) => repeat_each::<R, 2>(source.transposed().line(item, 0), grid),
-        (1, 0, 3) => repeat_each::<R, 3>(source.transposed().line(item, 0), grid),
-        (1, 0, 4) => repeat_each::<R, 4>(source.transposed().line(item, 0), grid),
-        (_, 0, _) => targets.for_each(|(row, target)| target.fill(*source.element(item, row, 0))),
-        // The buffer is in the cache, so it is the one to take strides.
-        (1, ..) => {
-            for column in 0..line.len {
-                let elements = source.transposed().line(item, column);
-                grid.chunks_exact_mut(line.len)
-                    .zip(elements)
-                    .for_each(|(target, &it)| target[column] = it);
-            }
+        (1, 0, 2..=4) => {
+            Repeater::<R>::ENTRY.call(isa, (tile, item), bytemuck::cast_slice_mut(grid))
         }
+        (_, 0, _) => targets.for_each(|(row, target)| target.fill(*source.element(item, row, 0))),
         _ => {
             let buffer = bytemuck::cast_slice_mut(&mut grid[..distinct * line.len]);
             Gatherer::<R>::ENTRY.call(isa, (tile, item), buffer);
@@ -80,12 +109,5 @@ fn repeat_start<R: Copy>(target: &mut [R], mut len: usize) {
         let count = len.min(target.len() - len);
         target.copy_within(..count, len);
         len += count;
-    }
-}
-
-/// Fills `target` with each element of `source` several times. The compiler makes shuffles of it.
-fn repeat_each<R: Copy, const TIMES: usize>(source: &[R], target: &mut [R]) {
-    for (line, &element) in target.as_chunks_mut::<TIMES>().0.iter_mut().zip(source) {
-        *line = [element; TIMES];
     }
 }

@@ -60,25 +60,18 @@ impl Bitmap<'_> {
 /// Each bit becomes a byte of 0 or 1.
 impl Decode for Bitmap<'_> {
     fn decode(&self, _: Supported, piece: &Piece, target: &mut [u8]) {
-        let (bytes, first) = (&self.bytes[self.offset / 8..], piece.first + self.offset % 8);
-        let [outer, middle, lines, line] = piece.axes;
-        for (number, target) in target.chunks_exact_mut(line.len).enumerate() {
-            let grid = number / lines.len;
-            let start = at(at(first, outer, grid / middle.len), middle, grid % middle.len);
-            unpack_line(bytes, at(start, lines, number % lines.len), line, target);
+        let (bytes, line) = (&self.bytes[self.offset / 8..], piece.axes[3]);
+        for (start, target) in piece.line_starts().zip(target.chunks_exact_mut(line.len)) {
+            unpack_line(bytes, start + self.offset % 8, line, target);
         }
     }
-}
-
-fn at(first: usize, extent: Extent, index: usize) -> usize {
-    first.wrapping_add_signed(index as isize * extent.stride)
 }
 
 #[inline]
 fn unpack_line(bytes: &[u8], first: usize, line: Extent, target: &mut [u8]) {
     let gather = |from: usize, target: &mut [u8]| {
         for (index, target) in (from..).zip(target) {
-            let bit = at(first, line, index);
+            let bit = first.wrapping_add_signed(index as isize * line.stride);
             *target = bytes[bit / 8] >> (bit % 8) & 1;
         }
     };

@@ -7,8 +7,7 @@ use super::arrange::Piece;
 use super::source::{Decode, Lent, Source};
 use crate::array::{Convert, Element, Stored};
 use crate::simd::{
-    Entry, Kernel, MAX_VECTOR_BYTES, Shuffles, Signature, Supported, Tile, Vector, coalesce,
-    with_scratch,
+    Entry, Kernel, MAX_VECTOR_BYTES, Shuffles, Signature, Supported, Tile, Vector, with_scratch,
 };
 
 /// The most lanes of `f32` in a register.
@@ -60,7 +59,7 @@ impl<U> fmt::Debug for Converted<'_, U> {
 
 impl Decode for CastOnRead<'_> {
     fn decode(&self, isa: Supported, piece: &Piece, target: &mut [u8]) {
-        let (source, [outer, items, rows, line]) = (&self.original.source, coalesce(piece.axes));
+        let (source, [outer, items, rows, line]) = (&self.original.source, piece.coalesced().axes);
         match source.in_place() {
             Some(data) if outer.len == 1 && line.stride == 1 && line.len >= LONG_LINE => {
                 self.kernel.call(isa, &data.tile(piece.first, [items, rows, line], 0), target);

@@ -68,3 +68,31 @@ impl<R: Pod> Kernel<GatherLines> for Gatherer<R> {
         }
     }
 }
+
+/// For adjoining lines that are each one element, two to four times.
+pub(crate) struct Repeater<R>(PhantomData<R>);
+
+impl<R: Pod> Repeater<R> {
+    pub(crate) const ENTRY: &'static Entry<GatherLines> = &Entry::new::<Self>();
+
+    /// The compiler makes shuffles of it.
+    #[inline(always)]
+    fn repeat<const TIMES: usize>(source: &[R], target: &mut [R]) {
+        for (line, &element) in target.as_chunks_mut::<TIMES>().0.iter_mut().zip(source) {
+            *line = [element; TIMES];
+        }
+    }
+}
+
+impl<R: Pod> Kernel<GatherLines> for Repeater<R> {
+    #[inline(always)]
+    fn run<S: Shuffles>((tile, item): (&Tile<'_>, usize), buffer: &mut [u8]) {
+        let (source, target) =
+            (tile.lines::<R>().transposed().line(item, 0), bytemuck::cast_slice_mut(buffer));
+        match tile.columns().len {
+            2 => Self::repeat::<2>(source, target),
+            3 => Self::repeat::<3>(source, target),
+            _ => Self::repeat::<4>(source, target),
+        }
+    }
+}

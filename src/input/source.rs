@@ -15,7 +15,7 @@ pub trait Decode: Sync {
 /// Where the elements of an operand come from.
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'a> {
-    /// If the elements are decoded, this is empty, and tells only their size and alignment.
+    /// If the elements are decoded, this tells only their size and alignment.
     data: Span<'a>,
     reader: Reader<'a>,
 }
@@ -40,6 +40,12 @@ impl<'a> Source<'a> {
     #[inline]
     pub(crate) fn decoded<T: Element>(decoder: &'a dyn Decode) -> Self {
         Self { data: Span::new::<T::Raw>(&[]), reader: Reader::Decoded(decoder) }
+    }
+
+    /// Other elements of the same type, which `decoder` gives.
+    #[inline]
+    pub(crate) fn through(self, decoder: &'a dyn Decode) -> Self {
+        Self { reader: Reader::Decoded(decoder), ..self }
     }
 
     /// Other elements of the same type, in place of some that lie in memory.

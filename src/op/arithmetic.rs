@@ -183,6 +183,7 @@ lanefold_macros::reductions! {
 
         fn finish(sum: State, count: V) -> V { sum / count }
         fn needs_retry(sum: State) -> Mask { !sum.is_finite() }
+        fn stands_in_range(_: State) -> bool { true }
         fn to_retry(sum: State) -> Retried { rescaled_sum(sum.cast()) }
 
         also {
@@ -202,6 +203,7 @@ lanefold_macros::reductions! {
             fn finish((re, im): State, count: V) -> (V, V) { (re / count, im / count) }
 
             fn needs_retry((re, im): State) -> Mask { !(re.is_finite() & im.is_finite()) }
+            fn stands_in_range((re, im): State) -> bool { !(re.is_finite() | im.is_finite()).0 }
 
             fn to_retry((re, im): State) -> Retried {
                 (rescaled_sum(re.cast()), rescaled_sum(im.cast()))

@@ -32,6 +32,8 @@ pub trait Declaration<T: Element>: Sized + 'static {
 
     /// The name of a built-in op, by which its precompiled kernels are found. Any other op has none.
     const BUILT_IN_NAME: &'static str = "";
+    /// Whether its code is all this crate's, and so never panics.
+    const IS_BUILT_IN: bool = !Self::BUILT_IN_NAME.is_empty();
     /// The result of reducing an axis of length 0, unless that is an error.
     const EMPTY: Option<Self::Output>;
     /// The result where a mask leaves nothing, unless that is what `finish` makes of the identity.
@@ -58,9 +60,10 @@ pub trait Declaration<T: Element>: Sized + 'static {
         false
     }
 
-    /// Whether a total that `needs_retry` is right after all if its elements have moderate sizes.
+    /// Whether a total that `needs_retry` gives the very result of its retry, if nothing overflowed or underflowed
+    /// on the way to it. Only its own elements can then have made it 0, infinite or NaN.
     #[inline(always)]
-    fn stands_if_moderate(_total: Total<Self, T>, _count: Self::Total, _params: &Params) -> bool {
+    fn stands_in_range(_total: Total<Self, T>, _count: Self::Total, _params: &Params) -> bool {
         false
     }
 
@@ -70,7 +73,7 @@ pub trait Declaration<T: Element>: Sized + 'static {
         Ordering::Equal
     }
 
-    /// The retry's state for the same elements, from a total that needs no retry.
+    /// The retry's state for the same elements, from a total that needs no retry, or that stands.
     fn to_retry(_: Total<Self, T>, _: Self::Total, _: &Params) -> Total<Self::Retry, T> {
         unreachable!("an op with a retry declares `to_retry`")
     }

@@ -1,8 +1,11 @@
 //! The logarithm of a sum of exponentials.
 
 use super::folds::Pair;
-use super::retries::{ShiftedLogSumExp, log_of_shifted};
-use crate::simd::{Float, Simd, Vector};
+use crate::simd::{Float, Mask, Simd, Vector};
+
+/// How far an element may lie above the origin. With more, the origin would move less often, but the result would
+/// lose more of its digits when the two are added.
+const HEADROOM: f64 = 8.0;
 
 lanefold_macros::reductions! {
     crate;
@@ -10,9 +13,6 @@ lanefold_macros::reductions! {
 
     /// `ln Σeˣ`, which is −∞ for no elements. It never overflows, and is within `u·(128 + 4·|result|)`
     /// of the truth, where `u` is 2⁻²⁴ for an `f32` result and 2⁻⁵³ for an `f64`.
-    ///
-    /// It is fastest where the largest element is between −55 and 55, or for an `f64` result between
-    /// −600 and 600. Other results take a second pass, which is slower.
     ///
     /// ```
     /// use lanefold::{op, reduce};
@@ -29,40 +29,43 @@ lanefold_macros::reductions! {
         pub fn logsumexp;
 
         types {
-            f16 | bf16 => { through: ToLanes<f32>, lane: f32, output: Float, retry: ShiftedLogSumExp },
-            reals => { lane: Float, output: Float, retry: ShiftedLogSumExp },
+            f16 | bf16 => { through: ToLanes<f32>, lane: f32, output: Float },
+            reals => { lane: Float, output: Float },
         }
-        // The largest number, and the sum of the exponentials, which holds anything if that is too large.
+        // An *origin*, which is an element near the largest, and the sum of the exponentials over the origin's.
         state = (V, V);
         empty = Output::NEG_INFINITY;
         multiply_adds = true;
+        costly_merge = true;
 
         fn identity() -> State { (V::splat(Lane::LOWEST), V::zero()) }
-
-        fn step((largest, sum): State, x: V) -> State {
-            let (fraction, scale) = x.quick_exp();
-            (x.at_least(largest), fraction.quick_mul_add(scale, sum))
-        }
-
-        fn merge(a: State, b: State) -> State { (a.0.at_least(b.0), a.1 + b.1) }
-        fn finish(state: State) -> V { log_of_shifted(shifted(state)) }
-
-        // Within the limit, the terms that underflow do not show.
-        fn needs_retry((largest, sum): State) -> Mask {
-            let limit = if size_of::<Lane>() == 4 { 55.0 } else { 600.0 };
-            largest.abs().gt(limit) | sum.equals(Lane::HIGHEST)
-        }
-
-        fn to_retry(state: State) -> Retried { shifted(state) }
+        fn first(x: V) -> State { (x, V::one()) }
+        fn step(state: State, x: V) -> State { with_element(state, x) }
+        fn merge(a: State, b: State) -> State { merged::<_, _, false>(a, b, (b.0 - a.0).lt(V::zero())) }
+        fn finish((origin, sum): State) -> V { origin + sum.ln() }
     }
 }
 
-/// The sum over its largest term. That term's error cancels, so a lone element is its own result.
 #[inline(always)]
-fn shifted<S: Simd, L: Float>((largest, sum): Pair<S, L>) -> Pair<S, L> {
-    let (fraction, scale) = largest.quick_exp();
-    let ratio = sum / (fraction * scale);
-    // The kernel may have rounded that term's last bits another way.
-    let near_one = 1.0 + 3.0 * if L::SIZE == 4 { f32::EPSILON.into() } else { f64::EPSILON };
-    (largest, ratio.replace(ratio.lt(Vector::constant(near_one)), Vector::one()))
+fn with_element<S: Simd, L: Float>((origin, sum): Pair<S, L>, x: Vector<S, L>) -> Pair<S, L> {
+    let stays = (x - origin).lt(Vector::constant(HEADROOM));
+    // This gives the same bits in fewer steps. After a lane's first few elements, it is nearly always taken.
+    if S::selects_none::<L>((!stays).0) {
+        let (fraction, scale) = (x - origin).quick_exp::<true>();
+        return (origin, fraction.quick_mul_add(scale, sum));
+    }
+    merged::<S, L, true>((origin, sum), (x, Vector::one()), stays)
+}
+
+/// The two states as one, with the origin of `a` where that `stays`. It does not where the origins are NaN apart: one is
+/// then NaN, or both are the same infinity, and no sum shows.
+#[inline(always)]
+fn merged<S: Simd, L: Float, const FUSES: bool>(
+    a: Pair<S, L>,
+    b: Pair<S, L>,
+    stays: Mask<S, L>,
+) -> Pair<S, L> {
+    let (fraction, scale) = (a.0 - b.0).replace(stays, b.0 - a.0).quick_exp::<FUSES>();
+    let (kept, scaled) = (b.1.replace(stays, a.1), a.1.replace(stays, b.1));
+    (b.0.replace(stays | a.0.is_nan(), a.0), (scaled * fraction).times_plus::<FUSES>(scale, kept))
 }

@@ -70,6 +70,7 @@ impl<F: Folding, P: Predicate, C: Tally> Folding for Filter<F, P, C> {
     const NEEDS_FIRST: bool = F::NEEDS_FIRST;
     const SHIFTED: bool = F::SHIFTED;
     const MULTIPLY_ADDS: bool = F::MULTIPLY_ADDS;
+    const COSTLY_MERGE: bool = F::COSTLY_MERGE;
     const IS_LARGE: bool = F::IS_LARGE;
 }
 

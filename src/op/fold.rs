@@ -25,6 +25,8 @@ pub trait Folding: 'static {
     const SHIFTED: bool;
     /// Whether it uses `quick_mul_add`, so that one lane of scalar code cannot stand in for a vector.
     const MULTIPLY_ADDS: bool;
+    /// Whether `merge` takes far longer than `step`, so that kernels merge seldom. It then uses no `quick_mul_add`.
+    const COSTLY_MERGE: bool = false;
     /// Whether the state is one sum over `x` and `y`, and then that sum over each input and itself.
     const NORMS: bool = false;
     /// Whether the state has several fields, not counting what a mask adds.

@@ -37,12 +37,17 @@ lanefold_macros::reductions! {
 
     /// The sum of bytes and that of their squares, both exact.
     pub op ByteSums {
-        // A block of a row has about 16384 elements, whose squares fit these lanes.
+        // A block of a row has at most 32895 bytes, whose squares just fit an i32.
         types { u8 | i8 => { lane: i32, total: i64, output: (i64, i64) } }
         state = (V, V);
 
         fn identity() -> State { (V::zero(), V::zero()) }
         fn step((sum, squares): State, x: V) -> State { (sum + x, squares + x * x) }
+
+        fn step_packed((sum, squares): State, x: Packed) -> State {
+            (sum + x.sum_groups(), squares + x.sum_products(x))
+        }
+
         fn merge(a: State, b: State) -> State { (a.0 + b.0, a.1 + b.1) }
         fn finish((sum, squares): State) -> (V, V) { (sum, squares) }
     }

@@ -19,8 +19,24 @@ lanefold_macros::reductions! {
     crate;
 
     /// The mean, and the sum of the squared distances from it. It is not public.
+    ///
+    /// In `f32` it saves a few steps, and may give NaN for a mean that is infinite. Retries run in `f64`.
     pub op Moments {
         types { f32 | f64 => { lane: Float, output: (Float, Float) } }
+        state = (V, V, V, V);
+        shifted = true;
+        multiply_adds = true;
+
+        fn identity() -> State { (V::zero(), V::zero(), V::zero(), V::zero()) }
+        fn first(x: V) -> State { if size_of::<Lane>() == 4 { (x, V::zero(), V::zero(), V::one()) } else { of_one(x) } }
+        fn step(sums: State, x: V) -> State { with_distance(sums, x - sums.0) }
+        fn merge(a: State, b: State) -> State { merged(a, b) }
+        fn finish(sums: State) -> (V, V) { (mean(sums), spread(sums)) }
+    }
+
+    /// The same in `f32`, with the right mean of infinite elements. It is not public.
+    pub op MomentsWithMean {
+        types { f32 => { lane: f32, output: (f32, f32) } }
         state = (V, V, V, V);
         shifted = true;
         multiply_adds = true;
@@ -35,12 +51,9 @@ lanefold_macros::reductions! {
 
 #[inline(always)]
 pub(super) fn of_one<S: Simd, L: Float>(x: Vector<S, L>) -> Sums<S, L> {
-    if L::SIZE == 4 {
-        return (x, Vector::zero(), Vector::zero(), Vector::one());
-    }
-    // An infinite origin would make the mean NaN. Retries run in f64, and so mend that for f32.
+    // An infinite origin would make the mean NaN, so such an element goes to the sum.
     let origin = Vector::zero().replace(x.is_finite(), x);
-    (origin, x - origin, x - origin, Vector::one())
+    (origin, x ^ origin, Vector::zero(), Vector::one())
 }
 
 /// Takes in an element at `distance` from the origin.
@@ -178,6 +191,12 @@ pub(super) fn are_unsound<S: Simd, L: Float>(
     ddof: Parameter<usize>,
 ) -> Mask<S, L> {
     is_unsound(re, ddof) | is_unsound(im, ddof) | !(re.2 + im.2).is_finite()
+}
+
+/// Whether an element was infinite or NaN, given that nothing overflowed.
+#[inline(always)]
+pub(super) fn has_non_finite<L: Float>((_, sum, ..): Sums<Scalar, L>) -> bool {
+    !sum.is_finite().0
 }
 
 /// The same state in `f64`.

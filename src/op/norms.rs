@@ -1,9 +1,10 @@
 //! Norms. A complex element counts by its modulus.
 
+use self::retry::WidenedL2Norm;
 use super::Sum;
 use super::conversion::{are_moderate_powers, power_of_two};
 use super::retries::{RescaledL2Norm, RescaledLpNorm, least_sum, root, scaled_squares};
-use crate::simd::{Float, Lane, Mask, Parameter, Simd, Vector};
+use crate::simd::{Float, Lane, Mask, Parameter, Scalar, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
@@ -25,7 +26,7 @@ lanefold_macros::reductions! {
         /// ```
         pub fn sum_squares;
 
-        // A block of a row has about 16384 elements, and the squares of that many bytes fit an i32.
+        // A block of a row has at most 32895 bytes, whose squares just fit an i32.
         types {
             u8 | i8 => { lane: i32, total: Float, output: Float },
             reals => { lane: Float, output: Float },
@@ -35,6 +36,7 @@ lanefold_macros::reductions! {
 
         fn identity() -> State { V::zero() }
         fn step(sum: State, x: V) -> State { sum + x * x }
+        fn step_packed(sum: State, x: Packed) -> State { sum + x.sum_products(x) }
         fn merge(a: State, b: State) -> State { a + b }
         fn finish(sum: State) -> V { sum }
 
@@ -100,25 +102,41 @@ lanefold_macros::reductions! {
         types {
             u8 | i8 => { lane: i32, total: Float, output: Float },
             integers | f16 => { lane: Float, output: Float },
-            floats => { lane: Float, output: Float, retry: RescaledL2Norm },
+            bf16 | f32 => { lane: Float, output: Float, retry: WidenedL2Norm },
         }
         fold = SumSquares;
         empty = 0.0;
 
         fn finish(sum: State) -> V { sum.sqrt() }
         fn needs_retry(sum: State) -> Mask { is_out_of_range(sum) }
-        fn to_retry(sum: State) -> Retried { scaled_squares(sum.convert::<f64>().sqrt()) }
+        fn stands_in_range(sum: State) -> bool { is_zero_or_infinite(sum) }
+        fn to_retry(sum: State) -> Retried { sum.convert() }
 
         also {
-            types {
-                complex => {
-                    through: SquaredModulus<Real>, lane: Real, output: Real, retry: RescaledL2Norm,
-                },
-            }
+            types { f64 => { lane: f64, output: f64, retry: RescaledL2Norm } }
+            fold = SumSquares;
+
+            fn needs_retry(sum: State) -> Mask { is_out_of_range(sum) }
+            fn stands_in_range(sum: State) -> bool { is_zero_or_infinite(sum) }
+            fn to_retry(sum: State) -> Retried { scaled_squares(sum.sqrt()) }
+        }
+
+        also {
+            types { complex_f32 => { through: SquaredModulus<f32>, lane: f32, output: f32, retry: WidenedL2Norm } }
             fold = L1Norm;
 
             fn needs_retry(sum: State) -> Mask { is_out_of_range(sum) }
-            fn to_retry(sum: State) -> Retried { scaled_squares(sum.convert::<f64>().sqrt()) }
+            fn stands_in_range(sum: State) -> bool { is_zero_or_infinite(sum) }
+            fn to_retry(sum: State) -> Retried { sum.convert() }
+        }
+
+        also {
+            types { complex_f64 => { through: SquaredModulus<f64>, lane: f64, output: f64, retry: RescaledL2Norm } }
+            fold = L1Norm;
+
+            fn needs_retry(sum: State) -> Mask { is_out_of_range(sum) }
+            fn stands_in_range(sum: State) -> bool { is_zero_or_infinite(sum) }
+            fn to_retry(sum: State) -> Retried { scaled_squares(sum.sqrt()) }
         }
     }
 
@@ -188,8 +206,28 @@ lanefold_macros::reductions! {
 
         fn needs_retry(sum: State) -> Mask { is_inexact_power_sum(sum, Vector::of(p)) }
 
+        fn stands_in_range(sum: State) -> bool {
+            is_zero_or_infinite(sum) & are_moderate_powers(Vector::<Scalar, _>::splat(p)).0
+        }
+
         fn to_retry(sum: State) -> Retried {
             (root::<_, Lane>(sum.convert(), Parameter::new(0, p)), Vector::one(), Vector::splat(p))
+        }
+    }
+}
+
+mod retry {
+    use super::SumSquares;
+
+    lanefold_macros::reductions! {
+        crate;
+
+        /// The Euclidean norm in `f64`, which has the range for the squares of narrower floats.
+        pub op WidenedL2Norm {
+            types { bf16 | f32 | complex_f32 => { through: Modulus<f64>, lane: f64, output: f32 } }
+            fold = SumSquares;
+
+            fn finish(sum: State) -> V { sum.sqrt() }
         }
     }
 }
@@ -198,6 +236,11 @@ lanefold_macros::reductions! {
 #[inline(always)]
 pub(super) fn is_out_of_range<S: Simd, L: Float>(sum: Vector<S, L>) -> Mask<S, L> {
     sum.lt(least_sum::<L>()) | sum.equals(Vector::splat(L::HIGHEST))
+}
+
+#[inline(always)]
+pub(super) fn is_zero_or_infinite<L: Float>(sum: Vector<Scalar, L>) -> bool {
+    (sum.equals(Vector::zero()) | sum.equals(Vector::splat(L::HIGHEST))).0
 }
 
 /// The larger of two numbers that are not negative. Their bits are in their order, with NaN last.

@@ -45,7 +45,7 @@ lanefold_macros::reductions! {
     /// The Euclidean norm, from three sums of squares: of the elements as they are, scaled down, and
     /// scaled up. One of them is always in range.
     pub op RescaledL2Norm {
-        types { bf16 | f32 | f64 | complex => { through: Modulus<f64>, lane: f64, output: Real } }
+        types { f64 | complex_f64 => { through: Modulus<f64>, lane: f64, output: Real } }
         state = (V, V, V);
 
         fn identity() -> State { (V::zero(), V::zero(), V::zero()) }
@@ -72,20 +72,6 @@ lanefold_macros::reductions! {
         fn finish((largest, sum, _): State) -> V {
             (largest * root::<_, f64>(sum, p)).replace(largest.equals(0), 0)
         }
-    }
-
-    /// The logarithm of a sum of exponentials, from the largest element so far, and the sum over
-    /// its term.
-    pub op ShiftedLogSumExp {
-        types { reals => { through: ToLanes<Float>, lane: Float, output: Float } }
-        state = (V, V);
-        multiply_adds = true;
-
-        fn identity() -> State { (V::splat(Lane::LOWEST), V::zero()) }
-        fn first(x: V) -> State { (x, V::one()) }
-        fn step(state: State, x: V) -> State { merge_shifted(state, (x, V::one())) }
-        fn merge(a: State, b: State) -> State { merge_shifted(a, b) }
-        fn finish(state: State) -> V { log_of_shifted(state) }
     }
 }
 
@@ -157,19 +143,6 @@ fn merge_powers<S: Simd>(a: Three<S>, b: Three<S>) -> Three<S> {
     )
 }
 
-#[inline(always)]
-fn merge_shifted<S: Simd, L: Float>(
-    a: (Vector<S, L>, Vector<S, L>),
-    b: (Vector<S, L>, Vector<S, L>),
-) -> (Vector<S, L>, Vector<S, L>) {
-    // Equal infinities are NaN apart, and any factor but NaN will do for them.
-    let (b_is_larger, apart) =
-        (b.0.gt(a.0), (-(b.0 - a.0).abs()).at_least(Vector::splat(L::LOWEST)));
-    let (kept, scaled) = (a.1.replace(b_is_larger, b.1), b.1.replace(b_is_larger, a.1));
-    let (fraction, scale) = apart.quick_exp();
-    (a.0.keep_highest(b.0), (scaled * fraction).quick_mul_add(scale, kept))
-}
-
 /// The `p`-th root, where `p` is first rounded to `L`, as it was for the powers.
 #[inline(always)]
 pub(super) fn root<S: Simd, L: Float>(sum: Vector<S, f64>, p: Parameter<f64>) -> Vector<S, f64> {
@@ -181,11 +154,7 @@ pub(super) fn root<S: Simd, L: Float>(sum: Vector<S, f64>, p: Parameter<f64>) ->
     let p = Vector::<S, L>::of(p).convert::<f64>();
     let root = (sum.ln() / p).exp();
     // A step of Newton's method makes up for the digits that a large logarithm lost.
-    let root = root.replace(p.equals(3), root - (root - sum / (root * root)) / 3);
+    let step = (root - sum / (root * root)) / 3;
+    let root = root.replace(p.equals(3) & !step.is_nan(), root - step);
     root.replace(p.equals(1), sum).replace(p.equals(2), sum.sqrt())
-}
-
-#[inline(always)]
-pub(super) fn log_of_shifted<S: Simd, L: Float>((largest, sum): Pair<S, L>) -> Vector<S, L> {
-    largest + sum.ln()
 }

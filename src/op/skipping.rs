@@ -67,6 +67,7 @@ macro_rules! filtered {
             type Tally = Counting<false>;
             type Retry = $name<O::Retry>;
 
+            const IS_BUILT_IN: bool = O::IS_BUILT_IN;
             const EMPTY: Option<O::Output> = O::EMPTY;
             const IF_ALL_MASKED: Option<O::Output> = $vacant;
             const RETRIES: bool = O::RETRIES;
@@ -83,6 +84,11 @@ macro_rules! filtered {
             #[inline(always)]
             fn needs_retry((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> bool {
                 !is_empty::<O::Tally, _, _>(tally).0 & O::needs_retry(total, tally.get(), params)
+            }
+
+            #[inline(always)]
+            fn stands_in_range((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> bool {
+                O::stands_in_range(total, tally.get(), params)
             }
 
             #[inline(always)]

@@ -5,7 +5,10 @@ use num_complex::Complex;
 use super::each_part::EachPart;
 use super::folds::ByteSums;
 use super::integer_moments::{IntegerMoments, with_float_origin};
-use super::moments::{Moments, Summary, are_unsound, is_unsound, of_integers, widened};
+use super::moments::{
+    Moments, MomentsWithMean, Summary, are_unsound, has_non_finite, is_unsound, of_integers,
+    widened,
+};
 use super::scaled_moments::{ScaledMoments, scaled};
 
 /// From this many bytes on, the sum of their squares may not fit an `i64`.
@@ -20,6 +23,7 @@ macro_rules! statistics {
             $name:ident {
                 $(#[$function_docs:meta])*
                 $function:ident;
+                fold_of_f32 = $fold:ident;
                 retry = $retry:ident;
                 output = $output:tt;
                 empty = $empty:expr, $complex_empty:expr;
@@ -45,9 +49,8 @@ macro_rules! statistics {
                             through: ToLanes<f32>, lane: f32, output: $output, retry: $retry,
                         },
                         f32 => { lane: f32, output: $output, retry: $retry },
-                        u16 | u32 | i16 | i32 => { lane: f64, output: $output },
                     }
-                    fold = Moments;
+                    fold = $fold;
                     empty = $empty;
 
                     fn finish(sums: State) -> _ {
@@ -56,13 +59,20 @@ macro_rules! statistics {
                     }
 
                     fn needs_retry(sums: State) -> Mask { is_unsound(sums, ddof) }
+                    fn stands_in_range(sums: State) -> bool { has_non_finite(sums) }
                     fn to_retry(sums: State) -> Retried { widened(sums) }
+
+                    also {
+                        types { u16 | u32 | i16 | i32 => { lane: f64, output: $output } }
+                        fold = Moments;
+                    }
 
                     also {
                         types { f64 => { lane: f64, output: $output, retry: $retry } }
                         fold = Moments;
 
                         fn needs_retry(sums: State) -> Mask { is_unsound(sums, ddof) }
+                        fn stands_in_range(sums: State) -> bool { has_non_finite(sums) }
                         fn to_retry(sums: State) -> Retried { scaled(sums) }
                     }
 
@@ -92,10 +102,11 @@ macro_rules! statistics {
 
                     also {
                         types { complex_f32 => { lane: f32, output: $output, retry: $retry } }
-                        fold = EachPart<Moments>;
+                        fold = EachPart<$fold>;
                         empty = $complex_empty;
 
                         fn needs_retry(parts: State) -> Mask { are_unsound(parts, ddof) }
+                        fn stands_in_range((re, im): State) -> bool { has_non_finite(re) & has_non_finite(im) }
                         fn to_retry((re, im): State) -> Retried { (widened(re), widened(im)) }
                     }
 
@@ -105,6 +116,7 @@ macro_rules! statistics {
                         empty = $complex_empty;
 
                         fn needs_retry(parts: State) -> Mask { are_unsound(parts, ddof) }
+                        fn stands_in_range((re, im): State) -> bool { has_non_finite(re) & has_non_finite(im) }
                         fn to_retry((re, im): State) -> Retried { (scaled(re), scaled(im)) }
                     }
                 }
@@ -173,6 +185,7 @@ statistics! {
         /// assert_eq!(lanefold::var(&[1u8, 5], 0), 4.0f64);
         /// ```
         var;
+        fold_of_f32 = Moments;
         retry = RetriedVar;
         output = Real;
         empty = Real::NAN, Real::NAN;
@@ -195,6 +208,7 @@ statistics! {
         /// assert_eq!(lanefold::std(&[1u8, 5], 0), 2.0f64);
         /// ```
         std;
+        fold_of_f32 = Moments;
         retry = RetriedStd;
         output = Real;
         empty = Real::NAN, Real::NAN;
@@ -219,6 +233,7 @@ statistics! {
         /// assert_eq!(lanefold::mean_var(&[1u8, 5], 1), (3.0f64, 8.0f64));
         /// ```
         mean_var;
+        fold_of_f32 = MomentsWithMean;
         retry = RetriedMeanVar;
         output = (Float, Real);
         empty = (Real::NAN, Real::NAN), (Complex::new(Real::NAN, Real::NAN), Real::NAN);

@@ -1,25 +1,20 @@
 //! Keeps the best few results of each row of a table, as they are computed.
 
-use std::cmp::Ordering;
-
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
+use super::best::{Best, Ranked};
 use super::call::AllPairsCall;
+use super::grid::patch::GridOutput;
 use super::grid::run::run_grid;
-use super::grid::tiler::GridOutput;
-use crate::NO_INDEX;
 use crate::engine::indexing::{Indexing, divide};
 use crate::engine::output::destination::OutputElement;
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
 use crate::engine::overflow::{Overflow, OverflowFlag};
 use crate::simd::DefaultFloatMode;
-
-/// How many results are first compared with the worst that is kept, with no branch.
-const SCREENED: usize = 32;
 
 /// Which results of a row to keep.
 #[derive(Clone, Copy)]
@@ -32,117 +27,60 @@ pub(crate) struct Nearest {
 /// The most locks that the rows of a table share.
 const LOCKS: usize = 256;
 
-/// The best of one row so far, as a heap with the worst at its root. A place that is still empty has
-/// [`NO_INDEX`]. Their order is total, so it does not matter in which order they are offered.
-struct Best<'a, V> {
-    values: &'a mut [V],
-    indices: &'a mut [usize],
-    largest: bool,
+/// The places for the best of some rows, and the room for their candidates.
+pub(crate) struct Kept<'a, V> {
+    pub(crate) values: &'a mut [V],
+    /// They start as [`NO_INDEX`](crate::NO_INDEX).
+    pub(crate) indices: &'a mut [usize],
+    pub(crate) candidates: &'a mut [Ranked<V>],
 }
 
-impl<V: Copy + PartialOrd> Best<'_, V> {
-    fn entry(&self, at: usize) -> (V, usize) {
-        (self.values[at], self.indices[at])
-    }
-
-    fn set(&mut self, at: usize, entry: (V, usize)) {
-        (self.values[at], self.indices[at]) = entry;
-    }
-
-    /// Whether `a` comes before `b`: by value with NaN last, and then by index. Empty places come last of all.
-    fn precedes(&self, a: (V, usize), b: (V, usize)) -> bool {
-        let is_nan = |value: V| value.partial_cmp(&value).is_none();
-        let by_value = match a.0.partial_cmp(&b.0) {
-            Some(order) if self.largest => order.reverse(),
-            Some(order) => order,
-            None => is_nan(a.0).cmp(&is_nan(b.0)),
-        };
-        (a.1 == NO_INDEX).cmp(&(b.1 == NO_INDEX)).then(by_value).then(a.1.cmp(&b.1))
-            == Ordering::Less
-    }
-
-    /// Puts `entry` in the place of the root, or below it, in the heap of the first `len`.
-    fn sink(&mut self, entry: (V, usize), len: usize) {
-        let mut at = 0;
-        while 2 * at + 1 < len {
-            let (left, right) = (2 * at + 1, 2 * at + 2);
-            let worse = if right < len && self.precedes(self.entry(left), self.entry(right)) {
-                right
-            } else {
-                left
-            };
-            if !self.precedes(entry, self.entry(worse)) {
-                break;
-            }
-            self.set(at, self.entry(worse));
-            at = worse;
-        }
-        self.set(at, entry);
-    }
-
-    /// Offers the results with the indices from `first` on.
-    fn offer(&mut self, first: usize, results: &[V]) {
-        for (some, first) in results.chunks(SCREENED).zip((first..).step_by(SCREENED)) {
-            let worst = self.values[0];
-            let all_are_worse = if self.largest {
-                some.iter().fold(true, |all, &value| all & (value < worst))
-            } else {
-                some.iter().fold(true, |all, &value| all & (value > worst))
-            };
-            if !all_are_worse || self.indices[0] == NO_INDEX {
-                for entry in some.iter().copied().zip(first..) {
-                    if self.precedes(entry, self.entry(0)) {
-                        self.sink(entry, self.values.len());
-                    }
-                }
-            }
-        }
-    }
-
-    /// Turns the full heap into a list with the best first.
-    fn sort(&mut self) {
-        for last in (1..self.values.len()).rev() {
-            let displaced = self.entry(last);
-            self.set(last, self.entry(0));
-            self.sink(displaced, last);
-        }
-    }
-}
-
-/// The best of every row, in groups. Threads share them, and hold a lock for far less time than they fold.
-struct BestOfRows<'a, V> {
-    groups: Vec<Mutex<(&'a mut [V], &'a mut [usize])>>,
-    /// The rows in a group.
-    height: usize,
-    nearest: Nearest,
-}
-
-impl<V: Copy + PartialOrd> BestOfRows<'_, V> {
-    fn offer(&self, row: usize, first: usize, results: &[V]) {
-        let Nearest { count, largest } = self.nearest;
-        let (values, indices) =
-            &mut *self.groups[row / self.height].lock().unwrap_or_else(PoisonError::into_inner);
-        let start = row % self.height * count;
+impl<'a, V> Kept<'a, V> {
+    /// `sizes` has the places of a row, and its candidates.
+    #[inline]
+    fn row<const LARGEST: bool>(
+        &mut self,
+        row: usize,
+        [count, room]: [usize; 2],
+    ) -> Best<'_, V, LARGEST> {
         Best {
-            values: &mut values[start..][..count],
-            indices: &mut indices[start..][..count],
-            largest,
+            values: &mut self.values[row * count..][..count],
+            indices: &mut self.indices[row * count..][..count],
+            candidates: &mut self.candidates[row * room..][..room],
         }
-        .offer(first, results);
+    }
+
+    /// Splits off up to `rows` leading rows.
+    fn take(&mut self, rows: usize, [count, room]: [usize; 2]) -> Option<Kept<'a, V>> {
+        let rows = Some(rows.min(self.values.len() / count)).filter(|&rows| rows > 0)?;
+        Some(Kept {
+            values: self.values.split_off_mut(..rows * count)?,
+            indices: self.indices.split_off_mut(..rows * count)?,
+            candidates: self.candidates.split_off_mut(..rows * room)?,
+        })
     }
 }
 
-/// Fills `values`, and `indices`, which start as [`NO_INDEX`], with the best of each row in order.
+/// Fills the places of `all` with the best of each row, in order.
 pub(crate) fn find_nearest<V: OutputElement + PartialOrd>(
     call: &AllPairsCall<'_>,
-    nearest: Nearest,
-    values: &mut [V],
-    indices: &mut [usize],
+    Nearest { count, largest }: Nearest,
+    mut all: Kept<'_, V>,
 ) -> Result<(), Overflow> {
-    let (Nearest { count, largest }, [all_rows, columns, _]) = (nearest, call.plan.sizes());
-    let (height, _mode) = (all_rows.div_ceil(LOCKS), DefaultFloatMode::enter());
-    let groups = values.chunks_mut(height * count).zip(indices.chunks_mut(height * count));
-    let best = BestOfRows { groups: groups.map(Mutex::new).collect(), height, nearest };
+    let [all_rows, columns, _] = call.plan.sizes();
+    let (sizes, _mode) = ([count, all.candidates.len() / all_rows], DefaultFloatMode::enter());
+    // Threads share the rows in groups, and hold a lock for far less time than they fold.
+    let height = all_rows.div_ceil(LOCKS).next_power_of_two();
+    let mut groups = Vec::with_capacity(all_rows.div_ceil(height));
+    groups.extend(std::iter::from_fn(|| all.take(height, sizes).map(Mutex::new)));
+    let offer_to = |row: usize, first: usize, results: &[V]| {
+        let mut group =
+            groups[row >> height.ilog2()].lock().unwrap_or_else(PoisonError::into_inner);
+        match largest {
+            true => group.row::<true>(row & (height - 1), sizes).offer(first, results),
+            false => group.row::<false>(row & (height - 1), sizes).offer(first, results),
+        }
+    };
 
     // The table is never stored, so on a 32-bit target it may have too many results to number at once.
     let band = match call.grid {
@@ -161,7 +99,7 @@ pub(crate) fn find_nearest<V: OutputElement + PartialOrd>(
                 } else {
                     1
                 });
-                best.offer(first_row + row, column, some);
+                offer_to(first_row + row, column, some);
                 (at, results) = (at.wrapping_add_signed(stride * some.len() as isize), rest);
             }
         };
@@ -175,11 +113,17 @@ pub(crate) fn find_nearest<V: OutputElement + PartialOrd>(
     if let Some(best) = overflow.filter(|it| it.is_on_side(largest)) {
         return Err(best);
     }
-    let rows = values.chunks_exact_mut(count).zip(indices.chunks_exact_mut(count));
-    for (row, (values, indices)) in rows.enumerate() {
-        Best { values, indices, largest }.sort();
-        if let Some(overflow) = overflow {
-            drop_overflows(call, row, values, indices).ok_or(overflow)?;
+    for (group, first_row) in groups.into_iter().zip((0..).step_by(height)) {
+        let mut group = group.into_inner().unwrap_or_else(PoisonError::into_inner);
+        for row in 0..group.values.len() / count {
+            match largest {
+                true => group.row::<true>(row, sizes).finish(),
+                false => group.row::<false>(row, sizes).finish(),
+            }
+            if let Some(overflow) = overflow {
+                let Best { values, indices, .. } = group.row::<false>(row, sizes);
+                drop_overflows(call, first_row + row, values, indices).ok_or(overflow)?;
+            }
         }
     }
     Ok(())

@@ -5,11 +5,12 @@ use std::fmt;
 
 use arrayvec::ArrayVec;
 
+use super::best::{Ranked, room_for};
 use super::call::AllPairsCall;
+use super::grid::patch::GridOutput;
 use super::grid::run::{describe_grid, run_grid};
 use super::grid::table::GridTable;
-use super::grid::tiler::GridOutput;
-use super::nearest::{Nearest, find_nearest};
+use super::nearest::{Kept, Nearest, find_nearest};
 use super::plan::AllPairs;
 use crate::array::{
     Array, AxisFault, AxisSet, Cast, CastTo, Shape, axis_index, checked_size, reserve,
@@ -181,12 +182,12 @@ impl Pairing {
             reserve(best, len, &shape)?;
             best.resize(len, Out::default());
             indices.resize(len, NO_INDEX);
-            setup.check_overflow(find_nearest(
-                &self.call(setup, inputs, plan),
-                wanted,
-                best,
-                &mut indices,
-            ))?;
+            let ([rows, columns, _], mut candidates) = (plan.sizes(), Vec::new());
+            let room = rows.saturating_mul(room_for(wanted.count, columns));
+            reserve(&mut candidates, room, &shape)?;
+            candidates.resize(room, Ranked::default());
+            let kept = Kept { values: best, indices: &mut indices, candidates: &mut candidates };
+            setup.check_overflow(find_nearest(&self.call(setup, inputs, plan), wanted, kept))?;
             values.extend(uncast.into_iter().map(CastTo::<U>::cast_to));
         }
         Ok((Array::new(values, shape.clone()), Array::new(indices, shape)))

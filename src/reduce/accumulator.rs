@@ -1,18 +1,22 @@
 //! Reductions of data that comes in chunks.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 use std::fmt;
 use std::marker::PhantomData;
 
 use super::partials::{OutOfMemory, Partials};
+use super::pending::Pending;
 use crate::Error;
-use crate::array::{Array, AxisSet, Element};
+use crate::array::{Array, AxisSet, Element, Memory};
+use crate::engine::call::Call;
+use crate::engine::job::Reducing;
 use crate::engine::options::Options;
 use crate::engine::output::destination::collect;
 use crate::engine::setup::Setup;
 use crate::engine::table::TableOf;
 use crate::input::arrays::Input;
-use crate::input::source::Lent;
+use crate::input::source::{Lent, Source};
+use crate::op::declaration::Declaration;
 use crate::op::traits::Reduction;
 use crate::simd::Isa;
 
@@ -41,7 +45,9 @@ use crate::simd::Isa;
 ///   in whatever order accumulators merge. Their last bits depend on where the chunks are cut, and one chunk gives just the bits of one call.
 /// - The same chunks, updates and merges give the same bits on every CPU and thread count.
 ///
-/// It keeps one partial result for each doubling of the number of chunks, and no elements. A call
+/// It keeps one partial result for each doubling of the number of chunks. A built-in op also copies small
+/// row-major chunks whose leading axes are the reduced ones, and folds them together. Those copies have up to
+/// 512 elements, or 128 for each result. So the last bits also depend on the chunks' strides. A call
 /// that fails, or whose op panics, changes nothing.
 pub struct Accumulator<O: Reduction<T>, T: Element> {
     op: O,
@@ -58,6 +64,8 @@ struct Held {
     /// That of the result.
     shape: Vec<usize>,
     partials: Partials,
+    /// The chunks that come after those.
+    pending: Pending,
     /// A reduced axis of length 0 in the first chunk, if there was one.
     empty_axis: Option<usize>,
 }
@@ -89,6 +97,7 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     #[must_use]
     pub fn axes(mut self, axes: &[isize]) -> Self {
         self.axes = Some(axes.to_vec());
+        self.held.iter_mut().for_each(|held| held.pending.expect_none());
         self
     }
 
@@ -171,8 +180,18 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn update(&mut self, chunk: &(impl Input<Elem = T> + ?Sized)) -> Result<(), Error> {
+        let (chunk, isa) = ([chunk.lend()], self.options.isa);
+        if let Some(held) = &mut self.held {
+            if held.pending.is_full() {
+                Self::fold_pending(self.op, self.options, held)
+                    .map_err(|OutOfMemory| held.out_of_memory())?;
+            }
+            if held.pending.push(&chunk[0], isa) {
+                return Ok(());
+            }
+        }
         self.op.check_params()?;
-        self.update_from(&[chunk.lend()])
+        self.update_from(&chunk)
     }
 
     fn update_from(&mut self, chunk: &[Lent<'_>; 1]) -> Result<(), Error> {
@@ -188,8 +207,16 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
                 Vec::from_iter(setup.result_lengths(&chunk[0], call.axes)),
                 reduced.map(|axis| lengths[axis]).product(),
             );
-            self.extend(&shape, count, call.empty_axis(), |partials| {
-                if lengths.contains(&0) { Ok(()) } else { partials.update(call) }
+            self.extend(&shape, count, call.empty_axis(), |held| {
+                if lengths.contains(&0) {
+                    return Ok(());
+                }
+                held.partials.update(call)?;
+                // A user's op may panic, which must happen in the call that brought the chunk.
+                if O::Declared::IS_BUILT_IN {
+                    held.pending.expect(&chunk[0], call.axes, held.partials.count());
+                }
+                Ok(())
             })
         })
     }
@@ -213,8 +240,33 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
             let (op, other) = (format!("{:?}", self.op), format!("{:?}", other.op));
             return Err(Error::DifferentOps { op, other });
         }
-        let Some(Held { shape, partials: theirs, empty_axis }) = &other.held else { return Ok(()) };
-        self.extend(shape, theirs.count(), *empty_axis, |partials| partials.append(theirs, isa))
+        let Some(theirs) = other.folded()? else { return Ok(()) };
+        self.extend(&theirs.shape, theirs.count(), theirs.empty_axis, |held| {
+            held.partials.append(&theirs.partials, isa)?;
+            held.pending.expect_none();
+            Ok(())
+        })
+    }
+
+    /// What is held, with no chunk pending.
+    fn folded(&self) -> Result<Option<Cow<'_, Held>>, Error> {
+        let Some(held) = &self.held else { return Ok(None) };
+        let mut folded = Cow::Borrowed(held);
+        if held.pending.rows() > 0 {
+            Self::fold_pending(self.op, self.options, folded.to_mut())
+                .map_err(|OutOfMemory| held.out_of_memory())?;
+        }
+        Ok(Some(folded))
+    }
+
+    #[inline(never)]
+    fn fold_pending(op: O, options: Options, held: &mut Held) -> Result<(), OutOfMemory> {
+        let (Options { isa, serial, .. }, params) = (options, &op.params());
+        held.pending.drain(Source::new::<T>(Memory::new(&[])), |copies| {
+            let (table, operands) = (TableOf::<O::Declared, T>::TABLE, &[copies]);
+            let reducing = Reducing { table, params, isa, operands, inputs: 1, lead: 0 };
+            held.partials.update(&Call { reducing, axes: AxisSet::only(0), serial })
+        })
     }
 
     /// Checks that results of `shape`, of `count` more elements each, fit what is held, and has `add`
@@ -224,7 +276,7 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
         shape: &[usize],
         count: usize,
         empty_axis: Option<usize>,
-        add: impl FnOnce(&mut Partials) -> Result<(), OutOfMemory>,
+        add: impl FnOnce(&mut Held) -> Result<(), OutOfMemory>,
     ) -> Result<(), Error> {
         let mut fresh = None;
         let held = match &mut self.held {
@@ -235,16 +287,23 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
                     self.op.params(),
                     shape.iter().product(),
                 );
-                fresh.insert(Held { shape: shape.to_vec(), partials, empty_axis })
+                fresh.insert(Held {
+                    shape: shape.to_vec(),
+                    partials,
+                    pending: Pending::default(),
+                    empty_axis,
+                })
             }
         };
         if held.shape != shape {
             return Err(Error::ChunkShape { new: shape.to_vec(), held: held.shape.clone() });
         }
-        if held.partials.count().checked_add(count).is_none() {
-            return Err(Error::CountOverflow { new: count, held: held.partials.count() });
+        if held.count().checked_add(count).is_none() {
+            return Err(Error::CountOverflow { new: count, held: held.count() });
         }
-        add(&mut held.partials).map_err(|OutOfMemory| held.out_of_memory())?;
+        Self::fold_pending(self.op, self.options, held)
+            .and_then(|()| add(held))
+            .map_err(|OutOfMemory| held.out_of_memory())?;
         held.empty_axis = held.empty_axis.filter(|_| empty_axis.is_some());
         self.held = self.held.take().or(fresh);
         Ok(())
@@ -268,7 +327,7 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
             self.held.as_ref().map_or((&[][..], Some(0)), |held| (&held.shape, held.empty_axis));
         let setup = Setup::new::<O, O::Declared, T>(self.op, &[]);
         setup.check_empty(empty_axis, self.if_empty.is_some())?;
-        let held = self.held.as_ref().filter(|_| empty_axis.is_none() && !shape.contains(&0));
+        let held = self.folded()?.filter(|_| empty_axis.is_none() && !shape.contains(&0));
         let merged = held.map(|it| {
             it.partials.merged(self.options.isa).map_err(|OutOfMemory| it.out_of_memory())
         });
@@ -302,6 +361,11 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
 }
 
 impl Held {
+    /// The elements in each result so far.
+    fn count(&self) -> usize {
+        self.partials.count() + self.pending.rows()
+    }
+
     fn out_of_memory(&self) -> Error {
         Error::Allocation { shape: self.shape.clone(), element_bytes: self.partials.total_bytes() }
     }
@@ -319,7 +383,7 @@ impl<O: Reduction<T>, T: Element> fmt::Debug for Accumulator<O, T> {
             .field("op", &self.op)
             .field("axes", &self.axes)
             .field("shape", &self.held.as_ref().map(|held| &held.shape))
-            .field("count", &self.held.as_ref().map_or(0, |held| held.partials.count()))
+            .field("count", &self.held.as_ref().map_or(0, Held::count))
             .finish_non_exhaustive()
     }
 }

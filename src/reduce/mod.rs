@@ -3,4 +3,5 @@
 pub(crate) mod accumulator;
 pub(crate) mod builder;
 pub(crate) mod partials;
+mod pending;
 pub(crate) mod whole_slice;

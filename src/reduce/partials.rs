@@ -14,7 +14,7 @@ use crate::engine::output::part::OutputPart;
 use crate::engine::output::store::Places;
 use crate::engine::plan::Plan;
 use crate::engine::results::{ResultWriter, Sink};
-use crate::engine::retry::{Faults, Refold};
+use crate::engine::retry::{Refold, find_faults};
 use crate::engine::table::OpTable;
 use crate::op::params::Params;
 use crate::simd::{DefaultFloatMode, Extent, StateArrays, StateForm, Supported};
@@ -220,13 +220,14 @@ impl Merged {
     pub(crate) fn write(self, output: &OutputMemory<'_>, mut part: OutputPart) {
         let (Self { mut copy, count, isa }, _mode) = (self, DefaultFloatMode::enter());
         let [[own], [retried]] = copy.totals.each_mut().map(|it| it.states([copy.subtrees.len()]));
+        let totals = &Totals::new(own, count, &copy.params);
         ResultWriter::new(copy.table, isa, output).write_totals(
             &mut part,
-            &Totals::new(own, count, &copy.params),
+            totals,
             |some| [Places::line(some.start, Extent { len: some.len(), stride: 1 })].into_iter(),
-            &mut |faults, mender| {
-                mender.refold(faults, &|faults, take| {
-                    faults.for_each(&mut |at, _| take(at, &retried, at))
+            &mut |batch, mender| {
+                mender.refold(batch, totals, &|batch, take| {
+                    take(batch, retried.window(batch.first, batch.flags.len()))
                 })
             },
         );
@@ -253,7 +254,9 @@ impl Sink for Collector<'_> {
     fn write(&self, plan: &Plan, part: &mut OutputPart, totals: &Totals<'_>, refold: Refold<'_>) {
         let (&Self { table, isa, .. }, first, mut done) = (self, part.remaining().start, 0);
         self.with_slot(|[own, retried]| {
-            for Places { first: start, line, .. } in plan.places(first..first + totals.len()) {
+            let places = plan.places(first..first + totals.len());
+            for (start, line) in places.flat_map(|it| it.line_starts().map(move |at| (at, it.line)))
+            {
                 let together = if line.stride == 1 { line.len } else { 1 };
                 for step in (0..line.len).step_by(together) {
                     let at = start.wrapping_add_signed(step as isize * line.stride);
@@ -266,16 +269,19 @@ impl Sink for Collector<'_> {
                 }
             }
         });
-        let faults = &Faults { finishing: &table.finishing, isa, totals, range: 0..totals.len() };
-        if faults.any() {
-            refold(faults, &mut |number, states, at| {
-                for place in plan.places(first + number..first + number + 1) {
-                    self.with_slot(|[_, retried]| {
-                        retried.skip(place.first).copy_from(&states.window(at, 1))
-                    });
-                }
+        find_faults((&table.finishing, isa), totals, 0, &mut |batch| {
+            refold(batch, &mut |some, states| {
+                self.with_slot(|[_, retried]| {
+                    for number in some.faults() {
+                        for place in plan.places(first + number..first + number + 1) {
+                            retried
+                                .skip(place.first)
+                                .copy_from(&states.window(number - some.first, 1));
+                        }
+                    }
+                });
             });
-        }
+        });
         part.count_as_kept(totals.len());
     }
 }

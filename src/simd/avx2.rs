@@ -171,6 +171,16 @@ impl<const FMA_ADDS: bool> Backend for Avx2<FMA_ADDS> {
     fn mask_not(a: __m256i) -> __m256i {
         Self::xor::<u8>(a, Self::splat(u8::MAX))
     }
+
+    #[inline(always)]
+    fn selects_none<L: Float>(mask: __m256i) -> bool {
+        let signs: i32 = if const { L::SIZE == 4 } {
+            intrinsic!(_mm256_movemask_ps(mask))
+        } else {
+            intrinsic!(_mm256_movemask_pd(mask))
+        };
+        signs == 0
+    }
 }
 
 impl<const FMA_ADDS: bool> Shuffles for Avx2<FMA_ADDS> {

@@ -159,6 +159,11 @@ impl<const FMA_ADDS: bool> Backend for Avx512<FMA_ADDS> {
     fn mask_not(a: u64) -> u64 {
         !a
     }
+
+    #[inline(always)]
+    fn selects_none<L: Float>(mask: u64) -> bool {
+        mask & ((1 << Self::lanes::<L>()) - 1) == 0
+    }
 }
 
 impl<const FMA_ADDS: bool> Shuffles for Avx512<FMA_ADDS> {

@@ -207,6 +207,12 @@ pub trait Backend: Copy + 'static {
     fn mask_and(a: Self::Mask, b: Self::Mask) -> Self::Mask;
     fn mask_or(a: Self::Mask, b: Self::Mask) -> Self::Mask;
     fn mask_not(a: Self::Mask) -> Self::Mask;
+    /// Whether a mask of lanes of `L` is known to select none. It only ever lets a fold skip work that would
+    /// change no lane, so a backend that records need not know.
+    #[inline(always)]
+    fn selects_none<L: Float>(_mask: Self::Mask) -> bool {
+        false
+    }
 }
 
 /// Operations across lanes, for registers made of whole 16-byte granules.

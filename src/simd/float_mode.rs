@@ -29,7 +29,7 @@ impl Drop for DefaultFloatMode {
 }
 
 #[cfg(all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse", not(miri)))]
-mod register {
+pub(super) mod register {
     use std::arch::asm;
 
     /// MXCSR. Its lowest six bits only record exceptions.
@@ -38,7 +38,7 @@ mod register {
     pub(super) const DEFAULT: Bits = 0x1f80;
 
     #[inline]
-    pub(super) fn read() -> Bits {
+    pub(in crate::simd) fn read() -> Bits {
         let mut bits = 0;
         // SAFETY: it stores four bytes to `bits`, and SSE is part of the target.
         unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut bits, options(nostack, preserves_flags)) };
@@ -46,7 +46,7 @@ mod register {
     }
 
     #[inline]
-    pub(super) fn write(bits: Bits) {
+    pub(in crate::simd) fn write(bits: Bits) {
         // SAFETY: the mode is either the one that Rust assumes, or the one that the thread came with.
         unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const bits, options(nostack)) };
     }

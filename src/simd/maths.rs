@@ -49,6 +49,8 @@ impl<S: Simd, L: Float> Vector<S, L> {
     pub(super) const BIAS: f64 = if L::SIZE == 4 { 127.0 } else { 1023.0 };
     /// Numbers from here to twice as much are whole, and the low bits of their pattern count them.
     pub(super) const WHOLE: f64 = (1u64 << Self::MANTISSA_BITS) as f64;
+    /// The exponential of this is a quarter of the smallest number.
+    const VANISHING: f64 = -(Self::BIAS + Self::MANTISSA_BITS as f64 + 1.0) * LN_2;
 
     #[inline(always)]
     pub(crate) fn constant(value: f64) -> Self {
@@ -68,25 +70,27 @@ impl<S: Simd, L: Float> Vector<S, L> {
     #[doc = example!("(a - a).exp() * b" => "[4.0, 2.0]")]
     #[inline(always)]
     pub fn exp(self) -> Self {
-        // Past these limits the result is 0 or ∞ anyway. With the NaN second, it stays.
-        let limit = Self::constant((Self::BIAS + 60.0) * LN_2);
-        let (biased, fraction) = limit.at_most((-limit).at_least(self)).exp_parts();
+        // Underflowing is slow, so a result that would round to 0 gets factors of exactly 0.
+        let vanishes = self.lt(Self::constant(Self::VANISHING));
+        let x = self.replace(vanishes, Self::constant(-2.0 * Self::BIAS * LN_2));
+        // Past this limit the result is ∞ anyway. With the NaN second, it stays.
+        let (biased, fraction) = Self::constant((Self::BIAS + 60.0) * LN_2).at_most(x).exp_parts();
         // Two factors reach the subnormal numbers and ∞, where one would not.
         let half = (biased - Self::rounder()) * Self::constant(0.5) + Self::rounder();
         fraction * half.power_of_two() * (biased - (half - Self::rounder())).power_of_two()
     }
 
     /// `eˣ` in fewer steps, for `x` up to the logarithm of half the largest number. It is within
-    /// `(6 + 1.5·|x|)·u` of the truth, relatively, but may be 0 in place of a result that is not normal.
-    /// It is the product of the two, the second of which is a power of two. It uses `quick_mul_add`.
+    /// `(6 + 1.5·|x|)·u` of the truth, relatively, but may be 0 in place of a result that is not normal, and is 0 for NaN.
+    /// It is the product of the two, the second of which is a power of two. If it `FUSES`, it uses `quick_mul_add`.
     #[inline(always)]
-    pub(crate) fn quick_exp(self) -> (Self, Self) {
-        // With the NaN second, it stays.
-        let exponent = Self::constant(-Self::BIAS).at_least(self * Self::constant(LOG2_E));
-        let biased = exponent + Self::rounder();
-        let rest = exponent - (biased - Self::rounder());
+    pub(crate) fn quick_exp<const FUSES: bool>(self) -> (Self, Self) {
+        let (x, factor) =
+            (self.at_least(Self::constant(-Self::BIAS * LN_2)), Self::constant(LOG2_E));
+        let biased = x.times_plus::<FUSES>(factor, Self::rounder());
+        let rest = x.times_plus::<FUSES>(factor, Self::rounder() - biased);
         (
-            rest.polynomial::<true>(if L::SIZE == 4 { &EXP2_F32 } else { &EXP2_SERIES }),
+            rest.polynomial::<FUSES>(if L::SIZE == 4 { &EXP2_F32 } else { &EXP2_SERIES }),
             biased.power_of_two(),
         )
     }
@@ -150,17 +154,26 @@ impl<S: Simd, L: Float> Vector<S, L> {
         ((1u64 << Self::MANTISSA_BITS) - 1).convert()
     }
 
-    /// `xᵖ` for `x ≥ 0` and a finite `p > 0`. Its error grows with `|p·ln x|`.
+    /// `xᵖ` for `x ≥ 0` and a finite `p > 0`. Its error grows with `|p·ln x|`. A power that overflows or underflows
+    /// raises the CPU's flag for that, and one of 0 or ∞ does not.
     #[inline(always)]
     pub(crate) fn powf(self, p: Self) -> Self {
-        (p * self.ln()).exp()
+        let is_own_power = self.equals(Self::zero()) | self.equals(Self::splat(L::HIGHEST));
+        // With the NaN second, it stays.
+        let logarithm = Self::constant(Self::VANISHING).at_least(p * self.ln());
+        logarithm.replace(is_own_power, Self::zero()).exp().replace(is_own_power, self)
     }
 
-    /// Takes an even number of coefficients in pairs, which halves the chain of dependent steps.
+    /// Takes an even number of coefficients in pairs, which halves the chain of dependent steps. A few fused ones are
+    /// taken in turn, which saves a step.
     #[inline(always)]
     fn polynomial<const FUSES: bool>(self, coefficients: &[f64]) -> Self {
         let (square, mut index) = (self * self, coefficients.len() - 2);
         let mut sum = self.linear::<FUSES>(&coefficients[index..]);
+        while const { FUSES && L::SIZE == 4 } && index > 0 {
+            index -= 1;
+            sum = sum.quick_mul_add(self, Self::constant(coefficients[index]));
+        }
         while index > 0 {
             index -= 2;
             sum = sum.times_plus::<FUSES>(square, self.linear::<FUSES>(&coefficients[index..]));
@@ -174,7 +187,7 @@ impl<S: Simd, L: Float> Vector<S, L> {
     }
 
     #[inline(always)]
-    fn times_plus<const FUSES: bool>(self, factor: Self, term: Self) -> Self {
+    pub(crate) fn times_plus<const FUSES: bool>(self, factor: Self, term: Self) -> Self {
         if FUSES { self.quick_mul_add(factor, term) } else { self * factor + term }
     }
 }

@@ -33,9 +33,11 @@ mod numbers;
 mod packed;
 mod portable;
 mod position;
+mod range_flags;
 mod result;
 mod scalar;
 mod scratch;
+mod short_lines;
 mod state;
 mod state_arrays;
 mod streams;
@@ -63,12 +65,14 @@ pub use numbers::Parameter;
 pub use packed::Packed;
 pub(crate) use portable::Portable;
 pub use position::Position;
+pub(crate) use range_flags::{has_stayed_in_range, watch_range};
 pub(crate) use result::HalfBits;
 pub use result::{IntoResult, ResultLanes};
 pub use scalar::Scalar;
 pub(crate) use scratch::{
-    KEPT_SCRATCH_BYTES, with_scratch, with_spare, with_uninit_scratch, with_zeroed,
+    KEPT_SCRATCH_BYTES, Scratch, with_scratch, with_spare, with_uninit_scratch, with_zeroed,
 };
+pub(crate) use short_lines::{SHORT_LINE_BYTES, copy_short_lines};
 pub use state::{Fields, Positions, Values};
 pub(crate) use state_arrays::{StateArrays, StateForm};
 pub use streams::{Arity, Parts};

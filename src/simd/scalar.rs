@@ -155,6 +155,11 @@ impl Backend for Scalar {
     fn mask_not(a: bool) -> bool {
         !a
     }
+
+    #[inline(always)]
+    fn selects_none<L: Float>(mask: bool) -> bool {
+        !mask
+    }
 }
 
 impl<L: Lane> Vector<Scalar, L> {

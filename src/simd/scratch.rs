@@ -74,6 +74,28 @@ pub(crate) fn with_spare<R>(
     with_scratch(if taken.is_some() { 0 } else { bytes }, |own| work(taken.unwrap_or(own), spare))
 }
 
+/// Zeroed bytes that start on a cache line, for work that may never need them, and so cannot run in a closure.
+pub(crate) struct Scratch {
+    buffer: Buffer,
+    lines: usize,
+}
+
+impl Scratch {
+    pub(crate) fn new(bytes: usize) -> Self {
+        let lines = bytes.div_ceil(64);
+        let mut buffer = Buffer::take(lines);
+        zeroed(&mut buffer.0[..lines]);
+        Self { buffer, lines }
+    }
+
+    #[inline]
+    pub(crate) fn bytes(&mut self) -> &mut [u8] {
+        let memory = &mut self.buffer.0[..self.lines];
+        // SAFETY: `new` wrote every byte of these lines, and the result takes over their borrow.
+        unsafe { std::slice::from_raw_parts_mut(memory.as_mut_ptr().cast(), size_of_val(memory)) }
+    }
+}
+
 /// Scratch on the heap, which goes back to the thread when it is dropped.
 struct Buffer(Box<CacheLines>);
 

@@ -131,6 +131,13 @@ impl<'a> Span<'a> {
         }
     }
 
+    /// The address of element `first`. It panics unless the elements along `extents` from there are all inside the data.
+    #[inline]
+    pub(super) fn start_of(self, first: usize, extents: &[Extent; 4]) -> *const u8 {
+        assert!(highest_index(first, extents) < self.len);
+        self.start.wrapping_add(first * self.element.bytes)
+    }
+
     /// All of the data, which is not empty, as one line.
     #[inline]
     pub(crate) fn whole(self) -> Tile<'a> {
@@ -151,7 +158,8 @@ impl<'a> Span<'a> {
         let highest = highest_index(first, &[items, rows, columns]);
         assert!(highest < self.len);
         let slack = gapless_end.min(self.len).saturating_sub(highest + 1);
-        let first = self.start.wrapping_add(first * self.element.bytes);
+        // The compiler must not compute with constant elements itself, which would raise no range flags.
+        let first = opaque(self.start.wrapping_add(first * self.element.bytes));
         Tile {
             first,
             items,

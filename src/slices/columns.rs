@@ -1,11 +1,12 @@
 //! Folds the slices of adjoining lines together, by the kernel for ragged columns.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 
 use super::batch::Found;
 use super::job::{SlicedJob, batches};
 use super::kernel::columns::ColumnSegmentsInput;
-use crate::engine::job::Reducing;
+use crate::engine::job::{Job, Reducing};
 use crate::engine::kernel::input::KernelInput;
 use crate::engine::kernel::order::{COLUMN_SEGMENT_ROWS, COLUMN_SEGMENT_WIDTH};
 use crate::engine::output::memory::OutputMemory;
@@ -13,7 +14,8 @@ use crate::engine::output::part::OutputPart;
 use crate::engine::output::slots::Slots;
 use crate::engine::output::store::Places;
 use crate::engine::plan::Plan;
-use crate::simd::Extent;
+use crate::engine::results::Sink;
+use crate::simd::{Extent, StateArrays, with_scratch};
 
 impl SlicedJob<'_> {
     /// Writes the results of `part`, whose lines lie side by side in groups of `width`.
@@ -48,6 +50,7 @@ impl SlicedJob<'_> {
                             operands,
                             starts: &starts[next..end],
                             lens: &lens[next..end],
+                            totals: None,
                         };
                         let (done, needs_retry) = self.write_segments(
                             output,
@@ -58,13 +61,10 @@ impl SlicedJob<'_> {
                         );
                         next += done;
                         if needs_retry {
-                            self.write_slice(
-                                output,
-                                part,
-                                plan,
-                                (slices.start + next, Some(lines.clone())),
-                                array,
-                            );
+                            let (starts, lens) = (&starts[next..=next], &lens[next..=next]);
+                            let segment = ColumnSegmentsInput { starts, lens, ..segments };
+                            let place = (slices.start + next, &lines);
+                            self.retry_columns(output, part, plan, place, segment, array);
                             next += 1;
                         }
                     }
@@ -72,7 +72,7 @@ impl SlicedJob<'_> {
                 }
             }
             for (slice, _) in slices.zip(lens).filter(|(_, len)| has_plans && needs_plan(len)) {
-                self.write_slice(output, part, plan, (slice, None), array);
+                self.write_slice(output, part, plan, slice, array);
             }
         }
     }
@@ -97,6 +97,7 @@ impl SlicedJob<'_> {
         }
         let Reducing { table, params, isa, .. } = *self.reducing;
         let fold = |slots: &mut Slots| {
+            table.watch_range();
             let done = kernel.call(isa, &segments, (slots, array));
             for row in (0..done).filter(|&row| segments.lens[row] == 0) {
                 (self.table.empty)(params, slots.some(row * width, width, table.result.bytes));
@@ -119,5 +120,31 @@ impl SlicedJob<'_> {
             output.write(part, (count * width, &[]), (first..first + count).flat_map(row), fold)
         };
         (written / width, written < count * width)
+    }
+
+    /// Writes the results of one segment, which is slice number `slice`, and of which some need a retry.
+    #[cold]
+    fn retry_columns(
+        &self,
+        output: &OutputMemory<'_>,
+        part: &mut OutputPart,
+        plan: &mut Plan,
+        (slice, lines): (usize, &Range<usize>),
+        segment: ColumnSegmentsInput<'_>,
+        array: &mut [u8],
+    ) {
+        let kernel = self.table.columns.as_ref().expect("the op has ragged columns");
+        let (form, settled) = (self.kernels.totals, &AtomicBool::new(false));
+        self.sliced.cut(plan, slice, self.range(slice), Some(lines.clone()));
+        let job = Job::new(plan, self.reducing, settled);
+        with_scratch(lines.len() * form.bytes(), |scratch| {
+            let states = StateArrays::new(scratch, form, lines.len());
+            let segment = &ColumnSegmentsInput { totals: Some(&states), ..segment };
+            kernel.call(self.reducing.isa, segment, (Slots::none(), array));
+            let (own, totals) =
+                (&mut part.delegate(slice, lines.clone(), 0), job.totals(states, false));
+            self.writer(output)
+                .write(plan, own, &totals, &|batch, take| job.refold(0, batch, take));
+        });
     }
 }

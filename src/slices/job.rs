@@ -56,6 +56,11 @@ impl<'a> SlicedJob<'a> {
         )
     }
 
+    /// The length of the op's longest short row, which its retry follows.
+    pub(crate) fn short_row(&self) -> usize {
+        self.reducing.table.kernels.traits.short_row
+    }
+
     /// The longest slice that needs no plan of its own.
     pub(crate) fn longest_segment(&self) -> usize {
         let block = self.kernels.traits.row_steps * self.kernels.traits.round;
@@ -103,9 +108,9 @@ impl<'a> SlicedJob<'a> {
         self.sliced.line(line).1.wrapping_add_signed(slice as isize * self.sliced.output_stride)
     }
 
-    /// Writes one slice's results by a plan of its own: on some lines, or on all of the part's.
+    /// Writes one slice's results by a plan of its own, on all of the part's lines.
     ///
-    /// A plan for all lines may number them in an order of its own. So for any one slice, every part goes by
+    /// The plan may number the lines in an order of its own. So for any one slice, every part goes by
     /// that plan, or none does.
     #[inline]
     pub(crate) fn write_slice(
@@ -113,36 +118,21 @@ impl<'a> SlicedJob<'a> {
         output: &OutputMemory<'_>,
         part: &mut OutputPart,
         plan: &mut Plan,
-        (slice, lines): (usize, Option<Range<usize>>),
+        slice: usize,
         spare: &mut [u8],
     ) {
         let range = self.range(slice);
-        let mut own = match lines.clone() {
-            Some(lines) => part.delegate(slice, lines, 0),
-            None => part.delegate(slice, part.columns(), part.columns().start),
-        };
+        let mut own = part.delegate(slice, part.columns(), part.columns().start);
         if range.is_empty() {
-            self.sliced.cut(plan, slice, 0..1, lines);
+            self.sliced.cut(plan, slice, 0..1, None);
             let places = &mut plan.places(own.remaining());
             output.write_empty(&mut own, places, &|slot| {
                 (self.table.empty)(self.reducing.params, slot)
             });
         } else {
-            self.sliced.cut(plan, slice, range, lines);
-            self.write_by_plan(output, own, plan, spare);
+            self.sliced.cut(plan, slice, range, None);
+            let settled = &AtomicBool::new(false);
+            Job::new(plan, self.reducing, settled).write_results(&self.writer(output), own, spare);
         }
-    }
-
-    /// Writes all of `part` on this thread, by a plan that has been cut to its slice.
-    #[inline]
-    pub(crate) fn write_by_plan(
-        &self,
-        output: &OutputMemory<'_>,
-        part: OutputPart,
-        plan: &Plan,
-        spare: &mut [u8],
-    ) {
-        let settled = &AtomicBool::new(false);
-        Job::new(plan, self.reducing, settled).write_results(&self.writer(output), part, spare);
     }
 }

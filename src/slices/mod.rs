@@ -10,6 +10,7 @@ pub(crate) mod job;
 pub(crate) mod kernel;
 pub(crate) mod plan;
 pub(crate) mod ranges;
+mod retry;
 pub(crate) mod rows;
 pub(crate) mod run;
 pub(crate) mod setup;

@@ -155,6 +155,7 @@ impl RaggedFolder<'_> {
         let prefetches = batch.stretches.is_none() && bytes >= UNCACHED_BYTES;
         for line in part.columns().filter(|_| !segments.lens.is_empty()) {
             let (first, _) = job.sliced.line(line);
+            job.reducing.table.watch_range();
             // The tiles are made in place, since moving them would show in the time of a short line.
             let mut tiles = Tiles::new();
             match batch.stretches {
@@ -185,12 +186,12 @@ impl RaggedFolder<'_> {
         for &number in sorted.map_or(&[][..], |sorted| &sorted.order[sorted.class(Class::Planned)])
         {
             let slice = batch.slices.start + usize::from(number);
-            job.write_slice(self.output, part, self.plan, (slice, None), self.stage);
+            job.write_slice(self.output, part, self.plan, slice, self.stage);
         }
     }
 
     /// Writes the results of `segments` on a line. Each one's slice is counted from the first of `slices`, by
-    /// `order` or else by its own number. One that needs a retry is done again by a plan.
+    /// `order` or else by its own number.
     fn finish(
         &mut self,
         part: &mut OutputPart,
@@ -202,6 +203,7 @@ impl RaggedFolder<'_> {
         assert!(part.holds(slices, &(line..line + 1)));
         let totals = Totals {
             extras: Extras::Segments { starts, lens },
+            stayed_in_range: job.reducing.table.has_stayed_in_range(),
             ..Totals::new(states, 0, job.reducing.params)
         };
         let places = |some: Range<usize>| {
@@ -213,15 +215,9 @@ impl RaggedFolder<'_> {
                 .into_iter()
         };
         let writer = ResultWriter { finishing: &job.table.finishing, ..job.writer(self.output) };
-        writer.write_totals(part, &totals, places, &mut |faults, mender| {
-            faults.for_each(&mut |at, _| {
-                let slice = slices.start + order.map_or(at, |order| order[at].into());
-                job.sliced.cut(self.plan, slice, job.range(slice), Some(line..line + 1));
-                self.plan.axes.output_first = 0;
-                mender.rerun(at, |output, part| {
-                    job.write_by_plan(output, part, self.plan, self.stage)
-                });
-            })
+        writer.write_totals(part, &totals, places, &mut |batch, mender| {
+            let slice = &|at: usize| slices.start + order.map_or(at, |order| order[at].into());
+            job.retry_segments((line, slice), (batch, lens), self.plan, mender);
         });
     }
 }

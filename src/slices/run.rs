@@ -85,7 +85,7 @@ impl SlicedJob<'_> {
                 with_scratch(bytes.min(KEPT_SCRATCH_BYTES), |spare| {
                     for mut part in panels {
                         for slice in part.rows() {
-                            self.write_slice(output, &mut part, plan, (slice, None), spare);
+                            self.write_slice(output, &mut part, plan, slice, spare);
                         }
                     }
                 });

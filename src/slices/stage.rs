@@ -20,7 +20,7 @@ pub(crate) type Stretches = ArrayVec<Range<usize>, 128>;
 impl<'a> SlicedJob<'a> {
     /// The elements in each buffer of a stage with `room`. Short segments are read past their ends.
     fn padded(&self, room: usize) -> usize {
-        room + self.kernels.traits.short_row
+        room + self.short_row()
     }
 
     /// The loaders that put every operand in a buffer, since segments have one place in all of them.

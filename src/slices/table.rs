@@ -26,6 +26,13 @@ pub(crate) struct SliceTable {
     pub(crate) columns: Option<Entry<FoldColumnSegments>>,
     /// Fills the slots with the result of an empty slice.
     pub(crate) empty: fn(&Params, &mut Slots),
+    pub(crate) retry: Option<SliceRetry>,
+}
+
+/// The same kernels for an op's retry.
+pub(crate) struct SliceRetry {
+    pub(crate) short: Entry<FoldSegments>,
+    pub(crate) finishing: Finishing,
 }
 
 pub(crate) struct SliceTableOf<O, T>(PhantomData<(O, T)>);
@@ -57,6 +64,14 @@ impl<O: Declaration<T>, T: Element> SliceTableOf<O, T> {
         finishing: Finisher::<O, T, SEGMENTS>::FINISHING,
         columns: Self::COLUMNS,
         empty: Self::empty,
+        retry: if O::RETRIES {
+            Some(SliceRetry {
+                short: SliceTableOf::<O::Retry, T>::SHORT,
+                finishing: Finisher::<O::Retry, T, SEGMENTS>::FINISHING,
+            })
+        } else {
+            None
+        },
     };
 
     /// The same as where a mask leaves nothing.

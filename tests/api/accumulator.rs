@@ -51,6 +51,41 @@ fn many_chunks_are_not_summed_in_one_running_total() {
     }
 }
 
+/// Small row-major chunks wait in a copy, and others do not.
+#[test]
+fn small_chunks_keep_their_order_among_large_and_strided_ones() {
+    let data = Vec::from_iter(noise(3 * 20_000).iter().enumerate().map(|(at, it)| it * at as f32));
+    let (mut peaks, mut start) = (Accumulator::new(op::ArgMax).axis(0), 0);
+    for (number, rows) in (0..).zip([1, 1, 2, 0, 7, 1, 1, 900, 1].into_iter().chain([3; 2000])) {
+        let chunk = View::new(&data[3 * start..][..3 * rows], &[rows, 3]).unwrap();
+        let transposed = crate::elements(&chunk.permute(&[1, 0]).unwrap());
+        match number {
+            4 | 50 => {
+                peaks.update(&View::new(&transposed, &[3, rows]).unwrap().permute(&[1, 0]).unwrap())
+            }
+            6 | 60 => {
+                let mut later = Accumulator::new(op::ArgMax).axis(0);
+                let mut each = data[3 * start..][..3 * rows].chunks(3);
+                each.try_for_each(|row| later.update(&View::new(row, &[1, 3]).unwrap()))
+                    .and(peaks.merge(later))
+            }
+            _ => peaks.update(&chunk),
+        }
+        .unwrap();
+        start += rows;
+        let so_far = View::new(&data[..3 * start], &[start, 3]).unwrap();
+        assert_eq!(peaks.finish(), reduce(op::ArgMax, &so_far).axis(0).run(), "chunk {number}");
+    }
+    assert!(matches!(
+        peaks.update(&View::new(&[0.0; 4], &[1, 4]).unwrap()),
+        Err(Error::ChunkShape { .. })
+    ));
+    assert!(matches!(
+        peaks.axis(1).update(&View::new(&[0.0; 3], &[1, 3]).unwrap()),
+        Err(Error::ChunkShape { .. })
+    ));
+}
+
 #[test]
 fn an_index_counts_on_and_ties_go_to_the_first_chunk() {
     assert_eq!(in_chunks(op::ArgMax, &[&[1f32, 2.0], &[], &[0.0, 9.0], &[9.0], &[3.0]]), [3; 3]);

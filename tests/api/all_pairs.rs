@@ -131,6 +131,29 @@ fn the_nearest_are_the_start_of_each_sorted_row() {
 }
 
 #[test]
+fn the_nearest_do_not_depend_on_the_order_of_the_corpus() {
+    const LEN: usize = 3000;
+    let orders: [fn(usize) -> f32; 6] = [
+        |at| at as f32,
+        |at| (LEN - at) as f32,
+        |at| ((LEN - at) / 700) as f32,
+        |at| (at % 512) as f32 - (at / 512) as f32,
+        |at| if at < LEN - 40 { f32::NAN } else { 1.0 },
+        |_| f32::NAN,
+    ];
+    for corpus in orders.map(|order| Vec::from_iter((0..LEN).map(order))) {
+        let mut sorted = Vec::from_iter(0..LEN);
+        sorted.sort_by(|&a, &b| corpus[a].total_cmp(&corpus[b]));
+        let (x, y) =
+            (View::new(&[1f32; 3], &[3, 1]).unwrap(), View::new(&corpus, &[LEN, 1]).unwrap());
+        for k in [1, 2, 32, 33, 100, 749, 751, LEN] {
+            let (_, indices) = reduce_all_pairs(op::Dot, &x, &y).smallest(k).unwrap();
+            assert!(indices.as_slice() == sorted[..k].repeat(3), "{k} of {:?}", &corpus[..3]);
+        }
+    }
+}
+
+#[test]
 fn the_nearest_are_numbered_in_row_major_order() {
     let data = [5f32, 1.0, 4.0, 2.0, 0.0, 3.0];
     let y = View::new(&data, &[2, 3, 1]).unwrap().permute(&[1, 0, 2]).unwrap();

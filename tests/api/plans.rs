@@ -25,6 +25,7 @@ fn the_loop_shape_follows_the_strides() {
         ([512, 300], [300, 1], 0, "narrow columns"),
         ([500, 100], [1000, 4], 1, "strided rows, gathered"),
         ([500, 100], [1000, 5], 1, "strided, in scalar code"),
+        ([5000, 3], [6, 1], 0, "short axes, gathered into columns"),
     ];
     for (shape, strides, axis, expected) in cases {
         let view = View::strided(&data, &shape, &strides, 1000).unwrap();

@@ -23,6 +23,7 @@ mod oracle;
 mod pairs;
 mod properties;
 mod range;
+mod retries;
 mod sample;
 mod slices;
 mod stacks;

@@ -37,6 +37,8 @@ pub struct Order {
     adjoining: Option<usize>,
     /// The size of an element, once it is staged.
     bytes: usize,
+    /// If the elements are gathered, the axes that they are copied from, from the innermost out.
+    gathered: Option<Vec<Axis>>,
 }
 
 /// Drops axes of length 1, sorts by the size of the stride with 0 last, and merges.
@@ -76,22 +78,38 @@ impl Order {
         let (len, stride) = axes[0];
         let kept = simplified(&layout.axes(false)).first().copied();
         let is_along = kept.is_none_or(|(_, kept)| kept == 0 || len >= 64 && stride < kept);
-        let adjoining = match kept {
+        let mut adjoining = match kept {
             Some((width, kept)) if !is_along => (stride == width * kept).then_some(width),
             _ => Some(1),
         };
         let is_close = stride > 0 && matches!((element.bytes, stride), (..=2, ..=32) | (4, ..=4));
-        let is_row = stride == 1 || is_along && is_close && len > if single { 64 } else { 32 };
-        let has_columns = kept.is_some_and(|(_, kept)| kept == 1);
+        let mut is_row = stride == 1 || is_along && is_close && len > if single { 64 } else { 32 };
         let integers = Some(element.class).filter(|_| shifted && !is_float && element.bytes == 8);
-        let is_strided =
-            !is_row && !has_columns && (is_float && element.bytes > 2 || integers.is_some());
+
+        let stored = Vec::from_iter(axes.iter().copied().filter(|&(_, stride)| stride > 0));
+        let count: usize = stored.iter().map(|axis| axis.0).product();
+        let results: usize = layout.axes(false).iter().map(|axis| axis.0).product();
+        let width = kept.map_or(1, |axis| axis.0);
+        let has_short_columns = !is_row
+            && !is_along
+            && (len * width < 32 && results > 256 || adjoining.is_none() && width < 8);
+        let is_short_run = |outer: &Axis| {
+            len * if shifted { 1 } else { width } < 256 && (len < 16 || len * outer.0 < 256)
+        };
+        let is_gathered = (has_short_columns || stored.get(1).is_some_and(is_short_run))
+            && count * results >= 64 * len.min(8)
+            && count > 1;
+        if is_gathered {
+            is_row = count >= 64 && kept.is_none_or(|(_, kept)| kept == 0 || stride < kept);
+            adjoining = Some(results);
+            axes.splice(..stored.len(), [(count, 1)]);
+        }
         Some(Self {
             op,
             ddof: pair.parameter,
             shifted,
             integers,
-            fuses: isa != Isa::Baseline && !is_strided,
+            fuses: isa != Isa::Baseline,
             single,
             many: if shifted { if single { 16 } else { 8 } } else { 128 / element.bytes },
             to_lowest: reduced
@@ -101,6 +119,7 @@ impl Order {
             axes,
             is_row,
             adjoining,
+            gathered: is_gathered.then_some(stored),
             bytes: if shifted { if single { 4 } else { 8 } } else { element.bytes },
         })
     }
@@ -109,7 +128,16 @@ impl Order {
     /// and a variance, it is the variance.
     pub fn reduce(&self, values: &[Value], first: isize) -> Option<Value> {
         let (lowest, top) = ((first + self.to_lowest) as usize, self.axes.len() - 1);
-        let [total, sum, squares, _] = self.fold_axis(top, lowest, &|at| self.first(values[at]));
+        let place = |at: usize| match &self.gathered {
+            Some(axes) => {
+                let step =
+                    |(place, rest), &(len, stride)| (place + rest % len * stride, rest / len);
+                axes.iter().fold((lowest, at - lowest), step).0
+            }
+            None => at,
+        };
+        let [total, sum, squares, _] =
+            self.fold_axis(top, lowest, &|at| self.first(values[place(at)]));
         let (count, r) =
             (self.axes.iter().map(|axis| axis.0).product::<usize>() as f64, |x| self.round(x));
         let least = count * 2f64.powi(if self.single { -110 } else { -1000 });
@@ -152,7 +180,13 @@ impl Order {
 
     /// The same order for merges of totals, which never fuse. Those of products are in f64.
     fn of_totals(&self) -> Self {
-        Self { fuses: false, single: self.single && self.op != "Prod", axes: Vec::new(), ..*self }
+        Self {
+            fuses: false,
+            single: self.single && self.op != "Prod",
+            axes: Vec::new(),
+            gathered: None,
+            ..*self
+        }
     }
 
     fn integer(&self, anchor: f64) -> i128 {
@@ -298,6 +332,9 @@ impl Order {
     fn fold_row(&self, row: &[Total]) -> Total {
         let (few, short) = if self.single { (4, 64) } else { (2, 32) };
         let (many, steps) = (self.many, if self.shifted { 128 } else { 64 });
+        if self.shifted && row.len() <= 16 {
+            return self.in_steps(row.iter().copied());
+        }
         if row.len() < few {
             return self.in_turn(row.iter().copied());
         }
@@ -340,7 +377,7 @@ pub enum SliceOrder {
     Planned(Order),
     /// That of a contiguous copy of them.
     Gathered(Order),
-    /// Each in turn. Only sums are modelled.
+    /// Each in turn.
     InTurn(Order),
 }
 
@@ -378,11 +415,11 @@ impl SliceOrder {
         match self {
             Self::Planned(order) => order.reduce(values, first),
             Self::Gathered(order) => order.reduce(terms, 0),
-            // One mean that needs a retry sends those beside it through a plan too.
-            Self::InTurn(order) if order.op == "Mean" => None,
             Self::InTurn(order) => {
-                let terms = terms.iter().map(|term| term.float());
-                terms.reduce(|sum, term| order.round(sum + term)).map(Value::Float)
+                let floats = terms.iter().map(|term| term.float());
+                let sum = floats.reduce(|sum, term| order.round(sum + term))?;
+                let mean = sum.is_finite().then(|| order.round(sum / terms.len() as f64));
+                if order.op == "Mean" { mean } else { Some(sum) }.map(Value::Float)
             }
         }
     }

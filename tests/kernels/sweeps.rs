@@ -223,3 +223,39 @@ fn every_half_survives_min_and_max() {
         }
     }
 }
+
+/// Crops, channel subsets, reversed channels and pooling, which are gathered.
+fn short_axes(pixels: usize) -> [Layout; 12] {
+    [
+        Layout::strided(&[pixels, 3], &[4, 1], &[0, 1]),
+        Layout::strided(&[pixels, 3], &[3, -1], &[0, 1]),
+        Layout::strided(&[3, pixels], &[1, 3], &[0, 1]),
+        Layout::strided(&[pixels, 3], &[6, 1], &[0]),
+        Layout::strided(&[pixels, 3], &[-4, -1], &[]),
+        Layout::strided(&[pixels, 2, 2], &[9, 3, 1], &[0, 1, 2]),
+        Layout::strided(&[2, pixels, 2, 2], &[0, 9, 3, 1], &[0, 1, 3]),
+        Layout::strided(&[3, pixels / 8, 2, 2, 2], &[-1, 90, 40, 11, 4], &[1, 3]),
+        Layout::strided(
+            &[pixels / 16, 2, 2, 2, 2, 3],
+            &[600, 290, 100, -30, 9, 2],
+            &[0, 1, 2, 3, 4, 5],
+        ),
+        Layout::packed(&[pixels / 8, 16, 3], &[0, 2]),
+        Layout::packed(&[pixels / 4, 4, 3], &[1]),
+        Layout::packed(&[pixels / 20, 2, 5, 2, 3], &[1, 3]),
+    ]
+}
+
+#[test]
+fn short_axes_that_do_not_join() {
+    sweep([41, 43, 171, effort(4099, 400)].into_iter().flat_map(short_axes), 6);
+}
+
+/// Threads are the same under an emulator, which would take long over so many elements.
+#[test]
+fn short_axes_on_several_threads() {
+    for (number, layout) in short_axes(200_000).iter().enumerate().take(effort(usize::MAX, 0)) {
+        let pair = Pair::named(["Sum", "ArgMax", "Var"][number % 3], "f32");
+        pair.check_threads(&Data::random(pair.element, layout.span(), Style::Spread, 1), layout);
+    }
+}

@@ -127,7 +127,7 @@ struct Passes<F, T, L>(PhantomData<(F, T, L)>);
 impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
     /// Whether each pass is folded by itself and then merged, which rounds its elements less
     /// often. Otherwise it carries on from the partials.
-    const AFRESH: bool = F::ROUNDS || F::NEEDS_FIRST;
+    const AFRESH: bool = (F::ROUNDS || F::NEEDS_FIRST) && !F::COSTLY_MERGE;
 
     /// A shifted fold's merge costs as much as several steps, so its passes are longer.
     const ROWS: usize = if F::SHIFTED { PASS_ROUNDS } else { PASS_ROWS };
@@ -271,7 +271,7 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
         earlier: State<F, S, L>,
         elements: Elements<F, S, L>,
     ) -> State<F, S, L> {
-        if const { Self::AFRESH } {
+        if const { Self::AFRESH } || const { F::NEEDS_FIRST } && pass.is_first {
             F::first::<S>(elements.as_ref(), pass.at, pass.params)
         } else {
             F::step::<S>(earlier, elements.as_ref(), pass.at, pass.params)
@@ -383,7 +383,7 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
                         load_each!(pass.lines, false, |lines| S::load_partial(
                             &lines.line(0, row)[column..]
                         ));
-                    state = if const { F::NEEDS_FIRST } && row == 0 {
+                    state = if const { F::NEEDS_FIRST } && row == 0 && !continues {
                         F::first::<S>(elements.as_ref(), at, pass.params)
                     } else {
                         F::step::<S>(state, elements.as_ref(), at, pass.params)

@@ -1,6 +1,5 @@
 //! The last step, from totals to results, and the questions that come before it.
 
-use std::cmp::Ordering;
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -9,6 +8,7 @@ use std::ops::Range;
 use super::state::States;
 use crate::array::{Convert, Element};
 use crate::engine::output::slots::Slots;
+use crate::engine::overflow::{Overflow, OverflowFlag};
 use crate::op::declaration::{Declaration, Total};
 use crate::op::params::Params;
 use crate::simd::{Entry, Kernel, Scalar, Shuffles, Signature, StateArrays, StateForm, Vector};
@@ -22,6 +22,8 @@ pub(crate) struct Totals<'a> {
     pub(crate) first_position: usize,
     pub(crate) extras: Extras<'a>,
     pub(crate) params: &'a Params,
+    /// Whether it is known that no float overflowed or underflowed while they were folded.
+    pub(crate) stayed_in_range: bool,
 }
 
 /// What some families' totals have outside their arrays. Each kind is read by kernels of its own.
@@ -50,7 +52,14 @@ impl<'a> Totals<'a> {
     /// Totals whose positions count from 0.
     #[inline]
     pub(crate) fn new(states: StateArrays<'a>, count: usize, params: &'a Params) -> Self {
-        Self { states, count, first_position: 0, extras: Extras::None, params }
+        Self {
+            states,
+            count,
+            first_position: 0,
+            extras: Extras::None,
+            params,
+            stayed_in_range: false,
+        }
     }
 
     #[inline]
@@ -71,17 +80,8 @@ impl<'a> Totals<'a> {
     }
 }
 
-/// Whether a total needs a retry.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Fault {
-    None,
-    /// It is right after all if its elements have moderate sizes.
-    UnlessModerate,
-    Certain,
-}
-
 /// The signature that initialises all of its output from the leading totals, and tells whether any of those
-/// needs a retry.
+/// fails the op's test for a retry.
 pub(crate) struct Finish<Room: ?Sized>(PhantomData<Room>);
 
 impl<Room: ?Sized + 'static> Signature for Finish<Room> {
@@ -93,8 +93,8 @@ impl<Room: ?Sized + 'static> Signature for Finish<Room> {
 /// An op's kernels that read totals: those with one kind of [`Extras`].
 pub(crate) struct Finishing {
     pub(crate) results: Entry<Finish<Slots>>,
-    /// Only an op with a retry has it.
-    pub(crate) faults: Option<Entry<Finish<[Fault]>>>,
+    /// Flags the *faults*: the totals that fail the test, less those that stand. Only an op with a retry has it.
+    pub(crate) faults: Option<Entry<Finish<[bool]>>>,
 }
 
 /// Op `O`'s functions of a total, over arrays of them.
@@ -109,15 +109,15 @@ impl<O: Declaration<T>, T: Element, const EXTRAS: u8> Finisher<O, T, EXTRAS> {
     };
 
     /// Fills `output` with what `make` makes of each total, its count and whether it is an empty segment's.
-    /// The compiler vectorises this loop, since it has no early exit.
+    /// Returns whether it flagged any. The compiler vectorises this loop, since it has no early exit.
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "one index lets the compiler drop every check")]
     fn each<Out>(
         totals: &Totals<'_>,
         output: &mut [Out],
-        make: impl Fn(Total<O, T>, O::Total, bool, &Params) -> Out,
+        make: impl Fn(Total<O, T>, O::Total, bool, &Params) -> (Out, bool),
     ) -> bool {
-        let (len, params, mut needs_retry) = (output.len(), *totals.params, false);
+        let (len, params, mut any) = (output.len(), *totals.params, false);
         let form = TotalsOf::<O, T>::FORM;
         let arrays = if EXTRAS == NORMS { 1 } else { form.arrays };
         let states = &totals.states.of(StateForm { arrays, ..form }).window(0, len);
@@ -151,10 +151,11 @@ impl<O: Declaration<T>, T: Element, const EXTRAS: u8> Finisher<O, T, EXTRAS> {
                 },
             );
             let total = TotalsOf::<O, T>::reposition(total, 1, first_position);
-            output[at] = make(total, count, is_empty, &params);
-            needs_retry |= !is_empty & O::needs_retry(total, count, &params);
+            let (made, flag) = make(total, count, is_empty, &params);
+            output[at] = made;
+            any |= flag;
         }
-        needs_retry
+        any
     }
 }
 
@@ -170,26 +171,27 @@ impl<O: Declaration<T>, T: Element, const EXTRAS: u8> Kernel<Finish<Slots>>
             |total, count, is_empty, params| {
                 let result = O::finish(total, count, params);
                 let if_empty = O::IF_ALL_MASKED.unwrap_or(result);
-                MaybeUninit::new(select_unpredictable(is_empty, if_empty, result))
+                let needs_retry = !is_empty & O::needs_retry(total, count, params);
+                (MaybeUninit::new(select_unpredictable(is_empty, if_empty, result)), needs_retry)
             },
         )
     }
 }
 
-impl<O: Declaration<T>, T: Element, const EXTRAS: u8> Kernel<Finish<[Fault]>>
+impl<O: Declaration<T>, T: Element, const EXTRAS: u8> Kernel<Finish<[bool]>>
     for Finisher<O, T, EXTRAS>
 {
     #[inline(always)]
-    fn run<S: Shuffles>(totals: &Totals<'_>, faults: &mut [Fault]) -> bool {
+    fn run<S: Shuffles>(totals: &Totals<'_>, faults: &mut [bool]) -> bool {
+        let stayed_in_range = totals.stayed_in_range;
         Self::each(
             totals,
             faults,
             #[inline(always)]
-            |total, count, is_empty, params| match !is_empty & O::needs_retry(total, count, params)
-            {
-                false => Fault::None,
-                true if O::stands_if_moderate(total, count, params) => Fault::UnlessModerate,
-                true => Fault::Certain,
+            |total, count, is_empty, params| {
+                let stands = stayed_in_range & O::stands_in_range(total, count, params);
+                let is_fault = !is_empty & !stands & O::needs_retry(total, count, params);
+                (is_fault, is_fault)
             },
         )
     }
@@ -201,16 +203,13 @@ impl<O: Declaration<T>, T: Element> Finisher<O, T> {
         TotalsOf::<O, T>::load(&states.of(TotalsOf::<O, T>::FORM), at)
     }
 
-    /// Writes the result of one of `states`, which stands for one of `totals`. Tells on which side it overflows, if it does.
-    pub(crate) fn finish_one(
-        totals: &Totals<'_>,
-        states: &StateArrays<'_>,
-        at: usize,
-        slot: &mut Slots,
-    ) -> Ordering {
-        let (total, count) = (Self::total(states, at), totals.count.convert());
-        slot.of()[0].write(O::finish(total, count, totals.params));
-        O::excess(total, count, totals.params)
+    /// For a retry, notes each flagged total whose result is an integer that overflows.
+    pub(crate) fn note_overflows(totals: &Totals<'_>, flags: &[bool], overflow: &OverflowFlag) {
+        let states = &totals.states.of(TotalsOf::<O, T>::FORM).window(0, flags.len());
+        for at in (0..flags.len()).filter(|&at| flags[at]) {
+            let excess = O::excess(Self::total(states, at), totals.count.convert(), totals.params);
+            overflow.note(Overflow::check(excess));
+        }
     }
 
     /// Writes the result for an axis of length 0, which the op must have.
@@ -230,18 +229,12 @@ impl<O: Declaration<T>, T: Element> Finisher<O, T> {
         (0..states.len()).all(|at| O::is_settled(Self::total(&states, at), count.convert(), params))
     }
 
-    /// For each total that needs no retry, writes the retry's total for the same elements.
+    /// For each total, writes the retry's total for the same elements. That of a fault is anything.
     pub(crate) fn adopt(totals: &Totals<'_>, target: &StateArrays<'_>) {
         let (count, target) = (totals.count.convert(), target.of(TotalsOf::<O::Retry, T>::FORM));
         for at in 0..totals.len() {
-            let total = Self::total(&totals.states, at);
-            if !O::needs_retry(total, count, totals.params) {
-                TotalsOf::<O::Retry, T>::store(
-                    O::to_retry(total, count, totals.params),
-                    &target,
-                    at,
-                );
-            }
+            let retried = O::to_retry(Self::total(&totals.states, at), count, totals.params);
+            TotalsOf::<O::Retry, T>::store(retried, &target, at);
         }
     }
 }

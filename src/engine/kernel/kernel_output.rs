@@ -14,7 +14,9 @@ use crate::op::conversion::Conversion;
 use crate::op::declaration::Declaration;
 use crate::op::fold::{Fold, Folding, State};
 use crate::op::params::Params;
-use crate::simd::{Fields, Lane, Scalar, Signature, Simd, StateArrays, StateForm, barrier};
+use crate::simd::{
+    Fields, Lane, Scalar, Signature, Simd, StateArrays, StateForm, barrier, has_stayed_in_range,
+};
 
 /// All the types that the kernels for short rows and columns depend on.
 pub(crate) trait Ending: 'static {
@@ -26,16 +28,17 @@ pub(crate) trait Ending: 'static {
     type Output: 'static;
 
     const INLINE_FINISH: bool;
+    const RETRIES: bool = false;
 
     /// If so, columns that give totals need no other arrays.
     const PARTIALS_ARE_TOTALS: bool = is_total::<Self::Fold, Self::Lane, Self::Total>();
 
-    /// The result, and whether it needs a retry.
+    /// The result, whether it needs a retry, and whether it stands if nothing left the range.
     fn finish(
         total: State<Self::Fold, Scalar, Self::Total>,
         count: Self::Total,
         params: &Params,
-    ) -> (Self::Output, bool);
+    ) -> (Self::Output, bool, bool);
 }
 
 /// Whether a state in lanes of `L` is a total as it is. A position would still need scaling.
@@ -54,14 +57,16 @@ impl<O: Declaration<T>, T: Element> Ending for InlineFinish<O, T> {
     type Output = O::Output;
 
     const INLINE_FINISH: bool = true;
+    const RETRIES: bool = O::RETRIES;
 
     #[inline(always)]
     fn finish(
         total: State<O::Fold, Scalar, O::Total>,
         count: O::Total,
         params: &Params,
-    ) -> (O::Output, bool) {
-        (O::finish(total, count, params), O::needs_retry(total, count, params))
+    ) -> (O::Output, bool, bool) {
+        let stands = O::stands_in_range(total, count, params);
+        (O::finish(total, count, params), O::needs_retry(total, count, params), stands)
     }
 }
 
@@ -80,8 +85,8 @@ where
 
     const INLINE_FINISH: bool = false;
 
-    fn finish(_: State<F, Scalar, W>, _: W, _: &Params) -> ((), bool) {
-        ((), false)
+    fn finish(_: State<F, Scalar, W>, _: W, _: &Params) -> ((), bool, bool) {
+        ((), false, false)
     }
 }
 
@@ -111,6 +116,7 @@ pub(crate) struct Writer<'a, E: Ending> {
     len: E::Total,
     params: &'a Params,
     needs_retry: bool,
+    all_stand: bool,
 }
 
 impl<'a, E: Ending> Writer<'a, E> {
@@ -124,14 +130,22 @@ impl<'a, E: Ending> Writer<'a, E> {
                 (StateArrays::new(&mut [], Self::FORM, 0), results, 1)
             }
         };
-        Self { totals, results, position_step, len: len.convert(), params, needs_retry: false }
+        Self {
+            totals,
+            results,
+            position_step,
+            len: len.convert(),
+            params,
+            needs_retry: false,
+            all_stand: true,
+        }
     }
 
     /// Whether any result needs a retry. Callers rely on all of them being initialised by now.
     #[inline(always)]
     pub(crate) fn close(self) -> bool {
         assert!(self.results.is_empty());
-        self.needs_retry
+        self.needs_retry && !(self.all_stand && has_stayed_in_range())
     }
 
     /// Writes the first `count` partials of columns.
@@ -194,7 +208,8 @@ impl<'a, E: Ending> Writer<'a, E> {
                 let spilled = States::<E::Fold, S, L>::spill(state);
                 for (lane, result) in results[..S::lanes::<L>()].iter_mut().enumerate() {
                     let total = States::<E::Fold, S, L>::lane::<E::Total>(&spilled, lane);
-                    let (finished, needs_retry) = E::finish(total, self.len, self.params);
+                    let (finished, needs_retry, stands) = E::finish(total, self.len, self.params);
+                    self.all_stand &= stands;
                     self.needs_retry |= needs_retry;
                     result.write(finished);
                 }

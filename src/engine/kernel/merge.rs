@@ -45,7 +45,7 @@ pub(crate) struct MergeTotals<F, W>(PhantomData<(F, W)>);
 impl<F: Fold<W>, W: Lane> MergeTotals<F, W> {
     /// Totals merge to the bits of scalar code, so a merge that may multiply and add is not given to vectors.
     const TAKES_VECTORS: bool =
-        !F::MULTIPLY_ADDS || F::NORMS || States::<F, Scalar, W>::REGISTERS == 1;
+        !F::MULTIPLY_ADDS || F::COSTLY_MERGE || F::NORMS || States::<F, Scalar, W>::REGISTERS == 1;
 
     /// Merges the leading totals, as far as they fill vectors.
     #[inline(always)]

@@ -7,6 +7,7 @@ pub(crate) mod columns;
 pub(crate) mod convert;
 pub(crate) mod feed;
 pub(crate) mod finish;
+pub(crate) mod in_turn;
 pub(crate) mod input;
 pub(crate) mod kernel_output;
 pub(crate) mod long_pass;

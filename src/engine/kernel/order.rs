@@ -66,6 +66,34 @@ pub(crate) const PASS_ROWS: usize = 4;
 /// Each lane of a narrow column gets at least this many elements, to pay for merging the lanes.
 const NARROW_MIN_STEPS: usize = 16;
 
+/// A call whose innermost axes are too short for any other loop is *gathered*, if it has this many elements. The
+/// shorter its run, the sooner that pays.
+#[inline]
+pub(crate) const fn least_gathered(run: usize) -> usize {
+    64 * if run < 8 { run } else { 8 }
+}
+
+/// Whether a run of `len` elements is too short, given the `width` of the first kept axis and the length of the next
+/// reduced axis, `outer`.
+#[inline]
+pub(crate) const fn is_short_under(len: usize, width: usize, outer: usize) -> bool {
+    len.saturating_mul(width) < 256 && (len < 16 || len.saturating_mul(outer) < 256)
+}
+
+/// Whether `len` rows of `width` columns are too few or too narrow. The rows may `adjoin`.
+#[inline]
+pub(crate) const fn are_short_columns(
+    len: usize,
+    width: usize,
+    adjoin: bool,
+    results: usize,
+) -> bool {
+    len.saturating_mul(width) < 32 && results > 256 || !adjoin && width < 8
+}
+
+/// From this many on, the elements of a result are gathered into a row, if the innermost axis is a reduced one.
+pub(crate) const GATHERED_ROW: usize = 64;
+
 /// The most blocks of one row that the kernel for rows merges by itself. It changes no
 /// result.
 pub(crate) const MAX_ROW_BLOCKS: usize = 256;
@@ -113,6 +141,9 @@ pub(crate) const fn column_steps(rounds: bool, shifted: bool, has_wide_positions
         (false, false) => 256,
     }
 }
+
+/// The same for a fold that rounds, but whose merge is so costly that each pass carries on from the one before.
+pub(crate) const CARRIED_COLUMN_STEPS: usize = 64;
 
 /// Whether a run of `len` adjoining rows is streamed.
 #[inline]

@@ -120,7 +120,7 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
                 };
                 Self::write(total, input.position_step, totals);
             }
-        } else if const { F::SHIFTED } {
+        } else if const { F::SHIFTED || F::COSTLY_MERGE } {
             Self::fold_together(
                 &folder,
                 lines,

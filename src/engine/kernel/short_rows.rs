@@ -7,6 +7,7 @@
 use std::marker::PhantomData;
 
 use super::feed::{Elements, Feed, FoldStreams, Numbering};
+use super::in_turn::{IN_TURN, InTurn};
 use super::input::KernelInput;
 use super::kernel_output::{Ending, FoldTile, KernelOutput, Writer};
 use super::state::States;
@@ -55,7 +56,10 @@ pub(crate) fn fold_lone_row<S: Shuffles, F: Fold<L>, T: Stored, L: Lane>(
     params: &Params,
 ) -> State<F, Scalar, L> {
     let chunk = Feed::<F, T, L>::PER_GRANULE;
-    if const { F::MULTIPLY_ADDS } && row.columns() < chunk {
+    if const { F::SHIFTED } && row.columns() <= IN_TURN {
+        return InTurn::<S, F, T, L>::fold_lone(row, params);
+    }
+    if const { F::MULTIPLY_ADDS && !F::SHIFTED } && row.columns() < chunk {
         let elements =
             load_each!(row, Feed::<F, T, L>::PACKED, |lines| S::load_partial(lines.line(0, 0)));
         let in_row = Feed::<F, T, L>::below::<S>(Numbering::upwards(chunk), row.columns());
@@ -120,6 +124,13 @@ impl<S: Shuffles, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
         write: impl FnMut(State<F, S, L>),
     ) -> usize {
         let (len, pitch) = (lines.columns(), lines.pitch());
+        if const { F::SHIFTED } {
+            return if len <= IN_TURN {
+                Self::fold_in_turn(lines, params, write)
+            } else {
+                Self::fold_rows::<true>(lines, params, write)
+            };
+        }
         if const { !S::IS_FALLBACK } && len == 3 && pitch == 3 {
             return Self::fold_triples(lines, params, write);
         }
@@ -150,6 +161,28 @@ impl<S: Shuffles, F: Fold<L>, T: Stored, L: Lane> Group<S, F, T, L> {
             _ if const { L::SIZE == 1 } => Self::fold_tiny_rows::<16>(lines, params, write),
             _ => unreachable!("a slot is no wider than a granule"),
         }
+    }
+
+    /// As `fold_all`, for the shortest rows of a shifted fold. It stops where a load would leave the view.
+    #[inline(always)]
+    fn fold_in_turn(
+        lines: FoldStreams<'_, F, T>,
+        params: &Params,
+        mut write: impl FnMut(State<F, S, L>),
+    ) -> usize {
+        let len = lines.columns();
+        let lines = lines.padded(len.max(Self::CHUNK));
+        for group in lines.groups(Self::ROWS) {
+            write(InTurn::<S, F, T, L>::fold(
+                len,
+                params,
+                #[inline(always)]
+                |start, index| Self::load(&group.window(start, Self::CHUNK), 1, index, 1)[0],
+                #[inline(always)]
+                |_| None,
+            ));
+        }
+        lines.items() / Self::ROWS * Self::ROWS
     }
 
     /// As `fold_all`, for rows of two chunks, or if `LOOPS`, of more.

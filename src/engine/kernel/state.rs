@@ -218,20 +218,25 @@ impl<F: Fold<L>, S: Shuffles, L: Lane> States<F, S, L> {
                 for _ in 0..(GRANULE_BYTES / L::SIZE).ilog2() {
                     state = Self::merge_neighbours(state, state);
                 }
-                let mut lanes = [L::ZERO; MAX_REGISTERS];
-                Self::map(
-                    state,
-                    #[inline(always)]
-                    |number, register| {
-                        lanes[number] = register.first_lane().get();
-                        register
-                    },
-                );
-                States::<F, Scalar, L>::build(
-                    #[inline(always)]
-                    |number| Vector::splat(lanes[number]),
-                )
+                Self::first_lane(state)
             },
+        )
+    }
+
+    #[inline(always)]
+    pub(crate) fn first_lane(state: State<F, S, L>) -> State<F, Scalar, L> {
+        let mut lanes = [L::ZERO; MAX_REGISTERS];
+        Self::map(
+            state,
+            #[inline(always)]
+            |number, register| {
+                lanes[number] = register.first_lane().get();
+                register
+            },
+        );
+        States::<F, Scalar, L>::build(
+            #[inline(always)]
+            |number| Vector::splat(lanes[number]),
         )
     }
 }

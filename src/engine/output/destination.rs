@@ -56,7 +56,7 @@ impl<'a> Destination<'a> {
             is_verbatim: result == element && C::REPLACES,
             has_if_empty: store.if_empty.is_some(),
             held: matches!(target, Target::Given { .. }).then_some(element),
-            store: Some(store),
+            store,
         };
         Self { target, format, result, shape, is_open: false }
     }

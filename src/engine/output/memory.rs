@@ -35,8 +35,7 @@ pub(super) struct Format<'a> {
     pub(super) has_if_empty: bool,
     /// The type of the elements, if they are initialised.
     pub(super) held: Option<TypeId>,
-    /// Only an output of one verbatim result needs none.
-    pub(super) store: Option<&'a dyn Store>,
+    pub(super) store: &'a dyn Store,
 }
 
 // SAFETY: each thread touches only the results of its own part, and the destinations that make an output
@@ -44,31 +43,6 @@ pub(super) struct Format<'a> {
 unsafe impl Sync for OutputMemory<'_> {}
 
 impl<'a> OutputMemory<'a> {
-    /// Has `job` write one result of an op to one slot of another call's results, for the same op.
-    pub(crate) fn over_slot(
-        slot: &mut Slots,
-        job: impl FnOnce(&OutputMemory<'_>, OutputPart),
-    ) -> Result<(), Overflow> {
-        let (bytes, start) = (slot.bytes().len(), slot.bytes().as_mut_ptr().cast());
-        let format = Format {
-            result_bytes: bytes,
-            element_bytes: bytes,
-            is_verbatim: true,
-            has_if_empty: false,
-            held: None,
-            store: None,
-        };
-        let output = OutputMemory {
-            start,
-            len: 1,
-            dims: Dims::Line(1),
-            format,
-            overflow: OverflowFlag::default(),
-        };
-        job(&output, OutputPart::whole(1));
-        output.overflow.check()
-    }
-
     /// Has `job` give `count` results to `consume`, a line at a time, with the row-major index of the
     /// line's first result and the line's stride.
     pub(crate) fn over_consumer<Out: 'static>(
@@ -84,7 +58,7 @@ impl<'a> OutputMemory<'a> {
             is_verbatim: false,
             has_if_empty: false,
             held: None,
-            store: Some(store),
+            store,
         };
         let output = OutputMemory {
             start: std::ptr::null_mut(),
@@ -256,9 +230,8 @@ impl<'a> OutputMemory<'a> {
 
     fn store(&self, places: &Places<'_>, results: Finished<'_>) {
         assert!(highest_index(places.first, &[places.lines, places.line]) < self.len);
-        let store = self.format.store.expect("a lone verbatim result is written directly");
         // SAFETY: the places are inside the data, and the callers' part makes them this thread's alone.
         // The callers pass only results that a kernel has filled.
-        unsafe { store.store(self.start, places, results) };
+        unsafe { self.format.store.store(self.start, places, results) };
     }
 }

@@ -6,6 +6,9 @@ use std::slice::from_raw_parts;
 use crate::array::Cast;
 use crate::simd::Extent;
 
+/// A line of fewer results than this takes less time to write than to start.
+pub(crate) const SHORT_LINE: usize = 16;
+
 /// Where some results go, in elements of the output's data.
 #[derive(Clone, Copy)]
 pub(crate) struct Places<'a> {
@@ -21,6 +24,13 @@ impl Places<'_> {
     #[inline]
     pub(crate) fn line(first: usize, line: Extent) -> Self {
         Self { first, lines: Extent::UNIT, line, order: None }
+    }
+
+    /// The first place of each line.
+    #[inline]
+    pub(crate) fn line_starts(&self) -> impl Iterator<Item = usize> + use<> {
+        let Self { first, lines, .. } = *self;
+        (0..lines.len).map(move |row| first.wrapping_add_signed(row as isize * lines.stride))
     }
 
     #[inline]
@@ -39,9 +49,10 @@ impl Places<'_> {
             }
             return;
         }
-        // The nearest neighbours in the output are written in turn.
+        // The nearest neighbours in the output are written in turn, unless they are too few to loop over.
         let (mut outer, mut inner) = ((lines, line.len), (line, 1));
-        if lines.len > 1 && lines.stride.unsigned_abs() < line.stride.unsigned_abs() {
+        let cost = |it: Extent| (SHORT_LINE.saturating_sub(it.len), it.stride.unsigned_abs());
+        if cost(lines) < cost(line) {
             (outer, inner) = (inner, outer);
         }
         for row in 0..outer.0.len {
@@ -121,7 +132,9 @@ impl<Out: Cast<U> + Copy, U: Copy + Sync, C: Combine<U>> Store for Casting<Out, 
         let Places { lines, line, order, .. } = *places;
         let value = match results {
             // The compiler vectorises a loop only if it sees a stride of 1.
-            Finished::Each(results, []) if line.stride == 1 && order.is_none() => {
+            Finished::Each(results, [])
+                if line.stride == 1 && line.len >= lines.len.min(SHORT_LINE) && order.is_none() =>
+            {
                 for (row, results) in
                     (0..).zip(read(results, places.count()).chunks_exact(line.len))
                 {
@@ -152,13 +165,13 @@ pub(super) struct Consuming<'a, Out>(pub(super) &'a (dyn Fn(usize, isize, &[Out]
 
 impl<Out> Store for Consuming<'_, Out> {
     unsafe fn store(&self, _: *mut u8, places: &Places<'_>, results: Finished<'_>) {
-        let (Finished::Each(results, []), 1, None) = (results, places.lines.len, places.order)
-        else {
+        let (Finished::Each(results, []), None) = (results, places.order) else {
             unreachable!("a consumer gets plain lines of results");
         };
         // SAFETY: the caller's promise.
-        self.0(places.first, places.line.stride, unsafe {
-            from_raw_parts(results.cast(), places.line.len)
-        });
+        let results = unsafe { from_raw_parts(results.cast(), places.count()) };
+        for (first, line) in places.line_starts().zip(results.chunks_exact(places.line.len)) {
+            self.0(first, places.line.stride, line);
+        }
     }
 }

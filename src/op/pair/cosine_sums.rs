@@ -36,6 +36,10 @@ lanefold_macros::reductions! {
 pub(super) fn cosine<S: Simd, L: Float>(
     (xy, xx, yy): (Vector<S, L>, Vector<S, L>, Vector<S, L>),
 ) -> Vector<S, L> {
+    // A power of two near the root of `xx` brings that near 1, so that the product stays in range. It rounds nothing.
+    let halved = (xx.bits() + Vector::<S, L>::one().bits()).shift_right(1);
+    let root = Vector::<S, L>::from_bits(halved).leading_power();
+    let cosine = xy / ((xx * root.inverse_power() * root.inverse_power() * yy).sqrt() * root);
     // With the NaN second, it stays.
-    Vector::one().at_most((-Vector::one()).at_least(xy / (xx * yy).sqrt()))
+    Vector::one().at_most((-Vector::one()).at_least(cosine))
 }

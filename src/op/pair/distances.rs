@@ -1,8 +1,9 @@
 //! Distances. Each is taken from the differences themselves, so equal inputs give exactly 0.
 
+use self::retry::WidenedEuclidean;
 use super::gaps::ExactGaps;
 use super::retries::{RescaledEuclidean, RescaledJaccard, jaccard};
-use crate::op::norms::{is_out_of_range, larger_bits};
+use crate::op::norms::{is_out_of_range, is_zero_or_infinite, larger_bits};
 use crate::simd::{Lane, Simd, Vector};
 
 lanefold_macros::reductions! {
@@ -133,14 +134,15 @@ lanefold_macros::reductions! {
         types {
             bool | u8 | i8 => { lane: i32, total: Float, output: Float },
             u16 | u32 | i16 | i32 | f16 => { lane: Float, output: Float },
-            floats => { lane: Float, output: Float, retry: RescaledEuclidean },
+            bf16 | f32 => { lane: Float, output: Float, retry: WidenedEuclidean },
+            f64 => { lane: f64, output: f64, retry: RescaledEuclidean },
         }
         fold = SquaredEuclidean;
         empty = 0.0;
 
         fn finish(sum: State) -> V { sum.sqrt() }
         fn needs_retry(sum: State) -> Mask { is_out_of_range(sum) }
-        fn stands_if_moderate(_: State) -> bool { true }
+        fn stands_in_range(sum: State) -> bool { is_zero_or_infinite(sum) }
 
         also {
             types { u64 | i64 => { through: Bits<f64>, lane: f64, output: f64 } }
@@ -189,7 +191,23 @@ lanefold_macros::reductions! {
 
         fn finish(sums: State) -> V { jaccard(sums) }
         fn needs_retry((low, high): State) -> Mask { !(low.is_finite() & high.is_finite()) }
-        fn stands_if_moderate(_: State) -> bool { true }
+        fn stands_in_range((low, high): State) -> bool { (low.is_nan() | !high.is_finite()).0 }
+    }
+}
+
+mod retry {
+    use super::SquaredEuclidean;
+
+    lanefold_macros::reductions! {
+        crate;
+
+        /// The Euclidean distance in `f64`, which has the range for the squares of narrower floats.
+        pub pair op WidenedEuclidean {
+            types { bf16 | f32 => { through: ToLanes<f64>, lane: f64, output: f32 } }
+            fold = SquaredEuclidean;
+
+            fn finish(sum: State) -> V { sum.sqrt() }
+        }
     }
 }
 

@@ -8,7 +8,8 @@ use super::retries::RescaledSimilarity;
 use crate::op::conversion::power_of_two;
 use crate::op::exact::{CarriedDot, WideDot, most_terms};
 use crate::op::folds::ComplexDot;
-use crate::simd::{Float, Mask, Simd, Vector};
+use crate::op::retries::least_sum;
+use crate::simd::{Float, Mask, Scalar, Simd, Vector};
 
 lanefold_macros::reductions! {
     crate;
@@ -108,7 +109,7 @@ lanefold_macros::reductions! {
 
         fn finish(sums: State) -> V { cosine(sums) }
         fn needs_retry((_, xx, yy): State) -> Mask { is_extreme(xx) | is_extreme(yy) }
-        fn stands_if_moderate(_: State) -> bool { true }
+        fn stands_in_range((_, xx, yy): State) -> bool { has_no_direction(xx) | has_no_direction(yy) }
     }
 
     /// 1 minus the [`CosineSimilarity`], so from 0 to 2.
@@ -136,7 +137,7 @@ lanefold_macros::reductions! {
 
         fn finish(sums: State) -> V { 1.0 - cosine(sums) }
         fn needs_retry(sums: State) -> Mask { is_extreme(sums.1) | is_extreme(sums.2) | is_near_one(sums) }
-        fn stands_if_moderate(sums: State) -> bool { !is_near_one(sums).0 }
+        fn stands_in_range((_, xx, yy): State) -> bool { has_no_direction(xx) | has_no_direction(yy) }
 
         also {
             types {
@@ -154,11 +155,16 @@ lanefold_macros::reductions! {
     }
 }
 
-/// Whether the product of this sum of squares with another could overflow or underflow.
+/// Whether a sum of squares is too near either end of the range for [`cosine`].
 #[inline(always)]
 fn is_extreme<S: Simd, L: Float>(squares: Vector<S, L>) -> Mask<S, L> {
-    let limit = power_of_two(if L::SIZE == 4 { 62 } else { 500 });
-    squares.lt(limit.recip()) | squares.gt(limit)
+    squares.lt(least_sum::<L>()) | squares.gt(power_of_two(if L::SIZE == 4 { 125 } else { 1021 }))
+}
+
+/// Whether an input is all zeros or not finite, given its sum of squares. Its cosines are then NaN.
+#[inline(always)]
+fn has_no_direction<L: Float>(squares: Vector<Scalar, L>) -> bool {
+    (squares.equals(Vector::zero()) | !squares.is_finite()).0
 }
 
 /// Whether the cosine is so near 1 that its error of 260·u could be over 1% of the distance.

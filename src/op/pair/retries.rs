@@ -1,7 +1,6 @@
 //! The slower pair ops that redo a result whose fast loop overflowed or underflowed. They are not public.
 
 use super::cosine_sums::{CosineSums, cosine};
-use crate::op::conversion::power_of_two;
 use crate::op::folds::Pair;
 use crate::op::retries::{SUM_SCALE, Three, add_each, norm_in_range, scaled_squares};
 use crate::simd::{Float, Simd, Vector};
@@ -11,7 +10,7 @@ lanefold_macros::reductions! {
 
     /// The Euclidean distance, from three sums of squares at different scales.
     pub pair op RescaledEuclidean {
-        types { bf16 | f32 | f64 => { through: ToLanes<f64>, lane: f64, output: Float } }
+        types { f64 => { through: ToLanes<f64>, lane: f64, output: f64 } }
         state = (V, V, V);
 
         fn identity() -> State { (V::zero(), V::zero(), V::zero()) }
@@ -70,15 +69,6 @@ pub(super) fn jaccard<S: Simd, L: Float>((low, high): Pair<S, L>) -> Vector<S, L
     let are_zero = low.equals(Vector::zero()) & high.equals(Vector::zero());
     (Vector::one() - low / high).replace(are_zero, Vector::zero())
 }
-
-/// The sizes of `f32` lanes, or of `f64` ones, at which no pair op overflows or underflows in up to
-/// [`MODERATE_LEN`] elements. Zeros are harmless too, and so is NaN, which makes the result NaN.
-pub(crate) const fn moderate_sizes(lane_bytes: usize) -> [f64; 2] {
-    let (least, most) = if lane_bytes == 4 { (-30, 16) } else { (-200, 200) };
-    [power_of_two(least), power_of_two(most)]
-}
-
-pub(crate) const MODERATE_LEN: usize = 1 << 28;
 
 type Scaled<S> = ((Vector<S, f64>, Vector<S, f64>), Three<S>);
 

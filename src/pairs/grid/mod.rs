@@ -8,6 +8,7 @@
 
 pub(crate) mod fold;
 pub(crate) mod panels;
+pub(crate) mod patch;
 pub(crate) mod promote;
 pub(crate) mod reader;
 pub(crate) mod retry;

@@ -6,6 +6,7 @@ use super::table::GridTable;
 use crate::engine::job::Reducing;
 use crate::engine::kernel::order::GRID_BLOCK;
 use crate::engine::loader::Loader;
+use crate::engine::table::Kernels;
 use crate::input::arrange::Piece;
 use crate::pairs::plan::Side;
 use crate::simd::{Extent, Span, Tile};
@@ -13,6 +14,8 @@ use crate::simd::{Extent, Span, Tile};
 #[derive(Clone, Copy)]
 pub(crate) struct Reader<'a> {
     pub(crate) kernels: &'static GridTable,
+    /// The ordinary kernels of the same op, which merge its totals.
+    pub(crate) ordinary: &'static Kernels,
     pub(crate) sides: &'a [Side; 2],
     pub(crate) reducing: &'a Reducing<'a>,
 }

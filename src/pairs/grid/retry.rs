@@ -1,46 +1,59 @@
-//! Tells which results of a grid need a retry after all, and has them done again.
+//! Folds the faults of a grid again, on the grid of the op's retry.
 
-use super::reader::Reader;
-use crate::engine::kernel::finish::Fault;
-use crate::engine::retry::{Faults, Mender};
-use crate::op::pair::retries::MODERATE_LEN;
+use std::ops::Range;
+
+use super::table::GridTable;
+use super::tiler::Tiler;
+use super::tiling::Tiling;
+use crate::engine::kernel::finish::Finishing;
+use crate::engine::retry::{BRIDGED_GAP, Batch, Mender};
 use crate::pairs::call::AllPairsCall;
 
+/// Where one total in this many is a fault, the rows below most likely have as many.
+const DENSE: usize = 32;
+
 pub(crate) struct Retrier<'a> {
-    pub(crate) call: &'a AllPairsCall<'a>,
-    pub(crate) reader: Reader<'a>,
-    pub(crate) blocks: usize,
-    pub(crate) stage: &'a mut [u8],
+    tiler: Tiler<'a>,
+    finishing: &'static Finishing,
 }
 
-impl Retrier<'_> {
-    /// Mends the results of some totals, the first of which is at this row and column.
-    ///
-    /// The sum of 0 from equal sub-arrays, or from one of zeros, looks as if it underflowed. Those are
-    /// common, so such a result stands if both its sub-arrays are moderate, which is found once for each.
+impl<'a> Retrier<'a> {
+    /// For a patch with these rows. The kernels and the tiling are those of the op itself.
+    #[cold]
+    pub(crate) fn new(
+        call: &'a AllPairsCall<'a>,
+        kernels: &GridTable,
+        tiling: &Tiling,
+        rows: Range<usize>,
+    ) -> Self {
+        let (retry, kernels) =
+            (call.reducing.table.retry(), kernels.retry.expect("the op has a retry"));
+        let tiler =
+            Tiler::new(call, (kernels, retry.kernels), tiling.for_retry(call.plan, kernels), rows);
+        Self { tiler, finishing: kernels.with_norms.as_ref().unwrap_or(&retry.finishing) }
+    }
+
+    /// Mends faults of the first of `rows`, which are the rest of a strip. Their numbers count from the start of `tile`.
     #[cold]
     pub(crate) fn mend(
-        self,
-        faults: &Faults<'_>,
-        [row, first]: [usize; 2],
-        y_is_moderate: &mut [Option<bool>],
+        &mut self,
+        rows: Range<usize>,
+        tile: &Range<usize>,
+        mut batch: Batch<'_>,
         mender: &mut Mender<'_>,
     ) {
-        let Self { call, reader, blocks, stage } = self;
-        let mut is_moderate = |side, number: usize| {
-            let mut lines_are = |block| {
-                (reader.kernels.is_moderate)(reader.lines(side, number..number + 1, block, stage))
-            };
-            faults.totals.count <= MODERATE_LEN && (0..blocks).all(&mut lines_are)
-        };
-        let mut x_is_moderate = None;
-        faults.for_each(&mut |at, fault| {
-            let stands = fault == Fault::UnlessModerate
-                && *x_is_moderate.get_or_insert_with(|| is_moderate(0, row))
-                && *y_is_moderate[at].get_or_insert_with(|| is_moderate(1, first + at));
-            if !stands {
-                mender.rerun(at, |output, part| call.write_pair(row, first + at, output, part));
+        let (row, faults) =
+            (rows.start, batch.flags.iter().fold(0, |sum, &it| sum + u16::from(it)));
+        if usize::from(faults) > 1 + tile.len() / DENSE && !self.tiler.has(row, tile) {
+            self.tiler.fold(rows, tile.clone(), None);
+        }
+        while let Some(some) = batch.next_stretch(BRIDGED_GAP) {
+            let columns = tile.start + some.first..tile.start + some.numbers().end;
+            if !self.tiler.has(row, &columns) {
+                self.tiler.fold(row..row + 1, columns.clone(), None);
             }
-        });
+            let totals = self.tiler.totals(row, columns, false).next().expect("the row was folded");
+            mender.replace(some, &totals, self.finishing);
+        }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use super::patch::{GridOutput, write_patch};
 use super::table::GridTable;
-use super::tiler::{GridOutput, Tiler};
 use super::tiling::Tiling;
 use crate::engine::output::part::OutputPart;
 use crate::pairs::call::AllPairsCall;
@@ -21,9 +21,7 @@ pub(crate) fn run_grid(
         part.into_table(output.first_row..output.first_row + output.rows.len, output.columns.len);
     let [height, width] = tiling.task;
     let parts = table.split_rows(height).flat_map(|rows| rows.split_columns(width));
-    tiling
-        .schedule
-        .run(parts, |part| Tiler::with(call, grid, &tiling, |tiler| tiler.fill(output, part)));
+    tiling.schedule.run(parts, |part| write_patch(call, (grid, &tiling), output, part));
 }
 
 /// The plan, the instruction set and the threads, in words.

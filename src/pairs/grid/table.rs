@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::fold::{FoldGrid, Grid, arrays};
 use super::panels::{Transpose, Transposer};
 use super::promote::{Promote, PromoteArrays};
-use crate::array::{Convert, Element, Stored};
+use crate::array::{Element, Stored};
 use crate::engine::kernel::convert::ConvertTile;
 use crate::engine::kernel::feed::Feed;
 use crate::engine::kernel::finish::{Finisher, Finishing, NORMS};
@@ -15,8 +15,7 @@ use crate::engine::table::StoredFor;
 use crate::op::conversion::{Conversion, InLanes};
 use crate::op::declaration::Declaration;
 use crate::op::fold::Folding;
-use crate::op::pair::retries::moderate_sizes;
-use crate::simd::{Arithmetic, Arity, Entry, Isa, Lane, Scalar, StateForm, Tile, Vector};
+use crate::simd::{Arithmetic, Arity, Entry, Isa, StateForm};
 
 /// The kernels, with all types erased.
 pub(crate) struct GridTable {
@@ -34,8 +33,8 @@ pub(crate) struct GridTable {
     pub(crate) fold: Entry<FoldGrid>,
     /// Unless partials are totals as they are.
     pub(crate) promote: Option<Entry<PromoteArrays>>,
-    /// Whether a line of words has only the sizes at which no sum leaves its range.
-    pub(crate) is_moderate: fn(Tile<'_>) -> bool,
+    /// The same kernels for the op's retry.
+    pub(crate) retry: Option<&'static GridTable>,
 }
 
 impl GridTable {
@@ -54,6 +53,11 @@ impl<O: Declaration<T>, T: Element> GridTableOf<O, T> {
     const ELEMENT_BYTES: usize = if Self::PACKED { 1 } else { O::RowLane::SIZE };
 
     const COMPILED: GridTable = GridTable {
+        retry: if O::RETRIES { Some(&GridTableOf::<O::Retry, T>::OWN) } else { None },
+        ..Self::OWN
+    };
+
+    const OWN: GridTable = GridTable {
         per_word: if Self::PACKED { 8 } else { 1 },
         element_bytes: Self::ELEMENT_BYTES,
         totals: StateForm { arrays: arrays::<O::Fold>(), number_bytes: O::Total::SIZE },
@@ -88,7 +92,7 @@ impl<O: Declaration<T>, T: Element> GridTableOf<O, T> {
         } else {
             None
         },
-        is_moderate: is_moderate::<O::RowLane>,
+        retry: None,
     };
 
     /// Complex elements have no grid.
@@ -104,14 +108,6 @@ impl<O: Declaration<T>, T: Element> GridTableOf<O, T> {
 }
 
 precompiled!(precompiled_table -> GridTable: GridTableOf, for_each_pair_reduction);
-
-fn is_moderate<L: Lane>(line: Tile<'_>) -> bool {
-    let [least, most] = moderate_sizes(L::SIZE).map(Convert::convert::<L>);
-    line.lines::<L>().line(0, 0).iter().fold(true, |all, &element| {
-        let size = Vector::<Scalar, L>::splat(element).abs().get();
-        all & !((size > most) | (size < least) & (size != L::ZERO))
-    })
-}
 
 /// The code of the grid's loop, if it has one, for `scripts/asm` to look up.
 pub const fn grid_address<O: Declaration<T>, T: Element>(isa: Isa) -> *const () {

@@ -1,4 +1,4 @@
-//! Folds a patch of a grid on one thread, in scratch memory.
+//! Folds the strips and tiles of a patch on one thread, in scratch memory.
 //!
 //! Totals are a stack of *slots*, one for each level of the tree of blocks. A slot has an array for the
 //! tile's norms, and then the arrays of each row of the strip.
@@ -7,50 +7,15 @@ use std::ops::Range;
 
 use super::fold::{GRID_ROWS, GridInput, PrefetchedResults};
 use super::reader::Reader;
-use super::retry::Retrier;
 use super::table::GridTable;
-use super::tiling::{MAX_WIDTH, Tiling};
-use crate::engine::indexing::Indexing;
+use super::tiling::Tiling;
 use crate::engine::job::Reducing;
 use crate::engine::kernel::finish::{Extras, Totals};
 use crate::engine::kernel::merge::Merge;
-use crate::engine::output::memory::OutputMemory;
-use crate::engine::output::part::OutputPart;
-use crate::engine::results::ResultWriter;
+use crate::engine::table::Kernels;
 use crate::engine::tree::left_leaves;
 use crate::pairs::call::AllPairsCall;
-use crate::simd::{MAX_VECTOR_BYTES, StateArrays, with_scratch};
-
-/// An output, as some rows of a table from `first_row` on.
-pub(crate) struct GridOutput<'a> {
-    pub(crate) output: &'a OutputMemory<'a>,
-    pub(crate) first_row: usize,
-    pub(crate) rows: Indexing,
-    pub(crate) columns: Indexing,
-}
-
-impl GridOutput<'_> {
-    /// The index in the output's data of the first result of a row.
-    #[inline]
-    fn row_start(&self, row: usize) -> usize {
-        self.output.dims().offset().wrapping_add_signed(self.rows.offset(row - self.first_row))
-    }
-
-    /// Where these results go, if those of a row adjoin, and have `bytes` each.
-    fn prefetched(
-        &self,
-        rows: &Range<usize>,
-        columns: &Range<usize>,
-        bytes: usize,
-    ) -> Option<PrefetchedResults> {
-        let (offset, _) =
-            Some(self.columns.run(columns.clone())).filter(|(_, run)| run.stride == 1)?;
-        let address =
-            |row| self.output.address(self.row_start(row).wrapping_add_signed(offset), bytes);
-        let (address, next) = (address(rows.start)?, address((rows.start + 1).min(rows.end - 1))?);
-        Some(PrefetchedResults { address, row_bytes: next.wrapping_sub(address) })
-    }
-}
+use crate::simd::{MAX_VECTOR_BYTES, Scratch, StateArrays};
 
 /// What a slot is to hold: rows of `x`, perhaps none, against a tile of a side.
 struct Work {
@@ -71,110 +36,109 @@ struct Buffers<'a> {
 }
 
 pub(crate) struct Tiler<'a> {
-    call: &'a AllPairsCall<'a>,
     reader: Reader<'a>,
-    tiling: &'a Tiling,
-    buffers: Buffers<'a>,
-    slots: &'a mut [u8],
-    x_norms: &'a mut [u8],
+    tiling: Tiling,
+    /// It has the norms of the patch's rows, the slots, and then the buffers, with these sizes.
+    scratch: Scratch,
+    sizes: [usize; 5],
+    /// The first row of the patch.
+    first_row: usize,
+    /// The rows and columns whose totals are in the first slot.
+    folded: [Range<usize>; 2],
 }
 
-impl Tiler<'_> {
-    pub(crate) fn with(
-        call: &AllPairsCall<'_>,
-        kernels: &'static GridTable,
-        tiling: &Tiling,
-        work: impl FnOnce(Tiler<'_>),
-    ) {
-        let Tiling { width, word_bytes, .. } = *tiling;
-        let (line_bytes, slot) =
-            (tiling.words * word_bytes, (1 + tiling.strip * kernels.totals.arrays) * width);
-
-        let reader = Reader { kernels, sides: &call.plan.sides, reducing: &call.reducing };
+impl<'a> Tiler<'a> {
+    /// For a patch with these rows, and the kernels of the op or of its retry.
+    pub(crate) fn new(
+        call: &'a AllPairsCall<'a>,
+        (kernels, ordinary): (&'static GridTable, &'static Kernels),
+        tiling: Tiling,
+        rows: Range<usize>,
+    ) -> Self {
+        let (Tiling { strip, width, words, word_bytes, staged, .. }, size) =
+            (tiling, kernels.totals.number_bytes);
+        let (slot, depth) = (
+            (1 + strip * kernels.totals.arrays) * width,
+            tiling.blocks.next_power_of_two().ilog2(),
+        );
+        let reader =
+            Reader { kernels, ordinary, sides: &call.plan.sides, reducing: &call.reducing };
         let sizes = [
-            reader.stage_bytes(
-                tiling.staged[0].max(tiling.staged[1]) * tiling.words * kernels.per_word,
-            ),
-            width * line_bytes,
+            if kernels.has_norms() { rows.len() * size } else { 0 },
+            (1 + depth as usize) * slot * size,
+            reader.stage_bytes(staged[0].max(staged[1]) * words * kernels.per_word),
+            width * words * word_bytes,
             if kernels.promote.is_some() { slot * word_bytes } else { 0 },
-            (1 + tiling.blocks.next_power_of_two().ilog2() as usize)
-                * slot
-                * kernels.totals.number_bytes,
-            if kernels.has_norms() { tiling.task[0] * kernels.totals.number_bytes } else { 0 },
         ]
         .map(|bytes| bytes.next_multiple_of(MAX_VECTOR_BYTES));
-        with_scratch(sizes.iter().sum(), |mut scratch| {
-            let [stage, panels, partials, slots, x_norms] = sizes
-                .map(|bytes| scratch.split_off_mut(..bytes).expect("the scratch holds them all"));
-            let buffers = Buffers { stage, panels, partials };
-            work(Tiler { call, reader, tiling, buffers, slots, x_norms });
-        });
+        let (scratch, first_row) = (Scratch::new(sizes.iter().sum()), rows.start);
+        let mut tiler = Self { reader, tiling, scratch, sizes, first_row, folded: [0..0, 0..0] };
+        for tile in pieces(rows, width).filter(|_| kernels.has_norms()) {
+            let (done, bytes) = ((tile.start - first_row) * size, tile.len() * size);
+            tiler.run(&Work { rows: 0..0, side: 0, tile, is_transposed: false, destination: None });
+            tiler.scratch.bytes().copy_within(sizes[0]..sizes[0] + bytes, done);
+        }
+        tiler
     }
 
-    /// Writes all the results of `part`.
-    pub(crate) fn fill(mut self, table: &GridOutput<'_>, mut part: OutputPart) {
-        let (kernels, Tiling { strip, width, blocks, .. }) = (self.reader.kernels, *self.tiling);
-        let (all_rows, size, params) =
-            (part.rows(), kernels.totals.number_bytes, self.call.reducing.params);
-        if kernels.has_norms() {
-            for tile in pieces(all_rows.clone(), width) {
-                let (done, bytes) = (tile.start - all_rows.start, tile.len() * size);
-                self.fold(&Work {
-                    rows: 0..0,
-                    side: 0,
-                    tile,
-                    is_transposed: false,
-                    destination: None,
-                });
-                self.x_norms[done * size..][..bytes].copy_from_slice(&self.slots[..bytes]);
-            }
-        }
+    /// Folds up to a strip of rows against up to a tile of columns.
+    pub(crate) fn fold(
+        &mut self,
+        rows: Range<usize>,
+        tile: Range<usize>,
+        destination: Option<PrefetchedResults>,
+    ) {
+        let is_transposed = self.tiling.blocks == 1 && tile == self.folded[1];
+        self.folded = [rows.clone(), tile.clone()];
+        self.run(&Work { rows, side: 1, tile, is_transposed, destination });
+    }
 
-        let Self { call, reader, .. } = self;
-        let count = call.plan.sizes()[2];
-        let mut writer = ResultWriter::new(call.reducing.table, call.reducing.isa, table.output);
-        writer.finishing = kernels.with_norms.as_ref().unwrap_or(writer.finishing);
-        for tile in pieces(part.columns(), width) {
-            let y_is_moderate = &mut [None; MAX_WIDTH][..tile.len()];
-            for rows in pieces(all_rows.clone(), strip) {
-                let is_transposed = blocks == 1 && rows.start > all_rows.start;
-                let destination = table.prefetched(&rows, &tile, self.tiling.word_bytes);
-                self.fold(&Work {
-                    rows: rows.clone(),
-                    side: 1,
-                    tile: tile.clone(),
-                    is_transposed,
-                    destination,
-                });
-                let (y_norms, arrays) = self.slots.split_at_mut(width * size);
-                let rows = rows.zip(arrays.chunks_exact_mut(width * kernels.totals.bytes()));
-                for (row, arrays) in rows {
-                    let states =
-                        StateArrays::new(arrays, kernels.totals, width).window(0, tile.len());
-                    let mut totals = Totals::new(states, count, params);
-                    if kernels.has_norms() {
-                        let x = &self.x_norms[(row - all_rows.start) * size..][..size];
-                        totals.extras = Extras::Norms { x, y: y_norms };
-                    }
-                    let (start, first) = (table.row_start(row), tile.start);
-                    writer.write_totals(
-                        &mut part,
-                        &totals,
-                        |some| table.columns.places(start, first + some.start..first + some.end),
-                        &mut |faults, mender| {
-                            let retrier =
-                                Retrier { call, reader, blocks, stage: self.buffers.stage };
-                            retrier.mend(faults, [row, first], y_is_moderate, mender);
-                        },
-                    );
-                }
-            }
-        }
+    /// Whether the last fold made these totals.
+    pub(crate) fn has(&self, row: usize, columns: &Range<usize>) -> bool {
+        let [rows, tile] = &self.folded;
+        rows.contains(&row) && tile.start <= columns.start && columns.end <= tile.end
+    }
+
+    /// Some columns of the totals of the last fold, for each row from `first` on.
+    #[inline(always)]
+    pub(crate) fn totals(
+        &mut self,
+        first: usize,
+        columns: Range<usize>,
+        stayed_in_range: bool,
+    ) -> impl Iterator<Item = Totals<'_>> {
+        let (Reader { kernels, sides, reducing, .. }, width) = (self.reader, self.tiling.width);
+        let (form, count, skipped) =
+            (kernels.totals, sides[0].elements.len, columns.start - self.folded[1].start);
+        let (x_norms, slot) = self.scratch.bytes().split_at_mut(self.sizes[0]);
+        let (y_norms, arrays) = slot.split_at_mut(width * form.number_bytes);
+        let (x_norms, y) = (&*x_norms, &y_norms[skipped * form.number_bytes..]);
+        let rows = arrays[(first - self.folded[0].start) * width * form.bytes()..]
+            .chunks_exact_mut(width * form.bytes());
+        (first - self.first_row..self.folded[0].end - self.first_row).zip(rows).map(
+            #[inline(always)]
+            move |(row, arrays)| {
+                let states = StateArrays::new(arrays, form, width).window(skipped, columns.len());
+                let extras = match kernels.has_norms() {
+                    true => Extras::Norms {
+                        x: &x_norms[row * form.number_bytes..][..form.number_bytes],
+                        y,
+                    },
+                    false => Extras::None,
+                };
+                Totals { extras, stayed_in_range, ..Totals::new(states, count, reducing.params) }
+            },
+        )
     }
 
     /// Leaves the totals in the first slot.
-    fn fold(&mut self, work: &Work) {
-        self.buffers.fold(self.reader, self.tiling, work, 0..self.tiling.blocks, self.slots);
+    fn run(&mut self, work: &Work) {
+        let mut scratch = self.scratch.bytes();
+        let [_, slots, stage, panels, partials] = self
+            .sizes
+            .map(|bytes| scratch.split_off_mut(..bytes).expect("the scratch holds them all"));
+        let blocks = 0..self.tiling.blocks;
+        Buffers { stage, panels, partials }.fold(self.reader, &self.tiling, work, blocks, slots);
     }
 }
 
@@ -198,8 +162,7 @@ impl Buffers<'_> {
             let (slot, later) = slots.split_at_mut(len);
             self.fold(reader, tiling, work, middle..blocks.end, later);
             // Norms are merged as a row is. Each field of their op merges alike, so one array stands for all.
-            let (table, skipped) =
-                (reader.reducing.table, if kernels.has_norms() { 0 } else { array_bytes });
+            let skipped = if kernels.has_norms() { 0 } else { array_bytes };
             let row_bytes = tiling.width * kernels.totals.bytes();
             let [earlier, later] =
                 [slot, later].map(|it| it[skipped..len].chunks_exact_mut(row_bytes));
@@ -207,12 +170,12 @@ impl Buffers<'_> {
                 let [earlier, later] = [earlier, later].map(|it| {
                     let row = StateArrays::new(it, kernels.totals, tiling.width);
                     if kernels.has_norms() {
-                        row.repeated(table.kernels.totals.arrays)
+                        row.repeated(reader.ordinary.totals.arrays)
                     } else {
                         row
                     }
                 });
-                table.kernels.merge.call(isa, &Merge::run(&earlier, &later, 0), ());
+                reader.ordinary.merge.call(isa, &Merge::run(&earlier, &later, 0), ());
             }
             return;
         }
@@ -272,6 +235,6 @@ fn fold_block(
 }
 
 /// `range`, cut into pieces of up to `len`.
-fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
     range.clone().step_by(len).map(move |start| start..range.end.min(start + len))
 }

@@ -11,7 +11,7 @@ use crate::simd::MAX_VECTOR_BYTES;
 const PANEL_BYTES: usize = 256 << 10;
 
 /// The most sub-arrays of `y` in a tile.
-pub(crate) const MAX_WIDTH: usize = 512;
+const MAX_WIDTH: usize = 512;
 
 /// What is staged at once, and the totals of a strip of one block, stay in the first-level cache.
 const STAGE_BYTES: usize = GRID_BLOCK * MAX_VECTOR_BYTES;
@@ -46,6 +46,12 @@ fn fit(most: usize, unit: usize, needed: usize) -> usize {
 }
 
 impl Tiling {
+    /// The same strips, tiles and patches, for the words of the op's retry.
+    pub(crate) fn for_retry(&self, plan: &AllPairs, kernels: &GridTable) -> Self {
+        let Self { blocks, words, word_bytes, staged, .. } = Self::new(plan, kernels, true);
+        Self { blocks, words, word_bytes, staged, ..*self }
+    }
+
     pub(crate) fn new(plan: &AllPairs, kernels: &GridTable, serial: bool) -> Self {
         let [rows, columns, len] = plan.sizes();
         let (all_words, word_bytes) =

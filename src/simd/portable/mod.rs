@@ -263,6 +263,11 @@ impl Backend for Portable {
     fn mask_not(a: u8x16) -> u8x16 {
         !a
     }
+
+    #[inline(always)]
+    fn selects_none<L: Float>(mask: u8x16) -> bool {
+        cast::<u8x16, i32x4>(mask).none()
+    }
 }
 
 impl Shuffles for Portable {

@@ -28,10 +28,13 @@ const STRIP: usize = 4;
 const AHEAD_BYTES: usize = 6 << 10;
 
 /// Segments of up to [`COLUMN_SEGMENT_ROWS`](crate::engine::kernel::order::COLUMN_SEGMENT_ROWS) rows, of tiles that have one item.
+#[derive(Clone, Copy)]
 pub(crate) struct ColumnSegmentsInput<'a> {
     pub(crate) operands: &'a KernelInput<'a>,
     pub(crate) starts: &'a [usize],
     pub(crate) lens: &'a [u32],
+    /// For one segment of an op with a retry, room for its totals, which it then gets in place of results.
+    pub(crate) totals: Option<&'a StateArrays<'a>>,
 }
 
 /// The signature that initialises a row of results for each of the leading segments, and returns how many
@@ -65,7 +68,10 @@ impl<E: Ending> Kernel<FoldColumnSegments> for ColumnSegments<E> {
 
         for (number, (&start, &len)) in input.starts.iter().zip(input.lens).enumerate() {
             let (len, rows) = (len as usize, start..start + len as usize);
-            let output = KernelOutput::Results(results.split_off_mut(..width).unwrap());
+            let output = match input.totals {
+                Some(totals) if const { E::RETRIES } => KernelOutput::Totals(totals, 1),
+                _ => KernelOutput::Results(results.split_off_mut(..width).unwrap()),
+            };
             let (mut writer, mut column) = (Writer::<E>::new(output, len, params), 0);
             if const { !S::IS_FALLBACK } && is_wide && len > 2 {
                 folder.stream(rows.clone(), array, &mut writer);

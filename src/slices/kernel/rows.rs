@@ -7,15 +7,16 @@ use std::marker::PhantomData;
 
 use crate::array::Stored;
 use crate::engine::kernel::feed::{Elements, Feed, FoldStreams, Numbering};
+use crate::engine::kernel::in_turn::{IN_TURN, InTurn};
 use crate::engine::kernel::input::KernelInput;
 use crate::engine::kernel::kernel_output::{Ending, KernelOutput, Writer};
 use crate::engine::kernel::row_block::BlockFolder;
 use crate::engine::kernel::short_rows::{ACCUMULATORS, Group};
 use crate::engine::kernel::state::States;
-use crate::op::fold::{Fold, State};
+use crate::op::fold::{Fold, State, replace};
 use crate::op::params::Params;
 use crate::simd::{
-    GRANULE_BYTES, Kernel, Lane, MAX_VECTOR_BYTES, Position, Scalar, Shuffles, Signature,
+    GRANULE_BYTES, Kernel, Lane, MAX_VECTOR_BYTES, Mask, Position, Scalar, Shuffles, Signature,
     StateArrays, Vector, hot_loop, load_each,
 };
 
@@ -151,6 +152,27 @@ impl<'a, S: Shuffles, F: Fold<L>, T: Stored, L: Lane, N: Lane> SegmentGroup<'a, 
     /// A state with a lane for each segment.
     #[inline(always)]
     fn fold(&self) -> State<F, S, L> {
+        if const { !F::SHIFTED } {
+            return self.fold_dealt();
+        }
+        let (lens, mut state) = (Vector::<S, N>::load(self.lens), F::identity::<S>());
+        if self.reach > IN_TURN {
+            state = self.fold_dealt();
+        }
+        let in_turn = InTurn::<S, F, T, L>::fold(
+            self.reach.min(IN_TURN),
+            self.params,
+            #[inline(always)]
+            |start, index| Self::load(&self.shifted(start), self.places, index),
+            #[inline(always)]
+            |at| Some(Mask::new(Vector::splat_count(at).lt(lens).0)),
+        );
+        replace::<F, S, L>(state, Mask::new(lens.lt(Vector::splat_count(IN_TURN + 1)).0), in_turn)
+    }
+
+    /// The same, where the elements of each are dealt to the lanes of a granule.
+    #[inline(always)]
+    fn fold_dealt(&self) -> State<F, S, L> {
         Group::<S, F, T, L>::pack(
             Self::COUNT,
             Self::GRANULE_LANES,

@@ -1,0 +1,110 @@
+//! The loop for any layout whose innermost axes are short and do not join.
+//!
+//! The job sees each operand as a contiguous array of two axes: its results, and the elements of each. That array is
+//! never stored. The loader stages pieces of it, as it does for any input whose elements are decoded.
+
+use arrayvec::ArrayVec;
+
+use super::axes::{Axes, Axis, MAX_OPERANDS, Place, SimpleAxes};
+use super::indexing::Indexing;
+use super::job::{Job, Reducing};
+use super::plan::Plan;
+use super::table::LoopShape;
+use crate::input::arrange::Piece;
+use crate::input::source::{Decode, Lent, Source};
+use crate::simd::{Extent, Supported};
+
+/// An operand, with its elements numbered in the order of the copy.
+struct Gathered<'a> {
+    source: &'a Source<'a>,
+    first: usize,
+    order: Indexing,
+}
+
+impl Decode for Gathered<'_> {
+    fn decode(&self, isa: Supported, piece: &Piece, mut target: &mut [u8]) {
+        let mut piece = piece.coalesced();
+        // A piece that is one column wide has no contiguous line.
+        if piece.axes[3].stride != 1 {
+            piece.axes.rotate_left(1);
+            assert!(std::mem::replace(&mut piece.axes[3], Extent::UNIT).len == 1);
+        }
+        for mut start in piece.line_starts() {
+            let end = start + piece.axes[3].len;
+            while start < end {
+                let some = &self.order.piece(self.first, start..end);
+                self.source.copy(isa, some, target);
+                start += some.size();
+                target = &mut target[some.size() * self.source.element_bytes()..];
+            }
+        }
+    }
+}
+
+impl Job<'_> {
+    /// Runs `work` with the job over the copies. It has the same results, under other numbers.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn with_gathered(&self, work: &mut dyn FnMut(&Job<'_>)) {
+        let (plan, mut copies) = (&mut self.plan.copy(), ArrayVec::<_, MAX_OPERANDS>::new());
+        let is_rows = plan.gathered == Some(LoopShape::Rows);
+        put_in_order(&mut plan.axes);
+        let SimpleAxes { first, reduced, kept, .. } = &plan.axes;
+        let groups = if is_rows { [reduced, kept] } else { [kept, reduced] };
+        for (operand, Lent { source, .. }) in self.reducing.operands.iter().enumerate() {
+            let mut order = Indexing::ONE;
+            for axis in groups.into_iter().flatten() {
+                order.add_outer(axis.extent(operand));
+            }
+            copies.push(Gathered { source, first: first.0[operand], order });
+        }
+        let mut operands = ArrayVec::<_, MAX_OPERANDS>::new();
+        for (operand, copy) in self.reducing.operands.iter().zip(&copies) {
+            operands.push(Lent { source: operand.source.through(copy), ..*operand });
+        }
+
+        lay_out(plan, is_rows);
+        work(&Job::new(plan, &Reducing { operands: &operands, ..*self.reducing }, self.settled));
+    }
+}
+
+/// Puts the kept axes in the order of the output, and reduced axes with positions in the order of those.
+#[cold]
+fn put_in_order(axes: &mut SimpleAxes) {
+    for axis in axes.kept.iter_mut().filter(|axis| axis.target < 0) {
+        let last = axis.len - 1;
+        axes.first = axes.first.along(*axis, last);
+        axes.output_first = axes.output_first.wrapping_add_signed(last as isize * axis.target);
+        *axis = axis.stepped(axis.len, -1);
+    }
+    sort_by_target(&mut axes.kept);
+    sort_by_target(&mut axes.reduced);
+}
+
+/// An insertion sort, which is stable, and far smaller than the standard one.
+#[inline(never)]
+fn sort_by_target(axes: &mut Axes) {
+    for mut at in 1..axes.len() {
+        while at > 0 && axes[at - 1].target > axes[at].target {
+            axes.swap(at - 1, at);
+            at -= 1;
+        }
+    }
+}
+
+/// Gives the plan the strides of the copies, and the loops for those.
+#[cold]
+fn lay_out(plan: &mut Plan, is_rows: bool) {
+    let axes = &mut plan.axes;
+    let len = axes.count / axes.repeats;
+    let (stride, mut kept_stride) = if is_rows { (1, len) } else { (axes.results, 1) };
+    for axis in &mut axes.kept {
+        axis.strides = [kept_stride as isize; MAX_OPERANDS];
+        kept_stride *= axis.len;
+    }
+    axes.reduced.truncate(1);
+    axes.reduced[0] = Axis { len, strides: [stride as isize; MAX_OPERANDS], ..axes.reduced[0] };
+    (axes.first, axes.gapless_end) = (Place::default(), 0);
+    plan.reads_copies = true;
+    plan.choose_loops();
+}

@@ -1,0 +1,113 @@
+//! Small chunks that an accumulator has copied, to fold them as one. Planning a call and merging its totals takes
+//! far longer than folding one row does.
+
+use crate::array::{AxisSet, Dims};
+use crate::input::arrange::Piece;
+use crate::input::source::{Lent, Source};
+use crate::simd::{Extent, Supported};
+
+/// The copies have up to this many elements, or up to this many for each result if that is more. With more, a lane
+/// would take so many that a sum lost accuracy beside one of single chunks.
+const PENDING_ELEMENTS: usize = 512;
+const PENDING_ROWS: usize = 128;
+
+/// A chunk is copied only if this many would fit.
+const LEAST_CHUNKS: usize = 4;
+
+/// Copies of row-major chunks whose leading axes are the reduced ones. They make one *table*, with a column for each
+/// result.
+#[derive(Clone, Default)]
+pub(crate) struct Pending {
+    /// The elements, in words that are aligned for any type.
+    words: Vec<u64>,
+    rows: usize,
+    columns: usize,
+    /// The most rows, which is 0 while no chunk is expected.
+    limit: usize,
+    /// How many more rows the results can count.
+    countable: usize,
+    /// How many axes of a chunk are reduced, and the lengths of the others.
+    reduced: usize,
+    kept: Vec<usize>,
+}
+
+impl Pending {
+    pub(crate) fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Expects more chunks like this one, which is not empty, and for which the accumulator's axes are `axes`. The
+    /// table is empty, and the results already have `count` elements.
+    pub(crate) fn expect(&mut self, chunk: &Lent<'_>, axes: AxisSet, count: usize) {
+        let shape = chunk.dims.shape();
+        self.reduced = (0..shape.len()).take_while(|&axis| axes.contains(axis)).count();
+        self.kept.clear();
+        self.kept.extend(&shape[self.reduced..]);
+        self.columns = self.kept.iter().product();
+        self.limit = if (self.reduced..shape.len()).any(|axis| axes.contains(axis)) {
+            0
+        } else {
+            (PENDING_ELEMENTS / self.columns).max(PENDING_ROWS)
+        };
+        self.countable = usize::MAX - count;
+    }
+
+    pub(crate) fn expect_none(&mut self) {
+        self.limit = 0;
+    }
+
+    /// Whether the next chunk might not fit.
+    #[inline]
+    pub(crate) fn is_full(&self) -> bool {
+        self.rows > self.limit - self.limit / LEAST_CHUNKS
+    }
+
+    /// Copies a chunk if it is small, and like those expected. Returns whether it did.
+    #[inline]
+    pub(crate) fn push(&mut self, Lent { source, dims }: &Lent<'_>, isa: Supported) -> bool {
+        let Some((reduced, kept)) = dims.shape().split_at_checked(self.reduced) else {
+            return false;
+        };
+        let rows = reduced.iter().fold(1usize, |rows, &len| rows.saturating_mul(len));
+        let fits = (1..=self.limit / LEAST_CHUNKS).contains(&rows) && rows <= self.countable;
+        if !(fits && kept.iter().eq(&self.kept) && dims.is_row_major()) {
+            return false;
+        }
+        let row_bytes = self.columns * source.element_bytes();
+        let words = (self.rows + rows).saturating_mul(row_bytes).div_ceil(size_of::<u64>());
+        if words > self.words.len() && !self.grow(words) {
+            return false;
+        }
+        let piece = Piece::line(dims.offset(), Extent { len: rows * self.columns, stride: 1 });
+        source.copy(
+            isa,
+            &piece,
+            &mut bytemuck::cast_slice_mut(&mut self.words)[self.rows * row_bytes..],
+        );
+        (self.rows, self.countable) = (self.rows + rows, self.countable - rows);
+        true
+    }
+
+    #[cold]
+    fn grow(&mut self, words: usize) -> bool {
+        let has_room = self.words.try_reserve(words - self.words.len()).is_ok();
+        if has_room {
+            self.words.resize(words, 0);
+        }
+        has_room
+    }
+
+    /// Has `fold` take in the table, whose elements have the type of those of `like`, and then empties it.
+    pub(crate) fn drain<E>(
+        &mut self,
+        like: Source<'_>,
+        fold: impl FnOnce(Lent<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if self.rows > 0 {
+            let source = like.with_data(like.span(bytemuck::cast_slice(&self.words)));
+            fold(Lent { source, dims: Dims::RowMajor(&[self.rows, self.columns]) })?;
+            self.rows = 0;
+        }
+        Ok(())
+    }
+}
