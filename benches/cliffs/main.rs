@@ -72,7 +72,7 @@ fn judge(case: &Case) -> Finding {
     Finding { name: case.to_string(), ratios: ratios.collect(), seconds }
 }
 
-/// Prints the worst `listed` of `cases`, and returns how many of them all break a rule.
+/// Prints the worst `listed` of `cases` and all that break a rule, and returns how many do that.
 fn report(title: &str, cases: Vec<Case>, filter: &str, listed: usize) -> usize {
     let wanted = cases.iter().filter(|case| format!("{title}: {case}").contains(filter));
     let mut findings = Vec::from_iter(wanted.map(judge));
@@ -85,7 +85,7 @@ fn report(title: &str, cases: Vec<Case>, filter: &str, listed: usize) -> usize {
     let broken = findings.iter().filter(|it| it.severity() > 1.0).count();
     println!("\n{title}: {broken} of {} break a rule.\n", findings.len());
     println!("| Case | Time | As a multiple of |\n| --- | ---: | --- |");
-    findings.iter().take(listed).for_each(Finding::print);
+    findings.iter().take(listed.max(broken)).for_each(Finding::print);
     broken
 }
 

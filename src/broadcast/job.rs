@@ -128,17 +128,12 @@ impl BroadcastJob<'_> {
         } else {
             results.extents
         };
-        let places = |item: usize| Places {
-            first: results.first.wrapping_add_signed(item as isize * items.stride),
-            lines,
-            line,
-            order: None,
-        };
+        let places = Places { first: results.first, items, lines, line, order: None };
         let is_written = self.in_place.is_some_and(|table| {
-            output.write_over(part, &places(0), count, |slots| (table.map)(self.isa, input, slots))
+            output.write_over(part, &places, count, |slots| (table.map)(self.isa, input, slots))
         });
         if !is_written {
-            output.write(part, (count, &[]), (0..items.len).map(places), |slots| {
+            output.write(part, (count, &[]), [places].into_iter(), |slots| {
                 (self.table.map)(self.isa, input, slots);
                 count
             });

@@ -164,6 +164,9 @@ impl Broadcasting {
         if needs.casts || !is_direct {
             plan.cut(needs.room, crosses, needs);
         }
+        if plan.tiles > 1 && plan.tile[0] < SHORT_GRID && plan.follow_inputs(needs) {
+            return plan;
+        }
         if plan.tiles > 1 && plan.has_short_loops() {
             let longest = (1..plan.axes.len()).max_by_key(|&at| plan.axes[at].len).unwrap_or(1);
             plan.axes[1..=longest].rotate_right(1);
@@ -177,6 +180,32 @@ impl Broadcasting {
             plan.choose_readings([x, y], needs);
         }
         plan
+    }
+
+    /// Scattering the results takes less time than gathering both inputs. So if they lie alike and the output does
+    /// not, this takes their order, and returns true.
+    fn follow_inputs(&mut self, needs: Needs) -> bool {
+        if !self.readings.iter().all(|reading| reading.is_gathered()) {
+            return false;
+        }
+        let mut plan = Self { axes: self.axes.clone(), ..*self };
+        for axis in plan.axes.iter_mut().filter(|axis| axis.strides[1] < 0) {
+            (plan.first, *axis) = (plan.first.along(*axis, axis.len - 1), axis.stepped(axis.len, -1));
+        }
+        let distance = |axis: &Axis| axis.strides[1].unsigned_abs().wrapping_sub(1);
+        for done in 0..3 {
+            let nearest = (done..plan.axes.len()).min_by_key(|&at| distance(&plan.axes[at]));
+            plan.axes[done..=nearest.unwrap_or(done)].rotate_right(1);
+        }
+        plan.cut(needs.room, false, needs);
+        let [_, x, y] = &plan.tile(0);
+        plan.joins = true;
+        plan.choose_readings([x, y], needs);
+        let is_better = plan.readings == [Reading::Contiguous; 2] && x.size() >= SHORT_GRID;
+        if is_better {
+            *self = plan;
+        }
+        is_better
     }
 
     /// Whether a tile, or a grid of one that is scattered, is too small to pay for starting it.

@@ -1,11 +1,12 @@
 //! Shapes and strides in, a plan out. Nothing here is generic, and nothing touches the data.
 
+use std::mem::take;
 use std::ops::Range;
 
 use super::axes::{Axis, Place, Request, SimpleAxes};
 use super::indexing::divide;
 use super::kernel::order::{
-    GATHERED_ROW, Joining, are_short_columns, gathered_stride, is_short_under, least_gathered,
+    Joining, are_short_columns, gathered_stride, is_gathered_row, is_short_under, is_small_batch, least_gathered,
 };
 use super::output::store::{Places, SHORT_LINE};
 use super::table::{KernelTraits, LoopShape};
@@ -200,22 +201,34 @@ impl Plan {
         let adjoin = across.stride().checked_mul(across.len as isize) == Some(run.stride());
         let mut is_short =
             across.len > 1 && are_short_columns(run.len, across.len, adjoin, results);
-        if let Some(&Axis { len, .. }) = self.axes.reduced.get(1) {
-            let outer = std::mem::take(&mut self.outer);
-            // Many results side by side spread the cost of a call, but not that of a scalar merge.
-            let width = if self.traits.shifted { 1 } else { self.take_kept().len };
-            is_short |= is_short_under(run.len, width, len);
-            self.outer = outer;
-        }
+        // Only narrow integers have short rows this long, and their order does not show.
+        is_short |= self.loop_shape == LoopShape::Strided
+            && across.len == 1
+            && (LONG_STRIDED_RUN + 1..=self.traits.short_row).contains(&run.len);
+        let (KernelTraits { shifted, positions, .. }, outer) = (self.traits, take(&mut self.outer));
+        let width = self.take_kept().len;
+        self.outer = outer;
         // Positions count the repeats too, which a copy leaves out.
-        if !is_short || self.traits.positions && self.axes.repeats > 1 {
+        if positions && self.axes.repeats > 1 {
+            return None;
+        }
+        let is_inner =
+            |axis: &Axis| self.axes.kept.first().is_none_or(|kept| axis.distance() < kept.distance());
+        if let Some(next) = self.axes.reduced.get(1) {
+            // Many results side by side spread the cost of a call, but not that of a slow merge.
+            let width = if shifted || positions || is_inner(next) { 1 } else { width };
+            is_short |= is_short_under(run.len, width, next.len, positions);
+        } else if self.loop_shape == LoopShape::ShortRows {
+            // A row has the same bits in any batch.
+            return is_small_batch(run.len, width, results).then_some(LoopShape::Rows);
+        }
+        if !is_short {
             return None;
         }
         let count = self.axes.count / self.axes.repeats;
-        let is_inner = self.axes.kept.first().is_none_or(|kept| run.distance() < kept.distance());
         (least_gathered(run.len)..=isize::MAX as usize)
             .contains(&count.saturating_mul(results))
-            .then_some(if is_inner && count >= GATHERED_ROW {
+            .then_some(if is_inner(&run) && is_gathered_row(count, self.axes.reduced.len(), run.extent(0)) {
                 LoopShape::Rows
             } else {
                 LoopShape::Columns
@@ -230,7 +243,9 @@ impl Plan {
             return;
         }
         // The axis nearest in memory wins, unless it is too short to make small calls worth it.
-        let small_calls = run.len.saturating_mul(self.across.len) < SMALL_CALL;
+        // Those of a copy all join.
+        let small_calls =
+            !self.reads_copies && run.len.saturating_mul(self.across.len) < SMALL_CALL;
         let cost = |axis: &Axis| match axis.len {
             len @ ..LONG_BATCH if small_calls => (LONG_BATCH - len, 0),
             _ => (0, axis.distance()),
@@ -316,7 +331,7 @@ impl Plan {
             if joined && line.stride.checked_mul(whole as isize) == Some(axis.target) {
                 line.len += (axis.len - 1 - index) * whole;
                 whole *= axis.len;
-            } else if std::mem::take(&mut joined) && line.len == whole && whole < 4 * SHORT_LINE {
+            } else if take(&mut joined) && line.len == whole && whole < 4 * SHORT_LINE {
                 *lines = Extent { len: axis.len - index, stride: axis.target };
             }
         }

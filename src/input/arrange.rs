@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use super::gather::{Gatherer, Repeater};
-use crate::simd::{Extent, SHORT_LINE_BYTES, Span, Supported, Tile, coalesce, copy_short_lines};
+use crate::simd::{Extent, SHORT_LINE_BYTES, Span, Supported, Tile, coalesce, gather_short_lines};
 
 /// A strided line of fewer elements is not worth a loop of its own.
 const SHORT_STRIDED_LINE: usize = 32;
@@ -70,7 +70,7 @@ pub(crate) fn arrange<R: Pod>(isa: Supported, data: Span<'_>, piece: &Piece, buf
         (.., len) => len < SHORT_STRIDED_LINE,
     };
     if has_short_lines {
-        return copy_short_lines(data, first, &piece.axes, buffer);
+        return gather_short_lines(data, first, &piece.axes, buffer);
     }
     let mut grids =
         bytemuck::cast_slice_mut::<u8, R>(buffer).chunks_exact_mut(lines.len * line.len);

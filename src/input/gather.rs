@@ -4,11 +4,14 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use crate::simd::{Entry, Kernel, Lines, Shuffles, Signature, Tile, gather_close, read_word};
+use crate::simd::{Entry, Kernel, Lines, Shuffles, Signature, Tile, barrier, gather_close, read_word};
 
 /// The elements in one turn of the loop, and how many ahead it prefetches.
 const TOGETHER: usize = 8;
 const AHEAD: isize = 512;
+
+/// A line with a stride of −1 is turned around this much at a time.
+const REVERSED_BYTES: usize = 32;
 
 /// The signature that fills a buffer with the lines of one item of a tile, from the first on.
 pub(crate) struct GatherLines;
@@ -39,6 +42,19 @@ impl<R: Pod> Gatherer<R> {
         }
     }
 
+    /// Fills the start of `target` from the end of `source`, and returns how many elements that is. The compiler
+    /// makes shuffles of it.
+    #[inline(always)]
+    fn reverse(source: &[R], target: &mut [R]) -> usize {
+        let count = (REVERSED_BYTES / size_of::<R>()).max(1);
+        for (to, from) in target.chunks_exact_mut(count).zip(source.rchunks_exact(count)) {
+            to.copy_from_slice(from);
+            to.reverse();
+            barrier();
+        }
+        target.len() / count * count
+    }
+
     /// A store for each element would bound the loop, so narrow ones meet in a word first.
     #[inline(always)]
     fn copy_group(strip: &Lines<'_, R>, group: &mut [R; TOGETHER]) {
@@ -63,7 +79,12 @@ impl<R: Pod> Kernel<GatherLines> for Gatherer<R> {
         let targets =
             bytemuck::cast_slice_mut::<u8, R>(buffer).chunks_exact_mut(tile.columns().len);
         for (row, target) in targets.enumerate() {
-            let done = gather_close::<S, R>(&tile.lines().only(item, row), target);
+            let line = &tile.lines().only(item, row);
+            let done = if const { !S::IS_FALLBACK } && tile.columns().stride == -1 {
+                Self::reverse(line.reversed_line(), target)
+            } else {
+                gather_close::<S, R>(line, target)
+            };
             Self::copy_rest(tile, [item, row, done], &mut target[done..]);
         }
     }

@@ -1,7 +1,7 @@
 //! Copies elements whose innermost axis is too short to loop over. The loop runs along another axis, and
 //! moves a short contiguous line as one unit.
 
-use super::{Extent, Span};
+use super::{Extent, Span, barrier};
 
 /// The longest contiguous line that is moved as a unit.
 pub(crate) const SHORT_LINE_BYTES: usize = 64;
@@ -9,37 +9,91 @@ pub(crate) const SHORT_LINE_BYTES: usize = 64;
 /// A loop of this many turns pays for starting it.
 const LONG_LOOP: usize = 16;
 
+/// Units that take one move are copied this many at a time, or the loop would cost more than they do.
+const TOGETHER: usize = 4;
+
+/// Where a unit is in the source, and where it goes.
+type Place = (*const u8, *mut u8);
+
 /// An axis of a copy, with its strides in bytes.
 #[derive(Clone, Copy)]
 struct Loop {
     len: usize,
     source: isize,
-    target: usize,
+    target: isize,
+    /// The size of the stride on the side that has gaps.
+    distance: usize,
+}
+
+impl Loop {
+    #[inline(always)]
+    fn places(self, first: Place) -> impl Iterator<Item = Place> {
+        self.places_from(0, first)
+    }
+
+    #[inline(always)]
+    fn places_from(self, start: usize, (from, to): Place) -> impl Iterator<Item = Place> {
+        (start..self.len).map(move |index| {
+            (from.wrapping_offset(index as isize * self.source), to.wrapping_offset(index as isize * self.target))
+        })
+    }
 }
 
 /// Fills `target`, which has just their size, with the elements along `extents` from `first` on, in row-major order.
-pub(crate) fn copy_short_lines(
+pub(crate) fn gather_short_lines(
     data: Span<'_>,
     first: usize,
     extents: &[Extent; 4],
     target: &mut [u8],
 ) {
     let (start, element) = (data.start_of(first, extents), data.element_bytes());
-    let (mut loops, mut size) = ([Loop { len: 1, source: 0, target: 0 }; 4], element);
-    for (each, &Extent { len, stride }) in loops.iter_mut().zip(extents.iter().rev()) {
-        *each = Loop { len, source: stride.wrapping_mul(element as isize), target: size };
-        size = size.saturating_mul(len);
-    }
+    let size = extents.iter().fold(element, |size, extent| size.saturating_mul(extent.len));
     assert!(size == target.len());
+    // SAFETY: `start_of` found the elements of `extents` inside the data, and the planners name only a view's own.
+    // The target has just their size.
+    unsafe { copy_short_lines((start, target.as_mut_ptr()), extents, element, Strided::Source) }
+}
 
-    let mut unit = element;
-    if extents[3].stride == 1 && loops[1].target <= SHORT_LINE_BYTES {
-        (unit, loops[0].len) = (loops[1].target, 1);
+/// The side of a copy that has the strides. The other has its elements in row-major order, with no gaps.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Strided {
+    Source,
+    Target,
+}
+
+/// Copies elements of `element` bytes each, which is at most [`SHORT_LINE_BYTES`].
+///
+/// # Safety
+/// They must all be readable at the source, and writable at the target.
+#[inline(never)]
+pub(crate) unsafe fn copy_short_lines(
+    first: Place,
+    extents: &[Extent; 4],
+    element: usize,
+    strided: Strided,
+) {
+    let (mut loops, mut size) = ([Loop { len: 1, source: 0, target: 0, distance: 0 }; 4], element as isize);
+    for (each, &Extent { len, stride }) in loops.iter_mut().zip(extents.iter().rev()) {
+        let stride = stride.wrapping_mul(element as isize);
+        let (source, target) = if strided == Strided::Source { (stride, size) } else { (size, stride) };
+        *each = Loop { len, source, target, distance: stride.unsigned_abs() };
+        size *= len as isize;
+    }
+
+    let (mut unit, line) = (element, element * loops[0].len);
+    if extents[3].stride == 1 && line <= SHORT_LINE_BYTES {
+        (unit, loops[0].len) = (line, 1);
     }
     let cost =
-        |&at: &usize| (LONG_LOOP.saturating_sub(loops[at].len), loops[at].source.unsigned_abs());
+        |&at: &usize| (LONG_LOOP.saturating_sub(loops[at].len), loops[at].distance);
     let best = (0..loops.len()).min_by_key(cost).unwrap_or(0);
     loops[..=best].rotate_right(1);
+    // Axes of length 1 go last, so that the two loops in a call have work.
+    for _ in 0..2 {
+        if loops[1].len == 1 {
+            loops[1..].rotate_left(1);
+        }
+    }
 
     let copy = match unit {
         1 => copy_units::<1, false>,
@@ -53,21 +107,10 @@ pub(crate) fn copy_short_lines(
         _ => copy_units::<32, true>,
     };
     let [inner, rows, items, outer] = loops;
-    let places = |along: Loop, (from, to): (*const u8, *mut u8)| {
-        (0..along.len).map(move |index| {
-            (
-                from.wrapping_offset(index as isize * along.source),
-                to.wrapping_add(index * along.target),
-            )
-        })
-    };
-    for place in places(outer, (start, target.as_mut_ptr())) {
-        for place in places(items, place) {
-            for (from, to) in places(rows, place) {
-                // SAFETY: the loops reach only the elements of `extents`, which `start_of` found inside the data.
-                // The planners name only a view's own elements. Their places in `target` are within its checked size.
-                unsafe { copy(from, to, inner, unit) };
-            }
+    for place in outer.places(first) {
+        for place in items.places(place) {
+            // SAFETY: the loops reach only the elements that the caller vouches for.
+            unsafe { copy(place, [inner, rows], unit) };
         }
     }
 }
@@ -75,21 +118,36 @@ pub(crate) fn copy_short_lines(
 /// Copies units of `N` bytes, or if they `OVERLAP`, of `N` to `2·N` bytes by a move from each end.
 ///
 /// # Safety
-/// The `unit` bytes at each step of `along` must be readable from `from` on, and writable from `to` on.
+/// The `unit` bytes at each step of the two loops must be readable at the source, and writable at the target.
 unsafe fn copy_units<const N: usize, const OVERLAP: bool>(
-    mut from: *const u8,
-    mut to: *mut u8,
-    along: Loop,
+    first: Place,
+    [inner, rows]: [Loop; 2],
     unit: usize,
 ) {
-    for _ in 0..along.len {
-        // SAFETY: the caller's promise. Both moves are inside the unit.
-        unsafe {
-            from.copy_to_nonoverlapping(to, N);
-            if OVERLAP {
-                from.add(unit - N).copy_to_nonoverlapping(to.add(unit - N), N);
-            }
+    // SAFETY: the caller's promise. Both moves are inside the unit.
+    let copy = |(from, to): Place| unsafe {
+        from.copy_to_nonoverlapping(to, N);
+        if OVERLAP {
+            from.add(unit - N).copy_to_nonoverlapping(to.add(unit - N), N);
         }
-        (from, to) = (from.wrapping_offset(along.source), to.wrapping_add(along.target));
+    };
+    let (count, together) = if OVERLAP { (inner.len, 1) } else { (inner.len / TOGETHER, TOGETHER) };
+    let [source, target] = [inner.source, inner.target].map(|it| it.wrapping_mul(together as isize));
+    let (groups, group) = (Loop { len: count, source, target, ..inner }, Loop { len: together, ..inner });
+    // Where rows share cache lines, going through them for each group makes one pass over those.
+    let are_close = rows.len > 1 && rows.distance < inner.distance;
+    let [first_loop, second_loop] = if are_close && !OVERLAP { [groups, rows] } else { [rows, groups] };
+    for place in first_loop.places(first) {
+        for place in second_loop.places(place) {
+            group.places(place).for_each(copy);
+            // The compiler would unroll these loops further, into much code.
+            barrier();
+        }
+    }
+    for place in inner.places_from(count * together, first) {
+        for place in rows.places(place) {
+            copy(place);
+            barrier();
+        }
     }
 }

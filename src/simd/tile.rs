@@ -427,6 +427,15 @@ impl<'a, T: Pod> Lines<'a, T> {
         unsafe { &*self.0.start(item, row).cast::<T>().wrapping_offset(column as isize * stride) }
     }
 
+    /// The first line of a tile whose columns have a stride of −1, from its last element to its first.
+    #[inline(always)]
+    pub(crate) fn reversed_line(&self) -> &'a [T] {
+        let Extent { len, stride } = self.0.columns;
+        assert!(stride == -1);
+        let first = self.0.offset(self.0.start(0, 0), 1 - len as isize);
+        Self(Tile { first, columns: Extent { len, stride: 1 }, ..self.0 }, PhantomData).line(0, 0)
+    }
+
     /// One line alone, with any stride.
     #[inline(always)]
     pub(crate) fn only(&self, item: usize, row: usize) -> Self {

@@ -110,6 +110,10 @@ impl SlicedJob<'_> {
                 Extent { len: count * width, stride: 1 },
             );
             output.write(part, (count * width, &[]), [all].into_iter(), fold)
+        } else if run.len == width {
+            let slices = Extent { len: count, stride: self.sliced.output_stride };
+            let all = Places { lines: slices, ..Places::line(self.place(first, lines.start), run) };
+            output.write(part, (count * width, &[]), [all].into_iter(), fold)
         } else {
             let row = |slice| {
                 lines

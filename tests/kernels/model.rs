@@ -93,14 +93,16 @@ impl Order {
         let has_short_columns = !is_row
             && !is_along
             && (len * width < 32 && results > 256 || adjoining.is_none() && width < 8);
+        let is_inner = |stride| kept.is_none_or(|(_, kept)| kept == 0 || stride < kept);
         let is_short_run = |outer: &Axis| {
-            len * if shifted { 1 } else { width } < 256 && (len < 16 || len * outer.0 < 256)
+            len * if shifted || is_inner(outer.1) { 1 } else { width } < 256
+                && (len < 16 || len * outer.0 < 256)
         };
         let is_gathered = (has_short_columns || stored.get(1).is_some_and(is_short_run))
             && count * results >= 64 * len.min(8)
             && count > 1;
         if is_gathered {
-            is_row = count >= 64 && kept.is_none_or(|(_, kept)| kept == 0 || stride < kept);
+            is_row = (count >= 64 || stored.len() == 2 && stride == 1 && len >= 4) && is_inner(stride);
             adjoining = Some(results);
             axes.splice(..stored.len(), [(count, 1)]);
         }

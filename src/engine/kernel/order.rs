@@ -1,6 +1,8 @@
 //! The constants that fix the order of operations, and so the bits of every float result. None
 //! depends on the CPU, the threads or an address. `docs/numerics.md` describes the order.
 
+use crate::simd::Extent;
+
 /// The lanes that a long row is dealt to, if each element takes `lane_bytes` of a register.
 ///
 /// They take 128 bytes of input a round: for f32, 2 AVX-512, 4 AVX2 or 8 NEON registers. That hides
@@ -74,10 +76,17 @@ pub(crate) const fn least_gathered(run: usize) -> usize {
 }
 
 /// Whether a run of `len` elements is too short, given the `width` of the first kept axis and the length of the next
-/// reduced axis, `outer`.
+/// reduced axis, `outer`. Totals with `positions` are slow to merge.
 #[inline]
-pub(crate) const fn is_short_under(len: usize, width: usize, outer: usize) -> bool {
-    len.saturating_mul(width) < 256 && (len < 16 || len.saturating_mul(outer) < 256)
+pub(crate) const fn is_short_under(len: usize, width: usize, outer: usize, positions: bool) -> bool {
+    let few = if positions { 64 } else { 16 };
+    len.saturating_mul(width) < 256 && (len < few || len.saturating_mul(outer) < 256)
+}
+
+/// Whether a batch of `width` short rows, each of `len` elements, is too small for a kernel call of its own.
+#[inline]
+pub(crate) const fn is_small_batch(len: usize, width: usize, results: usize) -> bool {
+    len < 16 && len.saturating_mul(width) < 256 && results > 256
 }
 
 /// Whether `len` rows of `width` columns are too few or too narrow. The rows may `adjoin`.
@@ -91,8 +100,12 @@ pub(crate) const fn are_short_columns(
     len.saturating_mul(width) < 32 && results > 256 || !adjoin && width < 8
 }
 
-/// From this many on, the elements of a result are gathered into a row, if the innermost axis is a reduced one.
-pub(crate) const GATHERED_ROW: usize = 64;
+/// Whether the `count` elements of a result, on so many `axes`, are gathered into a row, where the innermost axis is
+/// the `run`. A contiguous run then moves as one unit.
+#[inline]
+pub(crate) const fn is_gathered_row(count: usize, axes: usize, run: Extent) -> bool {
+    count >= 64 || axes == 2 && run.stride == 1 && run.len >= 4
+}
 
 /// The most blocks of one row that the kernel for rows merges by itself. It changes no
 /// result.

@@ -9,7 +9,10 @@ use super::store::{Consuming, Finished, Places, Store};
 use crate::array::Dims;
 use crate::engine::indexing::Indexing;
 use crate::engine::overflow::{Overflow, OverflowFlag};
-use crate::simd::{Extent, highest_index, with_uninit_scratch};
+use crate::simd::{Extent, SHORT_LINE_BYTES, Strided, copy_short_lines, highest_index, with_uninit_scratch};
+
+/// This many results pay for choosing the loops of a copy.
+const COPIED_RESULTS: usize = 48;
 
 /// The places of a call's results, with their type erased.
 ///
@@ -106,7 +109,7 @@ impl<'a> OutputMemory<'a> {
     }
 
     /// Has `kernel` fill slots for `count` results, which go to each of `places` in turn. The kernel returns
-    /// how many it filled, up to the end of one of `places`. The rest stay unwritten, and this returns the same.
+    /// how many it filled, up to the end of a line in one item. The rest stay unwritten, and this returns the same.
     ///
     /// `empties` has no flags, or a flag for each result that the caller's `if_empty` replaces.
     #[inline]
@@ -213,8 +216,11 @@ impl<'a> OutputMemory<'a> {
         with_uninit_scratch(count * size, |buffer| {
             let (filled, mut done) = (kernel(Slots::new(buffer)), 0);
             while done < filled {
-                let places =
+                let mut places =
                     if done == 0 { first } else { later.next().expect("each result has a place") };
+                if done + places.count() > filled {
+                    places.lines.len = ((filled - done) / places.line.len).max(1);
+                }
                 let end = done + places.count();
                 assert!(end <= filled);
                 let flags = empties.get(done..end).unwrap_or_default();
@@ -228,10 +234,30 @@ impl<'a> OutputMemory<'a> {
         })
     }
 
-    fn store(&self, places: &Places<'_>, results: Finished<'_>) {
-        assert!(highest_index(places.first, &[places.lines, places.line]) < self.len);
-        // SAFETY: the places are inside the data, and the callers' part makes them this thread's alone.
-        // The callers pass only results that a kernel has filled.
-        unsafe { self.format.store.store(self.start, places, results) };
+    fn store(&self, places: &Places<'_>, mut results: Finished<'_>) {
+        let Places { first, items, lines, line, order } = *places;
+        let (extents, size) = (&[Extent::UNIT, items, lines, line], self.format.result_bytes);
+        assert!(highest_index(first, extents) < self.len);
+        let is_long = if line.stride == 1 { line.len * size } else { size } > SHORT_LINE_BYTES;
+        if let (Finished::Each(results, []), None) = (results, order)
+            && self.format.is_verbatim
+            && !is_long
+            && places.count() >= COPIED_RESULTS
+        {
+            let first = (results, self.start.wrapping_add(first * size));
+            // SAFETY: as below. Verbatim results have the type of the output's elements.
+            return unsafe { copy_short_lines(first, extents, size, Strided::Target) };
+        }
+        let mut item = Places { items: Extent::UNIT, ..*places };
+        for _ in 0..items.len {
+            // SAFETY: the places are inside the data, and the callers' part makes them this thread's alone.
+            // The callers pass only results that a kernel has filled.
+            unsafe { self.format.store.store(self.start, &item, results) };
+            item.first = item.first.wrapping_add_signed(items.stride);
+            if let Finished::Each(results, flags) = &mut results {
+                *results = results.wrapping_add(item.count() * size);
+                *flags = flags.get(item.count()..).unwrap_or_default();
+            }
+        }
     }
 }

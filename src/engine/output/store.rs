@@ -13,7 +13,8 @@ pub(crate) const SHORT_LINE: usize = 16;
 #[derive(Clone, Copy)]
 pub(crate) struct Places<'a> {
     pub(crate) first: usize,
-    /// The results fill each line in turn.
+    /// The results fill each line of each item in turn.
+    pub(crate) items: Extent,
     pub(crate) lines: Extent,
     pub(crate) line: Extent,
     /// For results that fill only some of one line, the index of each along it.
@@ -23,10 +24,10 @@ pub(crate) struct Places<'a> {
 impl Places<'_> {
     #[inline]
     pub(crate) fn line(first: usize, line: Extent) -> Self {
-        Self { first, lines: Extent::UNIT, line, order: None }
+        Self { first, items: Extent::UNIT, lines: Extent::UNIT, line, order: None }
     }
 
-    /// The first place of each line.
+    /// The first place of each line of the first item.
     #[inline]
     pub(crate) fn line_starts(&self) -> impl Iterator<Item = usize> + use<> {
         let Self { first, lines, .. } = *self;
@@ -35,7 +36,7 @@ impl Places<'_> {
 
     #[inline]
     pub(super) fn count(&self) -> usize {
-        self.order.map_or(self.lines.len * self.line.len, <[_]>::len)
+        self.order.map_or(self.items.len * self.lines.len * self.line.len, <[_]>::len)
     }
 
     /// Calls `visit` with the number of each result, and its offset from the first place.
@@ -79,7 +80,7 @@ pub(super) enum Finished<'a> {
 /// The only part of an output that knows its types.
 pub(super) trait Store: Sync {
     /// # Safety
-    /// The results must be initialised. Each place must be an element of the output at `start` that no other
+    /// The places must have one item, and the results must be initialised. Each place must be an element of the output at `start` that no other
     /// thread touches.
     unsafe fn store(&self, start: *mut u8, places: &Places<'_>, results: Finished<'_>);
 }
