@@ -6,13 +6,15 @@ use super::x86::{load_granule, load_two_pieces};
 use super::{Backend, Float, Lane, Shuffles, bytes, emulate};
 use crate::array::{Stored, kind};
 
-/// With `FMA_ADDS`, f32 adds run on the multipliers. On Zen, converting from f16 takes the adders.
+/// With `DOTS`, it uses [VNNI](super::dot_products). With `FMA_ADDS`, f32 adds run on the multipliers.
+/// On Zen, converting from f16 takes the adders.
 #[derive(Clone, Copy)]
-pub(super) struct Avx2<const FMA_ADDS: bool = false>;
+pub(super) struct Avx2<const DOTS: bool, const FMA_ADDS: bool = false>;
 
 register_hints!(__m256i, ymm_reg, "avx");
+dot_bytes!(__m256i, ymm_reg, "avx");
 
-impl<const FMA_ADDS: bool> Avx2<FMA_ADDS> {
+impl<const DOTS: bool, const FMA_ADDS: bool> Avx2<DOTS, FMA_ADDS> {
     /// Keeps a shuffle from being fused into a horizontal add, which is slower than its parts.
     #[inline(always)]
     fn unfused(a: __m256i) -> __m256i {
@@ -70,7 +72,7 @@ impl<const FMA_ADDS: bool> Avx2<FMA_ADDS> {
     }
 }
 
-impl<const FMA_ADDS: bool> Backend for Avx2<FMA_ADDS> {
+impl<const DOTS: bool, const FMA_ADDS: bool> Backend for Avx2<DOTS, FMA_ADDS> {
     type Reg<T: Stored> = __m256i;
     type Mask = __m256i;
 
@@ -183,8 +185,8 @@ impl<const FMA_ADDS: bool> Backend for Avx2<FMA_ADDS> {
     }
 }
 
-impl<const FMA_ADDS: bool> Shuffles for Avx2<FMA_ADDS> {
-    type ForF16 = Avx2<true>;
+impl<const DOTS: bool, const FMA_ADDS: bool> Shuffles for Avx2<DOTS, FMA_ADDS> {
+    type ForF16 = Avx2<false, true>;
     type Round<X: Copy> = [X; 8];
 
     #[inline(always)]

@@ -6,13 +6,14 @@ use super::x86::{join, load_granule, load_two_pieces};
 use super::{Backend, Float, Lane, Shuffles, bytes, emulate};
 use crate::array::{Stored, kind};
 
-/// `FMA_ADDS` is as for AVX2.
+/// `DOTS` and `FMA_ADDS` are as for AVX2.
 #[derive(Clone, Copy)]
-pub(super) struct Avx512<const FMA_ADDS: bool = false>;
+pub(super) struct Avx512<const DOTS: bool, const FMA_ADDS: bool = false>;
 
 register_hints!(__m512i, zmm_reg, "avx512f");
+dot_bytes!(__m512i, zmm_reg, "avx512f");
 
-impl<const FMA_ADDS: bool> Avx512<FMA_ADDS> {
+impl<const DOTS: bool, const FMA_ADDS: bool> Avx512<DOTS, FMA_ADDS> {
     #[inline(always)]
     fn low_half(a: __m512i) -> __m256i {
         intrinsic!(_mm512_castsi512_si256(a))
@@ -102,7 +103,7 @@ macro_rules! compare {
     };
 }
 
-impl<const FMA_ADDS: bool> Backend for Avx512<FMA_ADDS> {
+impl<const DOTS: bool, const FMA_ADDS: bool> Backend for Avx512<DOTS, FMA_ADDS> {
     type Reg<T: Stored> = __m512i;
     type Mask = u64;
 
@@ -166,8 +167,8 @@ impl<const FMA_ADDS: bool> Backend for Avx512<FMA_ADDS> {
     }
 }
 
-impl<const FMA_ADDS: bool> Shuffles for Avx512<FMA_ADDS> {
-    type ForF16 = Avx512<true>;
+impl<const DOTS: bool, const FMA_ADDS: bool> Shuffles for Avx512<DOTS, FMA_ADDS> {
+    type ForF16 = Avx512<false, true>;
     type Round<X: Copy> = [X; 4];
 
     #[inline(always)]

@@ -1,5 +1,6 @@
 //! From a kernel that is generic over the backend to one entry point for each instruction set.
 
+use super::dot_products::has_dot_products;
 use super::targets::for_each_target;
 use super::{Isa, Shuffles, Supported};
 
@@ -12,6 +13,9 @@ pub trait Signature: 'static {
 
 /// A loop that is compiled once for each instruction set.
 pub(crate) trait Kernel<Sig: Signature> {
+    /// Whether it gains from [dot products of bytes](super::dot_products).
+    const MULTIPLIES_BYTES: bool = false;
+
     /// Must be `#[inline(always)]`, as must all that it calls with `S`.
     fn run<S: Shuffles>(input: Sig::Input<'_>, output: Sig::Output<'_>) -> Sig::Result;
 }
@@ -23,12 +27,15 @@ type EntryPoint<Sig> = for<'a, 'b> unsafe fn(
 
 // The compiler shares out its work by module, so each instruction set's entry points have their own.
 mod portable {
-    use super::{Kernel, Signature};
+    use super::{Kernel, Signature, has_dot_products};
 
     pub(super) fn enter<Sig: Signature, K: Kernel<Sig>>(
         input: Sig::Input<'_>,
         output: Sig::Output<'_>,
     ) -> Sig::Result {
+        if const { K::MULTIPLIES_BYTES && cfg!(target_arch = "aarch64") } && has_dot_products() {
+            return K::run::<crate::simd::portable::Narrow<true>>(input, output);
+        }
         K::run::<crate::simd::Portable>(input, output)
     }
 }
@@ -38,14 +45,17 @@ macro_rules! entry_points {
         $(
             #[cfg($built)]
             mod $name {
-                use super::{Kernel, Signature};
+                use super::{Kernel, Signature, has_dot_products};
 
                 $(#[target_feature(enable = $feature)])*
                 pub(super) fn enter<Sig: Signature, K: Kernel<Sig>>(
                     input: Sig::Input<'_>,
                     output: Sig::Output<'_>,
                 ) -> Sig::Result {
-                    K::run::<crate::simd::$name::$isa>(input, output)
+                    if const { K::MULTIPLIES_BYTES } && has_dot_products() {
+                        return K::run::<crate::simd::$name::$isa<true>>(input, output);
+                    }
+                    K::run::<crate::simd::$name::$isa<false>>(input, output)
                 }
             }
         )*

@@ -3,6 +3,8 @@
 
 #![allow(unsafe_code)]
 
+#[cfg_attr(target_arch = "x86_64", macro_use)]
+mod dot_products;
 #[macro_use]
 mod examples;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]

@@ -317,6 +317,14 @@ macro_rules! shared_block_methods {
 
             #[inline(always)]
             fn sum_products(a: $reg, b: $reg, signed: bool) -> $reg {
+                if const { DOTS } {
+                    // One factor must be unsigned and one signed. Moving `a` by 128 adds or takes 128 times `b`.
+                    let (zero, bias) = (Self::splat(0u8), Self::splat(0x80u8));
+                    let (a, ordered) = (Self::xor::<u8>(a, bias), |a, b| if signed { (a, b) } else { (b, a) });
+                    let ((a, b), (bias, moved)) = (ordered(a, b), ordered(bias, b));
+                    let excess: $reg = intrinsic!(dot_bytes(zero, bias, moved));
+                    return intrinsic!(dot_bytes(Self::sub::<i32>(zero, excess), a, b));
+                }
                 emulate::sum_products::<Self>(
                     [a, b],
                     signed,

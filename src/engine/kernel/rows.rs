@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 
-use super::feed::FoldStreams;
+use super::feed::{Feed, FoldStreams};
 use super::input::KernelInput;
 use super::order::{MAX_ROW_BLOCKS, row_steps};
 use super::row_block::BlockFolder;
@@ -60,6 +60,8 @@ impl Signature for FoldRows {
 pub(crate) struct Rows<F, T, L, W>(PhantomData<(F, T, L, W)>);
 
 impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Kernel<FoldRows> for Rows<F, T, L, W> {
+    const MULTIPLIES_BYTES: bool = Feed::<F, T, L, true>::PACKED && F::MULTIPLY_ADDS;
+
     #[inline(always)]
     fn run<S: Shuffles>(input: &RowsInput<'_>, totals: &StateArrays<'_>) {
         if const { T::KIND == kind::F16 } {

@@ -75,6 +75,8 @@ pub(crate) const fn arrays<F: Folding>() -> usize {
 pub(crate) struct Grid<F, T, W, L>(PhantomData<(F, T, W, L)>);
 
 impl<F: Fold<L>, T: Stored, W: Pod, L: Lane> Kernel<FoldGrid> for Grid<F, T, W, L> {
+    const MULTIPLIES_BYTES: bool = Self::PACKED && F::MULTIPLY_ADDS;
+
     #[inline(always)]
     fn run<S: Shuffles>(input: &GridInput<'_>, output: &mut [u8]) {
         let output = bytemuck::cast_slice_mut(output);

@@ -11,8 +11,12 @@ use wide::{f32x4, f64x2, i8x16, i16x8, i32x4, i64x2, u8x16, u16x8, u32x4, u64x2}
 use super::{Backend, Float, Lane, Shuffles, bytes};
 use crate::array::{Stored, kind};
 
+/// With `DOTS`, it uses NEON's [dot products](super::dot_products).
 #[derive(Clone, Copy)]
-pub(crate) struct Portable;
+pub(crate) struct Narrow<const DOTS: bool>;
+
+/// The one that every CPU of the target runs.
+pub(crate) type Portable = Narrow<false>;
 
 /// Evaluates an expression with the registers seen as `wide`'s vector of the lane type.
 macro_rules! typed {
@@ -39,7 +43,7 @@ macro_rules! typed {
     }};
 }
 
-impl Backend for Portable {
+impl<const DOTS: bool> Backend for Narrow<DOTS> {
     type Reg<T: Stored> = u8x16;
     type Mask = u8x16;
 
@@ -270,7 +274,7 @@ impl Backend for Portable {
     }
 }
 
-impl Shuffles for Portable {
+impl<const DOTS: bool> Shuffles for Narrow<DOTS> {
     type ForF16 = Self;
     type Round<X: Copy> = [X; 16];
 
@@ -313,6 +317,10 @@ impl Shuffles for Portable {
 
     #[inline(always)]
     fn sum_products(a: u8x16, b: u8x16, signed: bool) -> u8x16 {
+        #[cfg(target_arch = "aarch64")]
+        if const { DOTS } {
+            return super::dot_products::dot_bytes(a, b, signed);
+        }
         native::sum_products(a, b, signed)
     }
 
