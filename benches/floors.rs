@@ -12,6 +12,17 @@ use lanefold::Isa;
 use race::{Timing, race};
 use suite::Case;
 
+/// These need kernels that no case of the suite has, which would delay the first result of `cargo bench`.
+fn of_other_types() -> Vec<Case> {
+    vec![
+        case!(40, Var, u8, [4 << 20], [0]),
+        case!(40, Var, half::f16, [2 << 20], [0]),
+        case!(40, Var, i32, [1 << 20], [0]),
+        case!(80, Sum, i64, [1 << 19], [0]),
+        case!(40, Prod, f32, [1 << 20], [0]),
+    ]
+}
+
 /// Prints a row for each case, and returns how many miss their floor.
 fn check_floors(cases: impl Iterator<Item = Case>) -> usize {
     println!(
@@ -47,8 +58,9 @@ fn main() -> ExitCode {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     println!("Instruction set: {}\n", Isa::detect());
     let filter = words.join(" ");
-    let cases = [suite::cases::with_floors(), suite::cases::without_floors()].into_iter().flatten();
-    let misses = check_floors(cases.filter(|case| case.name.contains(&filter)));
+    let cases = [suite::cases::with_floors(), of_other_types(), suite::cases::without_floors()];
+    let misses =
+        check_floors(cases.into_iter().flatten().filter(|case| case.name.contains(&filter)));
     println!("\nFloors missed: {misses}");
     if misses == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -22,6 +22,7 @@ pub fn with_floors() -> Vec<Case> {
         cases.extend([floats(85, SQUARE, other), floats(85, other, SQUARE)]);
     }
     cases.extend([
+        floats(40, &[349_525, 3], &[349_525, 1]),
         floats(85, &[1024, 1], &[1, 1024]),
         floats(75, IMAGES, &[3]),
         floats(75, &[8, 64, 56, 56], &[64, 1, 1]),
@@ -39,7 +40,6 @@ pub fn without_floors() -> Vec<Case> {
         case::<_, f32, f32, _>(None, op::Less, [SQUARE, SQUARE], false),
         case::<_, f32, f32, _>(None, op::Div, [SQUARE, &[1024, 1]], false),
         case::<_, i32, i32, _>(None, op::Div, [SQUARE, SQUARE], false),
-        case::<_, f32, f32, _>(None, op::Sub, [&[349_525, 3], &[349_525, 1]], false),
         case::<_, f32, f32, _>(None, op::Sub, [&[52_428, 20], &[52_428, 1]], false),
         case::<_, f32, f32, _>(None, op::Sub, [SQUARE, SQUARE], true),
         case::<_, f32, f32, _>(None, op::Sub, [&[64], &[64]], false),

@@ -16,6 +16,8 @@ pub fn with_floors() -> Vec<Case> {
         case::<_, f32>(Some(80), op::Mean, &[4096, 384], 0, 1..=32),
         case::<_, f32>(Some(15), op::Sum, &[1 << 20], 0, 0..=16),
         case::<_, f32>(Some(40), op::Sum, &[1 << 20], 0, 0..=200),
+        case::<_, f32>(Some(20), op::Sum, &[349_525, 3], 0, 0..=16),
+        case::<_, half::f16>(Some(20), op::Var { ddof: 0 }, &[2 << 20], 0, 0..=200),
         // That makes about 2000 slices.
         case::<_, f32>(Some(70), op::ArgMinMax, &[1 << 24], 0, 0..=16_777),
     ]
@@ -29,8 +31,6 @@ pub fn without_floors() -> Vec<Case> {
         case::<_, f32>(None, op::Sum, &[1 << 20], 0, 0..=2000),
         case::<_, f32>(None, op::Sum, &[1 << 20], 0, 0..=20_000),
         case::<_, half::f16>(None, op::Mean, &[8192, 384], 0, 1..=32),
-        case::<_, half::f16>(None, op::Var { ddof: 0 }, &[2 << 20], 0, 0..=200),
-        case::<_, f32>(None, op::Sum, &[349_525, 3], 0, 0..=16),
         case::<_, f32>(None, op::Sum, &[65_536, 16], 0, 0..=16),
         case::<_, f32>(None, op::Sum, &[16_384, 64], 1, 0..=16),
         case::<_, f32>(None, op::Sum, &[1024, 1024], 1, 0..=16),

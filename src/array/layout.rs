@@ -84,8 +84,9 @@ pub(crate) fn joint_shape(x: &[usize], y: &[usize]) -> Result<Shape, Error> {
 
 impl Layout {
     /// The row-major layout of a shape that is already checked.
+    #[inline]
     pub(crate) fn packed(shape: &[usize], offset: usize) -> Self {
-        let mut strides: Strides = smallvec![0; shape.len()];
+        let mut strides = Strides::from_slice(bytemuck::cast_slice(shape));
         let mut size = 1;
         for (stride, &len) in strides.iter_mut().zip(shape).rev() {
             *stride = size;
@@ -100,6 +101,7 @@ impl Layout {
         Self { shape, strides, offset }
     }
 
+    #[inline]
     pub(crate) fn row_major(shape: &[usize], len: usize) -> Result<Self, Error> {
         if checked_size(shape)? != len {
             return Err(Error::DataLength { shape: shape.to_vec(), len });

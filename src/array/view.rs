@@ -28,6 +28,7 @@ impl<'a, T> View<'a, T> {
     /// assert!(View::new(&[0; 6], &[2, 3]).is_ok());
     /// assert!(View::new(&[0; 6], &[2, 2]).is_err());
     /// ```
+    #[inline]
     pub fn new(data: &'a [T], shape: &[usize]) -> Result<Self, Error> {
         Ok(Self { data, layout: Layout::row_major(shape, data.len())? })
     }

@@ -38,9 +38,10 @@ pub(crate) fn write_directly(
 #[inline(always)]
 fn line<'a>(Lent { source, dims }: &Lent<'a>, shape: &[usize], len: usize) -> Option<Tile<'a>> {
     let own: usize = dims.shape().iter().product();
-    let leading = dims.shape().iter().take_while(|&&len| len == 1).count();
-    let is_inner =
-        dims.shape()[leading..].iter().rev().zip(shape.iter().rev()).all(|(a, b)| a == b);
+    let is_inner = own == len || {
+        let leading = dims.shape().iter().take_while(|&&len| len == 1).count();
+        dims.shape()[leading..].iter().rev().zip(shape.iter().rev()).all(|(a, b)| a == b)
+    };
     let line = match own {
         1 => Extent { len, stride: 0 },
         _ if is_inner && len <= MAX_REPEATS * own && dims.is_row_major() => {

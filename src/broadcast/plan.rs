@@ -190,7 +190,8 @@ impl Broadcasting {
         }
         let mut plan = Self { axes: self.axes.clone(), ..*self };
         for axis in plan.axes.iter_mut().filter(|axis| axis.strides[1] < 0) {
-            (plan.first, *axis) = (plan.first.along(*axis, axis.len - 1), axis.stepped(axis.len, -1));
+            (plan.first, *axis) =
+                (plan.first.along(*axis, axis.len - 1), axis.stepped(axis.len, -1));
         }
         let distance = |axis: &Axis| axis.strides[1].unsigned_abs().wrapping_sub(1);
         for done in 0..3 {

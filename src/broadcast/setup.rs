@@ -69,7 +69,10 @@ impl<'a> BroadcastSetup<'a> {
         destination: &mut Destination<'_>,
     ) -> Result<(), Error> {
         let operands = &self.lend(in_place.map(|it| it.0));
-        let shape = broadcast_shape(operands[0].dims.shape(), operands[1].dims.shape())?;
+        let ([x, y], joint) = (operands.each_ref().map(|it| it.dims.shape()), &mut None);
+        // Working out a shape would take a good part of a small call's time.
+        let shape =
+            if y.is_empty() || x.iter().eq(y) { x } else { joint.insert(broadcast_shape(x, y)?) };
         let (output, mut part) = destination.open(&self.table.result, shape.iter().copied())?;
         let job = self.job(operands, in_place.map(|it| it.1));
         if !part.remaining().is_empty() && !write_directly(&job, &output, &mut part) {

@@ -6,7 +6,8 @@ use std::ops::Range;
 use super::axes::{Axis, Place, Request, SimpleAxes};
 use super::indexing::divide;
 use super::kernel::order::{
-    Joining, are_short_columns, gathered_stride, is_gathered_row, is_short_under, is_small_batch, least_gathered,
+    Joining, are_short_columns, gathered_stride, is_gathered_row, is_short_under, is_small_batch,
+    least_gathered,
 };
 use super::output::store::{Places, SHORT_LINE};
 use super::table::{KernelTraits, LoopShape};
@@ -212,8 +213,9 @@ impl Plan {
         if positions && self.axes.repeats > 1 {
             return None;
         }
-        let is_inner =
-            |axis: &Axis| self.axes.kept.first().is_none_or(|kept| axis.distance() < kept.distance());
+        let is_inner = |axis: &Axis| {
+            self.axes.kept.first().is_none_or(|kept| axis.distance() < kept.distance())
+        };
         if let Some(next) = self.axes.reduced.get(1) {
             // Many results side by side spread the cost of a call, but not that of a slow merge.
             let width = if shifted || positions || is_inner(next) { 1 } else { width };
@@ -228,11 +230,14 @@ impl Plan {
         let count = self.axes.count / self.axes.repeats;
         (least_gathered(run.len)..=isize::MAX as usize)
             .contains(&count.saturating_mul(results))
-            .then_some(if is_inner(&run) && is_gathered_row(count, self.axes.reduced.len(), run.extent(0)) {
-                LoopShape::Rows
-            } else {
-                LoopShape::Columns
-            })
+            .then_some(
+                if is_inner(&run) && is_gathered_row(count, self.axes.reduced.len(), run.extent(0))
+                {
+                    LoopShape::Rows
+                } else {
+                    LoopShape::Columns
+                },
+            )
     }
 
     /// A kernel call covers many items of a kept axis, unless a reduced axis serves better: then

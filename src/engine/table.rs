@@ -33,7 +33,7 @@ use crate::simd::{
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct KernelTraits {
     pub(crate) element_bytes: usize,
-    /// The same as the kernels read it, which is after any staging.
+    /// The same as the order of operations counts it, which is after any staging.
     pub(crate) stored_bytes: usize,
     /// The elements that a long row's accumulators take in one step.
     pub(crate) round: usize,
@@ -185,7 +185,7 @@ impl<O: Declaration<T>, T: Element> TableOf<O, T> {
 
     pub(crate) const TRAITS: KernelTraits = KernelTraits {
         element_bytes: size_of::<T>(),
-        stored_bytes: StoredFor::<O, T>::SIZE,
+        stored_bytes: Feed::<O::Fold, StoredFor<O, T>, O::RowLane>::COUNTED_BYTES,
         round: Feed::<O::Fold, StoredFor<O, T>, O::RowLane, true>::ROUND,
         short_row: SHORT_ROW_BYTES / Self::SHORT_BYTES,
         batched_row: if O::Fold::IDEMPOTENT && <O::Fold as Folding>::Fields::POSITIONS > 0 {

@@ -4,7 +4,9 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use crate::simd::{Entry, Kernel, Lines, Shuffles, Signature, Tile, barrier, gather_close, read_word};
+use crate::simd::{
+    Entry, Kernel, Lines, Shuffles, Signature, Tile, barrier, gather_close, read_word,
+};
 
 /// The elements in one turn of the loop, and how many ahead it prefetches.
 const TOGETHER: usize = 8;

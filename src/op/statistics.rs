@@ -45,10 +45,7 @@ macro_rules! statistics {
                     pub ddof: usize;
 
                     types {
-                        f16 | bf16 => {
-                            through: ToLanes<f32>, lane: f32, output: $output, retry: $retry,
-                        },
-                        f32 => { lane: f32, output: $output, retry: $retry },
+                        f16 | bf16 | f32 => { lane: f32, output: $output, retry: $retry },
                     }
                     fold = $fold;
                     empty = $empty;
@@ -63,7 +60,10 @@ macro_rules! statistics {
                     fn to_retry(sums: State) -> Retried { widened(sums) }
 
                     also {
-                        types { u16 | u32 | i16 | i32 => { lane: f64, output: $output } }
+                        types {
+                            i32 => { through: Direct, lane: f64, output: $output },
+                            u16 | u32 | i16 => { lane: f64, output: $output },
+                        }
                         fold = Moments;
                     }
 

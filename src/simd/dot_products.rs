@@ -57,6 +57,10 @@ pub(super) fn dot_bytes(a: wide::u8x16, b: wide::u8x16, signed: bool) -> wide::u
             }
         };
     }
-    if signed { dot!("sdot") } else { dot!("udot") }
+    if signed {
+        dot!("sdot")
+    } else {
+        dot!("udot")
+    }
     sum.into()
 }

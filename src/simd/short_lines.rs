@@ -34,7 +34,10 @@ impl Loop {
     #[inline(always)]
     fn places_from(self, start: usize, (from, to): Place) -> impl Iterator<Item = Place> {
         (start..self.len).map(move |index| {
-            (from.wrapping_offset(index as isize * self.source), to.wrapping_offset(index as isize * self.target))
+            (
+                from.wrapping_offset(index as isize * self.source),
+                to.wrapping_offset(index as isize * self.target),
+            )
         })
     }
 }
@@ -72,10 +75,12 @@ pub(crate) unsafe fn copy_short_lines(
     element: usize,
     strided: Strided,
 ) {
-    let (mut loops, mut size) = ([Loop { len: 1, source: 0, target: 0, distance: 0 }; 4], element as isize);
+    let (mut loops, mut size) =
+        ([Loop { len: 1, source: 0, target: 0, distance: 0 }; 4], element as isize);
     for (each, &Extent { len, stride }) in loops.iter_mut().zip(extents.iter().rev()) {
         let stride = stride.wrapping_mul(element as isize);
-        let (source, target) = if strided == Strided::Source { (stride, size) } else { (size, stride) };
+        let (source, target) =
+            if strided == Strided::Source { (stride, size) } else { (size, stride) };
         *each = Loop { len, source, target, distance: stride.unsigned_abs() };
         size *= len as isize;
     }
@@ -84,8 +89,7 @@ pub(crate) unsafe fn copy_short_lines(
     if extents[3].stride == 1 && line <= SHORT_LINE_BYTES {
         (unit, loops[0].len) = (line, 1);
     }
-    let cost =
-        |&at: &usize| (LONG_LOOP.saturating_sub(loops[at].len), loops[at].distance);
+    let cost = |&at: &usize| (LONG_LOOP.saturating_sub(loops[at].len), loops[at].distance);
     let best = (0..loops.len()).min_by_key(cost).unwrap_or(0);
     loops[..=best].rotate_right(1);
     // Axes of length 1 go last, so that the two loops in a call have work.
@@ -132,11 +136,14 @@ unsafe fn copy_units<const N: usize, const OVERLAP: bool>(
         }
     };
     let (count, together) = if OVERLAP { (inner.len, 1) } else { (inner.len / TOGETHER, TOGETHER) };
-    let [source, target] = [inner.source, inner.target].map(|it| it.wrapping_mul(together as isize));
-    let (groups, group) = (Loop { len: count, source, target, ..inner }, Loop { len: together, ..inner });
+    let [source, target] =
+        [inner.source, inner.target].map(|it| it.wrapping_mul(together as isize));
+    let (groups, group) =
+        (Loop { len: count, source, target, ..inner }, Loop { len: together, ..inner });
     // Where rows share cache lines, going through them for each group makes one pass over those.
     let are_close = rows.len > 1 && rows.distance < inner.distance;
-    let [first_loop, second_loop] = if are_close && !OVERLAP { [groups, rows] } else { [rows, groups] };
+    let [first_loop, second_loop] =
+        if are_close && !OVERLAP { [groups, rows] } else { [rows, groups] };
     for place in first_loop.places(first) {
         for place in second_loop.places(place) {
             group.places(place).for_each(copy);

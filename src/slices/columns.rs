@@ -15,7 +15,7 @@ use crate::engine::output::slots::Slots;
 use crate::engine::output::store::Places;
 use crate::engine::plan::Plan;
 use crate::engine::results::Sink;
-use crate::simd::{Extent, StateArrays, with_scratch};
+use crate::simd::{Extent, StateArrays, coalesce, with_scratch};
 
 impl SlicedJob<'_> {
     /// Writes the results of `part`, whose lines lie side by side in groups of `width`.
@@ -39,7 +39,10 @@ impl SlicedJob<'_> {
             let has_plans = shortest > 0 || survey.longest > COLUMN_SEGMENT_ROWS;
             let (starts, lens) = (&starts[..slices.len()], &lens[..slices.len()]);
             for line in part.columns().step_by(width) {
-                let tiles = &[data.tile(self.sliced.line(line).0.0[0], extents, 0)];
+                let first = self.sliced.line(line).0.0[0];
+                let tiles = &[data.tile(first, extents, 0)];
+                let joined = (extents[1].stride == width as isize)
+                    .then(|| data.tile(first, coalesce(extents), 0));
                 let (operands, lines) =
                     (&KernelInput { tiles, params: self.reducing.params }, line..line + width);
                 let mut next = 0;
@@ -48,6 +51,7 @@ impl SlicedJob<'_> {
                     while next < end {
                         let segments = ColumnSegmentsInput {
                             operands,
+                            joined: joined.as_ref(),
                             starts: &starts[next..end],
                             lens: &lens[next..end],
                             totals: None,

@@ -10,7 +10,7 @@ use crate::array::{AxisSet, Dims, Layout};
 use crate::engine::axes::{Axis, MAX_OPERANDS, Place, Request};
 use crate::engine::indexing::divide;
 use crate::engine::kernel::order::{
-    COLUMN_SEGMENT_BYTES, COLUMN_SEGMENT_WIDTH, GATHERED_LINES, RAGGED_SLICES,
+    COLUMN_SEGMENT_BYTES, COLUMN_SEGMENT_WIDTH, GATHERED_LINES, RAGGED_SLICES, TINY_SEGMENT_ROWS,
 };
 use crate::engine::plan::Plan;
 use crate::engine::table::KernelTraits;
@@ -46,13 +46,13 @@ pub(crate) struct Sliced {
 
 impl Sliced {
     /// Slices axis number `index` of the input and of any mask, for an output with one result along that axis for
-    /// each slice. The op may have a kernel for ragged columns.
+    /// each slice. If the op has a kernel for ragged columns, `tiny_width` is how many of its lanes a granule has.
     pub(crate) fn new(
         operands: &[Lent<'_>],
         index: usize,
         output: &Layout,
         traits: KernelTraits,
-        has_columns: bool,
+        tiny_width: Option<usize>,
     ) -> Self {
         let (slices, output_stride) = (output.shape()[index], output.strides()[index]);
         let lines =
@@ -89,14 +89,20 @@ impl Sliced {
         }
         let has_narrow_rows = across.len <= COLUMN_SEGMENT_WIDTH
             && across.len * traits.element_bytes < COLUMN_SEGMENT_BYTES;
-        let slice_loop =
-            if interleaved <= GATHERED_LINES && slices >= whole.axes.results.min(RAGGED_SLICES) {
-                SliceLoop::RaggedRows
-            } else if has_columns && interleaved > 1 && across.stride() == 1 && has_narrow_rows {
-                SliceLoop::RaggedColumns { width: across.len }
-            } else {
-                SliceLoop::Planned
-            };
+        let has_columns =
+            tiny_width.is_some() && interleaved > 1 && across.stride() == 1 && has_narrow_rows;
+        let are_tiny = has_columns
+            && axis.stride() == across.len as isize
+            && Some(across.len) <= tiny_width
+            && axis.len / TINY_SEGMENT_ROWS < slices;
+        let are_many = slices >= whole.axes.results.min(RAGGED_SLICES);
+        let slice_loop = if interleaved <= GATHERED_LINES && are_many && !are_tiny {
+            SliceLoop::RaggedRows
+        } else if has_columns {
+            SliceLoop::RaggedColumns { width: across.len }
+        } else {
+            SliceLoop::Planned
+        };
 
         Self { whole, axis, origin, output_stride, interleaved, slice_loop }
     }

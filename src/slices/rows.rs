@@ -26,11 +26,7 @@ impl SlicedJob<'_> {
     fn limits(&self) -> Limits {
         let (traits, row) = (self.kernels.traits, self.longest_segment());
         let short = traits.short_row.min(MAX_SHORT_SEGMENT);
-        let long = if self.table.long.is_some() {
-            row.min(MAX_SEGMENT_ROUNDS * traits.round)
-        } else {
-            short
-        };
+        let long = row.min(MAX_SEGMENT_ROUNDS * traits.round);
         let edge = if self.stages() {
             usize::MAX
         } else {
@@ -162,9 +158,7 @@ impl RaggedFolder<'_> {
                 Some(stretches) => job.add_staged(first, stretches, self.stage, &mut tiles),
                 None => job.add_line(first, &mut tiles),
             }
-            if let Some(kernel) = &job.table.long {
-                fold(kernel, &tiles, class(Class::Long));
-            }
+            fold(&job.table.long, &tiles, class(Class::Long));
             for row in class(Class::Row) {
                 let (place, len) = (segments.places[row], segments.lens[row] as usize);
                 let tiles: Tiles<'_> = tiles.iter().map(|tile| tile.window(place, len)).collect();

@@ -12,6 +12,7 @@ use crate::engine::call::Call;
 use crate::engine::output::destination::Destination;
 use crate::engine::setup::Setup;
 use crate::input::source::Lent;
+use crate::simd::GRANULE_BYTES;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Slicing<'a> {
@@ -45,7 +46,7 @@ impl Checked<'_> {
             axis,
             output,
             reducing.table.kernels.traits,
-            has_columns,
+            has_columns.then_some(GRANULE_BYTES / reducing.table.kernels.partials.number_bytes),
         );
         then(&SlicedJob {
             sliced,

@@ -13,14 +13,13 @@ use crate::engine::output::slots::Slots;
 use crate::engine::precompiled::precompiled;
 use crate::engine::table::{Shared, StoredFor, TableOf};
 use crate::op::declaration::Declaration;
-use crate::op::fold::{Fold, Folding};
+use crate::op::fold::Fold;
 use crate::op::params::Params;
 use crate::simd::{Entry, Isa, Scalar};
 
 pub(crate) struct SliceTable {
     pub(crate) short: Entry<FoldSegments>,
-    /// A fold with multiply-adds has none: a call of the kernel for rows costs little beside its work.
-    pub(crate) long: Option<Entry<FoldSegments>>,
+    pub(crate) long: Entry<FoldSegments>,
     pub(crate) finishing: Finishing,
     /// Only the ops that pooling mostly uses have it: those that finish inline, and have no positions.
     pub(crate) columns: Option<Entry<FoldColumnSegments>>,
@@ -40,11 +39,8 @@ pub(crate) struct SliceTableOf<O, T>(PhantomData<(O, T)>);
 impl<O: Declaration<T>, T: Element> SliceTableOf<O, T> {
     const SHORT: Entry<FoldSegments> = Entry::new::<ShortSegments<Shared<O, T>>>();
 
-    const LONG: Option<Entry<FoldSegments>> = if O::Fold::MULTIPLY_ADDS {
-        None
-    } else {
-        Some(Entry::new::<LongSegments<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>>())
-    };
+    const LONG: Entry<FoldSegments> =
+        Entry::new::<LongSegments<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>>();
 
     const COLUMNS: Option<Entry<FoldColumnSegments>> =
         if TableOf::<O, T>::INLINE_FINISH && !TableOf::<O, T>::TRAITS.positions {
@@ -89,11 +85,7 @@ precompiled!(precompiled_table -> SliceTable: SliceTableOf, for_each_reduction);
 pub const fn ragged_addresses<O: Declaration<T>, T: Element>(isa: Isa) -> [*const (); 3] {
     [
         SliceTableOf::<O, T>::SHORT.point(isa) as _,
-        if let Some(long) = SliceTableOf::<O, T>::LONG {
-            long.point(isa) as _
-        } else {
-            std::ptr::null()
-        },
+        SliceTableOf::<O, T>::LONG.point(isa) as _,
         if let Some(columns) = SliceTableOf::<O, T>::COLUMNS {
             columns.point(isa) as _
         } else {

@@ -183,6 +183,42 @@ fn in_place_reads_each_element_before_it_writes_it() {
 }
 
 #[test]
+fn an_output_may_have_short_axes_in_any_order() {
+    for (shape, strides) in [
+        ([2, 30, 140, 3], [3isize, 15, -450, 1]),
+        ([150, 8, 7, 3], [-504, 42, 3, -1]),
+        ([4, 300, 6, 2], [1, 8, 2432, 4]),
+        ([3, 3, 700, 5], [1, 4, 96, 13]),
+        ([2, 60, 9, 100], [108_000, 1800, 200, -1]),
+    ] {
+        let reach = |axis: usize| (shape[axis] - 1) * strides[axis].unsigned_abs();
+        let first = (0..4).filter(|&axis| strides[axis] < 0).map(reach).sum();
+        let (size, len) = (shape.iter().product(), (0..4).map(reach).sum::<usize>() + 1);
+        let mut expected = vec![-1.0; len];
+        for number in 0..size {
+            let step = |(place, rest): (usize, usize), axis: usize| {
+                let index = (rest % shape[axis]) as isize;
+                (place.wrapping_add_signed(index * strides[axis]), rest / shape[axis])
+            };
+            expected[(0..4).rev().fold((first, number), step).0] = 2.0 * number as f32;
+        }
+        let data = [3.0, 1.0].map(|step| counting(size, step));
+        let [x, y] = data.each_ref().map(|it| View::new(it, &shape).unwrap());
+        let (mut singles, mut doubles) = (vec![-1f32; len], vec![-1f64; len]);
+        let call = || broadcast(op::Sub, &x, &y);
+        call()
+            .run_into(&mut ViewMut::strided(&mut singles, &shape, &strides, first).unwrap())
+            .unwrap();
+        call()
+            .cast()
+            .run_into(&mut ViewMut::strided(&mut doubles, &shape, &strides, first).unwrap())
+            .unwrap();
+        assert!(singles == expected, "{shape:?}");
+        assert!(doubles.into_iter().eq(expected.into_iter().map(f64::from)), "{shape:?}");
+    }
+}
+
+#[test]
 fn a_result_that_does_not_fit_is_refused_and_nothing_is_written() {
     let (mut data, y) = ([7f32; 3], View::new(&[1f32; 6], &[2, 3]).unwrap());
     let mut x = ViewMut::new(&mut data, &[3]).unwrap();

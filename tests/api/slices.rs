@@ -85,7 +85,7 @@ fn bad_arguments_are_named_and_nothing_is_written() {
 }
 
 /// A shape for each loop, with the axis, and offsets that make empty, short and long slices.
-fn every_loop() -> [([usize; 3], isize, Vec<usize>); 6] {
+fn every_loop() -> [([usize; 3], isize, Vec<usize>); 7] {
     let offsets = |len: usize, count| {
         let ends = (0..count).scan(0, |end, slice| {
             *end += [0, 1, 5, 2, 0, 70, 3][slice % 7];
@@ -97,7 +97,8 @@ fn every_loop() -> [([usize; 3], isize, Vec<usize>); 6] {
         ([1, 1, 9000], 2, offsets(9000, 700)),
         ([2, 3, 1500], 2, offsets(1500, 100)),
         ([9, 30, 90], 2, offsets(90, 6)),
-        ([2, 1500, 3], 1, offsets(1500, 100)),
+        ([2, 4500, 3], 1, offsets(4500, 100)),
+        ([2, 900, 3], 1, Vec::from_iter((0..=200).map(|slice| slice * 9 / 2 / 3 * 3))),
         ([2, 300, 200], 1, offsets(300, 20)),
         ([300, 4, 5], 0, offsets(300, 20)),
     ]
@@ -177,6 +178,24 @@ fn every_loop_retries_a_mean_whose_sum_overflows() {
     }
 }
 
+/// The kernel stops at such a slice, among others whose results it has already folded.
+#[test]
+fn a_few_slices_of_narrow_columns_are_retried() {
+    let (huge, offsets) = (2f32.powi(127), Vec::from_iter((0..=100).map(|slice| 4 * slice)));
+    let mean_of =
+        |slice: usize, column| if slice % 11 == 5 { huge } else { (slice + column) as f32 };
+    let data = Vec::from_iter((0..1200).map(|at| mean_of(at / 12, at % 3)));
+    for step in [1, -1] {
+        let x = View::new(&data, &[400, 3]).unwrap().slice_axis(1, .., step).unwrap();
+        let means = reduce_slices(op::Mean, &x, 0, Slices::offsets(&offsets)).run().unwrap();
+        let column = |at: usize| if step == 1 { at % 3 } else { 2 - at % 3 };
+        assert_eq!(
+            means.as_slice(),
+            Vec::from_iter((0..300).map(|at| mean_of(at / 3, column(at))))
+        );
+    }
+}
+
 #[test]
 fn a_bitmap_goes_with_the_elements() {
     let slices = Slices::ranges(&[[4, 6], [0, 3], [1, 2]]);
@@ -245,6 +264,7 @@ fn explain_names_the_loop() {
         "ragged rows,",
         "loop:    rows",
         "ragged rows, staged",
+        "ragged columns",
         "ragged columns",
         "ragged columns",
     ];

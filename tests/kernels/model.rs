@@ -102,7 +102,8 @@ impl Order {
             && count * results >= 64 * len.min(8)
             && count > 1;
         if is_gathered {
-            is_row = (count >= 64 || stored.len() == 2 && stride == 1 && len >= 4) && is_inner(stride);
+            is_row =
+                (count >= 64 || stored.len() == 2 && stride == 1 && len >= 4) && is_inner(stride);
             adjoining = Some(results);
             axes.splice(..stored.len(), [(count, 1)]);
         }
@@ -400,7 +401,13 @@ impl SliceOrder {
         let fits = |&(width, stride): &Axis| {
             stride == 1 && width <= 1024 && width * pair.element.bytes < 4096
         };
-        Some(if interleaved <= 4 && count >= lines.min(64) {
+        let is_tiny = |&(width, kept): &Axis| {
+            let most = if order.single { 4 } else { 2 };
+            let adjoin = kept == 1 && layout.strides[axis] == width as isize;
+            is_pooled && adjoin && width <= most && layout.shape[axis] < 40 * count
+        };
+        let are_rows = interleaved <= 4 && count >= lines.min(64);
+        Some(if are_rows && !kept.first().is_some_and(is_tiny) {
             match len {
                 ..=256 => Self::Gathered(Order::new(pair, &Layout::packed(&[len], &[0]), isa)?),
                 _ => Self::Planned(order),

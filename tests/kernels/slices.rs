@@ -121,6 +121,21 @@ fn columns_of_each_width() {
     }
 }
 
+/// Some groups of slices reach the end of the axis, and one slice is too long for a group.
+#[test]
+fn columns_that_fit_a_granule() {
+    let lens = (0..60).map(|slice| slice * 7 % 17).chain([64, 65]).chain(0..9);
+    let cuts = Cuts::ranges(lens.enumerate().map(|(at, len)| [at * 5, at * 5 + len]));
+    let pairs = PAIRS.iter().filter(|it| ["Sum", "Mean", "Min", "Max"].contains(&it.op));
+    for (number, pair) in pairs.enumerate() {
+        let data = Data::random(pair.element, 2 * 375 * 16, STYLES[number % STYLES.len()], 12);
+        for width in [2, 3, 4, 7, 16].into_iter().skip(number % effort(1, 2)).step_by(effort(1, 2))
+        {
+            pair.check_slices(&data, &Layout::packed(&[2, 375, width], &[1]), &cuts);
+        }
+    }
+}
+
 #[test]
 fn one_huge_slice_among_tiny_ones_has_the_same_bits_on_any_threads() {
     let ops = [

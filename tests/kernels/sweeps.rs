@@ -225,7 +225,7 @@ fn every_half_survives_min_and_max() {
 }
 
 /// Crops, channel subsets, reversed channels and pooling, which are gathered.
-fn short_axes(pixels: usize) -> [Layout; 12] {
+fn short_axes(pixels: usize) -> [Layout; 17] {
     [
         Layout::strided(&[pixels, 3], &[4, 1], &[0, 1]),
         Layout::strided(&[pixels, 3], &[3, -1], &[0, 1]),
@@ -240,6 +240,11 @@ fn short_axes(pixels: usize) -> [Layout; 12] {
             &[600, 290, 100, -30, 9, 2],
             &[0, 1, 2, 3, 4, 5],
         ),
+        Layout::strided(&[pixels / 2, 5, 2], &[24, 3, 1], &[2]),
+        Layout::strided(&[pixels / 40, 4, 3, 12], &[170, 40, 12, -1], &[1, 3]),
+        Layout::strided(&[pixels / 2, 4, 2], &[17, 4, 1], &[1, 2]),
+        Layout::strided(&[pixels / 40, 5, 20], &[200, 23, 1], &[0, 2]),
+        Layout::strided(&[pixels / 20, 100], &[210, 2], &[1]),
         Layout::packed(&[pixels / 8, 16, 3], &[0, 2]),
         Layout::packed(&[pixels / 4, 4, 3], &[1]),
         Layout::packed(&[pixels / 20, 2, 5, 2, 3], &[1, 3]),

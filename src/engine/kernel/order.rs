@@ -78,7 +78,12 @@ pub(crate) const fn least_gathered(run: usize) -> usize {
 /// Whether a run of `len` elements is too short, given the `width` of the first kept axis and the length of the next
 /// reduced axis, `outer`. Totals with `positions` are slow to merge.
 #[inline]
-pub(crate) const fn is_short_under(len: usize, width: usize, outer: usize, positions: bool) -> bool {
+pub(crate) const fn is_short_under(
+    len: usize,
+    width: usize,
+    outer: usize,
+    positions: bool,
+) -> bool {
     let few = if positions { 64 } else { 16 };
     len.saturating_mul(width) < 256 && (len < few || len.saturating_mul(outer) < 256)
 }
@@ -124,6 +129,9 @@ pub(crate) const GATHERED_LINES: usize = 4;
 pub(crate) const COLUMN_SEGMENT_ROWS: usize = 64;
 pub(crate) const COLUMN_SEGMENT_WIDTH: usize = 1024;
 pub(crate) const COLUMN_SEGMENT_BYTES: usize = 4096;
+
+/// They also take adjoining rows that fit a granule, if the axis has fewer than this many for each slice.
+pub(crate) const TINY_SEGMENT_ROWS: usize = 40;
 
 /// All pairs are folded on a grid if each input has this many sub-arrays, and they make this many pairs.
 pub(crate) const GRID_SIDE: usize = 3;

@@ -37,7 +37,10 @@ impl<S: Shuffles, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
 
     /// A bf16 is the top of an f32, so one load and two interleaves fill two accumulators, which is
     /// faster than widening twice. Their granules then alternate, which `numbering` and `merge` undo.
-    const PAIRED: bool = T::KIND == kind::BF16 && L::KIND == kind::F32 && !F::Streams::FLAGS;
+    const PAIRED: bool = T::KIND == kind::BF16
+        && L::KIND == kind::F32
+        && !F::Streams::FLAGS
+        && Self::ACCUMULATORS > 1;
 
     /// Whether each step stays where it is written. For AVX2, the compiler would widen a whole round of f16 pairs
     /// ahead, and spill accumulators. A large state has too few accumulators for that.

@@ -9,7 +9,9 @@ use super::store::{Consuming, Finished, Places, Store};
 use crate::array::Dims;
 use crate::engine::indexing::Indexing;
 use crate::engine::overflow::{Overflow, OverflowFlag};
-use crate::simd::{Extent, SHORT_LINE_BYTES, Strided, copy_short_lines, highest_index, with_uninit_scratch};
+use crate::simd::{
+    Extent, SHORT_LINE_BYTES, Strided, copy_short_lines, highest_index, with_uninit_scratch,
+};
 
 /// This many results pay for choosing the loops of a copy.
 const COPIED_RESULTS: usize = 48;

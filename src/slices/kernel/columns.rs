@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 
 use std::ops::Range;
 
+use super::tiny_columns::{GROUP, TinyColumns};
 use crate::array::Stored;
 use crate::engine::kernel::feed::FoldStreams;
 use crate::engine::kernel::input::KernelInput;
@@ -17,7 +18,8 @@ use crate::engine::output::slots::Slots;
 use crate::op::fold::{Fold, State, replace};
 use crate::op::params::Params;
 use crate::simd::{
-    Kernel, Mask, Position, Scalar, Shuffles, Signature, StateArrays, Vector, hot_loop, prefetch,
+    Kernel, Mask, Position, Scalar, Shuffles, Signature, StateArrays, Tile, Vector, hot_loop,
+    prefetch,
 };
 
 /// Rows above this size are wide.
@@ -31,6 +33,8 @@ const AHEAD_BYTES: usize = 6 << 10;
 #[derive(Clone, Copy)]
 pub(crate) struct ColumnSegmentsInput<'a> {
     pub(crate) operands: &'a KernelInput<'a>,
+    /// If the rows adjoin, all of them as one line.
+    pub(crate) joined: Option<&'a Tile<'a>>,
     pub(crate) starts: &'a [usize],
     pub(crate) lens: &'a [u32],
     /// For one segment of an op with a retry, room for its totals, which it then gets in place of results.
@@ -66,7 +70,31 @@ impl<E: Ending> Kernel<FoldColumnSegments> for ColumnSegments<E> {
         let is_wide = width * E::Stored::SIZE > NARROW_BYTES;
         let array = &mut bytemuck::cast_slice_mut(array)[..width / (STRIP * lanes) * STRIP * lanes];
 
-        for (number, (&start, &len)) in input.starts.iter().zip(input.lens).enumerate() {
+        let mut done = 0;
+        if const { !S::IS_FALLBACK }
+            && width <= TinyColumns::<S, E>::LANES
+            && let Some(joined) = input.joined
+        {
+            let line = (joined.lines().line(0, 0), width);
+            while let Some(group) = TinyColumns::<S, E>::fold(
+                line,
+                (&input.starts[done..], &input.lens[done..]),
+                params,
+            ) {
+                for segment in 0..GROUP {
+                    let output = KernelOutput::Results(results.split_off_mut(..width).unwrap());
+                    let mut writer = Writer::<E>::new(output, input.lens[done] as usize, params);
+                    for column in (0..TinyColumns::<S, E>::LANES).take_while(|&it| it < width) {
+                        writer.write_lanes::<Scalar, E::Lane>(group.partial(segment, column));
+                    }
+                    if writer.close() {
+                        return done;
+                    }
+                    done += 1;
+                }
+            }
+        }
+        for (number, (&start, &len)) in input.starts.iter().zip(input.lens).enumerate().skip(done) {
             let (len, rows) = (len as usize, start..start + len as usize);
             let output = match input.totals {
                 Some(totals) if const { E::RETRIES } => KernelOutput::Totals(totals, 1),

@@ -3,3 +3,4 @@
 pub(crate) mod columns;
 pub(crate) mod rows;
 pub(crate) mod segments;
+pub(crate) mod tiny_columns;
