@@ -178,6 +178,12 @@ impl Broadcasting {
             plan.count_tiles();
             let [_, x, y] = &plan.tile(0);
             plan.choose_readings([x, y], needs);
+            // Items that adjoin in the first tile are apart in a last one that has fewer rows.
+            if depth > 1 && !plan.axes[1].len.is_multiple_of(plan.tile[1]) {
+                for reading in plan.readings.iter_mut().filter(|it| **it == Reading::Contiguous) {
+                    *reading = Reading::Gathered;
+                }
+            }
         }
         plan
     }

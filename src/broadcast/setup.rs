@@ -6,7 +6,6 @@ use super::direct::write_directly;
 use super::job::BroadcastJob;
 use super::operands::{Operand, Operands};
 use super::table::{InPlaceTable, MapTable, MapTableOf};
-use crate::Error;
 use crate::array::{Dims, Element, broadcast_shape};
 use crate::engine::options::Options;
 use crate::engine::output::destination::Destination;
@@ -14,6 +13,7 @@ use crate::input::source::Lent;
 use crate::op::elementwise::MapDeclaration;
 use crate::op::params::Params;
 use crate::op::traits::Elementwise;
+use crate::{Error, MAX_RANK};
 
 pub(crate) struct BroadcastSetup<'a> {
     table: &'static MapTable,
@@ -71,8 +71,8 @@ impl<'a> BroadcastSetup<'a> {
         let operands = &self.lend(in_place.map(|it| it.0));
         let ([x, y], joint) = (operands.each_ref().map(|it| it.dims.shape()), &mut None);
         // Working out a shape would take a good part of a small call's time.
-        let shape =
-            if y.is_empty() || x.iter().eq(y) { x } else { joint.insert(broadcast_shape(x, y)?) };
+        let is_known = x.len() <= MAX_RANK && (y.is_empty() || x.iter().eq(y));
+        let shape = if is_known { x } else { joint.insert(broadcast_shape(x, y)?) };
         let (output, mut part) = destination.open(&self.table.result, shape.iter().copied())?;
         let job = self.job(operands, in_place.map(|it| it.1));
         if !part.remaining().is_empty() && !write_directly(&job, &output, &mut part) {

@@ -162,7 +162,8 @@ impl<'a> Folder<'a> {
         let plan = self.job.plan;
         let (run, width, items) = (plan.run(), tile.width, tile.items.len);
         let position_step = run.target as usize;
-        let lanes = plan.joining.lanes(width, len);
+        // A gathered slice is folded some of its columns at a time, which must not show in the order.
+        let lanes = plan.joining.lanes(plan.across.len, len);
         let (wide, ragged) = (lanes * width, len & (lanes - 1));
 
         let rows = Region::new(plan, tile, run.stepped(len >> lanes.ilog2(), lanes as isize));

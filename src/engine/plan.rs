@@ -209,8 +209,12 @@ impl Plan {
         let (KernelTraits { shifted, positions, .. }, outer) = (self.traits, take(&mut self.outer));
         let width = self.take_kept().len;
         self.outer = outer;
+        let count = divide(self.axes.count, self.axes.repeats).0;
+        let size = count.saturating_mul(results);
         // Positions count the repeats too, which a copy leaves out.
-        if positions && self.axes.repeats > 1 {
+        if positions && self.axes.repeats > 1
+            || !(least_gathered(run.len)..=isize::MAX as usize).contains(&size)
+        {
             return None;
         }
         let is_inner = |axis: &Axis| {
@@ -224,20 +228,9 @@ impl Plan {
             // A row has the same bits in any batch.
             return is_small_batch(run.len, width, results).then_some(LoopShape::Rows);
         }
-        if !is_short {
-            return None;
-        }
-        let count = self.axes.count / self.axes.repeats;
-        (least_gathered(run.len)..=isize::MAX as usize)
-            .contains(&count.saturating_mul(results))
-            .then_some(
-                if is_inner(&run) && is_gathered_row(count, self.axes.reduced.len(), run.extent(0))
-                {
-                    LoopShape::Rows
-                } else {
-                    LoopShape::Columns
-                },
-            )
+        let is_row =
+            is_inner(&run) && is_gathered_row(count, self.axes.reduced.len(), run.extent(0));
+        is_short.then_some(if is_row { LoopShape::Rows } else { LoopShape::Columns })
     }
 
     /// A kernel call covers many items of a kept axis, unless a reduced axis serves better: then

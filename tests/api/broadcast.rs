@@ -218,6 +218,16 @@ fn an_output_may_have_short_axes_in_any_order() {
     }
 }
 
+/// Two windows follow each other for just as many rows as a tile has, and then overlap.
+#[test]
+fn overlapping_windows_are_read_where_they_lie() {
+    let data = counting(10_048, 1.0);
+    let x = View::strided(&data, &[1500, 2, 2, 2], &[2, 5000, 2048, 1], 0).unwrap();
+    let place = |at: usize| at / 8 * 2 + at / 4 % 2 * 5000 + at / 2 % 2 * 2048 + at % 2;
+    let results = broadcast(op::Sub, &x, 1.0).run().unwrap().into_vec();
+    assert!(results.into_iter().eq((0..12_000).map(|at| place(at) as f32 - 1.0)));
+}
+
 #[test]
 fn a_result_that_does_not_fit_is_refused_and_nothing_is_written() {
     let (mut data, y) = ([7f32; 3], View::new(&[1f32; 6], &[2, 3]).unwrap());

@@ -11,7 +11,7 @@ pub const fn is_in_sample(op: &str, element: &str) -> bool {
             | (b"Min", b"f16" | b"bf16")
             | (b"Prod", b"bool" | b"i64" | b"complex_f32")
             | (b"Mean", b"u8" | b"u64" | b"i64")
-            | (b"Var", b"i8" | b"u64" | b"f16" | b"f64")
+            | (b"Var", b"i8" | b"i32" | b"u64" | b"f16" | b"bf16" | b"f64")
             | (b"MinMax" | b"LogSumExp" | b"LpNorm" | b"Std" | b"CosineDistance", b"f64")
             | (b"LinfNorm", b"i64" | b"complex_f32")
             | (b"BitAnd" | b"BitOr" | b"BitXor", b"u8")

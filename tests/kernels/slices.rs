@@ -136,6 +136,21 @@ fn columns_that_fit_a_granule() {
     }
 }
 
+/// The lines are folded in panels, of which the last is narrower than the others.
+#[test]
+fn long_slices_of_short_axes() {
+    let cuts = Cuts::offsets([0, 512, 1024]);
+    for (op, images) in [("Sum", 24), ("Sum", 42), ("Var", 24), ("ArgMax", 42)] {
+        let (pair, layout) =
+            (Pair::named(op, "f32"), Layout::strided(&[images, 1024, 3], &[4096, 4, 1], &[1]));
+        pair.check_slices(
+            &Data::random(pair.element, layout.span(), Style::Spread, 13),
+            &layout,
+            &cuts,
+        );
+    }
+}
+
 #[test]
 fn one_huge_slice_among_tiny_ones_has_the_same_bits_on_any_threads() {
     let ops = [
