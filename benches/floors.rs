@@ -18,8 +18,6 @@ fn of_other_types() -> Vec<Case> {
         case!(40, Var, u8, [4 << 20], [0]),
         case!(40, Var, half::f16, [2 << 20], [0]),
         case!(40, Var, i32, [1 << 20], [0]),
-        case!(80, Sum, i64, [1 << 19], [0]),
-        case!(40, Prod, f32, [1 << 20], [0]),
     ]
 }
 

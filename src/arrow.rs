@@ -28,9 +28,9 @@ use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 
 use crate::array::Dims;
-use crate::input::arrange::Piece;
 use crate::input::arrays::Sealed;
 use crate::input::mask::LentMask;
+use crate::input::piece::Piece;
 use crate::input::source::{Decode, Lent, Source};
 use crate::simd::{Supported, with_scratch};
 use crate::{

@@ -21,7 +21,9 @@ pub fn with_floors() -> Vec<Case> {
         case!(70, Sum, bf16, [2 * MIB], [0]),
         case!(90, Sum, u8, [4 * MIB], [0]),
         case!(70, Sum, i32, [MIB], [0]),
+        case!(80, Sum, i64, [MIB / 2], [0]),
         case!(90, Sum, bool, [4 * MIB], [0]),
+        case!(40, Prod, f32, [MIB], [0]),
         case!(80, Max, f32, [1 << 20], [0]),
         case!(80, Max, u8, [1 << 20], [0]),
         case!(80, Max, i16, [1 << 20], [0]),
@@ -75,7 +77,6 @@ pub fn with_floors() -> Vec<Case> {
 
 pub fn without_floors() -> Vec<Case> {
     let families = [
-        vec![case!(None, Sum, i64, [MIB / 2], [0]), case!(None, Prod, f32, [MIB], [0])],
         super::slices::without_floors(),
         super::pairs::without_floors(),
         super::broadcast::without_floors(),

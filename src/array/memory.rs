@@ -10,6 +10,8 @@ use std::marker::PhantomData;
 pub(crate) struct Memory<'a, T> {
     start: *const T,
     len: usize,
+    /// Whether all the others are too.
+    owns_gaps: bool,
     borrow: PhantomData<&'a [T]>,
 }
 
@@ -40,7 +42,7 @@ impl<T> Copy for Memory<'_, T> {}
 impl<'a, T> Memory<'a, T> {
     #[inline]
     pub(crate) fn new(data: &'a [T]) -> Self {
-        Self { start: data.as_ptr(), len: data.len(), borrow: PhantomData }
+        Self { start: data.as_ptr(), len: data.len(), owns_gaps: true, borrow: PhantomData }
     }
 
     /// # Safety
@@ -48,12 +50,17 @@ impl<'a, T> Memory<'a, T> {
     /// elements are all borrowed for `'a`.
     #[cfg(feature = "ndarray")]
     pub(crate) unsafe fn from_raw(start: *const T, len: usize) -> Self {
-        Self { start, len, borrow: PhantomData }
+        Self { start, len, owns_gaps: false, borrow: PhantomData }
     }
 
     #[inline]
     pub(crate) fn raw(self) -> (*const T, usize) {
         (self.start, self.len)
+    }
+
+    #[inline]
+    pub(crate) fn owns_gaps(self) -> bool {
+        self.owns_gaps
     }
 }
 
@@ -72,7 +79,7 @@ impl<'a, T> MemoryMut<'a, T> {
 
     #[inline]
     pub(crate) fn shared(&self) -> Memory<'_, T> {
-        Memory { start: self.start, len: self.len, borrow: PhantomData }
+        Memory { start: self.start, len: self.len, owns_gaps: false, borrow: PhantomData }
     }
 
     #[inline]

@@ -12,7 +12,7 @@ use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
 use crate::engine::output::store::Places;
 use crate::engine::schedule::Schedule;
-use crate::input::arrange::Piece;
+use crate::input::piece::Piece;
 use crate::input::source::Lent;
 use crate::op::params::Params;
 use crate::simd::{DefaultFloatMode, Extent, Isa, MAX_VECTOR_BYTES, Supported, Tile, with_scratch};

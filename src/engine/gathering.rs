@@ -10,7 +10,7 @@ use super::indexing::Indexing;
 use super::job::{Job, Reducing};
 use super::plan::Plan;
 use super::table::LoopShape;
-use crate::input::arrange::Piece;
+use crate::input::piece::Piece;
 use crate::input::source::{Decode, Lent, Source};
 use crate::simd::{Extent, Supported};
 
@@ -29,12 +29,24 @@ impl Decode for Gathered<'_> {
             piece.axes.rotate_left(1);
             assert!(std::mem::replace(&mut piece.axes[3], Extent::UNIT).len == 1);
         }
-        for mut start in piece.line_starts() {
-            let end = start + piece.axes[3].len;
-            while start < end {
-                let some = &self.order.piece(self.first, start..end);
-                self.source.copy(isa, some, target);
-                start += some.size();
+        let (rows, len) = (std::mem::replace(&mut piece.axes[2], Extent::UNIT), piece.axes[3].len);
+        for first in piece.line_starts() {
+            let (mut row, mut done) = (0, 0);
+            while row < rows.len {
+                let start = first + row * rows.stride as usize;
+                let mut some = self.order.piece(self.first, start + done..start + len);
+                done += some.size();
+                // A piece that is a whole row takes later rows too, if it has an axis to spare.
+                let spare = some.axes.iter().take_while(|axis| axis.len == 1).count();
+                if some.size() == len && spare > 0 && row + 1 < rows.len {
+                    let left = Extent { len: rows.len - row, ..rows };
+                    some.axes[spare - 1] = self.order.like_rows(start..start + len, left);
+                    row += some.axes[spare - 1].len - 1;
+                }
+                if done == len {
+                    (row, done) = (row + 1, 0);
+                }
+                self.source.copy(isa, &some, target);
                 target = &mut target[some.size() * self.source.element_bytes()..];
             }
         }

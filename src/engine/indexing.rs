@@ -6,7 +6,7 @@ use arrayvec::ArrayVec;
 
 use super::output::store::Places;
 use crate::MAX_RANK;
-use crate::input::arrange::Piece;
+use crate::input::piece::Piece;
 use crate::simd::Extent;
 
 /// The elements of some axes, numbered in row-major order.
@@ -74,6 +74,24 @@ impl Indexing {
             }
         }
         piece
+    }
+
+    /// How many of `rows` lie as `numbers` do and are evenly spaced, if each is its stride of numbers after the one before.
+    #[inline(never)]
+    pub(crate) fn like_rows(&self, numbers: Range<usize>, rows: Extent) -> Extent {
+        let (mut first, mut last, mut step) =
+            (numbers.start, numbers.end - 1, rows.stride as usize);
+        for axis in &self.axes {
+            let (turns, rest) = divide(step, axis.len);
+            if rest > 0 {
+                // The rows step along this axis, for as long as it lasts.
+                let left = (first / axis.len + 1) * axis.len - 1;
+                let len = rows.len.min(left.saturating_sub(last) / step + 1);
+                return Extent { len, stride: axis.stride.wrapping_mul(step as isize) };
+            }
+            (first, last, step) = (first / axis.len, last / axis.len, turns);
+        }
+        Extent::UNIT
     }
 
     /// Every run of `numbers`, after how many of them came before it.

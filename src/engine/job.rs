@@ -139,6 +139,7 @@ impl<'a> Job<'a> {
     }
 
     /// Whether the kernel can follow the strides of an operand after the lead.
+    #[inline(never)]
     fn follows(&self, operand: usize) -> bool {
         let Plan { lanes, .. } = self.plan;
         let [across, batch, run] =

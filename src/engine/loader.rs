@@ -5,7 +5,7 @@ use arrayvec::ArrayVec;
 
 use super::kernel::convert::ConvertLines;
 use super::kernel::input::KernelInput;
-use crate::input::arrange::Piece;
+use crate::input::piece::Piece;
 use crate::input::source::Source;
 use crate::op::params::Params;
 use crate::simd::{Entry, MAX_STREAMS, MAX_VECTOR_BYTES, Span, Supported, Tile};
@@ -18,10 +18,23 @@ pub(crate) const BUFFER_PADDING: usize = 2 * MAX_VECTOR_BYTES;
 
 /// How elements are converted for an op whose kernels do not read their own type.
 pub(crate) struct Converter {
-    pub(crate) convert: Entry<ConvertLines>,
+    convert: Entry<ConvertLines>,
+    /// [`Loader::convert_piece`], as a pointer, so that a program that converts nothing lacks it.
+    convert_piece: fn(&Loader<'_>, &Piece, &mut [u8], [&mut [u8]; 2]),
     /// The numbers that it makes of each element, and the size of each.
     pub(crate) parts: usize,
     pub(crate) part_bytes: usize,
+}
+
+impl Converter {
+    pub(crate) const fn new(convert: Entry<ConvertLines>, parts: usize, part_bytes: usize) -> Self {
+        Self {
+            convert,
+            convert_piece: |it, piece, copy, targets| it.convert_piece(piece, copy, targets),
+            parts,
+            part_bytes,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -72,7 +85,7 @@ impl<'a> Loader<'a> {
         scratch: &mut &'s mut [u8],
         mut take: impl FnMut(Span<'s>),
     ) {
-        let Self { source, params, isa, .. } = *self;
+        let Self { source, isa, .. } = *self;
         let mut buffer = |size: usize| {
             let padded = if size == 0 {
                 0
@@ -81,7 +94,7 @@ impl<'a> Loader<'a> {
             };
             scratch.split_off_mut(..padded).expect("the scratch was sized for the stage")
         };
-        let Some(&Converter { ref convert, parts, part_bytes }) = self.converter else {
+        let Some(&Converter { convert_piece, parts, part_bytes, .. }) = self.converter else {
             let (size, copy) = (source.element_bytes(), buffer(source.element_bytes()));
             for (at, piece) in pieces {
                 source.copy(isa, &piece, &mut copy[at * size..]);
@@ -91,18 +104,25 @@ impl<'a> Loader<'a> {
         let [re, im] = [buffer(part_bytes), buffer(if parts == 2 { part_bytes } else { 0 })];
         let copy = buffer(if self.readable().is_some() { 0 } else { source.element_bytes() });
         for (at, piece) in pieces {
-            let tile = if let Some(data) = self.readable() {
-                let [outer, items, rows, line] = piece.coalesced().axes;
-                assert!(outer.len == 1, "strides that fit a kernel make a tile");
-                data.tile(piece.first, [items, rows, line], 0)
-            } else {
-                source.copy(isa, &piece, copy);
-                source.span(copy).whole().window(0, piece.size())
-            };
             let targets =
                 [&mut re[at * part_bytes..], im.get_mut(at * part_bytes..).unwrap_or_default()];
-            convert.call(isa, &KernelInput { tiles: &[tile], params }, targets);
+            convert_piece(self, &piece, copy, targets);
         }
         [&*re, &*im].into_iter().take(parts).for_each(|it| take(Span::of_numbers(it, part_bytes)));
+    }
+
+    /// Converts a piece to the start of each of `targets`. It passes through `copy`, unless it can be read where it lies.
+    fn convert_piece(&self, piece: &Piece, copy: &mut [u8], targets: [&mut [u8]; 2]) {
+        let Self { source, params, isa, converter, .. } = *self;
+        let tile = if let Some(data) = self.readable() {
+            let [outer, items, rows, line] = piece.coalesced().axes;
+            assert!(outer.len == 1, "strides that fit a kernel make a tile");
+            data.tile(piece.first, [items, rows, line], 0)
+        } else {
+            source.copy(isa, piece, copy);
+            source.span(copy).whole().window(0, piece.size())
+        };
+        let convert = &converter.expect("the loader converts").convert;
+        convert.call(isa, &KernelInput { tiles: &[tile], params }, targets);
     }
 }

@@ -16,6 +16,9 @@ use crate::simd::{AHEAD_BYTES, Extent, UNCACHED_BYTES};
 /// A strided run of at least this length is worth reading along.
 const LONG_STRIDED_RUN: usize = 64;
 
+/// Bytes with a stride of up to this are close together.
+const CLOSE_BYTES: usize = 4;
+
 /// A kernel call on fewer elements than this costs more to make than to run.
 const SMALL_CALL: usize = 256;
 
@@ -125,10 +128,15 @@ impl Plan {
         self.loop_shape == LoopShape::Rows && self.run().stride().abs() != 1
     }
 
-    /// Whether kernels with these traits fold strided columns from copies. The scalar loop is slow to write positions.
+    /// Whether kernels with these traits fold strided columns from copies. The scalar loop is slow to write positions,
+    /// and beside a shuffle of bytes that are close together.
     #[inline]
     pub(crate) fn stages_columns(&self, traits: &KernelTraits) -> bool {
-        !traits.follows_strides || traits.positions && self.run().len < LONG_STRIDED_RUN
+        !traits.follows_strides
+            || traits.positions && self.run().len < LONG_STRIDED_RUN
+            || traits.element_bytes == 1
+                && self.across.len >= LONG_BATCH
+                && self.across.distance() < CLOSE_BYTES
     }
 
     /// Whether a pair's second operand is a query vector: one row that many long rows all meet, and that fits

@@ -2,7 +2,7 @@
 
 use super::axes::{Axis, Place};
 use super::plan::{Plan, ResultTile};
-use crate::input::arrange::Piece;
+use crate::input::piece::Piece;
 use crate::simd::{Extent, Span, Tile, coalesce};
 
 /// Some items, each a grid of rows and columns. A row of narrow columns is several `joined` rows of
@@ -49,7 +49,7 @@ impl Region {
     }
 
     /// Its elements in an operand, with the innermost axes as long as they can be.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn piece(&self, operand: usize) -> Piece {
         let axes =
             [&self.items, &self.rows, &self.joined, &self.columns].map(|it| it.extent(operand));
@@ -88,6 +88,7 @@ impl Region {
     }
 
     /// The tile of a buffer that holds its elements in order, with room to read past them.
+    #[inline(never)]
     pub(crate) fn staged<'a>(&self, buffer: Span<'a>) -> Tile<'a> {
         let (rows, width) = (self.rows.len, self.width());
         let extents = [(self.items.len, rows * width), (rows, width), (width, 1)];

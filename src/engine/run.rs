@@ -18,7 +18,7 @@ use super::sharing::Sharing;
 use super::sizes::Sizes;
 use super::table::{LoopShape, TileCall};
 use super::two_passes::PieceTotals;
-use crate::input::arrange::Piece;
+use crate::input::piece::Piece;
 use crate::simd::{with_scratch, with_spare};
 
 /// The most results that a kernel writes straight to the output. A retry wastes one such call.

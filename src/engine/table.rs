@@ -231,11 +231,9 @@ impl<O: Declaration<T>, T: Element> TableOf<O, T> {
         },
         merge: Entry::new::<MergeTotals<O::Fold, O::Total>>(),
         converter: if O::Conversion::STAGED {
-            Some(Converter {
-                convert: Entry::new::<ConvertTile<O::Conversion, T>>(),
-                parts: if T::IS_COMPLEX && O::Conversion::SPLITS { 2 } else { 1 },
-                part_bytes: StoredFor::<O, T>::SIZE,
-            })
+            let parts = if T::IS_COMPLEX && O::Conversion::SPLITS { 2 } else { 1 };
+            let convert = Entry::new::<ConvertTile<O::Conversion, T>>();
+            Some(Converter::new(convert, parts, StoredFor::<O, T>::SIZE))
         } else {
             None
         },

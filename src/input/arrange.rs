@@ -3,54 +3,12 @@
 use bytemuck::Pod;
 
 use super::gather::{Gatherer, Repeater};
-use crate::simd::{Extent, SHORT_LINE_BYTES, Span, Supported, Tile, coalesce, gather_short_lines};
+use super::piece::Piece;
+use super::squeeze::squeeze;
+use crate::simd::{SHORT_LINE_BYTES, Span, Supported, Tile, gather_short_lines};
 
 /// A strided line of fewer elements is not worth a loop of its own.
 const SHORT_STRIDED_LINE: usize = 32;
-
-/// Some elements of an array: the index of the first, and four axes from the outermost in.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Piece {
-    pub(crate) first: usize,
-    pub(crate) axes: [Extent; 4],
-}
-
-impl Piece {
-    #[inline]
-    pub(crate) fn line(first: usize, line: Extent) -> Self {
-        Self { first, axes: [Extent::UNIT, Extent::UNIT, Extent::UNIT, line] }
-    }
-
-    /// With the innermost axes as long as they can be.
-    #[inline(never)]
-    pub(crate) fn coalesced(&self) -> Self {
-        Self { axes: coalesce(self.axes), ..*self }
-    }
-
-    #[inline]
-    pub(crate) fn size(&self) -> usize {
-        self.axes.iter().map(|axis| axis.len).product()
-    }
-
-    /// The index of the first element of each line along the innermost axis, in row-major order.
-    #[inline]
-    pub(crate) fn line_starts(&self) -> impl Iterator<Item = usize> {
-        let (mut indices, mut start) = ([0; 3], self.first);
-        (0..self.axes[..3].iter().map(|axis| axis.len).product::<usize>()).map(move |_| {
-            let this = start;
-            for (index, axis) in indices.iter_mut().zip(&self.axes).rev() {
-                *index += 1;
-                start = start.wrapping_add_signed(axis.stride);
-                if *index < axis.len {
-                    break;
-                }
-                start = start.wrapping_sub(axis.len.wrapping_mul(axis.stride as usize));
-                *index = 0;
-            }
-            this
-        })
-    }
-}
 
 /// Fills a buffer, which has just their size, with the elements of a piece in row-major order.
 pub(crate) type Arrange = fn(Supported, Span<'_>, &Piece, &mut [u8]);
@@ -61,6 +19,9 @@ pub(crate) fn arrange<R: Pod>(isa: Supported, data: Span<'_>, piece: &Piece, buf
     if (outer.len, middle.len, lines.len, line.stride) == (1, 1, 1, 1) {
         return bytemuck::cast_slice_mut::<u8, R>(buffer)
             .copy_from_slice(data.tile(first, [middle, lines, line], 0).lines().line(0, 0));
+    }
+    if const { size_of::<R>() <= 2 } && squeeze(isa, data, piece, buffer) {
+        return;
     }
     let is_long_grid = lines.len >= SHORT_STRIDED_LINE;
     let has_short_lines = match (lines.stride, line.stride, line.len) {

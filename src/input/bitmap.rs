@@ -1,6 +1,6 @@
 //! Truth values that are packed eight to a byte.
 
-use super::arrange::Piece;
+use super::piece::Piece;
 use super::source::Decode;
 use crate::Error;
 use crate::simd::{Extent, Supported};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::arrange::Piece;
+use super::piece::Piece;
 use super::source::{Decode, Lent, Source};
 use crate::array::{Convert, Element, Stored};
 use crate::simd::{

@@ -9,4 +9,6 @@ mod foreign;
 mod gather;
 pub(crate) mod mask;
 pub(crate) mod output;
+pub(crate) mod piece;
 pub(crate) mod source;
+mod squeeze;

@@ -2,7 +2,8 @@
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
-use super::arrange::{Arrange, Piece, arrange};
+use super::arrange::{Arrange, arrange};
+use super::piece::Piece;
 use crate::array::{Dims, Element, Layout, Memory};
 use crate::simd::{Span, Supported};
 

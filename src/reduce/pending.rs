@@ -2,7 +2,7 @@
 //! far longer than folding one row does.
 
 use crate::array::{AxisSet, Dims};
-use crate::input::arrange::Piece;
+use crate::input::piece::Piece;
 use crate::input::source::{Lent, Source};
 use crate::simd::{Extent, Supported};
 

@@ -74,7 +74,9 @@ pub use scalar::Scalar;
 pub(crate) use scratch::{
     KEPT_SCRATCH_BYTES, Scratch, with_scratch, with_spare, with_uninit_scratch, with_zeroed,
 };
-pub(crate) use short_lines::{SHORT_LINE_BYTES, Strided, copy_short_lines, gather_short_lines};
+pub(crate) use short_lines::{
+    SHORT_LINE_BYTES, Strided, copy_short_lines, gather_short_lines, shuffle_granules,
+};
 pub use state::{Fields, Positions, Values};
 pub(crate) use state_arrays::{StateArrays, StateForm};
 pub use streams::{Arity, Parts};

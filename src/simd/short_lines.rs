@@ -1,7 +1,7 @@
 //! Copies elements whose innermost axis is too short to loop over. The loop runs along another axis, and
 //! moves a short contiguous line as one unit.
 
-use super::{Extent, Span, barrier};
+use super::{Extent, GRANULE_BYTES, Shuffles, Span, barrier, bytes, highest_index};
 
 /// The longest contiguous line that is moved as a unit.
 pub(crate) const SHORT_LINE_BYTES: usize = 64;
@@ -155,6 +155,33 @@ unsafe fn copy_units<const N: usize, const OVERLAP: bool>(
         for place in rows.places(place) {
             copy(place);
             barrier();
+        }
+    }
+}
+
+/// Shuffles `count` granules of `source`, which start at `first` and are `step` apart. It writes them to `target`, each
+/// `size` bytes after the one before, and over the rest of that one.
+#[inline(always)]
+pub(crate) fn shuffle_granules<S: Shuffles>(
+    count: usize,
+    (source, first, step): (&[u8], usize, isize),
+    (target, size): (&mut [u8], usize),
+    indices: &[u8; GRANULE_BYTES],
+) {
+    type Granule = [u8; GRANULE_BYTES];
+
+    let Some(last) = count.checked_sub(1) else { return };
+    let highest = highest_index(first, &[Extent { len: count, stride: step }]);
+    assert!(highest.saturating_add(GRANULE_BYTES) <= source.len());
+    assert!(last.saturating_mul(size).saturating_add(GRANULE_BYTES) <= target.len());
+    let (each, indices) =
+        (Loop { len: count, source: step, target: size as isize, distance: 0 }, &{ *indices });
+    for (from, to) in each.places((source.as_ptr().wrapping_add(first), target.as_mut_ptr())) {
+        // SAFETY: the granules at both ends of each slice were just checked, and bytes need no alignment.
+        unsafe {
+            let shuffled =
+                S::shuffle_bytes::<u8>(S::load(&*from.cast::<Granule>(), GRANULE_BYTES), indices);
+            to.cast::<Granule>().write(bytes::first(shuffled));
         }
     }
 }

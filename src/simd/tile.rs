@@ -15,6 +15,8 @@ pub(crate) struct Span<'a> {
     start: *const u8,
     len: usize,
     element: Element,
+    /// Whether all of it is borrowed, as a slice is, and not only the elements of some layout.
+    owns_gaps: bool,
     data: PhantomData<&'a [u8]>,
 }
 
@@ -84,14 +86,15 @@ impl<'a> Span<'a> {
     #[inline]
     pub(crate) fn new<T: Pod>(data: &'a [T]) -> Self {
         let (start, len) = (data.as_ptr().cast(), data.len());
-        Self { start, len, element: Element::of::<T>(), data: PhantomData }
+        Self { start, len, element: Element::of::<T>(), owns_gaps: true, data: PhantomData }
     }
 
-    /// An input's memory. Kernels read only the elements that its layout names.
+    /// An input's memory. Unless it owns its gaps, only the elements that its layout names are read.
     #[inline]
     pub(crate) fn of<T: Primitive>(memory: Memory<'a, T>) -> Self {
         let (start, len) = memory.raw();
-        Self { start: start.cast(), len, element: Element::of::<T::Raw>(), data: PhantomData }
+        let (element, owns_gaps) = (Element::of::<T::Raw>(), memory.owns_gaps());
+        Self { start: start.cast(), len, element, owns_gaps, data: PhantomData }
     }
 
     /// Elements that are also written, through the same pointer.
@@ -100,7 +103,13 @@ impl<'a> Span<'a> {
     /// Those of every tile must be initialised and borrowed for `'a`, and none may be written while that
     /// tile is read.
     pub(crate) unsafe fn of_raw<T: Pod>(start: *const T, len: usize) -> Self {
-        Self { start: start.cast(), len, element: Element::of::<T>(), data: PhantomData }
+        Self {
+            start: start.cast(),
+            len,
+            element: Element::of::<T>(),
+            owns_gaps: false,
+            data: PhantomData,
+        }
     }
 
     /// A buffer of numbers of `size` bytes each.
@@ -118,6 +127,19 @@ impl<'a> Span<'a> {
         self.element.bytes
     }
 
+    #[inline]
+    pub(crate) fn owns_gaps(self) -> bool {
+        self.owns_gaps
+    }
+
+    /// The bytes of all the data, which must own its gaps.
+    #[inline]
+    pub(crate) fn with_gaps(self) -> &'a [u8] {
+        assert!(self.owns_gaps);
+        // SAFETY: such a span was made from a slice of plain numbers, which have no padding.
+        unsafe { std::slice::from_raw_parts(self.start, self.len * self.element.bytes) }
+    }
+
     /// Sees `buffer` as elements of the same type.
     #[inline]
     pub(crate) fn alike(self, buffer: &[u8]) -> Span<'_> {
@@ -127,6 +149,7 @@ impl<'a> Span<'a> {
             start: buffer.as_ptr(),
             len: buffer.len() >> bytes.ilog2(),
             element: self.element,
+            owns_gaps: true,
             data: PhantomData,
         }
     }

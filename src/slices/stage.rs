@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use super::job::SlicedJob;
 use crate::engine::axes::Place;
 use crate::engine::loader::{Loader, Tiles};
-use crate::input::arrange::Piece;
+use crate::input::piece::Piece;
 use crate::input::source::Lent;
 use crate::simd::{Extent, MAX_VECTOR_BYTES};
 

@@ -218,6 +218,26 @@ fn an_output_may_have_short_axes_in_any_order() {
     }
 }
 
+/// The data ends with the view, so the last bytes cannot be loaded a vector at a time.
+#[test]
+fn narrow_elements_with_small_gaps_keep_their_order() {
+    for (pitch, step, width) in (-9..=9).flat_map(|pitch| {
+        [(1, 1), (1, 3), (-1, 3), (2, 2), (0, 2), (-3, 4)].map(|(step, width)| (pitch, step, width))
+    }) {
+        let (shape, strides) = ([3, 67, width], [700isize, pitch, step]);
+        let reach = |axis: usize| (shape[axis] - 1) * strides[axis].unsigned_abs();
+        let first: usize = (0..3).filter(|&axis| strides[axis] < 0).map(reach).sum();
+        let data = Vec::from_iter((0..=(0..3).map(reach).sum()).map(|at: usize| at as u8));
+        let x = View::strided(&data, &shape, &strides, first).unwrap();
+        let expected = (0..3 * 67 * width).map(|at| {
+            let [a, b, c] = [at / width / 67, at / width % 67, at % width].map(|it| it as isize);
+            data[first.wrapping_add_signed(a * 700 + b * pitch + c * step)].wrapping_sub(1)
+        });
+        let results = broadcast(op::Sub, &x, 1).run().unwrap().into_vec();
+        assert!(results.into_iter().eq(expected), "{strides:?}");
+    }
+}
+
 /// Two windows follow each other for just as many rows as a tile has, and then overlap.
 #[test]
 fn overlapping_windows_are_read_where_they_lie() {

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::slice::from_raw_parts;
 
 use crate::array::Cast;
-use crate::simd::Extent;
+use crate::simd::{Extent, barrier};
 
 /// A line of fewer results than this takes less time to write than to start.
 pub(crate) const SHORT_LINE: usize = 16;
@@ -60,6 +60,8 @@ impl Places<'_> {
             let (number, offset) = (row * outer.1, row as isize * outer.0.stride);
             for at in 0..inner.0.len {
                 visit(number + at * inner.1, offset + at as isize * inner.0.stride);
+                // The compiler would unroll this loop into much code, and gain little.
+                barrier();
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::engine::job::Reducing;
 use crate::engine::kernel::order::GRID_BLOCK;
 use crate::engine::loader::Loader;
 use crate::engine::table::Kernels;
-use crate::input::arrange::Piece;
+use crate::input::piece::Piece;
 use crate::pairs::plan::Side;
 use crate::simd::{Extent, Span, Tile};
 

@@ -64,15 +64,15 @@ impl<O: Declaration<T>, T: Element> GridTableOf<O, T> {
         with_norms: if O::Fold::NORMS { Some(Finisher::<O, T, NORMS>::FINISHING) } else { None },
         converts: O::Conversion::STAGED
             || !Self::PACKED && StoredFor::<O, T>::KIND != O::RowLane::KIND,
-        converter: Converter {
-            parts: 1,
-            part_bytes: Self::ELEMENT_BYTES,
-            convert: if Self::PACKED {
+        converter: Converter::new(
+            if Self::PACKED {
                 Entry::new::<ConvertTile<O::Conversion, T>>()
             } else {
                 Entry::new::<ConvertTile<InLanes<O::Conversion, O::RowLane>, T>>()
             },
-        },
+            1,
+            Self::ELEMENT_BYTES,
+        ),
         transpose: if Self::PACKED {
             Entry::new::<Transposer<u8, u64>>()
         } else {
