@@ -136,6 +136,8 @@ def faults(function: list[str], isa: str) -> list[str]:
             found.append("a hot loop lacks full-width registers")
         found += [f"a hot loop holds {line.split()}" for line in loop if CALL.match(line)]
     calls = [line for line in function if CALL.match(line) and not never_returns(line)]
+    # This one takes no backend, and is out of line on purpose: kernels call it after their loops.
+    calls = [line for line in calls if "has_stayed_in_range" not in line]
     if isa == "baseline":
         # It has no features to lose, and `wide` does not insist on inlining outside a loop.
         calls = [line for line in calls if "wide.." not in line]
