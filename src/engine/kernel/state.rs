@@ -180,11 +180,16 @@ impl<F: Fold<L>, S: Shuffles, L: Lane> States<F, S, L> {
 
     #[inline(always)]
     fn unzip<Piece: Lane>(a: State<F, S, L>, b: State<F, S, L>, odd: bool) -> State<F, S, L> {
-        zip::<F, S, L>(
-            a,
-            b,
+        S::frame(
             #[inline(always)]
-            |a, b| a.reinterpret::<Piece>().unzip(b.reinterpret(), odd).reinterpret(),
+            move || {
+                zip::<F, S, L>(
+                    a,
+                    b,
+                    #[inline(always)]
+                    |a, b| a.reinterpret::<Piece>().unzip(b.reinterpret(), odd).reinterpret(),
+                )
+            },
         )
     }
 
