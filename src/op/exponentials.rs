@@ -48,7 +48,8 @@ lanefold_macros::reductions! {
 
 #[inline(always)]
 fn with_element<S: Simd, L: Float>((origin, sum): Pair<S, L>, x: Vector<S, L>) -> Pair<S, L> {
-    let stays = (x - origin).lt(Vector::constant(HEADROOM));
+    // Written this way, it also holds where both are the same infinity.
+    let stays = (x - Vector::constant(HEADROOM)).le(origin);
     // This gives the same bits in fewer steps. After a lane's first few elements, it is nearly always taken.
     if S::selects_none::<L>((!stays).0) {
         let (fraction, scale) = (x - origin).quick_exp::<true>();

@@ -137,6 +137,15 @@ impl<const DOTS: bool, const FMA_ADDS: bool> Backend for Avx2<DOTS, FMA_ADDS> {
     }
 
     #[inline(always)]
+    fn le<L: Lane>(a: __m256i, b: __m256i) -> __m256i {
+        match L::KIND {
+            kind::F32 => intrinsic!(_mm256_cmp_ps::<_CMP_LE_OQ>(a, b)),
+            kind::F64 => intrinsic!(_mm256_cmp_pd::<_CMP_LE_OQ>(a, b)),
+            _ => Self::mask_not(Self::lt::<L>(b, a)),
+        }
+    }
+
+    #[inline(always)]
     fn is_nan<L: Lane>(a: __m256i) -> __m256i {
         match L::KIND {
             kind::F32 => intrinsic!(_mm256_cmp_ps::<_CMP_UNORD_Q>(a, a)),

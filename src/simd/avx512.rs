@@ -112,6 +112,7 @@ impl<const DOTS: bool, const FMA_ADDS: bool> Backend for Avx512<DOTS, FMA_ADDS> 
     shared_simd_methods!(__m512i, _mm512, si512);
     compare!(eq, _CMP_EQ_OQ);
     compare!(lt, _CMP_LT_OQ);
+    compare!(le, _CMP_LE_OQ);
 
     #[inline(always)]
     fn call<R>(work: impl FnOnce() -> R) -> R {

@@ -195,6 +195,14 @@ pub trait Backend: Copy + 'static {
     fn eq<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Mask;
     fn lt<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Mask;
     #[inline(always)]
+    fn le<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Mask {
+        if L::FLOAT {
+            Self::mask_or(Self::lt::<L>(a, b), Self::eq::<L>(a, b))
+        } else {
+            Self::mask_not(Self::lt::<L>(b, a))
+        }
+    }
+    #[inline(always)]
     fn is_nan<L: Lane>(a: Self::Reg<L>) -> Self::Mask {
         Self::mask_not(Self::eq::<L>(a, a))
     }

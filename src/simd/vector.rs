@@ -243,8 +243,7 @@ impl<S: Simd, L: Lane> Vector<S, L> {
     #[doc = example!("a.replace(a.le(-4.0), b)" => "[4.0, 9.0]")]
     #[inline(always)]
     pub fn le(self, other: impl IntoVector<S, L>) -> Mask<S, L> {
-        let other = other.into_vector();
-        if L::FLOAT { self.lt(other) | self.equals(other) } else { !other.lt(self) }
+        Mask::new(S::le::<L>(self.0, other.into_vector().0))
     }
 
     /// `self >= other`, which is false if either is NaN.
