@@ -1,6 +1,7 @@
 //! Products of floats that keep their exponent in a field of its own, so that no partial product
 //! overflows or vanishes. Scaling by a power of two is exact, so they round as plain products do.
 
+use super::conversion::power_of_two;
 use super::folds::{self, Pair};
 use crate::simd::{Float, Mask, Simd, Vector};
 
@@ -10,16 +11,29 @@ use crate::simd::{Float, Mask, Simd, Vector};
 pub(super) fn times<S: Simd, L: Float>(a: Pair<S, L>, b: Pair<S, L>) -> Pair<S, L> {
     // The scale of `a` is applied last, so that it is found while the fractions are multiplied.
     let (a_scale, b_scale) = (rough_inverse(a.0), rough_inverse(b.0));
-    (a.0 * (b.0 * b_scale) * a_scale, a.1 + b.1 - a_scale.exponent_with(b_scale))
+    let fraction = a.0 * (b.0 * b_scale) * a_scale;
+    if L::SIZE == 8 {
+        return (fraction, a.1 + b.1 - a_scale.exponent_with(b_scale));
+    }
+    // This takes two steps fewer. The biases cancel in the difference, and nothing rounds, fused or not.
+    let shifted = (a_scale.bits() - rough_exponent(b.0)).reinterpret::<i32>();
+    let exponent = Vector::<S, f32>(S::widen::<i32, f32>(shifted.0)).reinterpret::<L>();
+    (fraction, exponent.quick_mul_add(Vector::constant(-power_of_two(-23)), a.1 + b.1))
+}
+
+/// The bits of the exponent, but for its last two.
+#[inline(always)]
+fn rough_exponent<S: Simd, L: Float>(x: Vector<S, L>) -> Vector<S, L::Bits> {
+    let one = Vector::<S, L>::least_normal().bits();
+    x.bits() & (Vector::<S, L>::splat(L::HIGHEST).bits() - one - one - one)
 }
 
 /// A power of two that brings a normal number between 1 and 16. Flipping the bits of an exponent nearly
 /// negates it. Its last two are then set to `10`, so that the power is never 0 or ∞.
 #[inline(always)]
 fn rough_inverse<S: Simd, L: Float>(x: Vector<S, L>) -> Vector<S, L> {
-    let one = Vector::<S, L>::least_normal().bits();
-    let two = one + one;
-    Vector::from_bits(!x.bits() & (Vector::<S, L>::splat(L::HIGHEST).bits() ^ one) | two)
+    let highest = Vector::<S, L>::splat(L::HIGHEST).bits() - Vector::<S, L>::least_normal().bits();
+    Vector::from_bits(highest ^ rough_exponent(x))
 }
 
 /// A complex number, and the exponent of the power of two that multiplies it.
