@@ -9,7 +9,8 @@ use crate::array::{Stored, kind};
 use crate::op::fold::{Fold, State};
 use crate::op::params::Params;
 use crate::simd::{
-    Arity, Fields, GRANULE_BYTES, Lane, Position, Shuffles, Vector, Walks, hot_loop, load_each,
+    Arity, Fields, GRANULE_BYTES, Lane, Position, Scalar, Shuffles, Vector, Walks, hot_loop,
+    load_each,
 };
 
 type LongFeed<F, T, L> = Feed<F, T, L, true>;
@@ -333,5 +334,32 @@ impl<S: Shuffles, F: Fold<L>, T: Stored, L: Lane> BlockFolder<S, F, T, L> {
                 granule
             },
         )
+    }
+}
+
+/// Writes the totals of `count` rows of one block each, whose merges are slow. `fold` gives a row's state in one granule.
+/// The lanes of several rows then merge side by side, to the same bits.
+#[inline(always)]
+pub(crate) fn fold_together<S: Shuffles, F: Fold<L>, L: Lane, W: Lane>(
+    count: usize,
+    mut fold: impl FnMut(usize) -> State<F, S, L>,
+    mut write: impl FnMut(State<F, Scalar, W>),
+) {
+    let (together, mut held) = (GRANULE_BYTES / L::SIZE, [F::identity::<S>(); 4]);
+    for number in 0..count {
+        let filled = number % together + 1;
+        held[filled - 1] = fold(number);
+        if filled < together && number + 1 < count {
+            continue;
+        }
+        let mut packed = States::<F, S, L>::merge_neighbours(held[0], held[1]);
+        if together == 4 {
+            let upper = States::<F, S, L>::merge_neighbours(held[2], held[3]);
+            packed = States::<F, S, L>::merge_neighbours(packed, upper);
+        }
+        let spilled = States::<F, S, L>::spill(packed);
+        for lane in 0..filled {
+            write(States::<F, S, L>::lane::<W>(&spilled, lane));
+        }
     }
 }

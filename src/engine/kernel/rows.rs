@@ -6,13 +6,13 @@ use std::marker::PhantomData;
 use super::feed::{Feed, FoldStreams};
 use super::input::KernelInput;
 use super::order::{MAX_ROW_BLOCKS, row_steps};
-use super::row_block::BlockFolder;
+use super::row_block::{BlockFolder, fold_together};
 use super::state::States;
 use crate::array::{Stored, kind};
 use crate::op::fold::{Fold, Folding, State};
 use crate::simd::{
-    AHEAD_BYTES, Arity, Fields, GRANULE_BYTES, Kernel, Lane, Position, Scalar, Shuffles, Signature,
-    StateArrays, Vector,
+    AHEAD_BYTES, Arity, Fields, Kernel, Lane, Position, Scalar, Shuffles, Signature, StateArrays,
+    Vector,
 };
 
 /// The fewest rounds in a block that is only screened, and how many such blocks a row is cut into
@@ -123,9 +123,10 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
                 Self::write(total, input.position_step, totals);
             }
         } else if const { F::SHIFTED || F::COSTLY_MERGE } {
-            Self::fold_together(
-                &folder,
-                lines,
+            fold_together::<S, F, L, W>(
+                lines.items(),
+                #[inline(always)]
+                |item| folder.fold::<true>(&lines.item(item), 0, folder.rounds, 0),
                 #[inline(always)]
                 |total| _ = Self::write(total, 0, totals),
             );
@@ -184,33 +185,6 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Rows<F, T, L, W> {
             (States::<F, Scalar, W>::reposition(total, position_step, 0), totals.take(1));
         States::<F, Scalar, W>::store(total, &place, 0);
         place
-    }
-
-    /// Folds rows of one block each, whose merges are slow. The last lanes of several rows merge side
-    /// by side, to the same bits.
-    #[inline(always)]
-    fn fold_together<S: Shuffles>(
-        folder: &BlockFolder<S, F, T, L>,
-        lines: FoldStreams<'_, F, T>,
-        mut write: impl FnMut(State<F, Scalar, W>),
-    ) {
-        let (together, mut held) = (GRANULE_BYTES / L::SIZE, [<F as Fold<L>>::identity::<S>(); 4]);
-        for (number, row) in lines.groups(1).enumerate() {
-            let count = number % together + 1;
-            held[count - 1] = folder.fold::<true>(&row, 0, folder.rounds, 0);
-            if count < together && number + 1 < lines.items() {
-                continue;
-            }
-            let mut packed = States::<F, S, L>::merge_neighbours(held[0], held[1]);
-            if together == 4 {
-                let upper = States::<F, S, L>::merge_neighbours(held[2], held[3]);
-                packed = States::<F, S, L>::merge_neighbours(packed, upper);
-            }
-            let spilled = States::<F, S, L>::spill(packed);
-            for lane in 0..count {
-                write(States::<F, S, L>::lane::<W>(&spilled, lane));
-            }
-        }
     }
 
     /// The state of the block that starts at round `first`, with its lanes still to be merged.

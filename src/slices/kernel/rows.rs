@@ -10,7 +10,7 @@ use crate::engine::kernel::feed::{Elements, Feed, FoldStreams, Numbering};
 use crate::engine::kernel::in_turn::{IN_TURN, InTurn};
 use crate::engine::kernel::input::KernelInput;
 use crate::engine::kernel::kernel_output::{Ending, KernelOutput, Writer};
-use crate::engine::kernel::row_block::BlockFolder;
+use crate::engine::kernel::row_block::{BlockFolder, fold_together};
 use crate::engine::kernel::short_rows::{ACCUMULATORS, Group};
 use crate::engine::kernel::state::States;
 use crate::op::fold::{Fold, State, replace};
@@ -309,12 +309,26 @@ impl<F: Fold<L> + Fold<W>, T: Stored, L: Lane, W: Lane> Kernel<FoldSegments>
     #[inline(always)]
     fn run<S: Shuffles>(input: &RaggedInput<'_>, totals: &StateArrays<'_>) {
         let line = FoldStreams::<F, T>::new(input.operands.tiles).contiguous().item(0);
-        let (params, totals) = (*input.operands.params, &totals.of(States::<F, Scalar, W>::FORM));
-        for (at, (&place, &len)) in input.places.iter().zip(input.lens).enumerate() {
-            let folder = BlockFolder::<S, F, T, L>::new(len as usize, false, params).branchless();
-            let block = folder.fold::<true>(&line.window(place, len as usize), 0, folder.rounds, 0);
-            let total = States::<F, Scalar, L>::promote::<W>(States::<F, S, L>::merge_lanes(block));
-            States::<F, Scalar, W>::store(total, totals, at);
+        let (params, mut totals) =
+            (*input.operands.params, totals.of(States::<F, Scalar, W>::FORM));
+        let RaggedInput { places, lens, .. } = *input;
+        let fold = std::convert::identity(
+            #[inline(always)]
+            |at: usize| {
+                let len = lens[at] as usize;
+                let folder = BlockFolder::<S, F, T, L>::new(len, false, params).branchless();
+                folder.fold::<true>(&line.window(places[at], len), 0, folder.rounds, 0)
+            },
+        );
+        let mut write = std::convert::identity(
+            #[inline(always)]
+            |total| States::<F, Scalar, W>::store(total, &totals.take(1), 0),
+        );
+        if const { F::SHIFTED || F::COSTLY_MERGE } {
+            return fold_together::<S, F, L, W>(lens.len(), fold, write);
+        }
+        for at in 0..lens.len() {
+            write(States::<F, Scalar, L>::promote::<W>(States::<F, S, L>::merge_lanes(fold(at))));
         }
     }
 }
