@@ -89,7 +89,11 @@ impl<V: Copy + PartialOrd, const LARGEST: bool> Best<'_, V, LARGEST> {
     pub(crate) fn offer(&mut self, first: usize, results: &[V]) {
         if self.values.len() == 1 {
             let at = Self::find_best(results);
-            return self.insert(first + at, &results[at..=at], false);
+            let new = Ranked::new(results[at], first + at);
+            if self.worst().is_none_or(|worst| new.precedes::<LARGEST>(&worst)) {
+                (self.values[0], self.indices[0]) = (new.value, new.index());
+            }
+            return;
         }
         // In a corpus that runs from far to near, every result would otherwise displace one.
         let backwards = beats::<V, LARGEST>(results[results.len() - 1], results[0]);
@@ -168,10 +172,21 @@ impl<V: Copy + PartialOrd, const LARGEST: bool> Best<'_, V, LARGEST> {
         }
         let worst = self.worst();
         // Each is written, and only counted if it is good enough, since a branch on that would often be mispredicted.
-        for (&value, index) in results.iter().zip(first..) {
-            let new = Ranked::new(value, index);
-            self.candidates[held] = new;
-            held += usize::from(worst.is_none_or(|worst| new.precedes::<LARGEST>(&worst)));
+        let results = results.iter().zip(first..);
+        match worst {
+            // These lose every tie, and one that is NaN is not counted.
+            Some(worst) if worst.tie < first => {
+                for (&value, tie) in results {
+                    self.candidates[held] = Ranked { value, tie };
+                    held += usize::from(beats::<V, LARGEST>(value, worst.value));
+                }
+            }
+            _ => {
+                for new in results.map(|(&value, index)| Ranked::new(value, index)) {
+                    self.candidates[held] = new;
+                    held += usize::from(worst.is_none_or(|worst| new.precedes::<LARGEST>(&worst)));
+                }
+            }
         }
         self.indices[0] = held;
     }
