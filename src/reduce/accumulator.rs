@@ -179,22 +179,23 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// assert_eq!(sum.scalar()?, 7.0);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
+    #[inline]
     pub fn update(&mut self, chunk: &(impl Input<Elem = T> + ?Sized)) -> Result<(), Error> {
-        let (chunk, isa) = ([chunk.lend()], self.options.isa);
         if let Some(held) = &mut self.held {
             if held.pending.is_full() {
                 Self::fold_pending(self.op, self.options, held)
                     .map_err(|OutOfMemory| held.out_of_memory())?;
             }
-            if held.pending.push(&chunk[0], isa) {
+            if held.pending.push::<T>(&chunk.lend(), self.options.isa) {
                 return Ok(());
             }
         }
-        self.op.check_params()?;
-        self.update_from(&chunk)
+        self.update_from(&[chunk.lend()])
     }
 
+    #[inline(never)]
     fn update_from(&mut self, chunk: &[Lent<'_>; 1]) -> Result<(), Error> {
+        self.op.check_params()?;
         let mut setup = Setup::new::<O, O::Declared, T>(self.op, chunk);
         let lengths = chunk[0].dims.shape();
         setup.options = self.options;

@@ -1,7 +1,7 @@
 //! Small chunks that an accumulator has copied, to fold them as one. Planning a call and merging its totals takes
 //! far longer than folding one row does.
 
-use crate::array::{AxisSet, Dims};
+use crate::array::{AxisSet, Dims, Element};
 use crate::input::piece::Piece;
 use crate::input::source::{Lent, Source};
 use crate::simd::{Extent, Supported};
@@ -63,8 +63,12 @@ impl Pending {
     }
 
     /// Copies a chunk if it is small, and like those expected. Returns whether it did.
-    #[inline]
-    pub(crate) fn push(&mut self, Lent { source, dims }: &Lent<'_>, isa: Supported) -> bool {
+    #[inline(always)]
+    pub(crate) fn push<T: Element>(
+        &mut self,
+        Lent { source, dims }: &Lent<'_>,
+        isa: Supported,
+    ) -> bool {
         let Some((reduced, kept)) = dims.shape().split_at_checked(self.reduced) else {
             return false;
         };
@@ -73,17 +77,21 @@ impl Pending {
         if !(fits && kept.iter().eq(&self.kept) && dims.is_row_major()) {
             return false;
         }
-        let row_bytes = self.columns * source.element_bytes();
+        let row_bytes = self.columns * size_of::<T>();
         let words = (self.rows + rows).saturating_mul(row_bytes).div_ceil(size_of::<u64>());
         if words > self.words.len() && !self.grow(words) {
             return false;
         }
-        let piece = Piece::line(dims.offset(), Extent { len: rows * self.columns, stride: 1 });
-        source.copy(
-            isa,
-            &piece,
-            &mut bytemuck::cast_slice_mut(&mut self.words)[self.rows * row_bytes..],
-        );
+        let line = Extent { len: rows * self.columns, stride: 1 };
+        let target = &mut bytemuck::cast_slice_mut(&mut self.words)[self.rows * row_bytes..];
+        match source.in_place() {
+            Some(data) => {
+                let lines = data.line(dims.offset(), line).lines::<T::Raw>();
+                let bytes = bytemuck::cast_slice(lines.line(0, 0));
+                target[..bytes.len()].copy_from_slice(bytes);
+            }
+            None => source.copy(isa, &Piece::line(dims.offset(), line), target),
+        }
         (self.rows, self.countable) = (self.rows + rows, self.countable - rows);
         true
     }
