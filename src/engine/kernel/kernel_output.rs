@@ -141,11 +141,19 @@ impl<'a, E: Ending> Writer<'a, E> {
         }
     }
 
-    /// Whether any result needs a retry. Callers rely on all of them being initialised by now.
+    /// Whether any result needs a retry.
     #[inline(always)]
     pub(crate) fn close(self) -> bool {
+        let (fails_test, all_stand) = self.close_unchecked();
+        fails_test && !(all_stand && has_stayed_in_range())
+    }
+
+    /// Whether any result fails the test for a retry, and whether all stand if nothing left the range. Callers rely
+    /// on all of them being initialised by now.
+    #[inline(always)]
+    pub(crate) fn close_unchecked(self) -> (bool, bool) {
         assert!(self.results.is_empty());
-        self.needs_retry && !(self.all_stand && has_stayed_in_range())
+        (self.needs_retry, self.all_stand)
     }
 
     /// Writes the first `count` partials of columns.

@@ -18,8 +18,8 @@ use crate::engine::output::slots::Slots;
 use crate::op::fold::{Fold, State, replace};
 use crate::op::params::Params;
 use crate::simd::{
-    Kernel, Mask, Position, Scalar, Shuffles, Signature, StateArrays, Tile, Vector, hot_loop,
-    prefetch,
+    Kernel, Mask, Position, Scalar, Shuffles, Signature, StateArrays, Tile, Vector,
+    has_stayed_in_range, hot_loop, prefetch,
 };
 
 /// Rows above this size are wide.
@@ -70,7 +70,7 @@ impl<E: Ending> Kernel<FoldColumnSegments> for ColumnSegments<E> {
         let is_wide = width * E::Stored::SIZE > NARROW_BYTES;
         let array = &mut bytemuck::cast_slice_mut(array)[..width / (STRIP * lanes) * STRIP * lanes];
 
-        let mut done = 0;
+        let (mut done, mut doubts) = (0, Doubts::default());
         if const { !S::IS_FALLBACK }
             && width <= TinyColumns::<S, E>::LANES
             && let Some(joined) = input.joined
@@ -87,8 +87,8 @@ impl<E: Ending> Kernel<FoldColumnSegments> for ColumnSegments<E> {
                     for column in (0..TinyColumns::<S, E>::LANES).take_while(|&it| it < width) {
                         writer.write_lanes::<Scalar, E::Lane>(group.partial(segment, column));
                     }
-                    if writer.close() {
-                        return done;
+                    if let Some(fault) = doubts.after(done, writer) {
+                        return fault;
                     }
                     done += 1;
                 }
@@ -120,11 +120,38 @@ impl<E: Ending> Kernel<FoldColumnSegments> for ColumnSegments<E> {
             if column < width {
                 folder.fold_edge(column, rows, &mut writer);
             }
-            if writer.close() {
-                return number;
+            if let Some(fault) = doubts.after(number, writer) {
+                return fault;
             }
         }
-        input.starts.len()
+        doubts.settle().unwrap_or(input.starts.len())
+    }
+}
+
+/// Results that stand only if nothing left the range. Reading the CPU's flags takes longer than a tiny segment does, so
+/// it waits until as many segments are in doubt as were sure before them.
+#[derive(Default)]
+struct Doubts {
+    /// The first segment in doubt.
+    first: Option<usize>,
+}
+
+impl Doubts {
+    /// Closes the writer of segment `number`. Returns a segment to stop at, if there is one.
+    #[inline(always)]
+    fn after<E: Ending>(&mut self, number: usize, writer: Writer<'_, E>) -> Option<usize> {
+        let (fails_test, all_stand) = writer.close_unchecked();
+        if fails_test && !all_stand {
+            return self.settle().or(Some(number));
+        }
+        self.first = self.first.or(fails_test.then_some(number));
+        if self.first.is_some_and(|first| number >= 2 * first) { self.settle() } else { None }
+    }
+
+    /// Ends the doubts. Returns the first of them, unless they all stand.
+    #[inline(always)]
+    fn settle(&mut self) -> Option<usize> {
+        self.first.take().filter(|_| !has_stayed_in_range())
     }
 }
 
