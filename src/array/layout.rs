@@ -25,27 +25,32 @@ pub(crate) struct Layout {
 }
 
 /// The number of elements, once the rank and the size are known to be within their limits.
+#[inline]
 pub(crate) fn checked_size(shape: &[usize]) -> Result<usize, Error> {
-    if shape.len() > MAX_RANK {
-        return Err(Error::RankTooHigh { rank: shape.len() });
-    }
     // Zeros are skipped so that any subset of the axes, such as a result's, has a valid size too.
-    shape
-        .iter()
-        .try_fold(1isize, |size, &len| size.checked_mul(isize::try_from(len.max(1)).ok()?))
-        .ok_or_else(|| Error::SizeOverflow { shape: shape.to_vec() })?;
+    let times = |size: isize, &len: &usize| size.checked_mul(isize::try_from(len.max(1)).ok()?);
+    if shape.len() > MAX_RANK || shape.iter().try_fold(1, times).is_none() {
+        return Err(past_limits(shape));
+    }
     Ok(shape.iter().product())
+}
+
+#[cold]
+fn past_limits(shape: &[usize]) -> Error {
+    match shape.len() {
+        rank if rank > MAX_RANK => Error::RankTooHigh { rank },
+        _ => Error::SizeOverflow { shape: shape.to_vec() },
+    }
 }
 
 /// Checks the shape of two inputs together. It counts work and not memory, so its limit is the same on
 /// every target.
 pub(crate) fn check_work(shape: &[usize]) -> Result<(), Error> {
-    if shape.len() > MAX_RANK {
-        return Err(Error::RankTooHigh { rank: shape.len() });
+    let times = |work: i64, &len: &usize| work.checked_mul(len.max(1).try_into().ok()?);
+    if shape.len() > MAX_RANK || shape.iter().try_fold(1, times).is_none() {
+        return Err(past_limits(shape));
     }
-    let work =
-        shape.iter().try_fold(1i64, |work, &len| work.checked_mul(len.max(1).try_into().ok()?));
-    work.map(drop).ok_or_else(|| Error::SizeOverflow { shape: shape.to_vec() })
+    Ok(())
 }
 
 /// As `check_work`, where the results are numbered too, and so are the elements of each.

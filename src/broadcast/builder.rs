@@ -30,6 +30,7 @@ use crate::op::traits::Elementwise;
 /// Two element types are promoted as in NumPy, as they are read: to the narrowest type that holds every
 /// value of both. Where none does, as for `i64` with `u64` or with a float, that is `f64`. Unlike in NumPy,
 /// a 64-bit integer then still counts in full: comparisons are exact, and sums and differences do not cancel.
+#[inline]
 pub fn broadcast<'a, O, X, Y, T>(op: O, x: X, y: Y) -> Broadcast<'a, O, T, O::Output>
 where
     (X, Y): Operands<'a, Elem = T>,

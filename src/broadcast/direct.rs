@@ -24,14 +24,22 @@ pub(crate) fn write_directly(
     if len > MAX_RESULTS || job.in_place.is_some() {
         return false;
     }
-    let [x, y] = job.operands;
+    let [x, y] = &job.operands;
     let (Some(x), Some(y)) = (line(x, dims.shape(), len), line(y, dims.shape(), len)) else {
         return false;
     };
-    output.write_all(part, |slots| {
-        (job.table.map)(job.isa, &KernelInput { tiles: &[x, y], params: job.params }, slots);
-        true
-    })
+    output.write_all(
+        part,
+        #[inline(always)]
+        |slots| {
+            (job.table.map)(
+                job.isa,
+                &KernelInput { tiles: &[x, y], params: &{ job.params } },
+                slots,
+            );
+            true
+        },
+    )
 }
 
 /// An operand as one line, for results that have `shape` and `len` elements.
@@ -49,5 +57,5 @@ fn line<'a>(Lent { source, dims }: &Lent<'a>, shape: &[usize], len: usize) -> Op
         }
         _ => return None,
     };
-    Some(source.in_place()?.tile(dims.offset(), [Extent::UNIT, Extent::UNIT, line], 0))
+    Some(source.in_place()?.line(dims.offset(), line))
 }

@@ -21,12 +21,13 @@ use crate::simd::{DefaultFloatMode, Extent, Isa, MAX_VECTOR_BYTES, Supported, Ti
 const STAGE_BYTES: usize = 16 << 10;
 
 /// A checked broadcast, whose result is not empty.
+#[derive(Clone, Copy)]
 pub(crate) struct BroadcastJob<'a> {
     pub(crate) table: &'static MapTable,
     /// If the first operand is also the output, the kernel that reads it there.
     pub(crate) in_place: Option<&'static InPlaceTable>,
-    pub(crate) operands: &'a [Lent<'a>; 2],
-    pub(crate) params: &'a Params,
+    pub(crate) operands: [Lent<'a>; 2],
+    pub(crate) params: Params,
     pub(crate) isa: Supported,
     pub(crate) serial: bool,
 }
@@ -83,7 +84,7 @@ impl BroadcastJob<'_> {
         output: &OutputMemory<'_>,
         mut part: OutputPart,
     ) {
-        let (&Self { params, isa, .. }, largest) = (self, plan.tile(0));
+        let (&Self { ref params, isa, .. }, largest) = (self, plan.tile(0));
         let loader = |side: usize| Loader {
             source: &self.operands[side].source,
             converter: None,

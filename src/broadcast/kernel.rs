@@ -5,6 +5,7 @@
 use std::marker::PhantomData;
 
 use crate::array::{Convert, Element, Primitive, Stored, kind};
+use crate::engine::indexing::divide;
 use crate::engine::kernel::input::KernelInput;
 use crate::op::elementwise::{ComplexRetry, MapDeclaration, Residuals};
 use crate::op::params::Params;
@@ -46,7 +47,7 @@ impl<O: MapDeclaration<T>, T: Element, X: Element, Y: Element, R: Slot<O::Output
         let ([x, y], params) = ([operands.tiles[0], operands.tiles[1]], &{ *operands.params });
         let (items, rows, period) =
             (x.items().len, x.rows().len, x.columns().len.min(y.columns().len));
-        let len = results.len() / (items * rows);
+        let len = divide(results.len(), items * rows).0;
         // Callers rely on every slot being filled.
         assert!(results.len() == items * rows * len);
         let are_constant = [x.columns().stride == 0 && !R::HOLDS, y.columns().stride == 0];

@@ -65,7 +65,7 @@ impl Operand<'_> {
     }
 
     /// A number is an array with no axes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn lent(&self) -> Lent<'_> {
         match self {
             Self::Array(lent) => *lent,

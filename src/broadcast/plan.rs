@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use crate::array::{AxisSet, Dims, Layout};
 use crate::engine::axes::{Axis, Place, Request, SimpleAxes};
 use crate::engine::indexing::divide;
+use crate::engine::output::store::SHORT_LINE;
 use crate::simd::{Extent, coalesce};
 
 /// The most elements in a tile where nothing is staged. It is large enough to hide a call's cost.
@@ -149,70 +150,70 @@ pub(crate) struct Broadcasting {
 impl Broadcasting {
     /// The output, `x` and `y` have one shape, which is not empty.
     pub(crate) fn new(output: &Dims<'_>, [x, y]: [&Layout; 2], needs: Needs) -> Self {
-        let (mut simple, operands) =
-            (SimpleAxes::blank(), &[output, &Dims::Strided(x), &Dims::Strided(y)]);
-        simple.simplify(Request { operands, reduced: AxisSet::NONE, output, positions: false });
-        let (first, mut axes, results) =
-            (simple.first, SmallVec::from_slice(&simple.kept), simple.results);
-        let crosses = order_axes(&mut axes, needs.lanes);
-        axes.resize(axes.len().max(3), Axis::UNIT);
-
-        let readings = [Reading::Contiguous; 2];
-        let mut plan =
-            Self { first, axes, tile: [1; 3], tiles: 0, results, joins: false, readings };
+        let operands = [output, &Dims::Strided(x), &Dims::Strided(y)];
+        let mut plan = Self::uncut(operands, 0);
+        let crosses = order_axes(&mut plan.axes, needs.lanes);
         let is_direct = plan.cut(UNSTAGED_TILE, false, needs);
         if needs.casts || !is_direct {
             plan.cut(needs.room, crosses, needs);
         }
-        if plan.tiles > 1 && plan.tile[0] < SHORT_GRID && plan.follow_inputs(needs) {
+        if plan.tiles == 1 {
             return plan;
         }
-        if plan.tiles > 1 && plan.has_short_loops() {
-            let longest = (1..plan.axes.len()).max_by_key(|&at| plan.axes[at].len).unwrap_or(1);
-            plan.axes[1..=longest].rotate_right(1);
-            // The short axis that was next stays in the tile, since it shares cache lines with the first.
-            let (width, items) = (plan.axes[0].len, plan.axes[2].len);
-            let depth = items.min(needs.room / (width * SHORT_GRID)).max(1);
-            plan.cut(needs.room / depth, false, needs);
-            (plan.tile[2], plan.joins) = (depth, true);
-            plan.count_tiles();
-            let [_, x, y] = &plan.tile(0);
-            plan.choose_readings([x, y], needs);
-            // Items that adjoin in the first tile are apart in a last one that has fewer rows.
-            if depth > 1 && !plan.axes[1].len.is_multiple_of(plan.tile[1]) {
-                for reading in plan.readings.iter_mut().filter(|it| **it == Reading::Contiguous) {
-                    *reading = Reading::Gathered;
-                }
-            }
+        let is_narrow = plan.tile[0] < SHORT_GRID || crosses && plan.tile[1] < SHORT_LINE;
+        if is_narrow
+            && plan.readings.iter().all(|reading| reading.is_gathered())
+            && let Some(better) = Self::following_inputs(operands, needs)
+        {
+            return better;
+        }
+        if plan.has_short_loops() {
+            plan.lengthen_loops(needs);
         }
         plan
     }
 
-    /// Scattering the results takes less time than gathering both inputs. So if they lie alike and the output does
-    /// not, this takes their order, and returns true.
-    fn follow_inputs(&mut self, needs: Needs) -> bool {
-        if !self.readings.iter().all(|reading| reading.is_gathered()) {
-            return false;
-        }
-        let mut plan = Self { axes: self.axes.clone(), ..*self };
-        for axis in plan.axes.iter_mut().filter(|axis| axis.strides[1] < 0) {
-            (plan.first, *axis) =
-                (plan.first.along(*axis, axis.len - 1), axis.stepped(axis.len, -1));
-        }
-        let distance = |axis: &Axis| axis.strides[1].unsigned_abs().wrapping_sub(1);
-        for done in 0..3 {
-            let nearest = (done..plan.axes.len()).min_by_key(|&at| distance(&plan.axes[at]));
-            plan.axes[done..=nearest.unwrap_or(done)].rotate_right(1);
-        }
+    /// A plan with no tiles yet, whose axes are in the order of the strides of operand number `lead`.
+    #[inline(never)]
+    fn uncut(mut operands: [&Dims<'_>; 3], lead: usize) -> Self {
+        let (mut simple, output) = (SimpleAxes::blank(), operands[0]);
+        operands.swap(0, lead);
+        simple.simplify(Request {
+            operands: &operands,
+            reduced: AxisSet::NONE,
+            output,
+            positions: false,
+        });
+        let (mut first, mut axes) = (simple.first, SmallVec::from_slice(&simple.kept));
+        first.0.swap(0, lead);
+        axes.iter_mut().for_each(|axis: &mut Axis| axis.strides.swap(0, lead));
+        axes.resize(axes.len().max(3), Axis::UNIT);
+        let (results, readings) = (simple.results, [Reading::Contiguous; 2]);
+        Self { first, axes, tile: [1; 3], tiles: 0, results, joins: false, readings }
+    }
+
+    /// The plan that takes the inputs' order, if that makes both contiguous. Scattering the results takes less time
+    /// than gathering them both.
+    fn following_inputs(operands: [&Dims<'_>; 3], needs: Needs) -> Option<Self> {
+        let mut plan = Self::uncut(operands, 1);
         plan.cut(needs.room, false, needs);
-        let [_, x, y] = &plan.tile(0);
         plan.joins = true;
-        plan.choose_readings([x, y], needs);
-        let is_better = plan.readings == [Reading::Contiguous; 2] && x.size() >= SHORT_GRID;
-        if is_better {
-            *self = plan;
-        }
-        is_better
+        plan.choose_readings(needs);
+        let is_long = plan.tile.iter().product::<usize>() >= SHORT_GRID;
+        (is_long && plan.readings == [Reading::Contiguous; 2]).then_some(plan)
+    }
+
+    /// Makes the longest axis the rows of a tile, and joins its lines.
+    fn lengthen_loops(&mut self, needs: Needs) {
+        let longest = (1..self.axes.len()).max_by_key(|&at| self.axes[at].len).unwrap_or(1);
+        self.axes[1..=longest].rotate_right(1);
+        // The short axis that was next stays in the tile, since it shares cache lines with the first.
+        let (width, items) = (self.axes[0].len, self.axes[2].len);
+        let depth = items.min(needs.room / (width * SHORT_GRID)).max(1);
+        self.cut(needs.room / depth, false, needs);
+        (self.tile[2], self.joins) = (depth, true);
+        self.count_tiles();
+        self.choose_readings(needs);
     }
 
     /// Whether a tile, or a grid of one that is scattered, is too small to pay for starting it.
@@ -239,11 +240,11 @@ impl Broadcasting {
 
         // A pattern is staged only once, so it pays even for lines of several vectors.
         let [output, x, y] = &self.tile(0);
-        let are_cheap = [output, x, y].iter().all(|it| it.is_dense() || it.repeats(2));
+        let are_cheap = [x, y].iter().all(|it| it.is_dense() || it.repeats(2));
         self.joins = height > 1
             && width == columns.len
             && (width < needs.lanes || width < LONG_LINE && are_cheap);
-        self.choose_readings([x, y], needs);
+        self.choose_readings(needs);
         output.is_dense() && !self.readings.iter().any(|reading| reading.is_gathered())
     }
 
@@ -252,9 +253,16 @@ impl Broadcasting {
         self.tiles = counts.product();
     }
 
-    fn choose_readings(&mut self, [x, y]: [&Footprint; 2], needs: Needs) {
-        self.readings =
-            [(x, 0), (y, 1)].map(|(it, side)| Reading::of(it, self.joins, needs.in_place[side]));
+    fn choose_readings(&mut self, needs: Needs) {
+        // Items that adjoin in the first tile are apart in a last one that has fewer rows.
+        let may_part = self.tile[2] > 1 && !self.axes[1].len.is_multiple_of(self.tile[1]);
+        let tile = self.tile(0);
+        self.readings = [0, 1].map(|side| {
+            match Reading::of(&tile[1 + side], self.joins, needs.in_place[side]) {
+                Reading::Contiguous if may_part => Reading::Gathered,
+                reading => reading,
+            }
+        });
     }
 
     fn steps(&self) -> impl Iterator<Item = usize> {

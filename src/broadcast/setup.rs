@@ -46,19 +46,9 @@ impl<'a> BroadcastSetup<'a> {
     }
 
     /// The operands. `in_place` stands in for the first.
-    #[inline]
+    #[inline(always)]
     fn lend<'s>(&'s self, in_place: Option<Lent<'s>>) -> [Lent<'s>; 2] {
         [in_place.unwrap_or_else(|| self.operands[0].lent()), self.operands[1].lent()]
-    }
-
-    #[inline]
-    fn job<'j>(
-        &'j self,
-        operands: &'j [Lent<'j>; 2],
-        in_place: Option<&'static InPlaceTable>,
-    ) -> BroadcastJob<'j> {
-        let Options { isa, serial, .. } = self.options;
-        BroadcastJob { table: self.table, in_place, operands, params: &self.params, isa, serial }
     }
 
     /// Checks the arguments, and writes the results. In place, the destination is also the first operand.
@@ -68,17 +58,23 @@ impl<'a> BroadcastSetup<'a> {
         in_place: Option<(Lent<'_>, &'static InPlaceTable)>,
         destination: &mut Destination<'_>,
     ) -> Result<(), Error> {
-        let operands = &self.lend(in_place.map(|it| it.0));
-        let ([x, y], joint) = (operands.each_ref().map(|it| it.dims.shape()), &mut None);
+        let operands = self.lend(in_place.map(|it| it.0));
+        let (Options { isa, serial, .. }, in_place) = (self.options, in_place.map(|it| it.1));
+        let job = BroadcastJob {
+            table: self.table,
+            in_place,
+            operands,
+            params: self.params,
+            isa,
+            serial,
+        };
+        let (x, y) = (operands[0].dims.shape(), operands[1].dims.shape());
         // Working out a shape would take a good part of a small call's time.
-        let is_known = x.len() <= MAX_RANK && (y.is_empty() || x.iter().eq(y));
-        let shape = if is_known { x } else { joint.insert(broadcast_shape(x, y)?) };
-        let (output, mut part) = destination.open(&self.table.result, shape.iter().copied())?;
-        let job = self.job(operands, in_place.map(|it| it.1));
-        if !part.remaining().is_empty() && !write_directly(&job, &output, &mut part) {
-            job.run(&output, part);
+        if x.len() <= MAX_RANK && (y.is_empty() || x.iter().eq(y)) {
+            write(job, x, destination)
+        } else {
+            write_joint(&{ job }, destination)
         }
-        Ok(())
     }
 
     /// The shapes and the plan, or what is wrong. `params` is the check of the op's parameters.
@@ -88,7 +84,7 @@ impl<'a> BroadcastSetup<'a> {
         in_place: Option<Lent<'_>>,
         f: &mut fmt::Formatter<'_>,
     ) -> fmt::Result {
-        let operands = &self.lend(in_place);
+        let operands = self.lend(in_place);
         let [x, y] = operands.each_ref().map(|operand| operand.dims.shape());
         write!(f, "{x:?} and {y:?}")?;
         match params.and_then(|()| broadcast_shape(x, y)) {
@@ -101,7 +97,8 @@ impl<'a> BroadcastSetup<'a> {
             }
             Ok(shape) => {
                 writeln!(f, " to {shape:?}")?;
-                self.job(operands, None)
+                let Self { table, params, options: Options { isa, serial, .. }, .. } = *self;
+                BroadcastJob { table, in_place: None, operands, params, isa, serial }
                     .describe(&in_place.map_or(Dims::RowMajor(&shape), |it| it.dims), f)
             }
         }
@@ -114,4 +111,25 @@ impl<'a> BroadcastSetup<'a> {
             .field("options", &self.options)
             .finish_non_exhaustive()
     }
+}
+
+/// Writes results of `shape`. What is not inlined gets copies, so that a small call can keep its arguments in registers.
+#[inline(always)]
+fn write(
+    job: BroadcastJob<'_>,
+    shape: &[usize],
+    destination: &mut Destination<'_>,
+) -> Result<(), Error> {
+    let (output, mut part) = destination.open(&job.table.result, shape.iter().copied())?;
+    if !part.remaining().is_empty() && !write_directly(&job, &output, &mut part) {
+        { job }.run(&{ output }, part);
+    }
+    Ok(())
+}
+
+/// The same, for the shape that the operands broadcast to.
+#[inline(never)]
+fn write_joint(job: &BroadcastJob<'_>, destination: &mut Destination<'_>) -> Result<(), Error> {
+    let [x, y] = &job.operands;
+    write(*job, &broadcast_shape(x.dims.shape(), y.dims.shape())?, destination)
 }

@@ -9,6 +9,7 @@ use super::axes::{MAX_OPERANDS, Request};
 use super::direct::Direct;
 use super::job::{Job, Reducing};
 use super::loader::Loader;
+use super::lone_row::write_lone_row;
 use super::output::memory::OutputMemory;
 use super::output::part::OutputPart;
 use super::plan::Plan;
@@ -44,9 +45,8 @@ impl Call<'_> {
 
     /// Writes every result of `part`, which is all of `output`.
     pub(crate) fn write(&self, output: &OutputMemory<'_>, mut part: OutputPart) {
-        let Reducing { table, params, isa, operands, inputs, lead } = self.reducing;
-        let is_plain = (inputs, lead) == (operands.len(), 0)
-            && !(output.has_if_empty() && table.flag_vacant.is_some());
+        let Reducing { table, params, isa, operands, .. } = self.reducing;
+        let is_plain = self.is_plain(output);
         let direct = if is_plain { Direct::new(operands, self.axes, table.kernels) } else { None };
         if !direct.is_some_and(|it| {
             output.write_all(&mut part, |slots| it.run(table, operands, params, isa, slots))
@@ -55,9 +55,23 @@ impl Call<'_> {
         }
     }
 
-    /// The same, without asking whether one kernel call would do.
+    /// Whether the operands are just the op's inputs, in order, and the results are just the op's.
+    #[inline]
+    fn is_plain(&self, output: &OutputMemory<'_>) -> bool {
+        let Reducing { table, operands, inputs, lead, .. } = self.reducing;
+        (inputs, lead) == (operands.len(), 0)
+            && !(output.has_if_empty() && table.flag_vacant.is_some())
+    }
+
+    /// As `write`, for a call that is known not to be small.
     #[inline(never)]
-    pub(crate) fn write_by_plan(&self, output: &OutputMemory<'_>, part: OutputPart) {
+    pub(crate) fn write_by_plan(&self, output: &OutputMemory<'_>, mut part: OutputPart) {
+        if part.remaining().len() == 1
+            && self.is_plain(output)
+            && output.write_all(&mut part, |slot| write_lone_row(&self.reducing, slot))
+        {
+            return;
+        }
         let writer = &ResultWriter::new(self.reducing.table, self.reducing.isa, output);
         self.with_job(output.dims(), |job| job.run(self.serial, writer, part));
     }

@@ -132,13 +132,13 @@ impl Direct {
     /// All of a row-major input of this shape.
     #[inline(always)]
     fn tile<'a>(&self, data: Span<'a>, dims: &Dims<'_>) -> Tile<'a> {
-        data.tile(dims.offset(), self.extents, dims.offset() + self.results * self.len)
+        data.inline_tile(dims.offset(), self.extents, dims.offset() + self.results * self.len)
     }
 }
 
 /// The range flags may be raised from before this call. The plan that then follows lowers them.
 #[cold]
-fn all_stand(finishing: &Finishing, isa: Supported, totals: &Totals<'_>) -> bool {
+pub(super) fn all_stand(finishing: &Finishing, isa: Supported, totals: &Totals<'_>) -> bool {
     let (totals, mut all) = (&Totals { stayed_in_range: has_stayed_in_range(), ..*totals }, true);
     find_faults((finishing, isa), totals, 0, &mut |_| all = false);
     all

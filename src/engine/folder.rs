@@ -5,7 +5,7 @@
 
 use std::sync::atomic::Ordering;
 
-use super::axes::Axis;
+use super::axes::{Axis, MAX_OPERANDS};
 use super::job::{Job, Reducing};
 use super::kernel::finish::Totals;
 use super::kernel::input::KernelInput;
@@ -17,6 +17,7 @@ use super::region::Region;
 use super::sizes::{SLOT_ALIGN, Sizes};
 use super::table::{LoopShape, TileCall};
 use super::tree::Node;
+use crate::input::piece::Piece;
 use crate::simd::{StateArrays, Tile, with_spare};
 
 /// An op that can stop early looks at its totals at least once in this many bytes of input.
@@ -28,6 +29,8 @@ pub(crate) struct Folder<'a> {
     arrays: &'a mut [u8],
     totals: StateArrays<'a>,
     stage: &'a mut [u8],
+    /// What the stage has of each operand. One that repeats, such as a query, is staged only once.
+    held: [Option<Piece>; MAX_OPERANDS],
 }
 
 impl<'a> Folder<'a> {
@@ -44,7 +47,7 @@ impl<'a> Folder<'a> {
             with_spare(spare, arrays_bytes + len * form.bytes(), |scratch, _| {
                 let (arrays, totals) = scratch.split_at_mut(arrays_bytes);
                 let totals = StateArrays::new(totals, form, len);
-                work(&mut Folder { job, sizes, arrays, totals, stage });
+                work(&mut Folder { job, sizes, arrays, totals, stage, held: [None; MAX_OPERANDS] });
             });
         });
     }
@@ -69,7 +72,10 @@ impl<'a> Folder<'a> {
     fn fold(&mut self, tile: ResultTile, node: Node, at: usize) {
         let plan = self.job.plan;
         let (run, settles) = (plan.run(), self.job.kernels.all_are_settled.is_some());
-        let merges_blocks = plan.loop_shape == LoopShape::Rows && self.sizes.stage == 0 && !settles;
+        let merges_blocks = plan.loop_shape == LoopShape::Rows
+            && self.sizes.stage == 0
+            && !settles
+            && !self.job.is_retry;
         let blocks_per_call = if merges_blocks { MAX_ROW_BLOCKS } else { 1 };
         let here = ResultTile { first: tile.first.plus(node.offset), ..tile };
         if node.axis == 0 && plan.blocks(node.len) <= blocks_per_call {
@@ -220,14 +226,15 @@ impl<'a> Folder<'a> {
         if room == 0 {
             return match job.only_tile(region) {
                 Some(tile) => call(&[tile], at),
-                None => call(&job.tiles(region, &mut []), at),
+                None => call(&job.tiles(region, (&mut [], 0), &mut []), at),
             };
         }
         let (mut item, mut column, width) = (0, 0, region.width());
         let totals_per_item = if job.plan.has_columns() { width } else { 1 };
         while item < region.items.len {
             let part = region.part(item, column, room);
-            call(&job.tiles(&part, self.stage), at + item * totals_per_item + column);
+            let tiles = job.tiles(&part, (self.stage, room), &mut self.held);
+            call(&tiles, at + item * totals_per_item + column);
             column += part.width();
             if column == width {
                 (item, column) = (item + part.items.len, 0);

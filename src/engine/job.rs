@@ -9,9 +9,10 @@ use super::loader::{Loader, Tiles};
 use super::plan::Plan;
 use super::region::Region;
 use super::table::{Kernels, LoopShape, OpTable};
+use crate::input::piece::Piece;
 use crate::input::source::Lent;
 use crate::op::params::Params;
-use crate::simd::{GRANULE_BYTES, Span, StateArrays, Supported, Tile};
+use crate::simd::{GRANULE_BYTES, StateArrays, Supported, Tile};
 
 /// The copies of a tile's totals that [`Job::repeat`] works in.
 pub(crate) const REPEAT_SLOTS: usize = 2;
@@ -73,6 +74,8 @@ pub(crate) struct Job<'a> {
     pub(crate) reducing: &'a Reducing<'a>,
     /// Those of the op, or in a job that does results again, those of its retry.
     pub(crate) kernels: &'static Kernels,
+    /// Whether they are the retry's, whose own blocks need not be the plan's.
+    pub(crate) is_retry: bool,
     /// The kernel that runs. Staged elements are contiguous, whatever their strides were.
     pub(crate) loop_shape: LoopShape,
     /// The bytes that staging takes for each element, which is 0 if nothing is staged.
@@ -97,19 +100,17 @@ impl<'a> Job<'a> {
             LoopShape::Strided if plan.stages_columns(&kernels.traits) => LoopShape::Columns,
             shape => shape,
         };
-        let job = Self { plan, reducing, kernels, loop_shape, staged_bytes: 0, settled };
+        let job =
+            Self { plan, reducing, kernels, is_retry: false, loop_shape, staged_bytes: 0, settled };
         let each = (0..reducing.operands.len()).map(|operand| job.loader(operand).staged_bytes());
         Self { staged_bytes: each.sum(), ..job }
     }
 
     /// The job that does results again, for an op that has a retry.
     pub(crate) fn retrier(&self) -> Self {
-        Self::with_kernels(
-            self.plan,
-            self.reducing,
-            self.reducing.table.retry().kernels,
-            self.settled,
-        )
+        let Self { plan, reducing, settled, .. } = *self;
+        let job = Self::with_kernels(plan, reducing, reducing.table.retry().kernels, settled);
+        Self { is_retry: true, ..job }
     }
 
     #[inline]
@@ -160,25 +161,34 @@ impl<'a> Job<'a> {
     #[inline]
     pub(crate) fn only_tile(&self, region: &Region) -> Option<Tile<'a>> {
         let [only] = self.reducing.operands else { return None };
-        only.source.in_place().map(|data| self.lead_tile(data, region))
+        let (first, end) = (region.first.0[0], self.plan.axes.gapless_end);
+        only.source.in_place().map(|data| data.inline_tile(first, region.extents(0), end))
     }
 
-    #[inline]
-    fn lead_tile(&self, data: Span<'a>, region: &Region) -> Tile<'a> {
-        data.tile(region.first.0[0], region.extents(0), self.plan.axes.gapless_end)
-    }
-
-    /// A tile for each stream. What is staged goes to `scratch`, which has room for the region.
-    pub(crate) fn tiles<'s>(&'s self, region: &Region, mut scratch: &'s mut [u8]) -> Tiles<'s> {
+    /// A tile for each stream. What is staged goes to `scratch`, which has buffers of `room` elements. `held`
+    /// tells what is in each.
+    pub(crate) fn tiles<'s>(
+        &'s self,
+        region: &Region,
+        (mut scratch, room): (&'s mut [u8], usize),
+        held: &mut [Option<Piece>],
+    ) -> Tiles<'s> {
         let mut tiles = Tiles::new();
         for operand in self.reducing.in_order() {
             let loader = self.loader(operand);
             match loader.in_place() {
-                Some(data) if operand == 0 => tiles.push(self.lead_tile(data, region)),
+                Some(data) if operand == 0 => tiles.push(data.tile(
+                    region.first.0[0],
+                    region.extents(0),
+                    self.plan.axes.gapless_end,
+                )),
                 Some(data) => tiles.push(region.in_place(data, operand)),
                 None => {
                     let take = |buffer| tiles.push(region.staged(buffer));
-                    loader.stage([(0, region.piece(operand))], region.size(), &mut scratch, take);
+                    let (piece, held) = (region.piece(operand), &mut held[operand]);
+                    let is_new = held.is_none_or(|held| !held.starts_with(&piece));
+                    let new = is_new.then(|| (0, held.insert(piece).coalesced()));
+                    loader.stage(new, room, &mut scratch, take);
                 }
             }
         }

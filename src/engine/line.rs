@@ -5,22 +5,18 @@ use super::direct::Direct;
 use super::job::Reducing;
 use super::kernel::finish::Finisher;
 use super::kernel::input::KernelInput;
-use super::kernel::order::MAX_ROW_BLOCKS;
 use super::kernel::rows::RowsInput;
 use super::kernel::state::{MAX_REGISTERS, States};
+use super::lone_row::prepare_cpu;
 use super::output::destination::single;
-use super::schedule::PARALLEL_BYTES;
 use super::table::{LoopShape, TableOf, TileCall};
 use crate::Error;
 use crate::array::{AxisSet, Convert, Element};
 use crate::input::arrays::Input;
 use crate::op::conversion::Conversion;
 use crate::op::declaration::{Declaration, Total};
-use crate::op::fold::Folding;
 use crate::op::params::Params;
-use crate::simd::{
-    Arity, DefaultFloatMode, Scalar, Span, StateArrays, Supported, Tile, has_stayed_in_range,
-};
+use crate::simd::{Scalar, Span, StateArrays, Supported, Tile, has_stayed_in_range};
 
 /// The result for some slices of one length, which is not 0, if one kernel call gives it.
 #[inline(always)]
@@ -29,10 +25,11 @@ pub(crate) fn fold_slices<O: Declaration<T>, T: Element, const N: usize>(
     params: &Params,
 ) -> Option<O::Output> {
     let len = slices[0].len();
-    if const { O::Conversion::STAGED } || !is_one_call::<O, T>(len) {
+    if const { O::Conversion::STAGED } || !TableOf::<O, T>::TRAITS.is_one_call(len, N, O::SETTLES) {
         return None;
     }
-    let _mode = default_mode_if_long(len);
+    // Reading the floating-point mode takes as long as a short slice does, so those keep their thread's.
+    let _mode = (len > Direct::MAX_ELEMENTS).then(prepare_cpu);
     let tiles = slices.map(|it| Span::new::<T::Raw>(bytemuck::cast_slice(it)).whole());
     finish_unless_retried::<O, T>(fold_line::<O, T>(&tiles, params), len, params)
 }
@@ -48,22 +45,6 @@ pub(crate) fn finish_unless_retried<O: Declaration<T>, T: Element>(
     let stands = !O::needs_retry(total, count, params)
         || O::stands_in_range(total, count, params) && has_stayed_in_range();
     if stands { Some(O::finish(total, count, params)) } else { None }
-}
-
-/// Whether one kernel call on this thread is the way to fold `len` elements.
-#[inline(always)]
-fn is_one_call<O: Declaration<T>, T: Element>(len: usize) -> bool {
-    // An op that can stop early looks at its total after each block.
-    let (traits, blocks) = (TableOf::<O, T>::TRAITS, if O::SETTLES { 1 } else { MAX_ROW_BLOCKS });
-    let inputs = <O::Fold as Folding>::Streams::PARTS;
-    len * size_of::<T>() < PARALLEL_BYTES / inputs
-        && len <= blocks * traits.row_steps * traits.round
-}
-
-/// Reading the floating-point mode takes as long as a short slice does, so those keep their thread's.
-#[inline(always)]
-fn default_mode_if_long(len: usize) -> Option<DefaultFloatMode> {
-    (len > Direct::MAX_ELEMENTS).then(DefaultFloatMode::enter)
 }
 
 /// The total of one line of each stream, by one kernel call.

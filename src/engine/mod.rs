@@ -14,6 +14,7 @@ pub(crate) mod job;
 pub(crate) mod kernel;
 pub(crate) mod line;
 pub(crate) mod loader;
+mod lone_row;
 pub(crate) mod options;
 pub(crate) mod output;
 pub(crate) mod overflow;

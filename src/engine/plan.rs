@@ -22,6 +22,9 @@ const CLOSE_BYTES: usize = 4;
 /// A kernel call on fewer elements than this costs more to make than to run.
 const SMALL_CALL: usize = 256;
 
+/// This many bytes are folded, or gathered along a row, in the time of one wider element.
+const BYTES_AS_ONE: usize = 4;
+
 /// A batch of at least this many items spreads the cost of a call.
 const LONG_BATCH: usize = 16;
 
@@ -34,6 +37,10 @@ const QUERIED_ROWS: usize = 64;
 
 /// The tails of shorter rows leave so many holes in the prefetches that the hardware loses the stream.
 const PREFETCHED_ROW_BYTES: usize = 1024;
+
+/// An input of this size is taken to come from RAM. If a light fold reads it in order, the hardware keeps up, and
+/// prefetching costs a Zen 3 a fifth of its speed.
+const RAM_BYTES: usize = 32 << 20;
 
 /// How a reduction walks its input. The order of operations follows from the input's layout alone.
 #[derive(Clone)]
@@ -128,8 +135,8 @@ impl Plan {
         self.loop_shape == LoopShape::Rows && self.run().stride().abs() != 1
     }
 
-    /// Whether kernels with these traits fold strided columns from copies. The scalar loop is slow to write positions,
-    /// and beside a shuffle of bytes that are close together.
+    /// Whether kernels with these traits fold strided columns from copies. They must if they have no scalar loop.
+    /// Copies are also faster for short runs with positions, and for bytes that a shuffle can gather.
     #[inline]
     pub(crate) fn stages_columns(&self, traits: &KernelTraits) -> bool {
         !traits.follows_strides
@@ -157,7 +164,10 @@ impl Plan {
         let least = if self.axes.gapless_end > 0 { PREFETCHED_ROW_BYTES } else { 8 * AHEAD_BYTES };
         // Rows that meet a query are bound by their loads until they come from RAM.
         let (run, bytes) = (self.run(), self.bytes());
+        let is_plain_stream =
+            self.axes.gapless_end > 0 && self.traits.follows_strides && !self.traits.positions;
         run.stride() > 0
+            && !(is_plain_stream && bytes >= RAM_BYTES)
             && run.len * self.traits.element_bytes >= least
             && bytes >= UNCACHED_BYTES
             && (bytes >= 8 * UNCACHED_BYTES || !self.has_query())
@@ -207,16 +217,7 @@ impl Plan {
     #[inline]
     fn choose_gathering(&mut self) -> Option<LoopShape> {
         let (run, across, results) = (self.run(), self.across, self.axes.results);
-        let adjoin = across.stride().checked_mul(across.len as isize) == Some(run.stride());
-        let mut is_short =
-            across.len > 1 && are_short_columns(run.len, across.len, adjoin, results);
-        // Only narrow integers have short rows this long, and their order does not show.
-        is_short |= self.loop_shape == LoopShape::Strided
-            && across.len == 1
-            && (LONG_STRIDED_RUN + 1..=self.traits.short_row).contains(&run.len);
-        let (KernelTraits { shifted, positions, .. }, outer) = (self.traits, take(&mut self.outer));
-        let width = self.take_kept().len;
-        self.outer = outer;
+        let KernelTraits { shifted, positions, .. } = self.traits;
         let count = divide(self.axes.count, self.axes.repeats).0;
         let size = count.saturating_mul(results);
         // Positions count the repeats too, which a copy leaves out.
@@ -225,19 +226,35 @@ impl Plan {
         {
             return None;
         }
+        let adjoin = across.stride().checked_mul(across.len as isize) == Some(run.stride());
+        let mut is_short =
+            across.len > 1 && are_short_columns(run.len, across.len, adjoin, results);
+        // Only narrow integers have short rows this long, and their order does not show.
+        is_short |= self.loop_shape == LoopShape::Strided
+            && across.len == 1
+            && (LONG_STRIDED_RUN + 1..=self.traits.short_row).contains(&run.len);
+        let outer = take(&mut self.outer);
+        let width = self.take_kept().len;
+        self.outer = outer;
+        let as_one = if self.traits.stored_bytes == 1 { BYTES_AS_ONE } else { 1 };
         let is_inner = |axis: &Axis| {
             self.axes.kept.first().is_none_or(|kept| axis.distance() < kept.distance())
         };
         if let Some(next) = self.axes.reduced.get(1) {
             // Many results side by side spread the cost of a call, but not that of a slow merge.
-            let width = if shifted || positions || is_inner(next) { 1 } else { width };
+            let width =
+                if shifted || positions || is_inner(next) { 1 } else { width.div_ceil(as_one) };
             is_short |= is_short_under(run.len, width, next.len, positions);
         } else if self.loop_shape == LoopShape::ShortRows {
             // A row has the same bits in any batch.
             return is_small_batch(run.len, width, results).then_some(LoopShape::Rows);
         }
-        let is_row =
-            is_inner(&run) && is_gathered_row(count, self.axes.reduced.len(), run.extent(0));
+        let is_row = is_inner(&run)
+            && is_gathered_row(
+                count.saturating_mul(as_one),
+                self.axes.reduced.len(),
+                run.extent(0),
+            );
         is_short.then_some(if is_row { LoopShape::Rows } else { LoopShape::Columns })
     }
 
@@ -287,7 +304,7 @@ impl Plan {
 
     /// The next tile of results, from number `result` on: at most `limit` of them, and at least one
     /// item if the columns are narrow.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn tile_at(&self, result: usize, limit: usize) -> ResultTile {
         let (item, column) = divide(result, self.across.len);
         let (mut rest, item) = divide(item, self.batch.len);

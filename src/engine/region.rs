@@ -3,7 +3,7 @@
 use super::axes::{Axis, Place};
 use super::plan::{Plan, ResultTile};
 use crate::input::piece::Piece;
-use crate::simd::{Extent, Span, Tile, coalesce};
+use crate::simd::{Extent, MAX_VECTOR_BYTES, Span, Tile, coalesce};
 
 /// Some items, each a grid of rows and columns. A row of narrow columns is several `joined` rows of
 /// the input, which adjoin in the lead, but need not in the other operands.
@@ -48,12 +48,12 @@ impl Region {
         [self.items.extent(operand), self.rows.extent(operand), columns]
     }
 
-    /// Its elements in an operand, with the innermost axes as long as they can be.
-    #[inline(never)]
+    /// Its elements in an operand.
+    #[inline]
     pub(crate) fn piece(&self, operand: usize) -> Piece {
         let axes =
             [&self.items, &self.rows, &self.joined, &self.columns].map(|it| it.extent(operand));
-        Piece { first: self.first.0[operand], axes }.coalesced()
+        Piece { first: self.first.0[operand], axes }
     }
 
     /// Its tile in an operand after the lead, which may be read past a line if it has no gaps.
@@ -73,7 +73,14 @@ impl Region {
         let first = self.first.along(self.items, item).along(self.joined, joined);
         let mut part = Self { first: first.along(self.columns, column), ..*self };
         if per_item <= room {
-            part.items.len = (room / per_item).min(self.items.len - item);
+            // Short rows are folded in groups, of which each part should have whole ones.
+            let fitting = room / per_item;
+            let whole = if fitting > MAX_VECTOR_BYTES {
+                fitting & !(MAX_VECTOR_BYTES - 1)
+            } else {
+                fitting
+            };
+            part.items.len = whole.min(self.items.len - item);
             return part;
         }
         // Powers of two keep the parts whole vectors wide.

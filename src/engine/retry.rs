@@ -55,7 +55,8 @@ impl<'a> Batch<'a> {
         let groups = self.flags.as_chunks::<16>().0.iter();
         self.take(16 * groups.take_while(|&&group| group == [false; 16]).count());
         self.take(self.flags.iter().position(|&flag| flag)?);
-        let mut len = 1;
+        let groups = self.flags.as_chunks::<16>().0.iter();
+        let mut len = 1.max(16 * groups.take_while(|&&group| group == [true; 16]).count());
         while let Some(last) = self.flags[len..].iter().take(gap + 1).rposition(|&flag| flag) {
             len += last + 1;
         }

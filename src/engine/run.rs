@@ -2,9 +2,6 @@
 
 use std::cell::LazyCell;
 
-use arrayvec::ArrayVec;
-
-use super::axes::MAX_OPERANDS;
 use super::folder::Folder;
 use super::indexing::divide;
 use super::job::{Job, Reducing};
@@ -50,10 +47,11 @@ impl Job<'_> {
         let bytes = piece.size() * query.element_bytes();
         with_scratch(bytes, |copy| {
             query.copy(self.reducing.isa, &piece, copy);
-            let mut operands =
-                ArrayVec::<_, MAX_OPERANDS>::from_iter(self.reducing.operands.iter().copied());
+            // A mask may follow the two inputs.
+            let operands = &mut [self.reducing.operands[0]; 3][..self.reducing.operands.len()];
+            operands.copy_from_slice(self.reducing.operands);
             operands[1].source = query.with_data(query.span(&copy[..bytes]));
-            let reducing = &Reducing { operands: &operands, ..*self.reducing };
+            let reducing = &Reducing { operands, ..*self.reducing };
             Job { plan: &plan, reducing, ..*self }.share(serial, sink, part);
         });
     }

@@ -127,7 +127,7 @@ impl Sizes {
     }
 
     /// How many totals there must be room for.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn totals(self, job: &Job<'_>) -> usize {
         let plan = job.plan;
         let slot = self.tile.next_multiple_of(SLOT_ALIGN);

@@ -126,6 +126,7 @@ macro_rules! step {
         /// allocates nothing once its thread has made one like it.
         ///
         $(#[$doc])*
+        #[inline]
         pub fn run_into(
             &self,
             output: &mut (impl $crate::input::output::Output<Elem = U> + ?Sized),

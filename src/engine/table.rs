@@ -11,8 +11,8 @@ use super::kernel::input::KernelInput;
 use super::kernel::kernel_output::{Ending, FoldTile, InlineFinish, KernelOutput, Unfinished};
 use super::kernel::merge::{MergeRuns, MergeTotals};
 use super::kernel::order::{
-    CARRIED_COLUMN_STEPS, Joining, LOCATED_ROW_BYTES, SHORT_ROW_BYTES, column_steps, joined_width,
-    row_steps,
+    CARRIED_COLUMN_STEPS, Joining, LOCATED_ROW_BYTES, MAX_ROW_BLOCKS, SHORT_ROW_BYTES,
+    column_steps, joined_width, row_steps,
 };
 use super::kernel::rows::{FoldRows, Rows};
 use super::kernel::short_rows::ShortRows;
@@ -21,6 +21,7 @@ use super::loader::Converter;
 use super::output::slots::{ResultType, Slots};
 use super::overflow::OverflowFlag;
 use super::precompiled::precompiled;
+use super::schedule::PARALLEL_BYTES;
 use crate::array::{Element, Stored};
 use crate::op::conversion::Conversion;
 use crate::op::declaration::Declaration;
@@ -57,6 +58,14 @@ pub(crate) struct KernelTraits {
 }
 
 impl KernelTraits {
+    /// Whether one kernel call on this thread is the way to fold a row of `len` elements of each input. An op that
+    /// `settles` looks at its total after each block.
+    #[inline(always)]
+    pub(crate) fn is_one_call(&self, len: usize, inputs: usize, settles: bool) -> bool {
+        len <= if settles { 1 } else { MAX_ROW_BLOCKS } * self.row_steps * self.round
+            && len * self.element_bytes * inputs < PARALLEL_BYTES
+    }
+
     /// How a run of `len` adjoining rows is read, if each has `width` elements.
     #[inline]
     pub(crate) fn joining(&self, width: usize, len: usize) -> Joining {
@@ -112,7 +121,7 @@ impl Kernels {
     }
 }
 
-/// The kernels that redo results. They follow the plan of the op that they retry, and always stage.
+/// The kernels that redo results. They follow the plan of the op that they retry.
 pub(crate) struct Retry {
     pub(crate) kernels: &'static Kernels,
     pub(crate) finishing: Finishing,
@@ -252,10 +261,9 @@ impl<O: Declaration<T>, T: Element> TableOf<O, T> {
         empty: if O::EMPTY.is_some() { Some(Finisher::<O, T>::write_empty) } else { None },
         kernels: Self::KERNELS,
         retry: if O::RETRIES {
-            assert!(
-                <O::Retry as Declaration<T>>::Conversion::STAGED,
-                "a retry stages its elements"
-            );
+            let retry = TableOf::<O::Retry, T>::TRAITS;
+            assert!(!retry.follows_strides, "a retry has no strided loop");
+            assert!(retry.round <= Self::TRAITS.round, "a retry can fold its op's shortest row");
             Some(&Retry {
                 kernels: TableOf::<O::Retry, T>::KERNELS,
                 replace: Slots::replace,

@@ -88,7 +88,7 @@ impl Plan {
     }
 
     /// The bytes that the whole reduction reads. An input after the lead counts unless it repeats.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn bytes(&self) -> usize {
         let axes = || self.axes.reduced.iter().chain(&self.axes.kept);
         let others = (1..self.inputs).filter(|&input| axes().all(|axis| axis.strides[input] != 0));

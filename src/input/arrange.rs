@@ -18,7 +18,7 @@ pub(crate) fn arrange<R: Pod>(isa: Supported, data: Span<'_>, piece: &Piece, buf
     // The slices at the end of each line are staged this way, and are so short that the rest would show.
     if (outer.len, middle.len, lines.len, line.stride) == (1, 1, 1, 1) {
         return bytemuck::cast_slice_mut::<u8, R>(buffer)
-            .copy_from_slice(data.tile(first, [middle, lines, line], 0).lines().line(0, 0));
+            .copy_from_slice(data.line(first, line).lines().line(0, 0));
     }
     if const { size_of::<R>() <= 2 } && squeeze(isa, data, piece, buffer) {
         return;

@@ -28,11 +28,9 @@ pub trait Output: Input {
     fn lend_mut(&mut self) -> ViewMut<'_, Self::Elem>;
 }
 
+#[inline]
 fn line<T>(data: &mut [T]) -> ViewMut<'_, T> {
-    ViewMut {
-        layout: Layout::of_axes([(data.len(), 1)].into_iter(), 0),
-        data: MemoryMut::new(data),
-    }
+    ViewMut { layout: Layout::packed(&[data.len()], 0), data: MemoryMut::new(data) }
 }
 
 macro_rules! outputs {

@@ -21,6 +21,14 @@ impl Piece {
         Self { axes: coalesce(self.axes), ..*self }
     }
 
+    /// Whether `other` is the same but for its outermost axis, which may be shorter.
+    #[inline]
+    pub(crate) fn starts_with(&self, other: &Self) -> bool {
+        let mut start = *self;
+        start.axes[0].len = start.axes[0].len.min(other.axes[0].len);
+        start == *other
+    }
+
     #[inline]
     pub(crate) fn size(&self) -> usize {
         self.axes.iter().map(|axis| axis.len).product()

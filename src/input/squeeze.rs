@@ -6,9 +6,9 @@ use crate::simd::{
     Entry, Extent, GRANULE_BYTES, Kernel, Shuffles, Signature, Span, Supported, shuffle_granules,
 };
 
-/// The fewest elements that a shuffle must give, and the fewest granules in a line, for this to pay.
+/// The fewest elements that a shuffle must give, and the fewest in a line, for this to pay.
 const LEAST_ELEMENTS: usize = 3;
-const LEAST_GRANULES: usize = 2;
+const LEAST_LINE: usize = 8;
 
 /// The fewest elements in a piece that pay for working out the shuffle.
 const LEAST_SIZE: usize = 128;
@@ -39,11 +39,10 @@ struct Pattern {
     /// The units in a line, and in one shuffle.
     len: usize,
     together: usize,
-    /// How many shuffles have a granule that is inside the line.
+    /// The shuffles in a line. The granule of the last may reach past it.
     granules: usize,
-    /// Where a line's lowest byte is, from its first element's, and how far the line reaches from there.
-    lowest: isize,
-    reach: usize,
+    /// How far a line's first granule starts before its first element.
+    before: usize,
     /// Where each byte of the target is in its granule. Granules are taken from the end of a line that runs downwards.
     sources: [u8; GRANULE_BYTES],
 }
@@ -53,12 +52,12 @@ impl Pattern {
         let distance = |it: Extent| it.stride.unsigned_abs().saturating_mul(bytes);
         let unit_reach = distance(unit).saturating_mul(unit.len - 1).saturating_add(bytes);
         let spare = GRANULE_BYTES.checked_sub(unit_reach)?;
-        if !(1..=GRANULE_BYTES).contains(&distance(along)) {
+        // A contiguous unit that has a granule to itself needs no shuffle.
+        if distance(along) == 0 || distance(along) > GRANULE_BYTES && unit.stride == 1 {
             return None;
         }
         let together = (spare / distance(along) + 1).min(GRANULE_BYTES / bytes / unit.len);
-        let reach = distance(along) * (along.len - 1) + unit_reach;
-        if together * unit.len < LEAST_ELEMENTS || reach < LEAST_GRANULES * GRANULE_BYTES {
+        if together * unit.len < LEAST_ELEMENTS || along.len * unit.len < LEAST_LINE {
             return None;
         }
 
@@ -72,35 +71,41 @@ impl Pattern {
         });
         let mut sources = [0; GRANULE_BYTES];
         sources.iter_mut().zip(places).for_each(|(source, place)| *source = place as u8);
-        let lowest = step.min(0) * (along.len as isize - 1) - below as isize;
-        let granules = (reach - GRANULE_BYTES) / (together * distance(along)) + 1;
+        let (len, granules) = (along.len, along.len.div_ceil(together));
         Some(Self {
             unit: unit.len * bytes,
             step,
-            len: along.len,
+            len,
             together,
             granules,
-            lowest,
-            reach,
+            before: first as usize,
             sources,
         })
     }
 
-    /// Fills the start of `target` from one `line`. It may write over what follows.
+    /// Fills the start of `target` from the line whose first element is at byte `start` of `data`. It may write over
+    /// what follows.
     #[inline(always)]
-    fn copy<S: Shuffles>(&self, line: &[u8], target: &mut [u8]) {
+    fn copy<S: Shuffles>(&self, data: &[u8], start: usize, target: &mut [u8]) {
         let Self { unit, step, len, together, ref sources, .. } = *self;
-        let (first, size) =
-            (if step < 0 { line.len() - GRANULE_BYTES } else { 0 }, together * unit);
+        let (first, size) = (start.wrapping_sub(self.before), together * unit);
         let (step, mut count) = (step * together as isize, self.granules);
-        while count > 0 && (count - 1) * size + GRANULE_BYTES > target.len() {
+        let granule = |number: usize| first.wrapping_add_signed(number as isize * step);
+        let is_inside = |at: usize| at < data.len().saturating_sub(GRANULE_BYTES - 1);
+        while count > 0
+            && !(is_inside(granule(count - 1))
+                && (count - 1) * size + GRANULE_BYTES <= target.len())
+        {
             count -= 1;
         }
-        shuffle_granules::<S>(count, (line, first, step), (target, size), sources);
-        // Another granule would reach past the line, or past the target.
-        let (mut from, mut at) = (first.wrapping_add_signed(count as isize * step), 0);
+        if !is_inside(first) {
+            count = 0;
+        }
+        shuffle_granules::<S>(count, (data, first, step), (target, size), sources);
+        // Another granule would reach past the data, or past the target.
+        let (mut from, mut at) = (granule(count), 0);
         for byte in target[..len * unit].iter_mut().skip(count * size) {
-            *byte = line[from.wrapping_add(sources[at].into())];
+            *byte = data[from.wrapping_add(sources[at].into())];
             at += 1;
             if at == size {
                 (from, at) = (from.wrapping_add_signed(step), 0);
@@ -128,8 +133,7 @@ impl Kernel<Self> for Pattern {
         }
         let (all, size) = (data.with_gaps(), pattern.len * pattern.unit);
         for (number, start) in starts.line_starts().enumerate() {
-            let lowest = (start * data.element_bytes()).wrapping_add_signed(pattern.lowest);
-            pattern.copy::<S>(&all[lowest..][..pattern.reach], &mut target[number * size..]);
+            pattern.copy::<S>(all, start * data.element_bytes(), &mut target[number * size..]);
         }
         true
     }

@@ -137,6 +137,12 @@ impl<'a, N: Arity, T: Stored> Streams<'a, N, T> {
         self.lead().rows().stride
     }
 
+    /// Whether a step along the rows is shorter than one along the columns.
+    #[inline(always)]
+    pub(crate) fn has_rows_between_columns(&self) -> bool {
+        self.row_stride().unsigned_abs() < self.lead().columns().stride.unsigned_abs()
+    }
+
     #[inline(always)]
     pub(crate) fn address(&self) -> usize {
         self.lead().address()

@@ -15,9 +15,18 @@ pub(crate) struct Span<'a> {
     start: *const u8,
     len: usize,
     element: Element,
-    /// Whether all of it is borrowed, as a slice is, and not only the elements of some layout.
-    owns_gaps: bool,
+    borrowed: Borrowed,
     data: PhantomData<&'a [u8]>,
+}
+
+/// What a span borrows. It fills a word: copying a `bool` with its padding stalls a small call.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(usize)]
+enum Borrowed {
+    /// All of the data, as a slice does.
+    All,
+    /// Only the elements of some layout.
+    Elements,
 }
 
 /// The size and alignment of an erased type.
@@ -86,15 +95,21 @@ impl<'a> Span<'a> {
     #[inline]
     pub(crate) fn new<T: Pod>(data: &'a [T]) -> Self {
         let (start, len) = (data.as_ptr().cast(), data.len());
-        Self { start, len, element: Element::of::<T>(), owns_gaps: true, data: PhantomData }
+        Self { start, len, element: Element::of::<T>(), borrowed: Borrowed::All, data: PhantomData }
     }
 
     /// An input's memory. Unless it owns its gaps, only the elements that its layout names are read.
     #[inline]
     pub(crate) fn of<T: Primitive>(memory: Memory<'a, T>) -> Self {
         let (start, len) = memory.raw();
-        let (element, owns_gaps) = (Element::of::<T::Raw>(), memory.owns_gaps());
-        Self { start: start.cast(), len, element, owns_gaps, data: PhantomData }
+        let borrowed = if memory.owns_gaps() { Borrowed::All } else { Borrowed::Elements };
+        Self {
+            start: start.cast(),
+            len,
+            element: Element::of::<T::Raw>(),
+            borrowed,
+            data: PhantomData,
+        }
     }
 
     /// Elements that are also written, through the same pointer.
@@ -107,7 +122,7 @@ impl<'a> Span<'a> {
             start: start.cast(),
             len,
             element: Element::of::<T>(),
-            owns_gaps: false,
+            borrowed: Borrowed::Elements,
             data: PhantomData,
         }
     }
@@ -129,13 +144,13 @@ impl<'a> Span<'a> {
 
     #[inline]
     pub(crate) fn owns_gaps(self) -> bool {
-        self.owns_gaps
+        self.borrowed == Borrowed::All
     }
 
     /// The bytes of all the data, which must own its gaps.
     #[inline]
     pub(crate) fn with_gaps(self) -> &'a [u8] {
-        assert!(self.owns_gaps);
+        assert!(self.owns_gaps());
         // SAFETY: such a span was made from a slice of plain numbers, which have no padding.
         unsafe { std::slice::from_raw_parts(self.start, self.len * self.element.bytes) }
     }
@@ -149,7 +164,7 @@ impl<'a> Span<'a> {
             start: buffer.as_ptr(),
             len: buffer.len() >> bytes.ilog2(),
             element: self.element,
-            owns_gaps: true,
+            borrowed: Borrowed::All,
             data: PhantomData,
         }
     }
@@ -164,15 +179,27 @@ impl<'a> Span<'a> {
     /// All of the data, which is not empty, as one line.
     #[inline]
     pub(crate) fn whole(self) -> Tile<'a> {
-        self.tile(0, [Extent::UNIT, Extent::UNIT, Extent { len: self.len, stride: 1 }], 0)
+        self.line(0, Extent { len: self.len, stride: 1 })
+    }
+
+    /// As [`tile`](Self::tile), for one line. Its checks are so few that they can always be inlined.
+    #[inline(always)]
+    pub(crate) fn line(self, first: usize, line: Extent) -> Tile<'a> {
+        self.inline_tile(first, [Extent::UNIT, Extent::UNIT, line], 0)
     }
 
     /// The elements at `first + item·stride + row·stride + column·stride`. Every element from the
     /// tile's start up to the index `gapless_end` belongs to the view, so kernels may read it too.
     ///
     /// Panics if the tile is empty or leaves the data, which no checked view's tile does.
-    #[inline]
-    pub(crate) fn tile(
+    #[inline(never)]
+    pub(crate) fn tile(self, first: usize, extents: [Extent; 3], gapless_end: usize) -> Tile<'a> {
+        self.inline_tile(first, extents, gapless_end)
+    }
+
+    /// The same, where the time of a call would show.
+    #[inline(always)]
+    pub(crate) fn inline_tile(
         self,
         first: usize,
         [items, rows, columns]: [Extent; 3],

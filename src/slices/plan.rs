@@ -11,6 +11,7 @@ use crate::engine::axes::{Axis, MAX_OPERANDS, Place, Request};
 use crate::engine::indexing::divide;
 use crate::engine::kernel::order::{
     COLUMN_SEGMENT_BYTES, COLUMN_SEGMENT_WIDTH, GATHERED_LINES, RAGGED_SLICES, TINY_SEGMENT_ROWS,
+    is_small_slice,
 };
 use crate::engine::plan::Plan;
 use crate::engine::table::KernelTraits;
@@ -96,7 +97,10 @@ impl Sliced {
             && Some(across.len) <= tiny_width
             && axis.len / TINY_SEGMENT_ROWS < slices;
         let are_many = slices >= whole.axes.results.min(RAGGED_SLICES);
-        let slice_loop = if interleaved <= GATHERED_LINES && are_many && !are_tiny {
+        let are_few_lines = interleaved <= GATHERED_LINES
+            || !has_columns
+                && is_small_slice(interleaved, interleaved == across.len, axis.len / slices);
+        let slice_loop = if are_few_lines && are_many && !are_tiny {
             SliceLoop::RaggedRows
         } else if has_columns {
             SliceLoop::RaggedColumns { width: across.len }

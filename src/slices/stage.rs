@@ -44,7 +44,7 @@ impl<'a> SlicedJob<'a> {
                 source.in_place().expect("the job stages nothing"),
                 self.sliced.axis.extent(operand),
             );
-            tiles.push(data.tile(first.0[operand], [Extent::UNIT, Extent::UNIT, line], 0));
+            tiles.push(data.line(first.0[operand], line));
         }
     }
 
@@ -58,7 +58,7 @@ impl<'a> SlicedJob<'a> {
     ) {
         let axis = &self.sliced.axis;
         let room = self.padded(stretches.iter().map(Range::len).sum());
-        let line = [Extent::UNIT, Extent::UNIT, Extent { len: room, stride: 1 }];
+        let line = Extent { len: room, stride: 1 };
         for (operand, loader) in self.stagers().enumerate() {
             let pieces = stretches.iter().filter(|it| !it.is_empty()).scan(0, |staged, stretch| {
                 let line = Extent { len: stretch.len(), stride: axis.strides[operand] };
@@ -71,7 +71,7 @@ impl<'a> SlicedJob<'a> {
                     ),
                 ))
             });
-            loader.stage(pieces, room, &mut scratch, |it| tiles.push(it.tile(0, line, 0)));
+            loader.stage(pieces, room, &mut scratch, |it| tiles.push(it.line(0, line)));
         }
     }
 }

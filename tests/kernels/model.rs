@@ -406,13 +406,16 @@ impl SliceOrder {
             let adjoin = kept == 1 && layout.strides[axis] == width as isize;
             is_pooled && adjoin && width <= most && layout.shape[axis] < 40 * count
         };
-        let are_rows = interleaved <= 4 && count >= lines.min(64);
+        let has_columns = is_pooled && kept.first().is_some_and(fits);
+        let most = if kept.first().is_some_and(|it| it.0 == interleaved) { 256 } else { 512 };
+        let are_small = !has_columns && interleaved * (layout.shape[axis] / count + 4) <= most;
+        let are_rows = (interleaved <= 4 || are_small) && count >= lines.min(64);
         Some(if are_rows && !kept.first().is_some_and(is_tiny) {
             match len {
                 ..=256 => Self::Gathered(Order::new(pair, &Layout::packed(&[len], &[0]), isa)?),
                 _ => Self::Planned(order),
             }
-        } else if is_pooled && kept.first().is_some_and(fits) && len <= 64 {
+        } else if has_columns && len <= 64 {
             Self::InTurn(order)
         } else {
             Self::Planned(order)

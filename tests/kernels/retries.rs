@@ -6,7 +6,7 @@ use crate::layout::Layout;
 use crate::masks::mix;
 use crate::pairs::{PAIRS, Pair};
 use crate::two_inputs::layouts::Layouts;
-use crate::two_inputs::ops::PAIR_OPS;
+use crate::two_inputs::ops::{PAIR_OPS, PairOp};
 use crate::values::{Data, Type, Value};
 
 #[derive(Clone, Copy)]
@@ -99,6 +99,32 @@ fn only_the_right_results_are_replaced() {
                 pair.check(data, layout);
                 pair.check_slices(data, layout, &Cuts::offsets([0, 1, len / 2, len]));
             }
+        }
+    }
+}
+
+/// The CPU's flags are read once for many such slices, and may have been raised by any of them.
+#[test]
+fn only_the_right_slices_of_narrow_rows_are_replaced() {
+    let (pair, count, height) = (Pair::named("Mean", "f32"), effort(700, 60), 6);
+    for (&period, width) in periods().iter().flat_map(|it| [2, 3, 4, 9].map(|width| (it, width))) {
+        let data = &rows(pair.element, [0, count, height * width], period);
+        let cuts = &Cuts::offsets((0..=count).map(|slice| slice * height));
+        pair.check_slices(data, &Layout::packed(&[count * height, width], &[0]), cuts);
+    }
+}
+
+/// The retry reads `f32` where it lies, in shorter rounds than its op's. It must still follow the op's blocks.
+#[test]
+fn a_small_cosine_distance_has_the_same_bits_on_any_thread() {
+    let op = PairOp::named("CosineDistance", "f32");
+    for len in effort(&[5000, (1 << 19) + 20, (1 << 19) + 2048 + 31][..], &[2068]) {
+        let [x, y] = &[0, *len].map(|seed| {
+            Data::new(op.element, *len, |at| Value::Float(1e3 + mix(seed + at) as f64 / 2e9))
+        });
+        for stride in [1, -1] {
+            let layout = Layout::strided(&[*len], &[stride], &[0]);
+            op.check_threads([x, y], &Layouts::along(layout.clone(), layout));
         }
     }
 }

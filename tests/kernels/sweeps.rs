@@ -225,7 +225,7 @@ fn every_half_survives_min_and_max() {
 }
 
 /// Crops, channel subsets, reversed channels and pooling, which are gathered.
-fn short_axes(pixels: usize) -> [Layout; 17] {
+fn short_axes(pixels: usize) -> [Layout; 20] {
     [
         Layout::strided(&[pixels, 3], &[4, 1], &[0, 1]),
         Layout::strided(&[pixels, 3], &[3, -1], &[0, 1]),
@@ -245,6 +245,9 @@ fn short_axes(pixels: usize) -> [Layout; 17] {
         Layout::strided(&[pixels / 2, 4, 2], &[17, 4, 1], &[1, 2]),
         Layout::strided(&[pixels / 40, 5, 20], &[200, 23, 1], &[0, 2]),
         Layout::strided(&[pixels / 20, 100], &[210, 2], &[1]),
+        Layout::strided(&[pixels / 4, 2, 8], &[64, 32, 2], &[1, 2]),
+        Layout::strided(&[pixels / 4, 3, 5], &[-70, 20, -3], &[0, 2]),
+        Layout::strided(&[pixels / 40, 30, 12], &[-1440, 24, -1], &[0, 2]),
         Layout::packed(&[pixels / 8, 16, 3], &[0, 2]),
         Layout::packed(&[pixels / 4, 4, 3], &[1]),
         Layout::packed(&[pixels / 20, 2, 5, 2, 3], &[1, 3]),

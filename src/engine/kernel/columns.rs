@@ -84,9 +84,15 @@ impl<E: Ending> Columns<E> {
         let (mut item, mut start, mut held) = (0, 0, 0);
         while item < items {
             let lines = if item < padded.items() { padded } else { exact }.item(item);
-            // Several passes need wide segments, to read their rows as long streams.
+            // Several passes need wide segments, to read their rows as long streams. Rows that lie between the columns
+            // make no streams, and each pass must find them still in the cache.
             let room = (arrays.len() - held) / lanes * lanes;
-            let segment = if rows > PASS_ROWS { room } else { together };
+            let are_between = const { S::BYTES == 0 } && exact.has_rows_between_columns();
+            let segment = match rows > PASS_ROWS {
+                true if are_between => room.min(together / 4),
+                true => room,
+                false => together,
+            };
             let count = segment.min(width - start);
             Passes::<E::Fold, E::Stored, E::Lane>::fold::<S>(
                 lines.window(start, segment.min(lines.columns() - start)),

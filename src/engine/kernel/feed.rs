@@ -34,9 +34,10 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
 
     pub(crate) const PER_GRANULE: usize = GRANULE_BYTES / Self::BYTES;
 
-    /// The size that an element has for the order of operations. A shifted fold's state fills the registers, so there
-    /// it is that of a lane.
-    pub(crate) const COUNTED_BYTES: usize = if F::SHIFTED { L::SIZE } else { T::SIZE };
+    /// The size that an element has for the order of operations. Where the state fills the registers, it is that of
+    /// a lane.
+    pub(crate) const COUNTED_BYTES: usize =
+        if F::SHIFTED || F::NORMS && L::SIZE == 8 { L::SIZE } else { T::SIZE };
 
     /// The lanes of a long row. The multiply-adds of a pair op need all of theirs to hide their
     /// latency, unless so many states would not fit the registers.

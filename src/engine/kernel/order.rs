@@ -124,6 +124,13 @@ pub(crate) const RAGGED_SLICES: usize = 64;
 pub(crate) const GATHERED_LEN: usize = 256;
 pub(crate) const GATHERED_LINES: usize = 4;
 
+/// Whether more `lines` are gathered so too, since a slice of about `len` elements on all of them is not worth a plan.
+/// That pays sooner if the lines `adjoin`, and so take one kernel call.
+#[inline]
+pub(crate) const fn is_small_slice(lines: usize, adjoin: bool, len: usize) -> bool {
+    lines.saturating_mul(len.saturating_add(4)) <= if adjoin { 256 } else { 512 }
+}
+
 /// Ragged columns take segments of up to this many rows, in turn. A row has up to `COLUMN_SEGMENT_WIDTH`
 /// elements, and fewer bytes than `COLUMN_SEGMENT_BYTES`: from there on, rows evict each other from the cache.
 pub(crate) const COLUMN_SEGMENT_ROWS: usize = 64;

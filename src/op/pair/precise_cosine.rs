@@ -31,7 +31,10 @@ lanefold_macros::reductions! {
 
         // An f64 has both the digits and the range for the products of these.
         also {
-            types { floats => { through: ToLanes<f64>, lane: f64, output: f32 } }
+            types {
+                f32 => { through: Direct, lane: f64, output: f32 },
+                floats => { through: ToLanes<f64>, lane: f64, output: f32 },
+            }
             fold = CosineSums;
 
             fn finish(sums: State) -> V { 1.0 - cosine(sums) }

@@ -3,11 +3,11 @@
 use lanefold::{Element, PairReduction, View, op, reduce_all_pairs, reduce_pair};
 
 use super::layouts::Layouts;
-use super::ops::PAIR_OPS;
+use super::ops::{PAIR_OPS, PairOp};
 use crate::harness::{ISAS, effort};
 use crate::layout::Layout;
 use crate::masks::mix;
-use crate::values::{Data, Value};
+use crate::values::{Data, Style, Value};
 
 /// Every result for `x` and `y`: alone, in a batch of rows, as columns, and on a grid.
 fn everywhere<O: PairReduction<T>, T: Element>(op: O, x: &[T], y: &[T]) -> Vec<O::Output> {
@@ -176,5 +176,16 @@ fn a_long_product_is_accurate_in_every_loop_shape() {
     let exact = f64::from(0.1f32) * len as f64;
     for result in everywhere(op::Dot, &vec![0.1f32; len], &vec![1.0; len]) {
         assert!((f64::from(result) / exact - 1.0).abs() < 2e-6, "{result}");
+    }
+}
+
+/// A query is staged once for many kernel calls. Each group of rows here has another.
+#[test]
+fn a_staged_query_is_replaced_when_it_changes() {
+    for name in ["Euclidean", "Dot"] {
+        let (op, rows) = (PairOp::named(name, "f32"), effort(5000, 1500));
+        let [x, y] = [Layout::packed(&[3, rows, 3], &[2]), Layout::packed(&[3, 1, 3], &[2])];
+        let data = [&x, &y].map(|it| Data::random(op.element, it.span(), Style::Spread, 7));
+        op.check(data.each_ref(), &Layouts::along(x, y));
     }
 }
