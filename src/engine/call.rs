@@ -63,7 +63,7 @@ impl Call<'_> {
             && !(output.has_if_empty() && table.flag_vacant.is_some())
     }
 
-    /// As `write`, for a call that is known not to be small.
+    /// As `write`, without the short cut for small calls. Only a lone row still needs no plan.
     #[inline(never)]
     pub(crate) fn write_by_plan(&self, output: &OutputMemory<'_>, mut part: OutputPart) {
         if part.remaining().len() == 1

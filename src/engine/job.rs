@@ -74,7 +74,8 @@ pub(crate) struct Job<'a> {
     pub(crate) reducing: &'a Reducing<'a>,
     /// Those of the op, or in a job that does results again, those of its retry.
     pub(crate) kernels: &'static Kernels,
-    /// Whether they are the retry's, whose own blocks need not be the plan's.
+    /// Whether they are the retry's. Its blocks may differ from the plan's, so each call takes only one of the plan's.
+    /// The bits would otherwise depend on how threads share the blocks.
     pub(crate) is_retry: bool,
     /// The kernel that runs. Staged elements are contiguous, whatever their strides were.
     pub(crate) loop_shape: LoopShape,

@@ -39,7 +39,7 @@ pub(super) fn write_lone_row(reducing: &Reducing<'_>, slot: &mut Slots) -> bool 
     !finishing.results.call(isa, total, slot) || all_stand(finishing, isa, total)
 }
 
-/// Readies the CPU's mode and flags as a plan does.
+/// Lowers the CPU's range flags, and enters the default floating-point mode.
 #[inline]
 pub(super) fn prepare_cpu() -> DefaultFloatMode {
     watch_range();

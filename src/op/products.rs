@@ -15,13 +15,14 @@ pub(super) fn times<S: Simd, L: Float>(a: Pair<S, L>, b: Pair<S, L>) -> Pair<S, 
     if L::SIZE == 8 {
         return (fraction, a.1 + b.1 - a_scale.exponent_with(b_scale));
     }
-    // This takes two steps fewer. The biases cancel in the difference, and nothing rounds, fused or not.
+    // The same exponent in fewer instructions. The biases cancel in the difference, which still lies above the 23 bits
+    // of a fraction. Nothing rounds, fused or not.
     let shifted = (a_scale.bits() - rough_exponent(b.0)).reinterpret::<i32>();
     let exponent = Vector::<S, f32>(S::widen::<i32, f32>(shifted.0)).reinterpret::<L>();
     (fraction, exponent.quick_mul_add(Vector::constant(-power_of_two(-23)), a.1 + b.1))
 }
 
-/// The bits of the exponent, but for its last two.
+/// The bits of the exponent, with its lowest two cleared.
 #[inline(always)]
 fn rough_exponent<S: Simd, L: Float>(x: Vector<S, L>) -> Vector<S, L::Bits> {
     let one = Vector::<S, L>::least_normal().bits();

@@ -174,7 +174,7 @@ impl<V: Copy + PartialOrd, const LARGEST: bool> Best<'_, V, LARGEST> {
         // Each is written, and only counted if it is good enough, since a branch on that would often be mispredicted.
         let results = results.iter().zip(first..);
         match worst {
-            // These lose every tie, and one that is NaN is not counted.
+            // The worst is then not NaN, which would set `NAN_BIT`. These lose every tie with it, and a NaN is not counted.
             Some(worst) if worst.tie < first => {
                 for (&value, tie) in results {
                     self.candidates[held] = Ranked { value, tie };

@@ -84,8 +84,8 @@ impl<E: Ending> Columns<E> {
         let (mut item, mut start, mut held) = (0, 0, 0);
         while item < items {
             let lines = if item < padded.items() { padded } else { exact }.item(item);
-            // Several passes need wide segments, to read their rows as long streams. Rows that lie between the columns
-            // make no streams, and each pass must find them still in the cache.
+            // Several passes need wide segments, to read their rows as long streams. In the scalar loop, though, the
+            // rows may be closer together than the columns. Each pass then reads the same cache lines, so few must be in use.
             let room = (arrays.len() - held) / lanes * lanes;
             let are_between = const { S::BYTES == 0 } && exact.has_rows_between_columns();
             let segment = match rows > PASS_ROWS {

@@ -124,8 +124,8 @@ pub(crate) const RAGGED_SLICES: usize = 64;
 pub(crate) const GATHERED_LEN: usize = 256;
 pub(crate) const GATHERED_LINES: usize = 4;
 
-/// Whether more `lines` are gathered so too, since a slice of about `len` elements on all of them is not worth a plan.
-/// That pays sooner if the lines `adjoin`, and so take one kernel call.
+/// Whether slices of about `len` elements on more than `GATHERED_LINES` `lines` are still gathered. A plan for each
+/// slice costs as much as gathering 512 elements, or 256 if the lines `adjoin`, and each line as much as 4.
 #[inline]
 pub(crate) const fn is_small_slice(lines: usize, adjoin: bool, len: usize) -> bool {
     lines.saturating_mul(len.saturating_add(4)) <= if adjoin { 256 } else { 512 }

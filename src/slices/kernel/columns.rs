@@ -129,7 +129,7 @@ impl<E: Ending> Kernel<FoldColumnSegments> for ColumnSegments<E> {
 }
 
 /// Results that stand only if nothing left the range. Reading the CPU's flags takes longer than a tiny segment does, so
-/// it waits until as many segments are in doubt as were sure before them.
+/// it waits until the work since the first doubt is as much as that before it. At most half is then wasted.
 #[derive(Default)]
 struct Doubts {
     /// The first segment in doubt.
