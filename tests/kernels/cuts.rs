@@ -145,17 +145,22 @@ impl Pair {
             .iter()
             .map(|range| SliceOrder::new(self, layout, range.len(), ranges.len(), isa))
             .collect();
+        let (offset, mut indices, mut terms) = (layout.offset() as isize, Vec::new(), Vec::new());
         for (number, result) in results.chunks(width).enumerate() {
             let (slice, line) =
                 (number / inner % ranges.len(), [number / inner / ranges.len(), number % inner]);
-            let place = |index| layout.offset() as isize + data.at(line, index);
+            let place = |index| offset + data.at(line, index);
             let is_flagged =
                 |index| mask.iter().zip(&flags).all(|(mask, flags)| mask.at(flags.at(line, index)));
-            let (indices, terms): (Vec<_>, Vec<_>) = ranges[slice]
-                .clone()
-                .map(|index| (index, values[place(index) as usize]))
-                .filter(|&(index, term)| is_flagged(index) && !(self.skips_nan && term.is_nan()))
-                .unzip();
+            indices.clear();
+            terms.clear();
+            for index in ranges[slice].clone() {
+                let term = values[place(index) as usize];
+                if is_flagged(index) && !(self.skips_nan && term.is_nan()) {
+                    indices.push(index);
+                    terms.push(term);
+                }
+            }
             let context =
                 || format!("result {number}, of {:?}: {self}, {layout:?}, {cuts:?}", ranges[slice]);
             if let Err(expected) = oracle::judge(self, &terms, &indices, result) {

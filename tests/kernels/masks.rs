@@ -9,6 +9,8 @@ pub struct Mask {
     flags: Vec<bool>,
     /// With the input's shape.
     pub layout: Layout,
+    /// The index of the first logical flag.
+    offset: usize,
     /// For some 1-D inputs, the same flags as bits, and the number of the first.
     bits: Option<(Vec<u8>, usize)>,
 }
@@ -41,31 +43,29 @@ impl Mask {
 
         let in_1000 = [0, 2, 300, 500, 500, 900, 998, 1000][mix(seed + 3) % 8];
         let places = offsets(&Vec::from_iter(lengths.into_iter().zip(layout.strides.clone())));
-        let mut flags = vec![true; layout.span()];
+        let (mut flags, offset) = (vec![true; layout.span()], layout.offset());
         for (number, place) in places.into_iter().enumerate() {
-            flags[layout.offset().wrapping_add_signed(place)] = mix(seed + number) % 1000 < in_1000;
+            flags[offset.wrapping_add_signed(place)] = mix(seed + number) % 1000 < in_1000;
         }
 
         let bits = (rank == 1 && mix(seed + 4).is_multiple_of(2)).then(|| {
             let first = mix(seed + 5) % 19;
             let mut bytes = vec![u8::MAX; (first + input.shape[0]).div_ceil(8)];
             for (bit, place) in (first..).zip(offsets(&[(input.shape[0], layout.strides[0])])) {
-                bytes[bit / 8] ^=
-                    u8::from(!flags[layout.offset().wrapping_add_signed(place)]) << (bit % 8);
+                bytes[bit / 8] ^= u8::from(!flags[offset.wrapping_add_signed(place)]) << (bit % 8);
             }
             (bytes, first)
         });
-        Self { flags, layout, bits }
+        Self { flags, layout, offset, bits }
     }
 
     /// The flag this far from the first logical one.
     pub fn at(&self, place: isize) -> bool {
-        self.flags[self.layout.offset().wrapping_add_signed(place)]
+        self.flags[self.offset.wrapping_add_signed(place)]
     }
 
     pub fn view(&self) -> View<'_, bool> {
-        View::strided(&self.flags, &self.layout.shape, &self.layout.strides, self.layout.offset())
-            .unwrap()
+        View::strided(&self.flags, &self.layout.shape, &self.layout.strides, self.offset).unwrap()
     }
 
     pub fn bitmap(&self) -> Option<Bitmap<'_>> {

@@ -11,15 +11,17 @@ use crate::values::{Data, STYLES, Style, Value};
 /// `f32` get a share of the layouts that moves on from pair to pair, and an emulator a smaller one.
 fn sweep(layouts: impl Iterator<Item = Layout>, emulated_share: usize) {
     let layouts: Vec<_> = layouts.collect();
-    let span = layouts.iter().map(Layout::span).max().unwrap();
     for (number, pair) in PAIRS.iter().enumerate() {
         let share = if pair.type_name == "f32" { 1 } else { 5.min(layouts.len()) };
         let step = effort(share, 4 * emulated_share + 1);
-        let data = STYLES.map(|style| {
-            std::cell::LazyCell::new(move || Data::random(pair.element, span, style, 1))
-        });
-        for (index, layout) in layouts.iter().enumerate().skip(number % step).step_by(step) {
-            pair.check(&data[effort(index, number) % STYLES.len()], layout);
+        let taken = layouts.iter().enumerate().skip(number % step).step_by(step);
+        for (turn, style) in STYLES.into_iter().enumerate() {
+            let has_turn = |(index, _): &(usize, _)| effort(*index, number) % STYLES.len() == turn;
+            let layouts = taken.clone().filter(has_turn).map(|(_, layout)| layout);
+            // Drawing the data takes as long as checking it, so there is no more than these layouts read.
+            let span = layouts.clone().map(Layout::span).max().unwrap_or(0);
+            let data = Data::random(pair.element, span, style, 1);
+            layouts.for_each(|layout| _ = pair.check(&data, layout));
         }
     }
 }

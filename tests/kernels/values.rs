@@ -16,7 +16,7 @@ pub enum Value {
 impl Value {
     pub fn float(self) -> f64 {
         match self {
-            Self::Int(value) => value as f64,
+            Self::Int(value) => rounded(value),
             Self::Float(value) | Self::Complex(value, _) => value,
         }
     }
@@ -26,8 +26,23 @@ impl Value {
     }
 
     pub fn is_nan(self) -> bool {
-        self.float().is_nan() || self.imaginary().is_nan()
+        !matches!(self, Self::Int(_)) && (self.float().is_nan() || self.imaginary().is_nan())
     }
+}
+
+/// An `i128` is converted in software. If this were inlined, the compiler would do that for every `Value`.
+#[inline(never)]
+fn rounded(value: i128) -> f64 {
+    match i64::try_from(value) {
+        Ok(narrow) => narrow as f64,
+        Err(_) => std::hint::black_box(value) as f64,
+    }
+}
+
+/// `2^exponent`, which must be a normal number.
+pub fn power_of_two(exponent: i64) -> f64 {
+    assert!((-1022..=1023).contains(&exponent));
+    f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
 /// The same bits, apart from a NaN's payload.
@@ -76,7 +91,8 @@ macro_rules! samples {
 
             fn from_value(value: Value) -> Self {
                 match value {
-                    Value::Int(value) => value as Self,
+                    // Hiding it keeps the slow conversion to a float on this branch.
+                    Value::Int(value) => std::hint::black_box(value) as Self,
                     _ => value.float() as Self,
                 }
             }
@@ -252,18 +268,15 @@ impl Data {
         // Bochs 2.7 drops the lowest bit of a u64 of 2^63 or more as it converts it to f64, and so
         // rounds one just above a tie down. Emulated runs set the next bit too.
         let sticky = crate::harness::effort(0, 2);
+        let reach = element.largest.float().log2() - 2.0;
+        let draw = |bits| draw(element, style, bits, rarity, reach);
         Self::new(element, len, |_| {
             let bits = rng.next_u64();
-            let value = draw(
-                element,
-                style,
-                if bits & 0x7fe == 0x400 { bits | sticky } else { bits },
-                rarity,
-            );
+            let value = draw(if bits & 0x7fe == 0x400 { bits | sticky } else { bits });
             if element.class != Class::Complex {
                 return value;
             }
-            let other = draw(element, style, rng.next_u64(), rarity).float();
+            let other = draw(rng.next_u64()).float();
             Value::Complex(
                 value.float(),
                 if style == Style::Factors { other / 16.0 } else { other },
@@ -282,7 +295,9 @@ impl Data {
     }
 }
 
-fn draw(element: Type, style: Style, bits: u64, rarity: u64) -> Value {
+/// One in `rarity` is special, where the style has such values. Extreme floats have exponents up to ±`reach`.
+#[inline(always)]
+fn draw(element: Type, style: Style, bits: u64, rarity: u64, reach: f64) -> Value {
     let pick = |count: usize| (bits >> 40) as usize % count;
     let limit = if pick(4) == 0 { element.lowest() } else { element.largest };
     let is_special = style == Style::Specials && (bits >> 8).is_multiple_of(rarity);
@@ -320,9 +335,8 @@ fn draw(element: Type, style: Style, bits: u64, rarity: u64) -> Value {
         Style::Offset if (bits >> 8).is_multiple_of(rarity) => 1.05e4,
         Style::Offset => 1e4 + fraction,
         Style::Extremes => {
-            let reach = element.largest.float().log2() - 2.0;
             let share = if rarity & 1 == 0 { pick(2001) as f64 / 1000.0 - 1.0 } else { -0.7 };
-            sign * (1.0 + fraction) * 2f64.powi((share * reach) as i32)
+            sign * (1.0 + fraction) * power_of_two((share * reach) as i64)
         }
         Style::Factors => sign * (1.0 + (fraction - 0.5) / 64.0),
         Style::Ties => [0.0, -0.0, if rarity & 1 == 0 { 1.0 } else { -1.0 }][pick(3)],

@@ -1,9 +1,11 @@
 //! The results that round, and the bounds that the docs give for them.
 
+use std::num::FpCategory;
+
 use lanefold::num_complex::Complex;
 
 use super::{Verdict, exactly};
-use crate::values::Value;
+use crate::values::{Value, power_of_two};
 
 /// The unit roundoff, the largest number, the smallest normal one and the smallest of all.
 pub fn format(single: bool) -> [f64; 4] {
@@ -93,13 +95,17 @@ pub fn judge_sum(
 
 /// `x·2^exponent`, for an exponent of any size.
 pub fn scaled(x: f64, exponent: i64) -> f64 {
-    let third = (exponent / 3).clamp(-1000, 1000) as i32;
-    x * 2f64.powi((exponent % 3) as i32) * 2f64.powi(third) * 2f64.powi(third) * 2f64.powi(third)
+    let third = power_of_two((exponent / 3).clamp(-1000, 1000));
+    x * power_of_two(exponent % 3) * third * third * third
 }
 
 /// The exponent that brings a number of this size near 1.
 pub fn exponent_of(size: f64) -> i64 {
-    if size == 0.0 || !size.is_finite() { 0 } else { size.abs().log2().floor() as i64 }
+    match size.classify() {
+        FpCategory::Normal => (size.abs().to_bits() >> 52) as i64 - 1023,
+        FpCategory::Subnormal => size.abs().log2().floor() as i64,
+        _ => 0,
+    }
 }
 
 /// Accepts a result within `bound·2^exponent` of `exact·2^exponent`, or ∞ if that reaches the limit.
