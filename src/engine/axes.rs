@@ -206,12 +206,10 @@ impl SimpleAxes {
             gapless &= axis.stride().unsigned_abs() <= extent;
             extent += (axis.len - 1) * axis.stride().unsigned_abs();
             end += (axis.len - 1) * axis.stride().max(0) as usize;
-            if !reduced {
-                push_merging(&mut self.kept, axis);
-            } else if axis.is_repeated() {
+            if reduced && axis.is_repeated() {
                 self.repeats *= axis.len;
             } else {
-                push_merging(&mut self.reduced, axis);
+                push_merging(if reduced { &mut self.reduced } else { &mut self.kept }, axis);
             }
         }
         self.gapless_end = if gapless { end } else { 0 };

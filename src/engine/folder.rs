@@ -112,7 +112,7 @@ impl<'a> Folder<'a> {
     }
 
     /// A [`Merge`] within the stack.
-    #[inline]
+    #[inline(never)]
     fn merge(
         &self,
         first: [usize; 2],

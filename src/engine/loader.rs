@@ -16,11 +16,19 @@ pub(crate) type Tiles<'a> = ArrayVec<Tile<'a>, MAX_STREAMS>;
 /// Each buffer starts on a vector, and can be read a vector past its end. This is the most that takes.
 pub(crate) const BUFFER_PADDING: usize = 2 * MAX_VECTOR_BYTES;
 
+type StageConverted = for<'s> fn(
+    &Loader<'_>,
+    &mut dyn FnMut() -> Option<(usize, Piece)>,
+    usize,
+    &mut &'s mut [u8],
+    &mut dyn FnMut(Span<'s>),
+);
+
 /// How elements are converted for an op whose kernels do not read their own type.
 pub(crate) struct Converter {
     convert: Entry<ConvertLines>,
-    /// [`Loader::convert_piece`], as a pointer, so that a program that converts nothing lacks it.
-    convert_piece: fn(&Loader<'_>, &Piece, &mut [u8], [&mut [u8]; 2]),
+    /// [`Loader::stage_converted`], as a pointer, so that a program that converts nothing lacks it.
+    stage: StageConverted,
     /// The numbers that it makes of each element, and the size of each.
     pub(crate) parts: usize,
     pub(crate) part_bytes: usize,
@@ -30,7 +38,9 @@ impl Converter {
     pub(crate) const fn new(convert: Entry<ConvertLines>, parts: usize, part_bytes: usize) -> Self {
         Self {
             convert,
-            convert_piece: |it, piece, copy, targets| it.convert_piece(piece, copy, targets),
+            stage: |it, pieces, room, scratch, take| {
+                it.stage_converted(pieces, room, scratch, take)
+            },
             parts,
             part_bytes,
         }
@@ -85,44 +95,58 @@ impl<'a> Loader<'a> {
         scratch: &mut &'s mut [u8],
         mut take: impl FnMut(Span<'s>),
     ) {
-        let Self { source, isa, .. } = *self;
-        let mut buffer = |size: usize| {
-            let padded = if size == 0 {
-                0
-            } else {
-                (room * size + MAX_VECTOR_BYTES).next_multiple_of(MAX_VECTOR_BYTES)
-            };
-            scratch.split_off_mut(..padded).expect("the scratch was sized for the stage")
-        };
-        let Some(&Converter { convert_piece, parts, part_bytes, .. }) = self.converter else {
-            let (size, copy) = (source.element_bytes(), buffer(source.element_bytes()));
-            for (at, piece) in pieces {
-                source.copy(isa, &piece, &mut copy[at * size..]);
-            }
-            return take(source.span(copy));
-        };
-        let [re, im] = [buffer(part_bytes), buffer(if parts == 2 { part_bytes } else { 0 })];
-        let copy = buffer(if self.readable().is_some() { 0 } else { source.element_bytes() });
-        for (at, piece) in pieces {
-            let targets =
-                [&mut re[at * part_bytes..], im.get_mut(at * part_bytes..).unwrap_or_default()];
-            convert_piece(self, &piece, copy, targets);
+        let (Self { source, isa, .. }, mut pieces) = (*self, pieces.into_iter());
+        if let Some(converter) = self.converter {
+            return (converter.stage)(self, &mut || pieces.next(), room, scratch, &mut take);
         }
-        [&*re, &*im].into_iter().take(parts).for_each(|it| take(Span::of_numbers(it, part_bytes)));
+        let size = source.element_bytes();
+        let copy = take_buffer(scratch, room * size);
+        for (at, piece) in pieces {
+            source.copy(isa, &piece, &mut copy[at * size..]);
+        }
+        take(source.span(copy));
     }
 
-    /// Converts a piece to the start of each of `targets`. It passes through `copy`, unless it can be read where it lies.
-    fn convert_piece(&self, piece: &Piece, copy: &mut [u8], targets: [&mut [u8]; 2]) {
-        let Self { source, params, isa, converter, .. } = *self;
-        let tile = if let Some(data) = self.readable() {
+    /// As `stage`, for a loader that has a converter.
+    fn stage_converted<'s>(
+        &self,
+        next_piece: &mut dyn FnMut() -> Option<(usize, Piece)>,
+        room: usize,
+        scratch: &mut &'s mut [u8],
+        take: &mut dyn FnMut(Span<'s>),
+    ) {
+        let Converter { convert, parts, part_bytes, .. } = self.converter.expect("it converts");
+        let mut buffer = |is_needed: bool, size: usize| {
+            if is_needed { take_buffer(scratch, room * size) } else { &mut [] }
+        };
+        let [re, im] = [buffer(true, *part_bytes), buffer(*parts == 2, *part_bytes)];
+        let copy = buffer(self.readable().is_none(), self.source.element_bytes());
+        while let Some((at, piece)) = next_piece() {
+            let targets =
+                [&mut re[at * part_bytes..], im.get_mut(at * part_bytes..).unwrap_or_default()];
+            let tiles = &[self.tile_of(&piece, copy)];
+            convert.call(self.isa, &KernelInput { tiles, params: self.params }, targets);
+        }
+        for part in [&*re, &*im].into_iter().take(*parts) {
+            take(Span::of_numbers(part, *part_bytes));
+        }
+    }
+
+    /// The elements of a piece, which pass through `copy` unless they can be read where they lie.
+    fn tile_of<'t>(&'t self, piece: &Piece, copy: &'t mut [u8]) -> Tile<'t> {
+        if let Some(data) = self.readable() {
             let [outer, items, rows, line] = piece.coalesced().axes;
             assert!(outer.len == 1, "strides that fit a kernel make a tile");
-            data.tile(piece.first, [items, rows, line], 0)
-        } else {
-            source.copy(isa, piece, copy);
-            source.span(copy).whole().window(0, piece.size())
-        };
-        let convert = &converter.expect("the loader converts").convert;
-        convert.call(isa, &KernelInput { tiles: &[tile], params }, targets);
+            return data.tile(piece.first, [items, rows, line], 0);
+        }
+        self.source.copy(self.isa, piece, copy);
+        self.source.span(copy).whole().window(0, piece.size())
     }
+}
+
+/// Takes room for `bytes`, and their padding, off the start of `scratch`.
+#[inline]
+fn take_buffer<'s>(scratch: &mut &'s mut [u8], bytes: usize) -> &'s mut [u8] {
+    let padded = (bytes + MAX_VECTOR_BYTES).next_multiple_of(MAX_VECTOR_BYTES);
+    scratch.split_off_mut(..padded).expect("the scratch was sized for the stage")
 }

@@ -91,11 +91,11 @@ pub(crate) unsafe fn copy_short_lines(
     }
     let cost = |&at: &usize| (LONG_LOOP.saturating_sub(loops[at].len), loops[at].distance);
     let best = (0..loops.len()).min_by_key(cost).unwrap_or(0);
-    loops[..=best].rotate_right(1);
+    (0..best).rev().for_each(|at| loops.swap(at, at + 1));
     // Axes of length 1 go last, so that the two loops in a call have work.
     for _ in 0..2 {
         if loops[1].len == 1 {
-            loops[1..].rotate_left(1);
+            loops = [loops[0], loops[2], loops[3], loops[1]];
         }
     }
 

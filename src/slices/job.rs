@@ -125,7 +125,7 @@ impl<'a> SlicedJob<'a> {
         let mut own = part.delegate(slice, part.columns(), part.columns().start);
         if range.is_empty() {
             self.sliced.cut(plan, slice, 0..1, None);
-            let places = &mut plan.places(own.remaining());
+            let places = plan.places(own.remaining());
             output.write_empty(&mut own, places, &|slot| {
                 (self.table.empty)(self.reducing.params, slot)
             });

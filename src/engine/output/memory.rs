@@ -126,7 +126,7 @@ impl<'a> OutputMemory<'a> {
         let filled = if empties.is_empty() && self.takes_directly(&first, count) {
             kernel(self.slots(part, &first))
         } else {
-            self.write_through_buffer((count, empties), first, &mut places, &mut kernel)
+            self.write_through_buffer((count, empties), first, &mut || places.next(), &mut kernel)
         };
         part.count_written(filled);
         filled
@@ -169,7 +169,7 @@ impl<'a> OutputMemory<'a> {
     pub(crate) fn write_empty<'p>(
         &self,
         part: &mut OutputPart,
-        places: &mut dyn Iterator<Item = Places<'p>>,
+        places: impl Iterator<Item = Places<'p>>,
         own: &dyn Fn(&mut Slots),
     ) {
         with_uninit_scratch(self.format.result_bytes, |slot| {
@@ -190,7 +190,7 @@ impl<'a> OutputMemory<'a> {
     pub(crate) fn fill_empty(&self, mut part: OutputPart, own: &dyn Fn(&mut Slots)) {
         if !part.remaining().is_empty() {
             let all = Indexing::new(self.dims.layout().axes());
-            self.write_empty(&mut part, &mut all.places(self.dims.offset(), 0..all.len), own);
+            self.write_empty(&mut part, all.places(self.dims.offset(), 0..all.len), own);
         }
     }
 
@@ -211,7 +211,7 @@ impl<'a> OutputMemory<'a> {
         &self,
         (count, empties): (usize, &[bool]),
         first: Places<'p>,
-        later: &mut dyn Iterator<Item = Places<'p>>,
+        later: &mut dyn FnMut() -> Option<Places<'p>>,
         kernel: &mut dyn FnMut(&mut Slots) -> usize,
     ) -> usize {
         let size = self.format.result_bytes;
@@ -219,7 +219,7 @@ impl<'a> OutputMemory<'a> {
             let (filled, mut done) = (kernel(Slots::new(buffer)), 0);
             while done < filled {
                 let mut places =
-                    if done == 0 { first } else { later.next().expect("each result has a place") };
+                    if done == 0 { first } else { later().expect("each result has a place") };
                 if done + places.count() > filled {
                     places.lines.len = ((filled - done) / places.line.len).max(1);
                 }
