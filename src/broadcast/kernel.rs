@@ -10,7 +10,7 @@ use crate::engine::kernel::input::KernelInput;
 use crate::op::elementwise::{ComplexRetry, MapDeclaration, Residuals};
 use crate::op::params::Params;
 use crate::simd::{
-    Entry, Kernel, Lane, Scalar, Shuffles, Signature, Simd, Slot, Tile, Vector, hot_loop,
+    Entry, Kernel, Lane, Scalar, Shuffles, Signature, Simd, Slot, Tile, Vector, hot_loop, prefetch,
 };
 
 /// A line of at least this many vectors is worth one more, to align its stores.
@@ -18,6 +18,9 @@ const ALIGNED_VECTORS: usize = 8;
 
 /// The vectors in one turn of the loop.
 const UNROLLED: usize = 4;
+
+/// How many bytes ahead the output is prefetched. A store to a line that is not in the cache holds up those behind it.
+const OUTPUT_AHEAD: usize = 1024;
 
 /// How many complex results are looked over at once, for any that needs a retry.
 const CHECKED_TOGETHER: usize = 128;
@@ -182,6 +185,14 @@ impl<O: MapDeclaration<T>, T: Element, X: Element, Y: Element> Mapper<O, T, X, Y
         while !S::IS_FALLBACK && len >= UNROLLED * lanes && at <= len - UNROLLED * lanes {
             let vectors = vectors!(at, UNROLLED);
             let slots = &mut results[at..at + UNROLLED * lanes];
+            // In place, the loads fetch the slots. With a constant `x` this is often an outer product, which only
+            // writes, and is faster without.
+            if const { !R::HOLDS && !X_IS_CONSTANT } {
+                prefetch(
+                    slots.as_ptr().cast::<u8>().wrapping_add(OUTPUT_AHEAD),
+                    size_of_val(slots),
+                );
+            }
             for (index, vector) in vectors.into_iter().enumerate() {
                 vector.write_to(&mut slots[index * lanes..]);
             }
