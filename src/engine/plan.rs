@@ -9,7 +9,7 @@ use super::kernel::order::{
     Joining, are_short_columns, gathered_stride, is_gathered_row, is_short_under, is_small_batch,
     least_gathered,
 };
-use super::output::store::{Places, SHORT_LINE};
+use super::output::store::Places;
 use super::table::{KernelTraits, LoopShape};
 use crate::simd::{AHEAD_BYTES, Extent, UNCACHED_BYTES};
 
@@ -326,39 +326,36 @@ impl Plan {
         mut numbers: Range<usize>,
     ) -> impl Iterator<Item = Places<'static>> {
         std::iter::from_fn(move || {
-            let mut places = (!numbers.is_empty()).then(|| self.output_at(numbers.start))?;
-            places.line.len = places.line.len.min(numbers.len());
-            places.lines.len = match places.lines.len {
-                1 => 1,
-                len => len.min(numbers.len() / places.line.len),
-            };
-            numbers.start += places.lines.len * places.line.len;
+            let places = (!numbers.is_empty()).then(|| self.output_at(numbers.clone()))?;
+            numbers.start += places.count();
             Some(places)
         })
     }
 
-    /// Where the evenly spaced results from number `result` on go in the output's data. If they are a whole line
-    /// and a short one, the lines after it come too.
-    #[inline]
-    fn output_at(&self, result: usize) -> Places<'static> {
-        let mut places = Places::line(self.axes.output_first, Extent { len: 1, stride: 1 });
-        let (Places { first, lines, line, .. }, mut rest) = (&mut places, result);
-        let (mut joined, mut whole) = (true, 1);
-        for (number, axis) in self.axes.kept.iter().enumerate() {
+    /// The places of as many of the leading `numbers` as lie evenly along three axes of the output.
+    #[inline(never)]
+    fn output_at(&self, numbers: Range<usize>) -> Places<'static> {
+        let (mut first, mut rest) = (self.axes.output_first, numbers.start);
+        // These are from the line outwards. `whole` is the length that the one at `depth` has from its start.
+        let (mut extents, mut depth, mut whole) = ([Extent { len: 1, stride: 1 }; 3], 0, 1);
+        for axis in &self.axes.kept {
             let index;
             (rest, index) = divide(rest, axis.len);
-            *first = first.wrapping_add_signed(index as isize * axis.target);
-            if number == 0 {
-                line.stride = axis.target;
+            first = first.wrapping_add_signed(index as isize * axis.target);
+            if let Some(inner) = extents.get(depth)
+                && whole > 1
+                && inner.stride.checked_mul(whole as isize) != Some(axis.target)
+            {
+                (depth, whole) = (if inner.len == whole { depth + 1 } else { extents.len() }, 1);
             }
-            if joined && line.stride.checked_mul(whole as isize) == Some(axis.target) {
-                line.len += (axis.len - 1 - index) * whole;
+            if let Some(extent) = extents.get_mut(depth) {
+                extent.stride = if whole == 1 { axis.target } else { extent.stride };
+                extent.len += (axis.len - 1 - index) * whole;
                 whole *= axis.len;
-            } else if take(&mut joined) && line.len == whole && whole < 4 * SHORT_LINE {
-                *lines = Extent { len: axis.len - index, stride: axis.target };
             }
         }
-        places
+        let [line, lines, items] = extents;
+        Places { first, items, lines, line, order: None }.leading(numbers.len())
     }
 }
 

@@ -92,10 +92,13 @@ impl SlicedJob<'_> {
         array: &mut [u8],
     ) -> (usize, bool) {
         let kernel = self.table.columns.as_ref().expect("the op has ragged columns");
-        let (width, run, mut count) = (lines.len(), self.sliced.output_run(), segments.lens.len());
-        assert!(part.holds(&(first..first + count), lines) && width.is_multiple_of(run.len));
-        let adjoin = (run.len, run.stride, self.sliced.output_stride) == (width, 1, width as isize);
-        if !(adjoin && output.is_verbatim()) {
+        let (width, mut count) = (lines.len(), segments.lens.len());
+        assert!(part.holds(&(first..first + count), lines));
+        let (row, stride) =
+            (|slice| self.sliced.places(slice, lines.clone()), self.sliced.output_stride);
+        let start = row(first).next().expect("there are lines");
+        let is_direct = output.takes_directly(&start, width) && stride == width as isize;
+        if !is_direct {
             count = count.min(COLUMN_SEGMENT_WIDTH / width);
             (segments.starts, segments.lens) = (&segments.starts[..count], &segments.lens[..count]);
         }
@@ -108,24 +111,19 @@ impl SlicedJob<'_> {
             }
             done * width
         };
-        let written = if adjoin && output.is_verbatim() {
-            let all = Places::line(
-                self.place(first, lines.start),
-                Extent { len: count * width, stride: 1 },
-            );
-            output.write(part, (count * width, &[]), [all].into_iter(), fold)
-        } else if run.len == width {
-            let slices = Extent { len: count, stride: self.sliced.output_stride };
-            let all = Places { lines: slices, ..Places::line(self.place(first, lines.start), run) };
-            output.write(part, (count * width, &[]), [all].into_iter(), fold)
+        let slices = Extent { len: count, stride };
+        let all = if is_direct {
+            Some(Places::line(start.first, Extent { len: count * width, stride: 1 }))
+        } else if start.line.len == width {
+            Some(Places { lines: slices, ..start })
         } else {
-            let row = |slice| {
-                lines
-                    .clone()
-                    .step_by(run.len)
-                    .map(move |line| Places::line(self.place(slice, line), run))
-            };
-            output.write(part, (count * width, &[]), (first..first + count).flat_map(row), fold)
+            (start.lines.len * start.line.len == width).then_some(Places { items: slices, ..start })
+        };
+        let written = match all {
+            Some(all) => output.write(part, (count * width, &[]), [all].into_iter(), fold),
+            None => {
+                output.write(part, (count * width, &[]), (first..first + count).flat_map(row), fold)
+            }
         };
         (written / width, written < count * width)
     }

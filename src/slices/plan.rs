@@ -13,10 +13,10 @@ use crate::engine::kernel::order::{
     COLUMN_SEGMENT_BYTES, COLUMN_SEGMENT_WIDTH, GATHERED_LINES, RAGGED_SLICES, TINY_SEGMENT_ROWS,
     is_small_slice,
 };
+use crate::engine::output::store::Places;
 use crate::engine::plan::Plan;
 use crate::engine::table::KernelTraits;
 use crate::input::source::Lent;
-use crate::simd::Extent;
 
 /// How short slices are folded. Long ones always have a plan of their own.
 #[derive(Clone, Copy, PartialEq)]
@@ -128,13 +128,15 @@ impl Sliced {
         (first, output)
     }
 
-    /// The evenly spaced results of consecutive lines, from one whose number is a multiple of its length.
-    pub(crate) fn output_run(&self) -> Extent {
-        self.whole
-            .axes
-            .kept
-            .first()
-            .map_or(Extent::UNIT, |axis| Extent { len: axis.len, stride: axis.target })
+    /// Where the results of one slice go in the output's data, for some consecutive lines.
+    pub(crate) fn places(
+        &self,
+        slice: usize,
+        lines: Range<usize>,
+    ) -> impl Iterator<Item = Places<'static>> {
+        let shift = slice as isize * self.output_stride;
+        let places = self.whole.places(lines);
+        places.map(move |it| Places { first: it.first.wrapping_add_signed(shift), ..it })
     }
 
     /// A plan for [`cut`](Self::cut) to change.

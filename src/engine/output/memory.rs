@@ -111,7 +111,7 @@ impl<'a> OutputMemory<'a> {
     }
 
     /// Has `kernel` fill slots for `count` results, which go to each of `places` in turn. The kernel returns
-    /// how many it filled, up to the end of a line in one item. The rest stay unwritten, and this returns the same.
+    /// how many it filled, which must end with a whole line of a first item, or with a whole item. The rest stay unwritten, and this returns the same.
     ///
     /// `empties` has no flags, or a flag for each result that the caller's `if_empty` replaces.
     #[inline]
@@ -218,13 +218,10 @@ impl<'a> OutputMemory<'a> {
         with_uninit_scratch(count * size, |buffer| {
             let (filled, mut done) = (kernel(Slots::new(buffer)), 0);
             while done < filled {
-                let mut places =
-                    if done == 0 { first } else { later().expect("each result has a place") };
-                if done + places.count() > filled {
-                    places.lines.len = ((filled - done) / places.line.len).max(1);
-                }
+                let all = if done == 0 { first } else { later().expect("each result has a place") };
+                let places = all.leading(filled - done);
                 let end = done + places.count();
-                assert!(end <= filled);
+                assert!(end == filled.min(done + all.count()));
                 let flags = empties.get(done..end).unwrap_or_default();
                 self.store(
                     &places,

@@ -27,16 +27,31 @@ impl Places<'_> {
         Self { first, items: Extent::UNIT, lines: Extent::UNIT, line, order: None }
     }
 
-    /// The first place of each line of the first item.
+    /// The first place of each line.
     #[inline]
     pub(crate) fn line_starts(&self) -> impl Iterator<Item = usize> + use<> {
-        let Self { first, lines, .. } = *self;
-        (0..lines.len).map(move |row| first.wrapping_add_signed(row as isize * lines.stride))
+        let along = |first: usize, axis: Extent| {
+            (0..axis.len).map(move |at| first.wrapping_add_signed(at as isize * axis.stride))
+        };
+        let lines = self.lines;
+        along(self.first, self.items).flat_map(move |first| along(first, lines))
     }
 
     #[inline]
-    pub(super) fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.order.map_or(self.items.len * self.lines.len * self.line.len, <[_]>::len)
+    }
+
+    /// As many of the first `most` places as are whole items, or else whole lines, or else the start of a line.
+    #[inline]
+    pub(crate) fn leading(mut self, most: usize) -> Self {
+        if self.count() > most {
+            self.line.len = self.line.len.min(most);
+            let lines = if self.line.len == most { 1 } else { most / self.line.len };
+            self.lines.len = self.lines.len.min(lines);
+            self.items.len = if self.lines.len == lines { 1 } else { lines / self.lines.len };
+        }
+        self
     }
 
     /// Calls `visit` with the number of each result, and its offset from the first place.
