@@ -232,7 +232,7 @@ impl<'a> Folder<'a> {
         let (mut item, mut column, width) = (0, 0, region.width());
         let totals_per_item = if job.plan.has_columns() { width } else { 1 };
         while item < region.items.len {
-            let part = region.part(item, column, room);
+            let part = region.part(job.plan, item, column, room);
             let tiles = job.tiles(&part, (self.stage, room), &mut self.held);
             call(&tiles, at + item * totals_per_item + column);
             column += part.width();

@@ -14,6 +14,9 @@ use crate::input::piece::Piece;
 use crate::input::source::{Decode, Lent, Source};
 use crate::simd::{Extent, Supported};
 
+/// A result that reads no more than this takes as long to write.
+const LITTLE_BYTES: usize = 8;
+
 /// An operand, with its elements numbered in the order of the copy.
 struct Gathered<'a> {
     source: &'a Source<'a>,
@@ -60,7 +63,7 @@ impl Job<'_> {
     pub(crate) fn with_gathered(&self, work: &mut dyn FnMut(&Job<'_>)) {
         let (plan, mut copies) = (&mut self.plan.copy(), ArrayVec::<_, MAX_OPERANDS>::new());
         let is_rows = plan.gathered == Some(LoopShape::Rows);
-        put_in_order(&mut plan.axes);
+        put_in_order(&mut plan.axes, plan.traits.element_bytes);
         let SimpleAxes { first, reduced, kept, .. } = &plan.axes;
         let groups = if is_rows { [reduced, kept] } else { [kept, reduced] };
         for (operand, Lent { source, .. }) in self.reducing.operands.iter().enumerate() {
@@ -80,24 +83,29 @@ impl Job<'_> {
     }
 }
 
-/// Puts the kept axes in the order of the output, and reduced axes with positions in the order of those.
+/// Puts reduced axes with positions in the order of those. The kept axes follow the input, or the output if there is little
+/// to read for each result.
 #[cold]
-fn put_in_order(axes: &mut SimpleAxes) {
+fn put_in_order(axes: &mut SimpleAxes, element_bytes: usize) {
+    let by_target = |axis: &Axis| axis.target as usize;
+    sort(&mut axes.reduced, by_target);
+    if axes.count.saturating_mul(element_bytes) > LITTLE_BYTES {
+        return sort(&mut axes.kept, Axis::distance);
+    }
     for axis in axes.kept.iter_mut().filter(|axis| axis.target < 0) {
         let last = axis.len - 1;
         axes.first = axes.first.along(*axis, last);
         axes.output_first = axes.output_first.wrapping_add_signed(last as isize * axis.target);
         *axis = axis.stepped(axis.len, -1);
     }
-    sort_by_target(&mut axes.kept);
-    sort_by_target(&mut axes.reduced);
+    sort(&mut axes.kept, by_target);
 }
 
 /// An insertion sort, which is stable, and far smaller than the standard one.
 #[inline(never)]
-fn sort_by_target(axes: &mut Axes) {
+fn sort(axes: &mut Axes, key: fn(&Axis) -> usize) {
     for mut at in 1..axes.len() {
-        while at > 0 && axes[at - 1].target > axes[at].target {
+        while at > 0 && key(&axes[at - 1]) > key(&axes[at]) {
             axes.swap(at - 1, at);
             at -= 1;
         }

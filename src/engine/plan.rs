@@ -319,6 +319,25 @@ impl Plan {
         ResultTile { first, items: Axis { len: items, ..self.batch }, width }
     }
 
+    /// How many of `most` columns from `first` on to stage together. Those of a copy are taken as whole kept axes,
+    /// which one call then gathers for all the rows.
+    #[inline]
+    pub(crate) fn whole_columns(&self, first: Place, most: usize) -> usize {
+        if !(self.reads_copies && self.has_columns()) {
+            return most;
+        }
+        let (mut rest, mut whole) = (first.0[0], 1);
+        for axis in &self.axes.kept {
+            let index = rest % axis.len;
+            let len = (most / whole).min(axis.len - index);
+            (rest, whole) = (rest / axis.len, whole * len);
+            if len < axis.len {
+                break;
+            }
+        }
+        whole
+    }
+
     /// The places in the output of the results that have these numbers.
     #[inline]
     pub(crate) fn places(

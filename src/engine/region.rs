@@ -67,7 +67,7 @@ impl Region {
 
     /// The part of up to `room` elements that starts at this item and column. It is whole items, or
     /// else all the rows of some columns.
-    pub(crate) fn part(&self, item: usize, column: usize, room: usize) -> Self {
+    pub(crate) fn part(&self, plan: &Plan, item: usize, column: usize, room: usize) -> Self {
         let (period, per_item) = (self.columns.len, self.rows.len * self.width());
         let (joined, column) = (column / period, column % period);
         let first = self.first.along(self.items, item).along(self.joined, joined);
@@ -89,7 +89,8 @@ impl Region {
         if column == 0 && most >= period {
             part.joined.len = (1 << (most / period).ilog2()).min(self.joined.len - joined);
         } else {
-            (part.joined.len, part.columns.len) = (1, (1 << most.ilog2()).min(period - column));
+            let width = (1 << most.ilog2()).min(period - column);
+            (part.joined.len, part.columns.len) = (1, plan.whole_columns(part.first, width));
         }
         part
     }

@@ -121,6 +121,25 @@ fn columns_of_each_width() {
     }
 }
 
+/// The columns adjoin in the input, but their results lie along two, three or four axes of the output.
+#[test]
+fn columns_whose_results_are_scattered() {
+    let (pair, cuts) = (Pair::named("Mean", "f32"), Cuts::offsets([0, 3, 3, 4, 20, 29, 40]));
+    for layout in [
+        Layout::strided(&[40, 131, 2], &[262, 2, -1], &[0]),
+        Layout::strided(&[40, 5, 7, 3], &[105, -21, 3, -1], &[0]),
+        Layout::strided(&[40, 3, 2, 5, 4], &[120, 1, -3, 6, 30], &[0]),
+    ] {
+        // The limits overflow, so that the kernel stops after some slices for a retry.
+        let mut data = Data::random(pair.element, layout.span(), Style::Spread, 14);
+        let pitch = layout.strides[0] as usize;
+        for row in [22, 23] {
+            data.set(pair.element, row * pitch + 7, pair.element.largest);
+        }
+        pair.check_slices(&data, &layout, &cuts);
+    }
+}
+
 /// Some groups of slices reach the end of the axis, and one slice is too long for a group.
 #[test]
 fn columns_that_fit_a_granule() {

@@ -227,7 +227,7 @@ fn every_half_survives_min_and_max() {
 }
 
 /// Crops, channel subsets, reversed channels and pooling, which are gathered.
-fn short_axes(pixels: usize) -> [Layout; 20] {
+fn short_axes(pixels: usize) -> [Layout; 23] {
     [
         Layout::strided(&[pixels, 3], &[4, 1], &[0, 1]),
         Layout::strided(&[pixels, 3], &[3, -1], &[0, 1]),
@@ -250,6 +250,9 @@ fn short_axes(pixels: usize) -> [Layout; 20] {
         Layout::strided(&[pixels / 4, 2, 8], &[64, 32, 2], &[1, 2]),
         Layout::strided(&[pixels / 4, 3, 5], &[-70, 20, -3], &[0, 2]),
         Layout::strided(&[pixels / 40, 30, 12], &[-1440, 24, -1], &[0, 2]),
+        Layout::strided(&[174, 5, 3, pixels / 40], &[1, 177, -885, 2700], &[1, 3]),
+        Layout::strided(&[pixels / 40, 2, 43, 3, 2], &[1290, 1, 5, 430, -215], &[2]),
+        Layout::strided(&[pixels / 40, 3, 12, 7, 2], &[-1100, 30, -2, 120, 1], &[4]),
         Layout::packed(&[pixels / 8, 16, 3], &[0, 2]),
         Layout::packed(&[pixels / 4, 4, 3], &[1]),
         Layout::packed(&[pixels / 20, 2, 5, 2, 3], &[1, 3]),
