@@ -29,8 +29,9 @@ impl Decode for Gathered<'_> {
         let mut piece = piece.coalesced();
         // A piece that is one column wide has no contiguous line.
         if piece.axes[3].stride != 1 {
-            piece.axes.rotate_left(1);
-            assert!(std::mem::replace(&mut piece.axes[3], Extent::UNIT).len == 1);
+            let [outer, items, rows, line] = piece.axes;
+            assert!(outer.len == 1);
+            piece.axes = [items, rows, line, Extent::UNIT];
         }
         let (rows, len) = (std::mem::replace(&mut piece.axes[2], Extent::UNIT), piece.axes[3].len);
         for first in piece.line_starts() {

@@ -279,9 +279,7 @@ impl Plan {
         let has_blocks = self.loop_shape != LoopShape::Rows && run.len > self.block;
         let reduced = if has_blocks { self.axes.reduced.first() } else { self.axes.reduced.get(1) };
         if reduced.is_none_or(|axis| cost(&self.axes.kept[best]) <= cost(axis)) {
-            if best > outer {
-                self.axes.kept[outer..=best].rotate_right(1);
-            }
+            (outer..best).rev().for_each(|at| self.axes.kept.swap(at, at + 1));
             self.batch = self.take_kept();
         }
     }
