@@ -29,7 +29,7 @@ const CHECKED_TOGETHER: usize = 128;
 type Loaded<S, L> = (Vector<S, L>, Vector<S, L>);
 
 /// The signature that takes a tile of each operand, and fills all of its slots with their results in
-/// row-major order. A tile whose lines are shorter than those of the results is a pattern, and repeats.
+/// row-major order. If the tiles are one line, one that is shorter than the results is a pattern, and repeats.
 /// Slots that hold elements are also the first operand, whose tile is then not read.
 pub(crate) struct Map<Slot>(PhantomData<Slot>);
 
@@ -53,44 +53,34 @@ impl<O: MapDeclaration<T>, T: Element, X: Element, Y: Element, R: Slot<O::Output
         let len = divide(results.len(), items * rows).0;
         // Callers rely on every slot being filled.
         assert!(results.len() == items * rows * len);
-        let are_constant = [x.columns().stride == 0 && !R::HOLDS, y.columns().stride == 0];
-        let (mut at, mut rest) = ([0; 3], results);
-        while let Some(results) = rest.split_off_mut(..period.min(len - at[2])) {
-            let x = if R::HOLDS { &[] } else { stretch::<X>(x, at, period) };
-            let y = stretch::<Y>(y, at, period);
-            match are_constant {
-                [false, false] => Self::map_line::<S, R, false, false>(x, y, results, params),
-                [false, true] => Self::map_line::<S, R, false, true>(x, y, results, params),
-                [true, false] if const { !R::HOLDS } => {
-                    Self::map_line::<S, R, true, false>(x, y, results, params)
-                }
-                _ => {
-                    let result = Self::map_one(&x[0], &y[0], params);
-                    results.iter_mut().for_each(|slot| slot.set(result));
-                }
+        assert!(period == len || period > 0 && items * rows == 1);
+        let is_constant = |tile: Tile<'_>| tile.columns().stride == 0 || tile.columns().len == 1;
+        let (mut start, mut rest) = (0, results);
+        while start < len {
+            let count = period.min(len - start);
+            let results = rest.split_off_mut(..items * rows * count).expect("it is in range");
+            let from = |tile: Tile<'_>| if tile.columns().len == period { 0 } else { start };
+            let tiles = [x.window(from(x), count), y.window(from(y), count)];
+            start += count;
+            match [is_constant(x) && !R::HOLDS, is_constant(y)] {
+                [false, false] => Self::map_tile::<S, R, false, false>(tiles, results, params),
+                [false, true] => Self::map_tile::<S, R, false, true>(tiles, results, params),
+                _ if const { R::HOLDS } => unreachable!("slots are not constant"),
+                [true, false] => Self::map_tile::<S, R, true, false>(tiles, results, params),
+                [true, true] => Self::map_tile::<S, R, true, true>(tiles, results, params),
             }
-            at = match at {
-                [item, row, column] if column + period < len => [item, row, column + period],
-                [item, row, _] if row + 1 < rows => [item, row + 1, 0],
-                [item, ..] => [item + 1, 0, 0],
-            };
         }
-        assert!(rest.is_empty());
     }
 }
 
-/// A line of a tile from a column on, or if it is constant, its one element.
+/// A line of a tile, or if it is constant, its one element.
 #[inline(always)]
-fn stretch<'a, E: Element>(
-    tile: Tile<'a>,
-    [item, row, column]: [usize; 3],
-    period: usize,
-) -> &'a [E::Raw] {
-    let (lines, columns) = (tile.lines(), tile.columns());
-    if columns.stride == 0 || columns.len == 1 {
-        return std::slice::from_ref(lines.element(item, row, 0));
+fn line<E: Element, const IS_CONSTANT: bool>(tile: Tile<'_>, item: usize, row: usize) -> &[E::Raw] {
+    if IS_CONSTANT {
+        std::slice::from_ref(tile.lines().element(item, row, 0))
+    } else {
+        tile.lines().line(item, row)
     }
-    &lines.line(item, row)[if columns.len == period { 0 } else { column }..]
 }
 
 impl<O: MapDeclaration<T>, T: Element, X: Element, Y: Element> Mapper<O, T, X, Y> {
@@ -100,6 +90,35 @@ impl<O: MapDeclaration<T>, T: Element, X: Element, Y: Element> Mapper<O, T, X, Y
 
     pub(crate) const fn entry<R: Slot<O::Output>>() -> &'static Entry<Map<R>> {
         const { &Entry::new::<Self>() }
+    }
+
+    /// Fills `results` from two tiles of one shape.
+    #[inline(always)]
+    fn map_tile<
+        S: Shuffles,
+        R: Slot<O::Output>,
+        const X_IS_CONSTANT: bool,
+        const Y_IS_CONSTANT: bool,
+    >(
+        [x, y]: [Tile<'_>; 2],
+        mut results: &mut [R],
+        params: &Params,
+    ) {
+        for item in 0..y.items().len {
+            for row in 0..y.rows().len {
+                let results =
+                    results.split_off_mut(..y.columns().len).expect("each result has a slot");
+                let x = if R::HOLDS { &[] } else { line::<X, X_IS_CONSTANT>(x, item, row) };
+                let y = line::<Y, Y_IS_CONSTANT>(y, item, row);
+                if const { X_IS_CONSTANT && Y_IS_CONSTANT } {
+                    let result = Self::map_one(&x[0], &y[0], params);
+                    results.iter_mut().for_each(|slot| slot.set(result));
+                } else {
+                    Self::map_line::<S, R, X_IS_CONSTANT, Y_IS_CONSTANT>(x, y, results, params);
+                }
+            }
+        }
+        assert!(results.is_empty());
     }
 
     #[inline(always)]
