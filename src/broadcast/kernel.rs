@@ -59,6 +59,7 @@ impl<O: MapDeclaration<T>, T: Element, X: Element, Y: Element, R: Slot<O::Output
         while start < len {
             let count = period.min(len - start);
             let results = rest.split_off_mut(..items * rows * count).expect("it is in range");
+            // A pattern starts again for each period, and a full line carries on.
             let from = |tile: Tile<'_>| if tile.columns().len == period { 0 } else { start };
             let tiles = [x.window(from(x), count), y.window(from(y), count)];
             start += count;

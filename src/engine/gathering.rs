@@ -14,7 +14,7 @@ use crate::input::piece::Piece;
 use crate::input::source::{Decode, Lent, Source};
 use crate::simd::{Extent, Supported};
 
-/// A result that reads no more than this takes as long to write.
+/// Writing a result takes about as long as reading this many bytes.
 const LITTLE_BYTES: usize = 8;
 
 /// An operand, with its elements numbered in the order of the copy.

@@ -317,8 +317,8 @@ impl Plan {
         ResultTile { first, items: Axis { len: items, ..self.batch }, width }
     }
 
-    /// How many of `most` columns from `first` on to stage together. Those of a copy are taken as whole kept axes,
-    /// which one call then gathers for all the rows.
+    /// How many of `most` columns from `first` on to stage together. A gathered job takes whole kept axes, which
+    /// one call then copies for all the rows. Its columns are numbered as its results are.
     #[inline]
     pub(crate) fn whole_columns(&self, first: Place, most: usize) -> usize {
         if !(self.reads_copies && self.has_columns()) {
@@ -353,7 +353,8 @@ impl Plan {
     #[inline(never)]
     fn output_at(&self, numbers: Range<usize>) -> Places<'static> {
         let (mut first, mut rest) = (self.axes.output_first, numbers.start);
-        // These are from the line outwards. `whole` is the length that the one at `depth` has from its start.
+        // Axes join the extent at `depth` while they adjoin it. `whole` is its length, with the part before the first
+        // number. No extent can follow one that starts midway, so `depth` then goes past the end.
         let (mut extents, mut depth, mut whole) = ([Extent { len: 1, stride: 1 }; 3], 0, 1);
         for axis in &self.axes.kept {
             let index;

@@ -83,7 +83,8 @@ impl Region {
             part.items.len = whole.min(self.items.len - item);
             return part;
         }
-        // Powers of two keep the parts whole vectors wide.
+        // Powers of two keep the parts whole vectors wide. A gathered part may end inside a vector. Its kernel then
+        // writes a few totals too many, which the next part replaces.
         let most = room / self.rows.len;
         part.items.len = 1;
         if column == 0 && most >= period {

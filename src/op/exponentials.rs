@@ -48,7 +48,7 @@ lanefold_macros::reductions! {
 
 #[inline(always)]
 fn with_element<S: Simd, L: Float>((origin, sum): Pair<S, L>, x: Vector<S, L>) -> Pair<S, L> {
-    // With no difference of the two, the origin also stays where both are the same infinity.
+    // `x − origin` would be NaN where both are the same infinity. This way the origin stays there too.
     let stays = (x - Vector::constant(HEADROOM)).le(origin);
     // This gives the same bits in fewer steps. After a lane's first few elements, it is nearly always taken.
     if S::selects_none::<L>((!stays).0) {
@@ -58,8 +58,8 @@ fn with_element<S: Simd, L: Float>((origin, sum): Pair<S, L>, x: Vector<S, L>) -
     merged::<S, L, true>((origin, sum), (x, Vector::one()), stays)
 }
 
-/// The two states as one, with the origin of `a` where that `stays`. Where the origins are NaN apart, one is NaN or both
-/// are the same infinity, and no sum shows in the result.
+/// The two states as one, with the origin of `a` where that `stays`. If one origin is NaN, or both are the same
+/// infinity, the sums do not matter.
 #[inline(always)]
 fn merged<S: Simd, L: Float, const FUSES: bool>(
     a: Pair<S, L>,

@@ -130,7 +130,7 @@ fn columns_whose_results_are_scattered() {
         Layout::strided(&[40, 5, 7, 3], &[105, -21, 3, -1], &[0]),
         Layout::strided(&[40, 3, 2, 5, 4], &[120, 1, -3, 6, 30], &[0]),
     ] {
-        // The limits overflow, so that the kernel stops after some slices for a retry.
+        // Two of the largest number overflow one sum, so the kernel stops at that slice for a retry.
         let mut data = Data::random(pair.element, layout.span(), Style::Spread, 14);
         let pitch = layout.strides[0] as usize;
         for row in [22, 23] {

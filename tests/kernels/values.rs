@@ -91,7 +91,7 @@ macro_rules! samples {
 
             fn from_value(value: Value) -> Self {
                 match value {
-                    // Hiding it keeps the slow conversion to a float on this branch.
+                    // `black_box` keeps the slow conversion to a float on this branch.
                     Value::Int(value) => std::hint::black_box(value) as Self,
                     _ => value.float() as Self,
                 }

@@ -111,7 +111,8 @@ impl<'a> OutputMemory<'a> {
     }
 
     /// Has `kernel` fill slots for `count` results, which go to each of `places` in turn. The kernel returns
-    /// how many it filled, which must end with a whole line of a first item, or with a whole item. The rest stay unwritten, and this returns the same.
+    /// how many it filled, and may stop only where [`Places::leading`] can. The rest stay unwritten, and this
+    /// returns the same.
     ///
     /// `empties` has no flags, or a flag for each result that the caller's `if_empty` replaces.
     #[inline]
