@@ -51,6 +51,16 @@ impl<'a> BroadcastSetup<'a> {
         [in_place.unwrap_or_else(|| self.operands[0].lent()), self.operands[1].lent()]
     }
 
+    #[inline(always)]
+    fn job<'j>(
+        &self,
+        operands: [Lent<'j>; 2],
+        in_place: Option<&'static InPlaceTable>,
+    ) -> BroadcastJob<'j> {
+        let Self { table, params, options: Options { isa, serial, .. }, .. } = *self;
+        BroadcastJob { table, in_place, operands, params, isa, serial }
+    }
+
     /// Checks the arguments, and writes the results. In place, the destination is also the first operand.
     #[inline(always)]
     pub(crate) fn run(
@@ -59,15 +69,7 @@ impl<'a> BroadcastSetup<'a> {
         destination: &mut Destination<'_>,
     ) -> Result<(), Error> {
         let operands = self.lend(in_place.map(|it| it.0));
-        let (Options { isa, serial, .. }, in_place) = (self.options, in_place.map(|it| it.1));
-        let job = BroadcastJob {
-            table: self.table,
-            in_place,
-            operands,
-            params: self.params,
-            isa,
-            serial,
-        };
+        let job = self.job(operands, in_place.map(|it| it.1));
         let (x, y) = (operands[0].dims.shape(), operands[1].dims.shape());
         // Working out a shape would take a good part of a small call's time.
         if x.len() <= MAX_RANK && (y.is_empty() || x.iter().eq(y)) {
@@ -97,8 +99,7 @@ impl<'a> BroadcastSetup<'a> {
             }
             Ok(shape) => {
                 writeln!(f, " to {shape:?}")?;
-                let Self { table, params, options: Options { isa, serial, .. }, .. } = *self;
-                BroadcastJob { table, in_place: None, operands, params, isa, serial }
+                self.job(operands, None)
                     .describe(&in_place.map_or(Dims::RowMajor(&shape), |it| it.dims), f)
             }
         }

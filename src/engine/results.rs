@@ -93,7 +93,6 @@ impl<'a> ResultWriter<'a> {
     }
 
     /// Makes a flag for each total, which is set if it had no element, or all were left out.
-    #[cold]
     fn flag_empties(&self, totals: &Totals<'_>, flags: &mut ArrayVec<bool, BUFFERED_RESULTS>) {
         flags.clear();
         match totals.extras {

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 
+use super::axes::MAX_OPERANDS;
 use super::folder::Folder;
 use super::indexing::divide;
 use super::job::{Job, Reducing};
@@ -47,8 +48,8 @@ impl Job<'_> {
         let bytes = piece.size() * query.element_bytes();
         with_scratch(bytes, |copy| {
             query.copy(self.reducing.isa, &piece, copy);
-            // A mask may follow the two inputs.
-            let operands = &mut [self.reducing.operands[0]; 3][..self.reducing.operands.len()];
+            let operands =
+                &mut [self.reducing.operands[0]; MAX_OPERANDS][..self.reducing.operands.len()];
             operands.copy_from_slice(self.reducing.operands);
             operands[1].source = query.with_data(query.span(&copy[..bytes]));
             let reducing = &Reducing { operands, ..*self.reducing };
