@@ -76,7 +76,9 @@ pub use ndarray_ext::NdarrayExt;
 pub use op::factor::Factor;
 pub use op::functions::*;
 pub use op::real::Real;
-pub use op::traits::{Accumulate, Elementwise, ManyReduction, PairReduction, Reduction};
+pub use op::traits::{
+    Accumulate, AnyReduction, Elementwise, ManyReduction, PairReduction, Reduction,
+};
 pub use pairs::all_pairs::{ReduceAllPairs, reduce_all_pairs};
 pub use pairs::builder::{ReducePair, reduce_pair};
 pub use pairs::many::{Inputs, ReduceMany, reduce_many};
@@ -123,7 +125,7 @@ pub mod __private {
     pub use crate::op::pair::gap;
     pub use crate::op::params::{Op, Param, Params, bad_params};
     pub use crate::op::skipping::Masked;
-    pub use crate::op::traits::{ManyInputs, OneInput, Takes, TwoInputs, TwoOperands};
+    pub use crate::op::traits::{Declared, ManyInputs, OneInput, Takes, TwoInputs, TwoOperands};
     pub use crate::pairs::grid::table::grid_address;
     pub use crate::pairs::whole_slices::reduce_two_slices;
     pub use crate::reduce::whole_slice::{reduce_slice, try_reduce_slice};

@@ -51,7 +51,9 @@ pub fn impls(op: &Op) -> TokenStream {
     };
     let mut impls = quote!(impl<#generics> #private::#kind for #name #arguments { #check });
 
-    let rule = result_rule(op);
+    // A reduction is a tuple of one member.
+    let listed = |code| if is_broadcast { code } else { quote!((#code,)) };
+    let (rule, own) = (result_rule(op), listed(quote!(Self)));
     for instance in all_instances(op) {
         if rule.is_some() && matches!(instance.element.name, "f32" | "f64") {
             continue;
@@ -61,17 +63,18 @@ pub fn impls(op: &Op) -> TokenStream {
             impls.extend(quote! {
                 #condition
                 impl<#generics> #private::Takes<#element> for #name #arguments {
-                    type Declared = Self;
+                    type Declared = #own;
                 }
             });
         }
     }
     if let Some(rule) = rule {
         let declared = if is_broadcast { quote!(Mapped) } else { quote!(Reduced) };
+        let declared = listed(quote!(T::#declared<Self, #rule>));
         impls.extend(quote! {
             #[diagnostic::do_not_recommend]
             impl<T: crate::Real, #generics> #private::Takes<T> for #name #arguments {
-                type Declared = T::#declared<Self, #rule>;
+                type Declared = #declared;
             }
         });
     }

@@ -75,7 +75,6 @@ fn mistakes_in_a_pair_op_are_named() {
         (", y: V", "", "expected `fn step(state: State, x: V, y: V) -> State`"),
         ("y: V", "y: V, gap: V", "expected `fn step(state: State, x: V, y: V) -> State`"),
         ("state = V;", "state = (V, At);", "only the state of an op of one input has a position"),
-        ("state = V;", "state = V; if_all_nan = 0.0;", "`SkipNan` takes only ops of one input"),
     ] {
         let message = generate("lanefold", &good.replace(right, wrong)).unwrap_err();
         assert!(message.contains(expected), "{wrong:?} gave {message:?}");

@@ -111,14 +111,9 @@ impl Op {
         endings.extend(optional.iter().filter_map(|item| functions.take(item)));
         if instances.iter().any(|instance| instance.retry.is_some()) {
             endings.push(functions.require("needs_retry", name, span)?);
-            if self.inputs == 1 {
-                endings.push(functions.require("to_retry", name, span)?);
-            }
+            endings.push(functions.require("to_retry", name, span)?);
         }
         check_count(&endings, &instances)?;
-        if let Some(value) = settings.0.iter().find(|it| self.inputs > 1 && it.0 == "if_all_nan") {
-            return Err(Error::new(value.0.span(), "`SkipNan` takes only ops of one input"));
-        }
         let fold = match settings.take("fold") {
             Some(shared) => Fold::Shared(shared),
             None if main.is_some() => return Err(Error::new(span, "`also` needs `fold`")),

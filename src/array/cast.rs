@@ -43,6 +43,15 @@ pub trait Cast<U>: CastTo<U> {}
 /// The conversion behind [`Cast`].
 pub trait CastTo<U> {
     fn cast_to(self) -> U;
+
+    /// For a tuple, shows the cast of each field in turn.
+    fn visit_fields(_: &mut impl FieldVisitor) {}
+}
+
+/// Something to do with each field of a tuple's cast.
+pub trait FieldVisitor {
+    /// This field is cast from `A` to `B`, which lies `offset` bytes into the target.
+    fn visit<A: Cast<B> + Copy + 'static, B: Copy + 'static>(&mut self, offset: usize);
 }
 
 macro_rules! cast_targets {
@@ -96,18 +105,31 @@ impl<T: Cast<U>, U> CastTo<Complex<U>> for Complex<T> {
 
 macro_rules! cast_tuples {
     ($(($($from:ident $to:ident $index:tt),*))*) => {$(
-        impl<$($from: Cast<$to>, $to),*> Cast<($($to,)*)> for ($($from,)*) {}
+        impl<$($from: Cast<$to> + Copy + 'static, $to: Copy + 'static),*> Cast<($($to,)*)> for ($($from,)*) {}
 
-        impl<$($from: Cast<$to>, $to),*> CastTo<($($to,)*)> for ($($from,)*) {
+        impl<$($from: Cast<$to> + Copy + 'static, $to: Copy + 'static),*> CastTo<($($to,)*)> for ($($from,)*) {
             #[inline(always)]
             fn cast_to(self) -> ($($to,)*) {
                 ($(self.$index.cast_to(),)*)
             }
+
+            fn visit_fields(visitor: &mut impl FieldVisitor) {
+                cast_tuples!(@visit visitor, ($($to,)*), $($from $to $index)*);
+            }
         }
     )*};
+    (@visit $visitor:ident, $target:ty, $($from:ident $to:ident $index:tt)*) => {
+        $($visitor.visit::<$from, $to>(std::mem::offset_of!($target, $index));)*
+    };
 }
 
-cast_tuples!((A W 0, B X 1) (A W 0, B X 1, C Y 2) (A W 0, B X 1, C Y 2, D Z 3));
+cast_tuples! {
+    (A U 0, B V 1)
+    (A U 0, B V 1, C W 2)
+    (A U 0, B V 1, C W 2, D X 3)
+    (A U 0, B V 1, C W 2, D X 3, E Y 4)
+    (A U 0, B V 1, C W 2, D X 3, E Y 4, F Z 5)
+}
 
 macro_rules! convert_with_as {
     ($variant:ident: $($type:ty)*) => {$(

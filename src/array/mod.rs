@@ -14,7 +14,7 @@ mod view_mut;
 
 pub(crate) use axes::{AxisFault, AxisSet, axis_index};
 pub use cast::{Cast, Convert};
-pub(crate) use cast::{CastTo, FullFloat};
+pub(crate) use cast::{CastTo, FieldVisitor, FullFloat};
 pub(crate) use dims::Dims;
 pub(crate) use element::Word;
 pub use element::{Element, FloatElement, Primitive, Stored, kind};

@@ -244,8 +244,20 @@ impl<'a, T> IntoIterator for &'a Array<T> {
     }
 }
 
-impl<A: Copy, B: Copy> Array<(A, B)> {
-    /// The two parts of each result, as two arrays. It fails only if it cannot allocate.
+macro_rules! unzip {
+    ($($(#[$doc:meta])* ($($field:ident $index:tt),*))*) => {$(
+        impl<$($field: Copy),*> Array<($($field,)*)> {
+            /// An array for each field of the results. It fails only if it cannot allocate.
+            $(#[$doc])*
+            #[allow(clippy::type_complexity)]
+            pub fn unzip(&self) -> Result<($(Array<$field>,)*), Error> {
+                Ok(($(self.map(|result| result.$index)?,)*))
+            }
+        }
+    )*};
+}
+
+unzip! {
     ///
     /// ```
     /// # use lanefold::*;
@@ -253,9 +265,11 @@ impl<A: Copy, B: Copy> Array<(A, B)> {
     /// assert_eq!((lowest.into_vec(), highest.into_vec()), (vec![2], vec![9]));
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    pub fn unzip(&self) -> Result<(Array<A>, Array<B>), Error> {
-        Ok((self.map(|pair| pair.0)?, self.map(|pair| pair.1)?))
-    }
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
 }
 
 /// Makes room for the `count` results of `shape`.

@@ -117,7 +117,11 @@ impl Request<'_> {
             }
             Tables::Slices(op_table, table) => {
                 let (axis, slices) = self.slices.expect("the family has slices");
-                Slicing { table, axis, slices }.run(&self.setup(found, op_table), &[x], destination)
+                Slicing { tables: &[table], axis, slices }.run(
+                    &self.setup(found, op_table),
+                    &[x],
+                    destination,
+                )
             }
             Tables::AllPairs(table, grid, _) => {
                 self.pairing(found, grid).run(&self.setup(found, table), &inputs, destination)

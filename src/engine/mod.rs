@@ -32,5 +32,7 @@ pub(crate) mod steps;
 pub(crate) mod table;
 #[cfg_attr(not(feature = "rayon"), path = "no_threads.rs")]
 mod threads;
+pub(crate) mod together;
 pub(crate) mod tree;
+pub(crate) mod tuple;
 mod two_passes;

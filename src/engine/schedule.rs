@@ -42,6 +42,10 @@ impl Schedule {
         self.threads == 1
     }
 
+    pub(crate) fn bytes(self) -> usize {
+        self.bytes
+    }
+
     /// With no more threads than the tasks that the job could be cut into.
     pub(crate) fn for_tasks(self, count: usize) -> Self {
         Self { threads: self.threads.min(count).max(1), ..self }

@@ -21,9 +21,10 @@ use crate::array::{
 };
 use crate::input::mask::LentMask;
 use crate::input::source::{Lent, Source};
-use crate::op::declaration::Declaration;
-use crate::op::params::{Op, Params};
+use crate::op::members::{Members, each_member};
+use crate::op::params::Params;
 use crate::op::skipping::Masked;
+use crate::op::traits::{AnyReduction, Declared};
 
 /// [`LentMask::fit`], as a pointer, so that a program without masks lacks the code that reads them.
 type FitMask = for<'m> fn(&'m LentMask<'_>, &[usize]) -> Result<(Source<'m>, Layout), Error>;
@@ -36,13 +37,21 @@ const ALIGN: Align = |setup, inputs, are_alike, then| setup.align(inputs, are_al
 #[derive(Clone, Copy)]
 pub(crate) struct Setup<'a> {
     pub(crate) name: &'static str,
+    /// That of the op, or in a tuple, of the first member.
     pub(crate) table: &'static OpTable,
+    /// Those of all the members of a tuple. Any other op has none here.
+    pub(crate) tuple: &'static [&'static OpTable],
     pub(crate) params: Params,
     /// Those of the shape that the inputs broadcast to.
     pub(crate) axes: Result<AxisSet, AxisFault>,
     mask: Option<(LentMask<'a>, FitMask)>,
     align: Option<Align>,
     pub(crate) options: Options,
+}
+
+#[inline(always)]
+fn tuple_tables<M: Members<T>, T: Element>() -> &'static [&'static OpTable] {
+    if const { M::COUNT > 1 } { each_member!(M, T, TableOf::TABLE) } else { &[] }
 }
 
 /// The rank that some inputs broadcast to.
@@ -61,10 +70,12 @@ fn are_alike(inputs: &[Lent<'_>]) -> bool {
 }
 
 impl<'a> Setup<'a> {
-    /// A reduction of all the axes of `inputs`, with no mask, by an op whose code is `D`.
+    /// A reduction of all the axes of `inputs`, with no mask.
     #[inline]
-    pub(crate) fn new<O: Op, D: Declaration<T>, T: Element>(op: O, inputs: &[Lent<'_>]) -> Self {
-        Self::of_table(O::NAME, TableOf::<D, T>::TABLE, op.params(), inputs)
+    pub(crate) fn new<O: AnyReduction<T>, T: Element>(op: O, inputs: &[Lent<'_>]) -> Self {
+        let setup =
+            Self::of_table(O::NAME, TableOf::<Declared<O, T>, T>::TABLE, op.params(), inputs);
+        Self { tuple: tuple_tables::<O::Members, T>(), ..setup }
     }
 
     #[inline(always)]
@@ -76,13 +87,14 @@ impl<'a> Setup<'a> {
     ) -> Self {
         let axes = AxisSet::all(joint_rank(inputs));
         let align = if inputs.len() > 1 { Some(ALIGN) } else { None };
-        Self { name, table, params, axes, mask: None, align, options: Options::new() }
+        Self { name, table, tuple: &[], params, axes, mask: None, align, options: Options::new() }
     }
 
     /// Masks the inputs of the op that this was made for.
     #[inline]
-    pub(crate) fn set_mask<D: Declaration<T>, T: Element>(&mut self, mask: LentMask<'a>) {
-        self.set_mask_with(TableOf::<Masked<D>, T>::TABLE, mask);
+    pub(crate) fn set_mask<O: AnyReduction<T>, T: Element>(&mut self, mask: LentMask<'a>) {
+        self.set_mask_with(TableOf::<Masked<Declared<O, T>>, T>::TABLE, mask);
+        self.tuple = tuple_tables::<Masked<O::Members>, T>();
     }
 
     /// The same, given the table of the masked op.

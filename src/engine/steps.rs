@@ -54,7 +54,7 @@ macro_rules! step {
         $(#[$doc])*
         #[inline]
         pub fn mask(mut self, mask: impl $crate::input::mask::MaskInput<'a>) -> Self {
-            self.setup.set_mask::<<O as $bound>::Declared, T>(mask.lend_mask());
+            self.setup.set_mask::<O, T>(mask.lend_mask());
             self
         }
     };
@@ -150,16 +150,18 @@ macro_rules! step {
             use $crate::array::CastTo;
             use $crate::engine::output::destination::write_into;
             use $crate::op::declaration::Declaration;
+            use $crate::op::members::Members;
+            use $crate::op::traits::{AnyReduction, Declared};
             type Out<O, T> = <O as Reduction<T>>::Output;
 
             let (output, write) = (&mut output.lend_mut(), |to: &mut Destination<'_>| self.write(to));
             let size = self.inputs[0].dims.shape().iter().product::<usize>() as u64;
-            if <O as Reduction<T>>::Declared::FITS.is_some_and(|fits| size > fits) {
+            if Declared::<O, T>::FITS.is_some_and(|fits| size > fits) {
                 // An overflow must leave the output as it is, so a first run only looks for one.
                 write_into::<Out<O, T>, U>(output, self.if_empty, |held: U, _: U| held, write)?;
             }
             let combine = |held: U, result: U| -> U {
-                <O as Reduction<U>>::Declared::combine(held, result).cast_to()
+                <O as AnyReduction<U>>::Members::of_only(Declared::<O, U>::combine(held, result)).cast_to()
             };
             write_into::<Out<O, T>, U>(output, self.if_empty, combine, write)
         }

@@ -225,9 +225,11 @@ impl<O: Declaration<T>, T: Element> TableOf<O, T> {
         follows_strides: !(O::Conversion::STAGED || O::Fold::IS_LARGE && O::Fold::MULTIPLY_ADDS),
     };
 
+    pub(crate) const TOTALS: StateForm = States::<O::Fold, Scalar, O::Total>::FORM;
+
     pub(crate) const KERNELS: &'static Kernels = &Kernels {
         traits: Self::TRAITS,
-        totals: States::<O::Fold, Scalar, O::Total>::FORM,
+        totals: Self::TOTALS,
         partials: States::<O::Fold, Scalar, O::Lane>::FORM,
         partials_are_totals: Shared::<O, T>::PARTIALS_ARE_TOTALS,
         rows: Entry::new::<Rows<O::Fold, StoredFor<O, T>, O::RowLane, O::Total>>(),

@@ -38,7 +38,7 @@ impl PieceTotals {
         let (table, in_range) = (job.reducing.table, AtomicBool::new(true));
         schedule.run(tasks, |(node, first, totals)| {
             table.watch_range();
-            fold_piece(job, node, first, StateArrays::filling(totals, form));
+            fold_piece(job, node, first, StateArrays::filling(totals, form), &mut []);
             in_range.fetch_and(table.has_stayed_in_range(), Relaxed);
         });
 
@@ -87,9 +87,15 @@ impl PieceTotals {
 
 /// Fills `totals` with those of subtree `node`, for the results from number `first` on.
 #[cold]
-fn fold_piece(job: &Job<'_>, node: Node, mut first: usize, mut totals: StateArrays<'_>) {
+pub(super) fn fold_piece(
+    job: &Job<'_>,
+    node: Node,
+    mut first: usize,
+    mut totals: StateArrays<'_>,
+    spare: &mut [u8],
+) {
     let sizes = Sizes::new(job, totals.len());
-    Folder::with(job, sizes, &mut [], &mut |folder| {
+    Folder::with(job, sizes, spare, &mut |folder| {
         while totals.len() > 0 {
             let tile = job.plan.tile_at(first, sizes.tile.min(totals.len()));
             totals.take(tile.results()).copy_from(&folder.fold_subtree(tile, node));

@@ -35,7 +35,11 @@ impl Predicate for NotNan {
 
     #[inline(always)]
     fn split<F: Fold<L>, S: Simd, L: Lane>(x: &[Vector<S, L>]) -> (Mask<S, L>, &[Vector<S, L>]) {
-        (F::is_number::<S>(x[0]), x)
+        let mut passes = F::is_number::<S>(x[0]);
+        for &other in &x[1..F::Streams::PARTS] {
+            passes = passes & F::is_number::<S>(other);
+        }
+        (passes, x)
     }
 }
 
@@ -71,6 +75,7 @@ impl<F: Folding, P: Predicate, C: Tally> Folding for Filter<F, P, C> {
     const SHIFTED: bool = F::SHIFTED;
     const MULTIPLY_ADDS: bool = F::MULTIPLY_ADDS;
     const COSTLY_MERGE: bool = F::COSTLY_MERGE;
+    const IS_HEAVY: bool = F::IS_HEAVY;
     const IS_LARGE: bool = F::IS_LARGE;
 }
 

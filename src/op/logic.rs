@@ -102,6 +102,38 @@ lanefold_macros::reductions! {
         }
     }
 
+    /// How many elements there are, once a mask and `SkipNan` have left some out.
+    ///
+    /// ```
+    /// use lanefold::{op, reduce};
+    ///
+    /// assert_eq!(reduce(op::SkipNan(op::Count), &[0.5, 0.0, f32::NAN]).scalar()?, 2);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub op Count {
+        /// The [`Count`](crate::op::Count) of a slice, which is its length.
+        ///
+        /// ```
+        /// assert_eq!(lanefold::count(&[0.5f32, 0.0]), 2);
+        /// ```
+        pub fn count;
+
+        // A block is too short for a count in a float to round, or for one in 16 bits to wrap.
+        types {
+            bool | u8 | i8 => { through: Bits<u8>, lane: u16, total: u64, output: u64 },
+            integers => { through: Bits<Unsigned>, lane: Unsigned, total: u64, output: u64 },
+            floats => { lane: Float, total: u64, output: u64 },
+            complex => { through: Nonzero<u8>, lane: u16, total: u64, output: u64 },
+        }
+        state = V;
+        empty = 0;
+
+        fn identity() -> State { V::zero() }
+        fn step(count: State, _x: V) -> State { count + 1 }
+        fn merge(a: State, b: State) -> State { a + b }
+        fn finish(count: State) -> V { count }
+    }
+
     /// How many elements are not 0. NaN is not 0.
     ///
     /// ```

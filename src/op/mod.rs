@@ -15,12 +15,13 @@
 //! | Over an axis of length 0 | The result is |
 //! | --- | --- |
 //! | Minima, maxima and their indices | an error |
-//! | Means, variances, cosines, [`Hamming`] | NaN |
+//! | Means, variances and the other statistics; cosines; [`Hamming`] | NaN |
 //! | [`Prod`]; [`All`]; [`BitAnd`]; [`LogSumExp`] | 1; true; all ones; −∞ |
 //! | The rest | 0, or false |
 
 mod arithmetic;
 mod binary;
+mod central;
 mod comparisons;
 mod complex_retries;
 pub(crate) mod conversion;
@@ -38,6 +39,7 @@ mod half_extremes;
 mod integer_moments;
 pub(crate) mod lane_conversion;
 mod logic;
+pub(crate) mod members;
 mod moments;
 mod norms;
 pub(crate) mod pair;
@@ -49,11 +51,15 @@ mod scaled_moments;
 pub(crate) mod skipping;
 mod statistics;
 pub(crate) mod traits;
+mod tuples;
 #[doc(hidden)]
 pub mod wrapping;
 
 pub use arithmetic::*;
 pub use binary::*;
+pub use central::covariances::*;
+pub use central::shape::*;
+pub use central::weighted::*;
 pub use comparisons::*;
 pub use exponentials::*;
 pub use extremes::*;
@@ -69,6 +75,9 @@ pub use wrapping::Wrapping;
 /// The slice functions of every family.
 pub(crate) mod functions {
     pub use super::arithmetic::functions::*;
+    pub use super::central::covariances::functions::*;
+    pub use super::central::shape::functions::*;
+    pub use super::central::weighted::functions::*;
     pub use super::exponentials::functions::*;
     pub use super::extremes::functions::*;
     pub use super::logic::functions::*;
@@ -108,6 +117,7 @@ macro_rules! for_each_reduction {
         $crate::op::__for_each_arithmetic!($callback);
         $crate::op::__for_each_extreme!($callback);
         $crate::op::__for_each_statistic!($callback);
+        $crate::op::__for_each_shape!($callback);
         $crate::op::__for_each_norm!($callback);
         $crate::op::__for_each_exponential!($callback);
         $crate::op::__for_each_logic!($callback);
@@ -133,6 +143,8 @@ macro_rules! for_each_pair_reduction {
         $crate::op::__for_each_product!($callback);
         $crate::op::__for_each_distance!($callback);
         $crate::op::__for_each_count!($callback);
+        $crate::op::__for_each_weighted!($callback);
+        $crate::op::__for_each_covariance!($callback);
     };
 }
 
@@ -171,9 +183,10 @@ macro_rules! with_all_ops {
     ($callback:ident) => {
         with_all_ops! {
             $callback [
-                __for_each_arithmetic __for_each_extreme __for_each_statistic __for_each_norm
+                __for_each_arithmetic __for_each_extreme __for_each_statistic __for_each_shape __for_each_norm
                 __for_each_exponential __for_each_logic __for_each_product __for_each_distance
-                __for_each_count __for_each_binary __for_each_comparison
+                __for_each_count
+__for_each_weighted __for_each_covariance __for_each_binary __for_each_comparison
             ]
         }
     };

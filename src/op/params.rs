@@ -13,6 +13,12 @@ pub trait Op: Copy + Debug + 'static {
     /// Its fields, for the kernels.
     fn params(&self) -> Params;
 
+    /// The name and the fields of an op in a tuple. Any other op is its own only member.
+    #[inline]
+    fn member(&self, _number: usize) -> (&'static str, Params) {
+        (Self::NAME, self.params())
+    }
+
     /// Refuses parameters that are out of range.
     #[inline]
     fn check_params(&self) -> Result<(), Error> {

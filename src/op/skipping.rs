@@ -6,7 +6,7 @@ use super::declaration::{Declaration, Total, VectorFinish, reduce_two};
 use super::filter::{Counting, Filter, Flagged, NotNan, Tally, is_empty};
 use super::fold::State;
 use super::params::{Op, Params};
-use super::traits::{Accumulate, BuiltIn, OneInput, Reduction, Takes};
+use super::traits::{Accumulate, BuiltIn, ManyInputs, OneInput, Takes, TwoInputs};
 use crate::Error;
 use crate::array::{Convert, Element, FloatElement};
 use crate::simd::{ResultLanes, Simd, Vector};
@@ -15,7 +15,8 @@ use crate::simd::{ResultLanes, Simd, Vector};
 ///
 /// Means and variances count only what is left, and an index still counts the NaNs. Where only NaNs
 /// are found, minima and maxima are NaN, and any other op gives what it does where a
-/// [`mask`](crate::Reduce::mask) leaves nothing.
+/// [`mask`](crate::Reduce::mask) leaves nothing. With several inputs, it leaves out the positions where any is NaN.
+/// Around a tuple, it applies to each op.
 ///
 /// ```
 /// use lanefold::op::{ArgMin, Mean, SkipNan};
@@ -38,14 +39,21 @@ impl<O: Op> Op for SkipNan<O> {
     }
 
     #[inline]
+    fn member(&self, number: usize) -> (&'static str, Params) {
+        self.0.member(number)
+    }
+
+    #[inline]
     fn check_params(&self) -> Result<(), Error> {
         self.0.check_params()
     }
 }
 
 impl<O: OneInput> OneInput for SkipNan<O> {}
+impl<O: TwoInputs> TwoInputs for SkipNan<O> {}
+impl<O: ManyInputs<N>, const N: usize> ManyInputs<N> for SkipNan<O> {}
 
-impl<O: Reduction<T>, T: FloatElement> Takes<T> for SkipNan<O> {
+impl<O: Takes<T>, T: FloatElement> Takes<T> for SkipNan<O> {
     type Declared = SkipNan<O::Declared>;
 }
 

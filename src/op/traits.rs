@@ -3,8 +3,8 @@
 //! Each follows from two that a declaration implements: one for the op's kind, and [`Takes`] for each of
 //! its element types. So a compile error names whichever of the two is at fault.
 
-use super::declaration::Declaration;
 use super::elementwise::MapDeclaration;
+use super::members::Members;
 use super::params::Op;
 use crate::Error;
 use crate::array::{Cast, Element};
@@ -17,7 +17,7 @@ use crate::simd::Lane;
     note = "if `{T}` is a type parameter, bound it by `lanefold::Real`, or see that trait's docs for other types"
 )]
 pub trait Takes<T>: Op {
-    /// The type that has the op's code for these elements.
+    /// The type that has the op's code for these elements. For a reduction, that is its [`Members`].
     type Declared;
 }
 
@@ -55,7 +55,34 @@ pub trait TwoOperands: Op {
     }
 }
 
-/// An op that reduces elements of type `T`. The ops are in [`op`](crate::op), and
+/// Any [`Reduction`], [`PairReduction`] or [`ManyReduction`], as an [`Accumulator`](crate::Accumulator) takes it. It is
+/// not to be implemented by hand.
+///
+/// ```
+/// fn empty<O: lanefold::AnyReduction<f32>>(op: O) -> lanefold::Accumulator<O, f32> {
+///     lanefold::Accumulator::new(op)
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a reduction of elements of type `{T}`",
+    note = "the module `lanefold::op` lists the built-in ops of each kind, and the types that each takes"
+)]
+pub trait AnyReduction<T: Element>: Op {
+    /// The type of one result.
+    type Result: Cast<Self::Result> + Copy + Send + Sync + 'static;
+    #[doc(hidden)]
+    type Members: Members<T, Output = Self::Result>;
+}
+
+impl<O: Takes<T, Declared: Members<T>>, T: Element> AnyReduction<T> for O {
+    type Result = <O::Declared as Members<T>>::Output;
+    type Members = O::Declared;
+}
+
+/// The declaration of a reduction that is not a tuple.
+pub type Declared<O, T> = <<O as AnyReduction<T>>::Members as Members<T>>::First;
+
+/// An op that reduces elements of type `T`, or a tuple of 2 to 6 such ops. The ops are in [`op`](crate::op), and
 /// [`reductions!`](crate::reductions) declares more. The trait's other items are private, and it is
 /// not to be implemented by hand.
 ///
@@ -70,11 +97,11 @@ pub trait TwoOperands: Op {
     note = "the module `lanefold::op` lists the built-in ops of each kind, and the types that each takes",
     note = "if the element type is a type parameter, bound it by `lanefold::Real`, or see that trait's docs for other types"
 )]
-pub trait Reduction<T: Element>: OneInput {
+pub trait Reduction<T: Element>:
+    OneInput + AnyReduction<T, Result = <Self as Reduction<T>>::Output>
+{
     /// The type of one result.
     type Output: Cast<Self::Output> + Copy + Send + Sync + 'static;
-    #[doc(hidden)]
-    type Declared: Declaration<T, Output = Self::Output>;
 }
 
 /// An op that reduces two inputs with elements of type `T`. The ops are in [`op`](crate::op), and
@@ -93,11 +120,11 @@ pub trait Reduction<T: Element>: OneInput {
     note = "the module `lanefold::op` lists the built-in ops of each kind, and the types that each takes",
     note = "if the element type is a type parameter, bound it by `lanefold::Real`, or see that trait's docs for other types"
 )]
-pub trait PairReduction<T: Element>: TwoInputs {
+pub trait PairReduction<T: Element>:
+    TwoInputs + AnyReduction<T, Result = <Self as PairReduction<T>>::Output>
+{
     /// The type of one result.
     type Output: Cast<Self::Output> + Copy + Send + Sync + 'static;
-    #[doc(hidden)]
-    type Declared: Declaration<T, Output = Self::Output>;
 }
 
 /// An op that reduces `N` inputs with elements of type `T`, for [`reduce_many`](crate::reduce_many).
@@ -116,11 +143,11 @@ pub trait PairReduction<T: Element>: TwoInputs {
     note = "the module `lanefold::op` lists the built-in ops of each kind, and the types that each takes",
     note = "if the element type is a type parameter, bound it by `lanefold::Real`, or see that trait's docs for other types"
 )]
-pub trait ManyReduction<T: Element, const N: usize>: ManyInputs<N> {
+pub trait ManyReduction<T: Element, const N: usize>:
+    ManyInputs<N> + AnyReduction<T, Result = <Self as ManyReduction<T, N>>::Output>
+{
     /// The type of one result.
     type Output: Cast<Self::Output> + Copy + Send + Sync + 'static;
-    #[doc(hidden)]
-    type Declared: Declaration<T, Output = Self::Output>;
 }
 
 /// An op that [`broadcast`](crate::broadcast()) applies to two elements of type `T`. The ops are in
@@ -147,22 +174,28 @@ pub trait Elementwise<T: Element>: TwoOperands {
 }
 
 macro_rules! follows {
-    ($([$($generics:tt)*] $public:path: $kind:path, $declaration:ident;)*) => {$(
+    ($([$($generics:tt)*] $public:path: $kind:path;)*) => {$(
         impl<O, T: Element, $($generics)*> $public for O
         where
-            O: $kind + Takes<T, Declared: $declaration<T>>,
+            O: $kind + Takes<T, Declared: Members<T>>,
         {
-            type Output = <O::Declared as $declaration<T>>::Output;
-            type Declared = O::Declared;
+            type Output = <O::Declared as Members<T>>::Output;
         }
     )*};
 }
 
 follows! {
-    [] Reduction<T>: OneInput, Declaration;
-    [] PairReduction<T>: TwoInputs, Declaration;
-    [const N: usize] ManyReduction<T, N>: ManyInputs<N>, Declaration;
-    [] Elementwise<T>: TwoOperands, MapDeclaration;
+    [] Reduction<T>: OneInput;
+    [] PairReduction<T>: TwoInputs;
+    [const N: usize] ManyReduction<T, N>: ManyInputs<N>;
+}
+
+impl<O, T: Element> Elementwise<T> for O
+where
+    O: TwoOperands + Takes<T, Declared: MapDeclaration<T>>,
+{
+    type Output = <O::Declared as MapDeclaration<T>>::Output;
+    type Declared = O::Declared;
 }
 
 /// An op whose results combine by the op itself, so that

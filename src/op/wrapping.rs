@@ -120,5 +120,5 @@ impl<O: OneInput> OneInput for Wrapping<O> {}
 impl<O: TwoInputs> TwoInputs for Wrapping<O> {}
 
 impl<O: Wraps<T>, T> Takes<T> for Wrapping<O> {
-    type Declared = O::Modular;
+    type Declared = (O::Modular,);
 }

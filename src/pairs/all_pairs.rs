@@ -13,7 +13,7 @@ use crate::engine::setup::Setup;
 use crate::engine::steps::{cast_step, element_name, example, steps};
 use crate::input::arrays::Input;
 use crate::input::source::Lent;
-use crate::op::traits::PairReduction;
+use crate::op::traits::{Declared, PairReduction};
 
 /// Starts a reduction of each sub-array of `x` with each of `y`, by one of the pair ops in
 /// [`op`](crate::op). The sub-arrays lie along the last axis, unless [`axes`](ReduceAllPairs::axes)
@@ -48,8 +48,8 @@ where
     O: PairReduction<X::Elem>,
 {
     let inputs = [x.lend(), y.lend()];
-    let setup = Setup::new::<O, O::Declared, X::Elem>(op, &inputs);
-    let pairing = Pairing::new(GridTableOf::<O::Declared, X::Elem>::TABLE, &inputs);
+    let setup = Setup::new::<O, X::Elem>(op, &inputs);
+    let pairing = Pairing::new(GridTableOf::<Declared<O, X::Elem>, X::Elem>::TABLE, &inputs);
     ReduceAllPairs { op, inputs, setup, pairing, element: PhantomData, if_empty: None }
 }
 

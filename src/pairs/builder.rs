@@ -37,7 +37,7 @@ where
     let inputs = [x.lend(), y.lend()];
     ReducePair {
         op,
-        setup: Setup::new::<O, O::Declared, X::Elem>(op, &inputs),
+        setup: Setup::new::<O, X::Elem>(op, &inputs),
         inputs,
         element: PhantomData,
         if_empty: None,

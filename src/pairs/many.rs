@@ -79,7 +79,7 @@ where
     let inputs = inputs.lend_all();
     ReduceMany {
         op,
-        setup: Setup::new::<O, O::Declared, X::Elem>(op, &inputs),
+        setup: Setup::new::<O, X::Elem>(op, &inputs),
         inputs,
         element: PhantomData,
         if_empty: None,

@@ -1,26 +1,26 @@
 //! Reductions of data that comes in chunks.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Borrow;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::partials::{OutOfMemory, Partials};
-use super::pending::Pending;
+use super::accumulation::{Accumulation, ChunkMask};
+use super::partials::{Masking, MaskingOf};
 use crate::Error;
-use crate::array::{Array, AxisSet, Element, Memory};
-use crate::engine::call::Call;
-use crate::engine::job::Reducing;
-use crate::engine::options::Options;
+use crate::array::{Array, Element};
 use crate::engine::output::destination::collect;
-use crate::engine::setup::Setup;
-use crate::engine::table::TableOf;
+use crate::engine::output::slots::ResultType;
+use crate::engine::table::{OpTable, TableOf};
+use crate::engine::tuple::Member;
 use crate::input::arrays::Input;
-use crate::input::source::{Lent, Source};
-use crate::op::declaration::Declaration;
-use crate::op::traits::Reduction;
+use crate::input::mask::MaskInput;
+use crate::input::source::Lent;
+use crate::op::members::{Members, each_member};
+use crate::op::traits::{AnyReduction, PairReduction, Reduction};
 use crate::simd::Isa;
 
-/// Reduces data that comes in batches, exceeds memory, or is split between workers.
+/// Reduces data that comes in batches, exceeds memory, or is split between workers. It takes an op of one input, a
+/// tuple of those, or a pair op.
 ///
 /// ```
 /// use lanefold::{Accumulator, View, op};
@@ -49,28 +49,22 @@ use crate::simd::Isa;
 /// row-major chunks whose leading axes are the reduced ones, and folds them together. Those copies have up to
 /// 512 elements, or 128 for each result. So the last bits also depend on the chunks' strides. A call
 /// that fails, or whose op panics, changes nothing.
-pub struct Accumulator<O: Reduction<T>, T: Element> {
+pub struct Accumulator<O: AnyReduction<T>, T: Element> {
     op: O,
-    axes: Option<Vec<isize>>,
-    options: Options,
-    if_empty: Option<O::Output>,
-    /// From the first chunk on.
-    held: Option<Held>,
+    if_empty: Option<O::Result>,
+    state: Accumulation,
     element: PhantomData<fn(T)>,
 }
 
-#[derive(Clone)]
-struct Held {
-    /// That of the result.
-    shape: Vec<usize>,
-    partials: Partials,
-    /// The chunks that come after those.
-    pending: Pending,
-    /// A reduced axis of length 0 in the first chunk, if there was one.
-    empty_axis: Option<usize>,
+fn tables<M: Members<T>, T: Element>() -> &'static [&'static OpTable] {
+    each_member!(M, T, TableOf::TABLE)
 }
 
-impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
+fn maskings<M: Members<T>, T: Element>() -> &'static [Masking] {
+    each_member!(M, T, MaskingOf::MASKING)
+}
+
+impl<O: AnyReduction<T>, T: Element> Accumulator<O, T> {
     /// An accumulator with no elements yet. It reduces all the axes of each chunk, unless
     /// [`axes`](Self::axes) says otherwise.
     ///
@@ -80,8 +74,9 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn new(op: O) -> Self {
-        let options = Options::new();
-        Self { op, axes: None, options, if_empty: None, held: None, element: PhantomData }
+        let members = Member::all(op, tables::<O::Members, T>());
+        let state = Accumulation::new::<T>(members, O::Members::ARE_BUILT_IN);
+        Self { op, if_empty: None, state, element: PhantomData }
     }
 
     /// The axes of each chunk to reduce, as for [`Reduce::axes`](crate::Reduce::axes). Their lengths
@@ -96,8 +91,7 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// ```
     #[must_use]
     pub fn axes(mut self, axes: &[isize]) -> Self {
-        self.axes = Some(axes.to_vec());
-        self.held.iter_mut().for_each(|held| held.pending.expect_none());
+        self.state.set_axes(axes);
         self
     }
 
@@ -126,7 +120,7 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// ```
     #[must_use]
     pub fn keep_dims(mut self) -> Self {
-        self.options.keep_dims = true;
+        self.state.options.keep_dims = true;
         self
     }
 
@@ -138,7 +132,7 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     #[must_use]
-    pub fn if_empty(mut self, value: O::Output) -> Self {
+    pub fn if_empty(mut self, value: O::Result) -> Self {
         self.if_empty = Some(value);
         self
     }
@@ -152,7 +146,7 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// ```
     #[must_use]
     pub fn serial(mut self) -> Self {
-        self.options.serial = true;
+        self.state.options.serial = true;
         self
     }
 
@@ -165,7 +159,7 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// ```
     #[must_use]
     pub fn isa(mut self, isa: Isa) -> Self {
-        self.options.lower_isa(isa);
+        self.state.options.lower_isa(isa);
         self
     }
 
@@ -180,46 +174,80 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     #[inline]
-    pub fn update(&mut self, chunk: &(impl Input<Elem = T> + ?Sized)) -> Result<(), Error> {
-        if let Some(held) = &mut self.held {
-            if held.pending.is_full() {
-                Self::fold_pending(self.op, self.options, held)
-                    .map_err(|OutOfMemory| held.out_of_memory())?;
-            }
-            if held.pending.push::<T>(&chunk.lend(), self.options.isa) {
-                return Ok(());
-            }
-        }
-        self.update_from(&[chunk.lend()])
+    pub fn update(&mut self, chunk: &(impl Input<Elem = T> + ?Sized)) -> Result<(), Error>
+    where
+        O: Reduction<T>,
+    {
+        if self.state.push::<T>(&chunk.lend())? { Ok(()) } else { self.take(&[chunk.lend()], None) }
     }
 
-    #[inline(never)]
-    fn update_from(&mut self, chunk: &[Lent<'_>; 1]) -> Result<(), Error> {
+    /// The same, for the elements where `mask` is true, as in [`Reduce::mask`](crate::Reduce::mask). Other chunks
+    /// need not have one.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut sum = Accumulator::new(op::Sum);
+    /// sum.update(&[1.0f32])?;
+    /// sum.update_masked(&[2.0, 4.0], &[false, true])?;
+    /// assert_eq!(sum.scalar()?, 5.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn update_masked<'a>(
+        &mut self,
+        chunk: &(impl Input<Elem = T> + ?Sized),
+        mask: impl MaskInput<'a>,
+    ) -> Result<(), Error>
+    where
+        O: Reduction<T>,
+    {
+        self.take(&[chunk.lend()], Some((mask.lend_mask(), maskings::<O::Members, T>())))
+    }
+
+    /// Takes in a chunk of each input of a pair op. The two broadcast, as in [`reduce_pair`](crate::reduce_pair).
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut dot = Accumulator::new(op::Dot);
+    /// dot.update_pair(&[1.0f32, 2.0], &[3.0, 4.0])?;
+    /// dot.update_pair(&[5.0], &[6.0])?;
+    /// assert_eq!(dot.scalar()?, 41.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn update_pair(
+        &mut self,
+        x: &(impl Input<Elem = T> + ?Sized),
+        y: &(impl Input<Elem = T> + ?Sized),
+    ) -> Result<(), Error>
+    where
+        O: PairReduction<T>,
+    {
+        self.take(&[x.lend(), y.lend()], None)
+    }
+
+    /// The same, for the positions where `mask` is true.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut distance = Accumulator::new(op::Manhattan);
+    /// distance.update_pair_masked(&[1.0, f64::NAN], &[4.0, 0.0], &[true, false])?;
+    /// assert_eq!(distance.scalar()?, 3.0);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn update_pair_masked<'a>(
+        &mut self,
+        x: &(impl Input<Elem = T> + ?Sized),
+        y: &(impl Input<Elem = T> + ?Sized),
+        mask: impl MaskInput<'a>,
+    ) -> Result<(), Error>
+    where
+        O: PairReduction<T>,
+    {
+        self.take(&[x.lend(), y.lend()], Some((mask.lend_mask(), maskings::<O::Members, T>())))
+    }
+
+    fn take(&mut self, inputs: &[Lent<'_>], mask: Option<ChunkMask<'_>>) -> Result<(), Error> {
         self.op.check_params()?;
-        let mut setup = Setup::new::<O, O::Declared, T>(self.op, chunk);
-        let lengths = chunk[0].dims.shape();
-        setup.options = self.options;
-        if let Some(axes) = &self.axes {
-            setup.axes = AxisSet::new(axes, lengths.len());
-        }
-        setup.with_call(chunk, |call| {
-            let reduced = (0..lengths.len()).filter(|&axis| call.axes.contains(axis));
-            let (shape, count) = (
-                Vec::from_iter(setup.result_lengths(&chunk[0], call.axes)),
-                reduced.map(|axis| lengths[axis]).product(),
-            );
-            self.extend(&shape, count, call.empty_axis(), |held| {
-                if lengths.contains(&0) {
-                    return Ok(());
-                }
-                held.partials.update(call)?;
-                // A user's op may panic, which must happen in the call that brought the chunk.
-                if O::Declared::IS_BUILT_IN {
-                    held.pending.expect(&chunk[0], call.axes, held.partials.count());
-                }
-                Ok(())
-            })
-        })
+        self.state.update(inputs, mask)
     }
 
     /// Takes in all that `other` holds, as if its chunks came after those so far. It takes an
@@ -236,78 +264,12 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn merge(&mut self, other: impl Borrow<Self>) -> Result<(), Error> {
-        let (other, isa) = (other.borrow(), self.options.isa);
-        if self.op.params() != other.op.params() {
+        let other = other.borrow();
+        if !self.state.has_params_of(&other.state) {
             let (op, other) = (format!("{:?}", self.op), format!("{:?}", other.op));
             return Err(Error::DifferentOps { op, other });
         }
-        let Some(theirs) = other.folded()? else { return Ok(()) };
-        self.extend(&theirs.shape, theirs.count(), theirs.empty_axis, |held| {
-            held.partials.append(&theirs.partials, isa)?;
-            held.pending.expect_none();
-            Ok(())
-        })
-    }
-
-    /// What is held, with no chunk pending.
-    fn folded(&self) -> Result<Option<Cow<'_, Held>>, Error> {
-        let Some(held) = &self.held else { return Ok(None) };
-        let mut folded = Cow::Borrowed(held);
-        if held.pending.rows() > 0 {
-            Self::fold_pending(self.op, self.options, folded.to_mut())
-                .map_err(|OutOfMemory| held.out_of_memory())?;
-        }
-        Ok(Some(folded))
-    }
-
-    #[inline(never)]
-    fn fold_pending(op: O, options: Options, held: &mut Held) -> Result<(), OutOfMemory> {
-        let (Options { isa, serial, .. }, params) = (options, &op.params());
-        held.pending.drain(Source::new::<T>(Memory::new(&[])), |copies| {
-            let (table, operands) = (TableOf::<O::Declared, T>::TABLE, &[copies]);
-            let reducing = Reducing { table, params, isa, operands, inputs: 1, lead: 0 };
-            held.partials.update(&Call { reducing, axes: AxisSet::only(0), serial })
-        })
-    }
-
-    /// Checks that results of `shape`, of `count` more elements each, fit what is held, and has `add`
-    /// add them.
-    fn extend(
-        &mut self,
-        shape: &[usize],
-        count: usize,
-        empty_axis: Option<usize>,
-        add: impl FnOnce(&mut Held) -> Result<(), OutOfMemory>,
-    ) -> Result<(), Error> {
-        let mut fresh = None;
-        let held = match &mut self.held {
-            Some(held) => held,
-            None => {
-                let partials = Partials::new(
-                    TableOf::<O::Declared, T>::TABLE,
-                    self.op.params(),
-                    shape.iter().product(),
-                );
-                fresh.insert(Held {
-                    shape: shape.to_vec(),
-                    partials,
-                    pending: Pending::default(),
-                    empty_axis,
-                })
-            }
-        };
-        if held.shape != shape {
-            return Err(Error::ChunkShape { new: shape.to_vec(), held: held.shape.clone() });
-        }
-        if held.count().checked_add(count).is_none() {
-            return Err(Error::CountOverflow { new: count, held: held.count() });
-        }
-        Self::fold_pending(self.op, self.options, held)
-            .and_then(|()| add(held))
-            .map_err(|OutOfMemory| held.out_of_memory())?;
-        held.empty_axis = held.empty_axis.filter(|_| empty_axis.is_some());
-        self.held = self.held.take().or(fresh);
-        Ok(())
+        self.state.merge(&other.state)
     }
 
     /// The results so far, as a new row-major array. More chunks may follow.
@@ -322,24 +284,16 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// assert_eq!(sums.finish()?.as_slice(), [3.0, 7.0]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    pub fn finish(&self) -> Result<Array<O::Output>, Error> {
+    pub fn finish(&self) -> Result<Array<O::Result>, Error> {
         self.op.check_params()?;
-        let (shape, empty_axis) =
-            self.held.as_ref().map_or((&[][..], Some(0)), |held| (&held.shape, held.empty_axis));
-        let setup = Setup::new::<O, O::Declared, T>(self.op, &[]);
-        setup.check_empty(empty_axis, self.if_empty.is_some())?;
-        let held = self.folded()?.filter(|_| empty_axis.is_none() && !shape.contains(&0));
-        let merged = held.map(|it| {
-            it.partials.merged(self.options.isa).map_err(|OutOfMemory| it.out_of_memory())
-        });
-        let merged = merged.transpose()?;
-        collect::<O::Output, O::Output>(self.if_empty, |destination| {
-            let (output, part) = destination.open(&setup.table.result, shape.iter().copied())?;
-            match merged {
-                Some(merged) => merged.write(&output, part),
-                None => setup.fill_empty(&output, part),
+        let write = self.state.finish(self.if_empty.is_some())?;
+        collect::<O::Result, O::Result>(self.if_empty, |destination| {
+            let result = &ResultType::of::<O::Result>();
+            let (output, part) = destination.open(result, self.state.shape().iter().copied())?;
+            if const { O::Members::COUNT == 1 } {
+                return write(&[&output], [part].into_iter().collect());
             }
-            setup.check_overflow(output.overflow.check())
+            output.with_fields(part, self.state.members.iter().map(|it| it.table.result), write)
         })
     }
 
@@ -352,7 +306,7 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     /// assert_eq!(sum.scalar()?, 3.0);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    pub fn scalar(&self) -> Result<O::Output, Error> {
+    pub fn scalar(&self) -> Result<O::Result, Error> {
         let results = self.finish()?;
         match *results.as_slice() {
             [only] => Ok(only),
@@ -361,30 +315,14 @@ impl<O: Reduction<T>, T: Element> Accumulator<O, T> {
     }
 }
 
-impl Held {
-    /// The elements in each result so far.
-    fn count(&self) -> usize {
-        self.partials.count() + self.pending.rows()
-    }
-
-    fn out_of_memory(&self) -> Error {
-        Error::Allocation { shape: self.shape.clone(), element_bytes: self.partials.total_bytes() }
-    }
-}
-
-impl<O: Reduction<T>, T: Element> Clone for Accumulator<O, T> {
+impl<O: AnyReduction<T>, T: Element> Clone for Accumulator<O, T> {
     fn clone(&self) -> Self {
-        Self { axes: self.axes.clone(), held: self.held.clone(), ..*self }
+        Self { state: self.state.clone(), ..*self }
     }
 }
 
-impl<O: Reduction<T>, T: Element> fmt::Debug for Accumulator<O, T> {
+impl<O: AnyReduction<T>, T: Element> fmt::Debug for Accumulator<O, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Accumulator")
-            .field("op", &self.op)
-            .field("axes", &self.axes)
-            .field("shape", &self.held.as_ref().map(|held| &held.shape))
-            .field("count", &self.held.as_ref().map_or(0, Held::count))
-            .finish_non_exhaustive()
+        self.state.debug(f.debug_struct("Accumulator").field("op", &self.op))
     }
 }

@@ -5,10 +5,13 @@ use std::marker::PhantomData;
 use crate::Error;
 use crate::array::{Cast, Element};
 use crate::engine::output::destination::Destination;
+use crate::engine::output::slots::ResultType;
 use crate::engine::setup::Setup;
 use crate::engine::steps::{cast_step, example, formats, steps};
+use crate::engine::tuple::Member;
 use crate::input::arrays::Input;
 use crate::input::source::Lent;
+use crate::op::members::Members;
 use crate::op::traits::Reduction;
 
 /// Starts a reduction of `input` by one of the ops in [`op`](crate::op). It covers all axes unless
@@ -24,6 +27,22 @@ use crate::op::traits::Reduction;
 /// assert_eq!(reduce(op::Max, &image).scalar()?, 32);
 /// # Ok::<(), lanefold::Error>(())
 /// ```
+///
+/// # Several statistics in one read
+///
+/// A tuple of 2 to 6 ops reads memory once, and each of them gives the bits that it gives alone. Its results are
+/// tuples, which [`unzip`](crate::Array::unzip). A tuple also goes to [`reduce_slices`](crate::reduce_slices) and
+/// to an [`Accumulator`](crate::Accumulator).
+///
+/// ```
+/// use lanefold::op::{Count, Max, Mean, SkipNan};
+///
+/// let table = lanefold::View::new(&[1.0f32, f32::NAN, 3.0, 8.0], &[2, 2])?;
+/// let described = lanefold::reduce(SkipNan((Count, Mean, Max)), &table).axis(0).run()?;
+/// assert_eq!(described.as_slice(), [(2, 2.0, 3.0), (1, 8.0, 8.0)]);
+/// let (counts, means, peaks) = described.unzip()?;
+/// # Ok::<(), lanefold::Error>(())
+/// ```
 #[inline]
 pub fn reduce<O, X>(op: O, input: &X) -> Reduce<'_, O, X::Elem, O::Output>
 where
@@ -33,7 +52,7 @@ where
     let inputs = [input.lend()];
     Reduce {
         op,
-        setup: Setup::new::<O, O::Declared, X::Elem>(op, &inputs),
+        setup: Setup::new::<O, X::Elem>(op, &inputs),
         inputs,
         element: PhantomData,
         if_empty: None,
@@ -160,7 +179,12 @@ where
     #[inline(always)]
     fn write(&self, destination: &mut Destination<'_>) -> Result<(), Error> {
         self.op.check_params()?;
-        self.setup.run(&self.inputs, destination)
+        if const { O::Members::COUNT == 1 } {
+            return self.setup.run(&self.inputs, destination);
+        }
+        let (members, result) =
+            (Member::all(self.op, self.setup.tuple), ResultType::of::<O::Output>());
+        self.setup.run_tuple((&members, &result), &self.inputs, destination)
     }
 }
 

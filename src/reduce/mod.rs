@@ -1,5 +1,6 @@
 //! Reductions of one input along axes: in one call, of a whole slice, or chunk by chunk.
 
+pub(crate) mod accumulation;
 pub(crate) mod accumulator;
 pub(crate) mod builder;
 pub(crate) mod partials;

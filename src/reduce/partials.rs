@@ -2,11 +2,15 @@
 
 use std::cell::Cell;
 use std::cmp::Reverse;
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use crate::array::Dims;
+use arrayvec::ArrayVec;
+
+use crate::array::{Convert, Dims, Element};
 use crate::engine::call::Call;
+use crate::engine::job::Reducing;
 use crate::engine::kernel::finish::Totals;
 use crate::engine::kernel::merge::Merge;
 use crate::engine::output::memory::OutputMemory;
@@ -15,12 +19,40 @@ use crate::engine::output::store::Places;
 use crate::engine::plan::Plan;
 use crate::engine::results::{ResultWriter, Sink};
 use crate::engine::retry::{Refold, find_faults};
-use crate::engine::table::OpTable;
+use crate::engine::table::{OpTable, TableOf};
+use crate::engine::tuple::Member;
+use crate::op::declaration::Declaration;
+use crate::op::filter::Tally;
+use crate::op::members::MAX_MEMBERS;
 use crate::op::params::Params;
+use crate::op::skipping::Masked;
 use crate::simd::{DefaultFloatMode, Extent, StateArrays, StateForm, Supported};
 
 /// The allocator refused.
 pub(crate) struct OutOfMemory;
+
+/// What partials need of an op to take masked chunks.
+#[derive(Clone, Copy)]
+pub(crate) struct Masking {
+    pub(crate) table: &'static OpTable,
+    /// For the op's totals and for its retry's, sets each tally to that of so many elements.
+    tallies: [fn(&StateArrays<'_>, usize); 2],
+}
+
+pub(crate) struct MaskingOf<O, T>(PhantomData<(O, T)>);
+
+impl<O: Declaration<T>, T: Element> MaskingOf<O, T> {
+    pub(crate) const MASKING: Masking = Masking {
+        table: TableOf::<Masked<O>, T>::TABLE,
+        tallies: [Self::tally, MaskingOf::<O::Retry, T>::tally],
+    };
+
+    fn tally(totals: &StateArrays<'_>, count: usize) {
+        let last = TableOf::<Masked<O>, T>::TOTALS.arrays - 1;
+        let tally: O::Total = if O::Tally::COUNTS { count } else { 0 }.convert();
+        (0..totals.len()).for_each(|at| totals.write(last, at, tally));
+    }
+}
 
 /// Some subtrees, each with a *slot* that has a total for every result, in row-major order. Two subtrees
 /// merge once they have about as many chunks, whichever accumulators those came from. So no chunk goes
@@ -31,6 +63,8 @@ pub(crate) struct OutOfMemory;
 #[derive(Clone)]
 pub(crate) struct Partials {
     table: &'static OpTable,
+    /// From the first mask on, the table is this one's.
+    masking: Option<Masking>,
     params: Params,
     results: usize,
     subtrees: Vec<Subtree>,
@@ -90,7 +124,38 @@ impl Partials {
         let own = table.kernels.totals;
         let retried = table.retry.map_or(StateForm { arrays: 0, ..own }, |it| it.kernels.totals);
         let totals = [own, retried].map(|form| TotalSlots { form, results, bytes: Vec::new() });
-        Self { table, params, results, subtrees: Vec::new(), totals }
+        Self { table, masking: None, params, results, subtrees: Vec::new(), totals }
+    }
+
+    /// The same op and number of results, with no subtrees.
+    fn emptied(&self) -> Self {
+        Self { masking: self.masking, ..Self::new(self.table, self.params, self.results) }
+    }
+
+    /// Gives every total a tally, unless it has one, so that masked chunks can follow.
+    pub(crate) fn take_masks(&mut self, masking: Masking) -> Result<(), OutOfMemory> {
+        if self.masking.is_none() {
+            let mut masked = Self::new(masking.table, self.params, self.results);
+            masked.masking = Some(masking);
+            for (number, &subtree) in self.subtrees.iter().enumerate() {
+                masked.make_room()?;
+                masked.copy_slot(self, number, number);
+                masked.subtrees.push(subtree);
+            }
+            *self = masked;
+        }
+        Ok(())
+    }
+
+    /// Gives the totals in a slot the tally of `count` elements that no mask left out, if totals have tallies.
+    fn tally(&mut self, slot: usize, count: usize) {
+        for (totals, tally) in
+            self.totals.iter_mut().zip(self.masking.iter().flat_map(|it| it.tallies))
+        {
+            if totals.form.arrays > 0 {
+                tally(&totals.states([slot])[0], count);
+            }
+        }
     }
 
     /// The bytes that one subtree takes for each result.
@@ -109,54 +174,84 @@ impl Partials {
         self.totals.iter_mut().try_for_each(|totals| totals.make_room(slots))
     }
 
-    /// Adds the totals of a call, whose table, parameters and number of results are these.
-    pub(crate) fn update(&mut self, call: &Call<'_>) -> Result<(), OutOfMemory> {
-        self.make_room()?;
-        let (table, isa, slot, start) =
-            (self.table, call.reducing.isa, self.subtrees.len(), self.count());
-        call.with_job(&Dims::ANY_ROW_MAJOR, |job| {
-            let collector = Collector { table, isa, slot, totals: Mutex::new(&mut self.totals) };
-            OutputPart::with_no_output(self.results, |part| job.run(call.serial, &collector, part));
-            self.insert(Subtree { chunks: 1, count: job.plan.axes.count, start }, isa);
+    /// Adds the totals of a call, with `count` elements in each, to the partials of each member. Those take masks if the
+    /// call has one.
+    pub(crate) fn update_all(
+        all: &mut [Self],
+        members: &[Member],
+        call: &Call<'_>,
+        count: usize,
+    ) -> Result<(), OutOfMemory> {
+        all.iter_mut().try_for_each(Self::make_room)?;
+        let (Reducing { isa, operands, inputs, .. }, _mode) =
+            (call.reducing, DefaultFloatMode::enter());
+        let (slot, start, results) = (all[0].subtrees.len(), all[0].count(), all[0].results);
+
+        let collectors = all.iter_mut().zip(members).map(|(partials, &Member { table, .. })| {
+            Collector { table, isa, slot, totals: Mutex::new(&mut partials.totals) }
         });
+        let collectors = ArrayVec::<_, MAX_MEMBERS>::from_iter(collectors);
+        let sinks = collectors.iter().map(|it| (it as &dyn Sink, &Dims::ANY_ROW_MAJOR));
+        let parts = members.iter().map(|_| OutputPart::with_no_output(results)).collect();
+        call.run_members(members, &ArrayVec::<_, MAX_MEMBERS>::from_iter(sinks), parts);
+        drop(collectors);
+
+        let (new, mut merged) = (Subtree { chunks: 1, count, start }, None);
+        for partials in all.iter_mut() {
+            if operands.len() == inputs {
+                partials.tally(slot, count);
+            }
+            merged = Some(partials.carry(new, isa));
+        }
+        // A user's op can no longer panic.
+        all.iter_mut().for_each(|it| it.commit(new, merged.expect("there is a member")));
         Ok(())
     }
 
-    /// Adds the totals of `other`, which has the same table, parameters and number of results.
-    pub(crate) fn append(&mut self, other: &Self, isa: Supported) -> Result<(), OutOfMemory> {
-        let (mut both, _mode) =
-            (Self::new(self.table, self.params, self.results), DefaultFloatMode::enter());
-        for (source, before) in [(&*self, 0), (other, self.count())] {
+    /// These totals, and then those of `other`, which has the same op and number of results.
+    pub(crate) fn joined(&self, other: &Self, isa: Supported) -> Result<Self, OutOfMemory> {
+        let mut both = if other.masking.is_some() { other.emptied() } else { self.emptied() };
+        let _mode = DefaultFloatMode::enter();
+        for (source, before) in [(self, 0), (other, self.count())] {
             for (number, &subtree) in source.subtrees.iter().enumerate() {
                 both.make_room()?;
                 both.copy_slot(source, number, both.subtrees.len());
-                both.insert(Subtree { start: before + subtree.start, ..subtree }, isa);
+                let new = Subtree { start: before + subtree.start, ..subtree };
+                let merged = both.carry(new, isa);
+                both.commit(new, merged);
             }
         }
-        *self = both;
-        Ok(())
+        Ok(both)
     }
 
+    /// Copies the totals of subtree number `from`. A tally comes last, so any that they lack can be added.
     fn copy_slot(&mut self, source: &Self, from: usize, to: usize) {
         for (totals, source) in self.totals.iter_mut().zip(&source.totals) {
-            totals.bytes[source.range(to)].copy_from_slice(&source.bytes[source.range(from)]);
+            let (target, bytes) = (totals.range(to), &source.bytes[source.range(from)]);
+            totals.bytes[target][..bytes.len()].copy_from_slice(bytes);
+        }
+        if source.masking.is_none() {
+            self.tally(to, source.subtrees[from].count);
         }
     }
 
-    /// Takes in `new`, whose totals are in the slot after the last. As in adding 1 to a binary number, it
-    /// merges with each subtree that it matches in size.
-    fn insert(&mut self, mut new: Subtree, isa: Supported) {
-        let least = new.chunks.ilog2();
+    /// Merges `new`, whose totals are in the slot after the last, with each subtree that it matches in size, as in
+    /// adding 1 to a binary number. Those subtrees stay as they are.
+    fn carry(&mut self, mut new: Subtree, isa: Supported) -> Subtree {
         while let Some(held) =
             self.subtrees.iter().position(|it| it.chunks.ilog2() == new.chunks.ilog2())
         {
             new = self.merge(new, held, isa);
         }
+        new
+    }
 
-        self.subtrees.push(new);
-        let (mut from, mut to, merged) = (0, 0, least..new.chunks.ilog2());
+    /// Puts what `carry` has `merged` from `new` in the place of the subtrees that went into it.
+    fn commit(&mut self, new: Subtree, merged: Subtree) {
+        self.subtrees.push(merged);
+        let (mut from, mut to, gone) = (0, 0, new.chunks.ilog2()..merged.chunks.ilog2());
         self.subtrees.retain(|subtree| {
-            let stays = !merged.contains(&subtree.chunks.ilog2());
+            let stays = !gone.contains(&subtree.chunks.ilog2());
             if stays && from > to {
                 self.totals.iter_mut().for_each(|totals| totals.copy(from, to));
             }
@@ -194,7 +289,7 @@ impl Partials {
     /// All the subtrees, of which there is at least one, merged from the smallest up.
     pub(crate) fn merged(&self, isa: Supported) -> Result<Merged, OutOfMemory> {
         let _mode = DefaultFloatMode::enter();
-        let mut copy = Self::new(self.table, self.params, self.results);
+        let mut copy = self.emptied();
         copy.subtrees.extend(&self.subtrees);
         copy.subtrees.sort_unstable_by_key(|subtree| Reverse(subtree.chunks));
         let smallest = copy.subtrees.pop().expect("there is a subtree");
@@ -246,7 +341,10 @@ impl Collector<'_> {
     /// Runs `work` with the slot of the op's own totals, and that of its retry's.
     fn with_slot(&self, work: impl FnOnce([StateArrays<'_>; 2])) {
         let totals = &mut **self.totals.lock().unwrap_or_else(PoisonError::into_inner);
-        work(totals.each_mut().map(|it| it.states([self.slot])[0]));
+        let [own, retried] = totals.each_mut().map(|it| it.states([self.slot])[0]);
+        // The totals of a call without a mask have no tally.
+        let retried_arrays = self.table.retry.map_or(0, |it| it.kernels.totals.arrays);
+        work([own.leading(self.table.kernels.totals.arrays), retried.leading(retried_arrays)]);
     }
 }
 

@@ -9,8 +9,9 @@ use crate::engine::table::{StoredFor, TableOf};
 use crate::op::conversion::Conversion;
 use crate::op::declaration::Declaration;
 use crate::op::fold::{Fold, Folding, State};
+use crate::op::members::Members;
 use crate::op::params::Params;
-use crate::op::traits::Reduction;
+use crate::op::traits::{Declared, Reduction};
 use crate::simd::{Lane, Portable, Scalar, Span, Streams};
 
 /// For an op that has a result for no elements, and takes any parameters. It panics on an overflow.
@@ -18,11 +19,13 @@ use crate::simd::{Lane, Portable, Scalar, Span, Streams};
 #[track_caller]
 pub fn reduce_slice<O: Reduction<T>, T: Element>(op: O, values: &[T]) -> O::Output {
     if values.is_empty() {
-        return const { O::Declared::EMPTY.expect("the op declares `empty`") };
+        return O::Members::of_only(
+            const { Declared::<O, T>::EMPTY.expect("the op declares `empty`") },
+        );
     }
     let params = &op.params();
-    match fold_slice::<O::Declared, T>(values, params) {
-        Some(result) => result,
+    match fold_slice::<Declared<O, T>, T>(values, params) {
+        Some(result) => O::Members::of_only(result),
         None => plan_or_panic::<O, T>(values, params),
     }
 }
@@ -30,8 +33,8 @@ pub fn reduce_slice<O: Reduction<T>, T: Element>(op: O, values: &[T]) -> O::Outp
 #[inline(never)]
 #[track_caller]
 fn plan_or_panic<O: Reduction<T>, T: Element>(values: &[T], params: &Params) -> O::Output {
-    match plan_slices::<O::Declared, T, 1>(O::NAME, [values], params) {
-        Ok(result) => result,
+    match plan_slices::<Declared<O, T>, T, 1>(O::NAME, [values], params) {
+        Ok(result) => O::Members::of_only(result),
         Err(error) => panic!("{error}"),
     }
 }
@@ -44,12 +47,16 @@ pub fn try_reduce_slice<O: Reduction<T>, T: Element>(
 ) -> Result<O::Output, Error> {
     op.check_params()?;
     if values.is_empty() {
-        return O::Declared::EMPTY.ok_or(Error::Empty { op: O::NAME, axis: 0 });
+        return Declared::<O, T>::EMPTY
+            .map(O::Members::of_only)
+            .ok_or(Error::Empty { op: O::NAME, axis: 0 });
     }
     let params = &op.params();
-    match fold_slice::<O::Declared, T>(values, params) {
-        Some(result) => Ok(result),
-        None => plan_slices::<O::Declared, T, 1>(O::NAME, [values], params),
+    match fold_slice::<Declared<O, T>, T>(values, params) {
+        Some(result) => Ok(O::Members::of_only(result)),
+        None => {
+            plan_slices::<Declared<O, T>, T, 1>(O::NAME, [values], params).map(O::Members::of_only)
+        }
     }
 }
 

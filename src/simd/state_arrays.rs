@@ -103,6 +103,13 @@ impl<'a> StateArrays<'a> {
         Self { first: self.start(0), pitch: 0, form: StateForm { arrays, ..self.form }, ..self }
     }
 
+    /// The first so many `arrays` alone.
+    #[inline]
+    pub(crate) fn leading(self, arrays: usize) -> Self {
+        assert!(arrays <= self.form.arrays);
+        Self { form: StateForm { arrays, ..self.form }, ..self }
+    }
+
     /// Overwrites the leading states with all of `source`'s, which may overlap them.
     #[inline(never)]
     pub(crate) fn copy_from(&self, source: &StateArrays<'_>) {

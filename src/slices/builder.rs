@@ -5,15 +5,18 @@ use std::marker::PhantomData;
 
 use super::ranges::Slices;
 use super::setup::Slicing;
-use super::table::SliceTableOf;
+use super::table::{SliceTable, SliceTableOf};
 use crate::Error;
 use crate::array::{Cast, Element};
 use crate::engine::output::destination::Destination;
+use crate::engine::output::slots::ResultType;
 use crate::engine::setup::Setup;
 use crate::engine::steps::{cast_step, element_name, example, steps};
+use crate::engine::tuple::Member;
 use crate::input::arrays::Input;
 use crate::input::mask::MaskInput;
 use crate::input::source::Lent;
+use crate::op::members::{Members, each_member};
 use crate::op::skipping::Masked;
 use crate::op::traits::Reduction;
 
@@ -51,16 +54,20 @@ where
     X: Input<Elem: Element> + ?Sized,
     O: Reduction<X::Elem>,
 {
-    let (inputs, table) = ([input.lend()], SliceTableOf::<O::Declared, X::Elem>::TABLE);
-    let setup = Setup::new::<O, O::Declared, X::Elem>(op, &inputs);
+    let (inputs, tables) = ([input.lend()], slice_tables::<O::Members, X::Elem>());
+    let setup = Setup::new::<O, X::Elem>(op, &inputs);
     ReduceSlices {
         op,
         inputs,
         setup,
-        slicing: Slicing { table, axis, slices },
+        slicing: Slicing { tables, axis, slices },
         element: PhantomData,
         if_empty: None,
     }
+}
+
+fn slice_tables<M: Members<T>, T: Element>() -> &'static [&'static SliceTable] {
+    each_member!(M, T, SliceTableOf::TABLE)
 }
 
 /// A reduction of slices by op `O`, of elements `T` to results `U`, being set up. [`reduce_slices`]
@@ -151,15 +158,20 @@ where
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn mask(mut self, mask: impl MaskInput<'a>) -> Self {
-        self.setup.set_mask::<O::Declared, T>(mask.lend_mask());
-        self.slicing.table = SliceTableOf::<Masked<O::Declared>, T>::TABLE;
+        self.setup.set_mask::<O, T>(mask.lend_mask());
+        self.slicing.tables = slice_tables::<Masked<O::Members>, T>();
         self
     }
 
     #[inline]
     fn write(&self, destination: &mut Destination<'_>) -> Result<(), Error> {
         self.op.check_params()?;
-        self.slicing.run(&self.setup, &self.inputs, destination)
+        if const { O::Members::COUNT == 1 } {
+            return self.slicing.run(&self.setup, &self.inputs, destination);
+        }
+        let (members, result) =
+            (Member::all(self.op, self.setup.tuple), ResultType::of::<O::Output>());
+        self.slicing.run_tuple(&self.setup, (&members, &result), &self.inputs, destination)
     }
 }
 

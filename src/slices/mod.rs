@@ -17,3 +17,4 @@ pub(crate) mod setup;
 pub(crate) mod sharing;
 pub(crate) mod stage;
 pub(crate) mod table;
+mod tuple;

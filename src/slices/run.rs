@@ -57,7 +57,7 @@ impl SlicedJob<'_> {
 
     /// Writes the results of `part`, on this thread.
     #[inline(never)]
-    fn write_results(&self, output: &OutputMemory<'_>, part: OutputPart) {
+    pub(super) fn write_results(&self, output: &OutputMemory<'_>, part: OutputPart) {
         let Sliced { axis, interleaved, slice_loop, .. } = *self.sliced;
         let fitting = PANEL_BYTES / self.kernels.traits.element_bytes / axis.len;
         let panel = fitting.max(MIN_PANEL_LINES).next_multiple_of(interleaved);

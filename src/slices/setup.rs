@@ -2,21 +2,33 @@
 
 use std::fmt;
 
+use arrayvec::ArrayVec;
+
 use super::job::SlicedJob;
 use super::plan::Sliced;
 use super::ranges::Slices;
 use super::table::SliceTable;
+use super::tuple::SlicedTuple;
 use crate::Error;
 use crate::array::{Layout, Shape, axis_index, checked_size};
 use crate::engine::call::Call;
+use crate::engine::job::Reducing;
 use crate::engine::output::destination::Destination;
+use crate::engine::output::fields::MemberParts;
+use crate::engine::output::memory::OutputMemory;
+use crate::engine::output::part::OutputPart;
+use crate::engine::output::slots::ResultType;
 use crate::engine::setup::Setup;
+use crate::engine::table::OpTable;
+use crate::engine::tuple::Member;
 use crate::input::source::Lent;
+use crate::op::members::MAX_MEMBERS;
 use crate::simd::GRANULE_BYTES;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Slicing<'a> {
-    pub(crate) table: &'static SliceTable,
+    /// That of each member of the op.
+    pub(crate) tables: &'a [&'static SliceTable],
     pub(crate) axis: isize,
     pub(crate) slices: Slices<'a>,
 }
@@ -37,25 +49,56 @@ impl Checked<'_> {
         self.slices.count() > 0 && !self.call.reducing.operands[0].dims.shape().contains(&0)
     }
 
-    fn with_job<R>(&self, output: &Layout, then: impl FnOnce(&SlicedJob<'_>) -> R) -> R {
-        let (Self { table, axis, slices, .. }, Call { reducing, serial, .. }) = (*self, self.call);
-        let has_columns =
-            table.columns.is_some() && reducing.operands[0].source.in_place().is_some();
-        let sliced = &Sliced::new(
-            reducing.operands,
-            axis,
-            output,
-            reducing.table.kernels.traits,
-            has_columns.then_some(GRANULE_BYTES / reducing.table.kernels.partials.number_bytes),
-        );
-        then(&SlicedJob {
+    fn sliced(&self, output: &Layout) -> Sliced {
+        let Reducing { table: OpTable { kernels, .. }, operands, .. } = self.call.reducing;
+        let has_columns = self.table.columns.is_some() && operands[0].source.in_place().is_some();
+        let tiny_width = has_columns.then_some(GRANULE_BYTES / kernels.partials.number_bytes);
+        Sliced::new(operands, self.axis, output, kernels.traits, tiny_width)
+    }
+
+    fn job<'j>(&'j self, sliced: &'j Sliced) -> SlicedJob<'j> {
+        let (Self { table, slices, .. }, Call { reducing, serial, .. }) = (*self, self.call);
+        SlicedJob {
             sliced,
             slices,
             reducing,
             kernels: reducing.table.kernels,
             table,
             serial: *serial,
-        })
+        }
+    }
+
+    /// Writes every result of `part`, which is all of `output`.
+    fn write(&self, output: &OutputMemory<'_>, part: OutputPart) {
+        if self.has_elements() {
+            self.job(&self.sliced(&output.dims().layout())).run(output, part);
+        } else {
+            output.fill_empty(part, &|slot| (self.table.empty)(self.call.reducing.params, slot));
+        }
+    }
+
+    /// The same for the members of a tuple, which have these `tables` for slices.
+    fn write_members(
+        &self,
+        (members, tables): (&[Member], &[&'static SliceTable]),
+        outputs: &[&OutputMemory<'_>],
+        parts: MemberParts,
+    ) {
+        let calls =
+            ArrayVec::<_, MAX_MEMBERS>::from_iter(members.iter().map(|it| it.call(self.call)));
+        let each = calls.iter().zip(tables).map(|(call, table)| Checked { call, table, ..*self });
+        let each = ArrayVec::<_, MAX_MEMBERS>::from_iter(each);
+        if self.call.is_one_turn() || !self.has_elements() {
+            return each
+                .iter()
+                .zip(outputs)
+                .zip(parts)
+                .for_each(|((it, output), part)| it.write(output, part));
+        }
+        let sliced =
+            Vec::from_iter(each.iter().zip(outputs).map(|(it, to)| it.sliced(&to.dims().layout())));
+        let jobs = &Vec::from_iter(each.iter().zip(&sliced).map(|(it, sliced)| it.job(sliced)));
+        SlicedTuple { jobs, outputs }.run(parts);
     }
 }
 
@@ -72,7 +115,7 @@ impl Slicing<'_> {
         checked_size(shape)?;
         let slices = &self.slices.checked()?;
         setup.with_call(input, |call| {
-            then(&Checked { call, table: self.table, axis, slices, shape })
+            then(&Checked { call, table: self.tables[0], axis, slices, shape })
         })
     }
 
@@ -86,12 +129,25 @@ impl Slicing<'_> {
         self.check(setup, input, |checked| {
             let (output, part) =
                 destination.open(&setup.table.result, checked.shape.iter().copied())?;
-            if checked.has_elements() {
-                checked.with_job(&output.dims().layout(), |job| job.run(&output, part));
-            } else {
-                output.fill_empty(part, &|slot| (self.table.empty)(&setup.params, slot));
-            }
+            checked.write(&output, part);
             setup.check_overflow(output.overflow.check())
+        })
+    }
+
+    /// The same for a tuple, whose results have type `result`.
+    pub(crate) fn run_tuple(
+        &self,
+        setup: &Setup<'_>,
+        (members, result): (&[Member], &ResultType),
+        input: &[Lent<'_>; 1],
+        destination: &mut Destination<'_>,
+    ) -> Result<(), Error> {
+        self.check(setup, input, |checked| {
+            let (output, part) = destination.open(result, checked.shape.iter().copied())?;
+            output.with_fields(part, members.iter().map(|it| it.table.result), |outputs, parts| {
+                checked.write_members((members, self.tables), outputs, parts);
+                setup.check_overflows(members, outputs)
+            })
         })
     }
 
@@ -107,7 +163,7 @@ impl Slicing<'_> {
         let described = params.and_then(|()| {
             self.check(setup, input, |checked @ Checked { shape, .. }| {
                 Ok(write!(f, " to {shape:?}").and_then(|()| match checked.has_elements() {
-                    true => checked.with_job(&Layout::packed(shape, 0), |job| job.describe(f)),
+                    true => checked.job(&checked.sliced(&Layout::packed(shape, 0))).describe(f),
                     false => f.write_str(": there is nothing to read, so no loop runs"),
                 }))
             })

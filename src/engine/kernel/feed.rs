@@ -44,7 +44,7 @@ impl<F: Fold<L>, T: Stored, L: Lane, const LONG: bool> Feed<F, T, L, LONG> {
     pub(crate) const ROUND: usize = row_lanes(
         Self::COUNTED_BYTES,
         Self::BYTES,
-        F::MULTIPLY_ADDS && (F::Streams::PARTS == 1 || F::IS_LARGE && T::SIZE <= 2),
+        F::IS_HEAVY || F::MULTIPLY_ADDS && (F::Streams::PARTS == 1 || F::IS_LARGE && T::SIZE <= 2),
     );
 
     #[inline(always)]

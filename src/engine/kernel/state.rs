@@ -7,9 +7,9 @@ use crate::simd::{
     Fields, GRANULE_BYTES, Lane, Position, Scalar, Shuffles, Simd, StateArrays, StateForm, Vector,
 };
 
-/// The most registers that a state may have: ten for the retry of a complex variance, and the tally of
-/// a mask. A user's has up to eight, and the tallies of two filters.
-pub(crate) const MAX_REGISTERS: usize = 11;
+/// The most registers that a state may have: ten for the retry of a covariance, and the tallies of
+/// two filters.
+pub(crate) const MAX_REGISTERS: usize = 12;
 
 /// Operations on `State<F, S, L>`.
 pub(crate) struct States<F, S, L>(PhantomData<(F, S, L)>);

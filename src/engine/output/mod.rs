@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 pub(crate) mod destination;
+pub(crate) mod fields;
 pub(crate) mod memory;
 pub(crate) mod part;
 pub(crate) mod slots;

@@ -20,9 +20,9 @@ impl OutputPart {
         Self { rows: 0..1, columns: 0..count, unwritten: count }
     }
 
-    /// Runs `job` for `count` results that it keeps for itself, and tells of with `count_as_kept`.
-    pub(crate) fn with_no_output(count: usize, job: impl FnOnce(Self)) {
-        job(Self::whole(count));
+    /// `count` results that a job keeps for itself, and tells of with `count_as_kept`.
+    pub(crate) fn with_no_output(count: usize) -> Self {
+        Self::whole(count)
     }
 
     /// Counts results of a part that has no output.

@@ -1,9 +1,15 @@
 //! The last step of a result that cannot go straight to the output: a cast, and a move to its place.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ptr::from_ref;
 use std::slice::from_raw_parts;
 
-use crate::array::Cast;
+use arrayvec::ArrayVec;
+
+use crate::array::{Cast, FieldVisitor};
+use crate::op::members::MAX_MEMBERS;
 use crate::simd::{Extent, barrier};
 
 /// A line of fewer results than this takes less time to write than to start.
@@ -100,6 +106,9 @@ pub(super) trait Store: Sync {
     /// The places must have one item, and the results must be initialised. Each place must be an element of the output at `start` that no other
     /// thread touches.
     unsafe fn store(&self, start: *mut u8, places: &Places<'_>, results: Finished<'_>);
+
+    /// If results are tuples, and replace the elements, adds a store for each of their fields.
+    fn add_fields<'s>(&'s self, _: &mut Fields<'s>) {}
 }
 
 /// What a result does to the element that an output holds.
@@ -136,6 +145,12 @@ pub(super) struct Casting<Out, U, C> {
 }
 
 impl<Out: Cast<U> + Copy, U: Copy + Sync, C: Combine<U>> Store for Casting<Out, U, C> {
+    fn add_fields<'s>(&'s self, fields: &mut Fields<'s>) {
+        if const { C::REPLACES } {
+            Out::visit_fields(&mut FieldFinder { if_empty: self.if_empty.as_ref(), fields });
+        }
+    }
+
     unsafe fn store(&self, start: *mut u8, places: &Places<'_>, results: Finished<'_>) {
         let first = start.cast::<U>().wrapping_add(places.first);
         // SAFETY: the caller's promise covers every offset of `places`.
@@ -176,6 +191,69 @@ impl<Out: Cast<U> + Copy, U: Copy + Sync, C: Combine<U>> Store for Casting<Out, 
         };
         places.each(|_, offset| put(offset, value));
     }
+}
+
+/// Stores the results of one op of a tuple, in its field of the elements.
+pub(super) struct Field<'a> {
+    pub(super) result: TypeId,
+    /// Where the field is in an element, and the size of an element.
+    offset: usize,
+    pitch: usize,
+    /// The bytes of the caller's `if_empty`, which is a whole element.
+    if_empty: Option<&'a [MaybeUninit<u8>]>,
+    /// [`store_field`], for the field's types.
+    store: unsafe fn(&Field<'_>, *mut u8, &Places<'_>, Finished<'_>),
+}
+
+pub(super) type Fields<'a> = ArrayVec<Field<'a>, MAX_MEMBERS>;
+
+struct FieldFinder<'a, 's, U> {
+    if_empty: Option<&'s U>,
+    fields: &'a mut Fields<'s>,
+}
+
+impl<U: Copy> FieldVisitor for FieldFinder<'_, '_, U> {
+    fn visit<A: Cast<B> + Copy + 'static, B: Copy + 'static>(&mut self, offset: usize) {
+        let (result, pitch) = (TypeId::of::<A>(), size_of::<U>());
+        // SAFETY: the bytes are those of the borrowed element, and need not be initialised.
+        let if_empty =
+            self.if_empty.map(|it| unsafe { from_raw_parts(from_ref(it).cast(), pitch) });
+        self.fields.push(Field { result, offset, pitch, if_empty, store: store_field::<A, B> });
+    }
+}
+
+impl Store for Field<'_> {
+    unsafe fn store(&self, start: *mut u8, places: &Places<'_>, results: Finished<'_>) {
+        // SAFETY: the caller's promise, for this field of each element. Other threads may write the other fields.
+        unsafe { (self.store)(self, start, places, results) }
+    }
+}
+
+/// # Safety
+/// As for [`Store::store`], where the results are `A`, and the field is a `B`.
+unsafe fn store_field<A: Cast<B> + Copy, B: Copy>(
+    &Field { offset, pitch, if_empty, .. }: &Field<'_>,
+    start: *mut u8,
+    places: &Places<'_>,
+    results: Finished<'_>,
+) {
+    // SAFETY: `if_empty` is an element, and so has a `B` there.
+    let if_empty = if_empty.map(|it| unsafe { it[offset..].as_ptr().cast::<B>().read() });
+    let if_empty = || if_empty.expect("the caller gave a result for no elements");
+    // SAFETY: the caller's promise.
+    let read =
+        |results: *const u8, number| unsafe { results.cast::<A>().add(number).read().cast_to() };
+    let first = start.wrapping_add(places.first * pitch + offset);
+    places.each(|number, at| {
+        let value = match results {
+            Finished::Each(_, flags) if flags.get(number) == Some(&true) => if_empty(),
+            Finished::Each(results, _) => read(results, number),
+            Finished::Repeated(result) => read(result, 0),
+            Finished::IfEmpty => if_empty(),
+        };
+        // SAFETY: the caller's promise covers every offset of `places`.
+        unsafe { first.offset(at * pitch as isize).cast::<B>().write(value) };
+    });
 }
 
 /// Hands each line of results to a function, with its first place and its stride, and stores nothing.

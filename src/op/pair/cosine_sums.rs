@@ -33,7 +33,7 @@ lanefold_macros::reductions! {
 /// The root of a rounded square is the number itself, so one root of the product gives exactly 1 for
 /// equal inputs, where a product of two roots would not.
 #[inline(always)]
-pub(super) fn cosine<S: Simd, L: Float>(
+pub(in crate::op) fn cosine<S: Simd, L: Float>(
     (xy, xx, yy): (Vector<S, L>, Vector<S, L>, Vector<S, L>),
 ) -> Vector<S, L> {
     // A power of two near the root of `xx` brings that near 1, so that the product stays in range. It rounds nothing.

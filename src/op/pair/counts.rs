@@ -1,6 +1,7 @@
 //! Counts of the positions or bits in which two inputs differ. A block is too short for a count in a
 //! float to round, or for one in 16 bits to wrap.
 
+use super::float_bits::FloatBits;
 use super::gaps::ExactGaps;
 use crate::array::Convert;
 use crate::op::folds::Pair;
@@ -61,10 +62,8 @@ lanefold_macros::reductions! {
         pub fn bit_hamming;
 
         types {
-            bool | u8 | i8 | u16 | i16 | f16 | bf16 => {
-                through: Bits<Unsigned>, lane: u32, total: u64, output: u64,
-            },
-            reals => { through: Bits<Unsigned>, lane: Unsigned, total: u64, output: u64 },
+            bool | u8 | i8 | u16 | i16 => { through: Bits<Unsigned>, lane: u32, total: u64, output: u64 },
+            integers => { through: Bits<Unsigned>, lane: Unsigned, total: u64, output: u64 },
         }
         state = V;
         empty = 0;
@@ -78,6 +77,14 @@ lanefold_macros::reductions! {
 
         fn merge(a: State, b: State) -> State { a + b }
         fn finish(count: State) -> V { count }
+
+        also {
+            types {
+                f16 | bf16 => { through: Bits<Unsigned>, lane: u32, total: u64, output: u64 },
+                floats => { through: Bits<Unsigned>, lane: Unsigned, total: u64, output: u64 },
+            }
+            fold = FloatBits<BitHamming, Element>;
+        }
     }
 
     /// At how many positions `|x − y| ≤ eps·max(1, |x|, |y|)` fails, in `f64`. NaN matches nothing, and

@@ -4,6 +4,7 @@ use self::retry::WidenedEuclidean;
 use super::gaps::ExactGaps;
 use super::retries::{RescaledEuclidean, RescaledJaccard, jaccard};
 use crate::op::norms::{is_out_of_range, is_zero_or_infinite, larger_bits};
+use crate::op::retries::{SUM_SCALE, scaled_squares};
 use crate::simd::{Lane, Simd, Vector};
 
 lanefold_macros::reductions! {
@@ -135,7 +136,6 @@ lanefold_macros::reductions! {
             bool | u8 | i8 => { lane: i32, total: Float, output: Float },
             u16 | u32 | i16 | i32 | f16 => { lane: Float, output: Float },
             bf16 | f32 => { lane: Float, output: Float, retry: WidenedEuclidean },
-            f64 => { lane: f64, output: f64, retry: RescaledEuclidean },
         }
         fold = SquaredEuclidean;
         empty = 0.0;
@@ -143,6 +143,16 @@ lanefold_macros::reductions! {
         fn finish(sum: State) -> V { sum.sqrt() }
         fn needs_retry(sum: State) -> Mask { is_out_of_range(sum) }
         fn stands_in_range(sum: State) -> bool { is_zero_or_infinite(sum) }
+        fn to_retry(sum: State) -> Retried { sum.convert() }
+
+        also {
+            types { f64 => { lane: f64, output: f64, retry: RescaledEuclidean } }
+            fold = SquaredEuclidean;
+
+            fn needs_retry(sum: State) -> Mask { is_out_of_range(sum) }
+            fn stands_in_range(sum: State) -> bool { is_zero_or_infinite(sum) }
+            fn to_retry(sum: State) -> Retried { scaled_squares(sum.sqrt()) }
+        }
 
         also {
             types { u64 | i64 => { through: Bits<f64>, lane: f64, output: f64 } }
@@ -192,6 +202,9 @@ lanefold_macros::reductions! {
         fn finish(sums: State) -> V { jaccard(sums) }
         fn needs_retry((low, high): State) -> Mask { !(low.is_finite() & high.is_finite()) }
         fn stands_in_range((low, high): State) -> bool { (low.is_nan() | !high.is_finite()).0 }
+        fn to_retry((low, high): State) -> Retried {
+            (low.convert::<f64>() / SUM_SCALE, high.convert::<f64>() / SUM_SCALE)
+        }
     }
 }
 

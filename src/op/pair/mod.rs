@@ -1,8 +1,9 @@
 //! The ops of two inputs.
 
-mod cosine_sums;
+pub(super) mod cosine_sums;
 pub(super) mod counts;
 pub(super) mod distances;
+mod float_bits;
 mod gaps;
 mod precise_cosine;
 pub(super) mod products;

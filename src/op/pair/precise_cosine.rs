@@ -2,8 +2,9 @@
 //! the result. It is not public.
 
 use super::cosine_sums::{CosineSums, cosine};
+use super::retries::scaled_products;
 use crate::op::folds::Pair;
-use crate::op::retries::add_exactly;
+use crate::op::retries::{Three, add_exactly};
 use crate::simd::{Simd, Vector};
 
 /// A number as the sum of two: its rounded value, and what that lost.
@@ -40,6 +41,13 @@ lanefold_macros::reductions! {
             fn finish(sums: State) -> V { 1.0 - cosine(sums) }
         }
     }
+}
+
+/// The state for elements with these sums of products, whose own distance is too large to need more digits.
+#[inline(always)]
+pub(super) fn precise_products<S: Simd>(sums: Three<S>) -> Sums<S> {
+    let ((scales, (xy, xx, yy)), zero) = (scaled_products(sums), Vector::zero());
+    (scales, ((xy, zero), (xx, zero), (yy, zero)))
 }
 
 /// It is not inlined: it is long, and the kernels have many copies of each step.

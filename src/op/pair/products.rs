@@ -3,8 +3,8 @@
 use num_complex::Complex;
 
 use super::cosine_sums::{CosineSums, cosine};
-use super::precise_cosine::PreciseCosineDistance;
-use super::retries::RescaledSimilarity;
+use super::precise_cosine::{PreciseCosineDistance, precise_products};
+use super::retries::{RescaledSimilarity, scaled_products};
 use crate::op::conversion::power_of_two;
 use crate::op::exact::{CarriedDot, WideDot, most_terms};
 use crate::op::folds::ComplexDot;
@@ -55,6 +55,7 @@ lanefold_macros::reductions! {
         fn needs_retry(_: State, count: V) -> Mask {
             count.convert::<u64>().gt(most_terms(2 * size_of::<Element>()))
         }
+        fn to_retry(sum: State) -> Retried { (sum, V::zero()) }
 
         also {
             types { u32 | i32 => { lane: Wide, output: Wide, retry: CarriedDot } }
@@ -62,6 +63,7 @@ lanefold_macros::reductions! {
 
             fn finish((sum, _): State) -> V { sum }
             fn needs_retry((_, wraps): State) -> Mask { !wraps.equals(0) }
+            fn to_retry(sum: State) -> Retried { sum }
         }
 
         also {
@@ -70,6 +72,7 @@ lanefold_macros::reductions! {
 
             fn finish((sum, _): State) -> V { sum }
             fn needs_retry((_, wraps): State) -> Mask { !(wraps.0 | wraps.1).equals(0) }
+            fn to_retry(sum: State) -> Retried { sum }
         }
 
         also {
@@ -102,7 +105,7 @@ lanefold_macros::reductions! {
         types {
             bool | u8 | i8 => { lane: i32, total: Float, output: Float },
             integers => { lane: Float, output: Float },
-            floats => { lane: Float, output: Float, retry: RescaledSimilarity },
+            f16 | bf16 | f32 => { lane: Float, output: Float, retry: RescaledSimilarity },
         }
         fold = CosineSums;
         empty = Output::NAN;
@@ -110,6 +113,16 @@ lanefold_macros::reductions! {
         fn finish(sums: State) -> V { cosine(sums) }
         fn needs_retry((_, xx, yy): State) -> Mask { is_extreme(xx) | is_extreme(yy) }
         fn stands_in_range((_, xx, yy): State) -> bool { has_no_direction(xx) | has_no_direction(yy) }
+        fn to_retry((xy, xx, yy): State) -> Retried { (xy.convert(), xx.convert(), yy.convert()) }
+
+        also {
+            types { f64 => { lane: f64, output: f64, retry: RescaledSimilarity } }
+            fold = CosineSums;
+
+            fn needs_retry((_, xx, yy): State) -> Mask { is_extreme(xx) | is_extreme(yy) }
+            fn stands_in_range((_, xx, yy): State) -> bool { has_no_direction(xx) | has_no_direction(yy) }
+            fn to_retry(sums: State) -> Retried { scaled_products(sums) }
+        }
     }
 
     /// 1 minus the [`CosineSimilarity`], so from 0 to 2.
@@ -131,13 +144,23 @@ lanefold_macros::reductions! {
         /// ```
         pub fn cosine_distance;
 
-        types { floats => { lane: Float, output: Float, retry: PreciseCosineDistance } }
+        types { f16 | bf16 | f32 => { lane: Float, output: Float, retry: PreciseCosineDistance } }
         fold = CosineSums;
         empty = Output::NAN;
 
         fn finish(sums: State) -> V { 1.0 - cosine(sums) }
         fn needs_retry(sums: State) -> Mask { is_extreme(sums.1) | is_extreme(sums.2) | is_near_one(sums) }
         fn stands_in_range((_, xx, yy): State) -> bool { has_no_direction(xx) | has_no_direction(yy) }
+        fn to_retry((xy, xx, yy): State) -> Retried { (xy.convert(), xx.convert(), yy.convert()) }
+
+        also {
+            types { f64 => { lane: f64, output: f64, retry: PreciseCosineDistance } }
+            fold = CosineSums;
+
+            fn needs_retry(sums: State) -> Mask { is_extreme(sums.1) | is_extreme(sums.2) | is_near_one(sums) }
+            fn stands_in_range((_, xx, yy): State) -> bool { has_no_direction(xx) | has_no_direction(yy) }
+            fn to_retry(sums: State) -> Retried { precise_products(sums) }
+        }
 
         also {
             types {
@@ -151,6 +174,7 @@ lanefold_macros::reductions! {
                 let (xy, xx, yy) = sums;
                 is_near_one(sums) & !(xy.equals(xx) & xy.equals(yy) & xy.lt(power_of_two(53)))
             }
+            fn to_retry(sums: State) -> Retried { precise_products(sums) }
         }
     }
 }

@@ -72,6 +72,13 @@ pub(super) fn jaccard<S: Simd, L: Float>((low, high): Pair<S, L>) -> Vector<S, L
 
 type Scaled<S> = ((Vector<S, f64>, Vector<S, f64>), Three<S>);
 
+/// The state of [`RescaledSimilarity`] for elements with these sums of products.
+#[inline(always)]
+pub(super) fn scaled_products<S: Simd>(sums: Three<S>) -> Scaled<S> {
+    let scales = (sums.1.sqrt().scale(), sums.2.sqrt().scale());
+    (scales, rescaled(((Vector::one(), Vector::one()), sums), scales))
+}
+
 /// It is not inlined: it is long, and the kernels have many copies of each step.
 #[inline(always)]
 fn merge_scaled<S: Simd>(a: Scaled<S>, b: Scaled<S>) -> Scaled<S> {

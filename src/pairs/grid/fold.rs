@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 
 use crate::array::Stored;
-use crate::engine::kernel::order::GRID_PASS;
+use crate::engine::kernel::order::{GRID_PASS, PASS_ROUNDS};
 use crate::engine::kernel::state::States;
 use crate::op::fold::{Fold, Folding, State};
 use crate::op::params::Params;
@@ -154,7 +154,8 @@ impl<F: Fold<L>, T: Stored, W: Pod, L: Lane> Grid<F, T, W, L> {
         let (pitch, params) = (Self::vectors::<S>(input.pitch), &{ *input.params });
         let mut start = 0;
         while start < words && groups > 0 {
-            let len = if F::ROUNDS { GRID_PASS.min(words - start) } else { words };
+            let pass = if F::SHIFTED { PASS_ROUNDS } else { GRID_PASS };
+            let len = if F::ROUNDS { pass.min(words - start) } else { words };
             let mut x = rows;
             for row in x.iter_mut().filter(|_| !ALONE) {
                 *row = &row[start..][..len];

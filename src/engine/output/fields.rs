@@ -1,0 +1,44 @@
+//! The results of a tuple of ops. Each op writes its own field of every element, as if that were an output.
+
+use arrayvec::ArrayVec;
+
+use super::memory::{Format, OutputMemory};
+use super::part::OutputPart;
+use super::slots::ResultType;
+use super::store::Fields;
+use crate::engine::overflow::OverflowFlag;
+use crate::op::members::MAX_MEMBERS;
+
+/// A part of each member's output.
+pub(crate) type MemberParts = ArrayVec<OutputPart, MAX_MEMBERS>;
+
+impl OutputMemory<'_> {
+    /// Runs `work` with an output for each field, which has the same places as this one, and with all of its results.
+    /// `part` is all of this output, and `results` are the types of the members' results.
+    pub(crate) fn with_fields<R>(
+        &self,
+        mut part: OutputPart,
+        results: impl ExactSizeIterator<Item = ResultType>,
+        work: impl FnOnce(&[&OutputMemory<'_>], MemberParts) -> R,
+    ) -> R {
+        let (mut fields, count) = (Fields::new(), part.remaining().len());
+        self.format.store.add_fields(&mut fields);
+        assert!(fields.len() == results.len() && !fields.is_empty());
+        let outputs = fields.iter().zip(results).map(|(field, result)| {
+            assert!(field.result == (result.id)());
+            let format = Format {
+                result_bytes: result.bytes,
+                is_verbatim: false,
+                held: None,
+                store: field,
+                ..self.format
+            };
+            OutputMemory { format, overflow: OverflowFlag::default(), ..*self }
+        });
+        let outputs = ArrayVec::<_, MAX_MEMBERS>::from_iter(outputs);
+        // These parts see to it that every field of every element is written.
+        part.count_written(count);
+        let parts = outputs.iter().map(|_| OutputPart::whole(count)).collect();
+        work(&ArrayVec::<_, MAX_MEMBERS>::from_iter(&outputs), parts)
+    }
+}

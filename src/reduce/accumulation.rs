@@ -1,0 +1,244 @@
+//! What an accumulator holds and does, with its op and its element type erased.
+
+use std::borrow::Cow;
+
+use super::partials::{Masking, OutOfMemory, Partials};
+use super::pending::Pending;
+use crate::Error;
+use crate::array::{AxisSet, Element, Memory};
+use crate::engine::call::Call;
+use crate::engine::job::Reducing;
+use crate::engine::options::Options;
+use crate::engine::output::fields::MemberParts;
+use crate::engine::output::memory::OutputMemory;
+use crate::engine::setup::{Setup, joint_rank};
+use crate::engine::tuple::{Member, MemberList};
+use crate::input::mask::LentMask;
+use crate::input::source::{Lent, Source};
+
+#[derive(Clone)]
+pub(crate) struct Accumulation {
+    /// Their tables take no mask.
+    pub(crate) members: MemberList,
+    /// An input of the element type, if small chunks may wait as copies. A user's op may panic, which must happen in
+    /// the call that brought the chunk, so only built-in ops allow that.
+    waiting: Option<fn() -> Source<'static>>,
+    axes: Option<Vec<isize>>,
+    pub(crate) options: Options,
+    /// From the first chunk on.
+    held: Option<Held>,
+}
+
+#[derive(Clone)]
+struct Held {
+    /// That of the result.
+    shape: Vec<usize>,
+    /// Those of each member.
+    partials: Vec<Partials>,
+    /// The chunks that come after those.
+    pending: Pending,
+    /// A reduced axis of length 0 in the first chunk, if there was one.
+    empty_axis: Option<usize>,
+}
+
+/// A chunk's mask, and each member's kernels for it.
+pub(crate) type ChunkMask<'a> = (LentMask<'a>, &'a [Masking]);
+
+impl Accumulation {
+    pub(crate) fn new<T: Element + 'static>(members: MemberList, is_built_in: bool) -> Self {
+        let like: fn() -> Source<'static> = || Source::new::<T>(Memory::new(&[]));
+        let waiting = is_built_in.then_some(like);
+        Self { members, waiting, axes: None, options: Options::new(), held: None }
+    }
+
+    pub(crate) fn set_axes(&mut self, axes: &[isize]) {
+        self.axes = Some(axes.to_vec());
+        self.held.iter_mut().for_each(|held| held.pending.expect_none());
+    }
+
+    /// Takes in a chunk of one input, and returns true, if it is small and like those before it.
+    #[inline(always)]
+    pub(crate) fn push<T: Element>(&mut self, chunk: &Lent<'_>) -> Result<bool, Error> {
+        if self.held.as_ref().is_some_and(|held| held.pending.is_full()) {
+            self.fold_pending()?;
+        }
+        let isa = self.options.isa;
+        Ok(self.held.as_mut().is_some_and(|held| held.pending.push::<T>(chunk, isa)))
+    }
+
+    /// Takes in a chunk of any kind.
+    #[inline(never)]
+    pub(crate) fn update(
+        &mut self,
+        inputs: &[Lent<'_>],
+        mask: Option<ChunkMask<'_>>,
+    ) -> Result<(), Error> {
+        let (mut setup, mut members) = (self.setup(inputs), self.members.clone());
+        if let Some(axes) = &self.axes {
+            setup.axes = AxisSet::new(axes, joint_rank(inputs));
+        }
+        if let Some((mask, maskings)) = mask {
+            members.iter_mut().zip(maskings).for_each(|(it, masking)| it.table = masking.table);
+            setup.set_mask_with(members[0].table, mask);
+        }
+        let may_wait = self.waiting.is_some() && inputs.len() == 1 && mask.is_none();
+        setup.with_call(inputs, |call| {
+            let (lead, mut count) = (&call.reducing.operands[0], 1);
+            for (axis, &len) in lead.dims.shape().iter().enumerate() {
+                count *= if call.axes.contains(axis) { len } else { 1 };
+            }
+            let shape = Vec::from_iter(setup.result_lengths(lead, call.axes));
+            self.extend(&shape, count, call.empty_axis(), |held| {
+                if lead.dims.shape().contains(&0) {
+                    return Ok(());
+                }
+                for (partials, masking) in
+                    held.partials.iter_mut().zip(mask.map_or(&[][..], |it| it.1))
+                {
+                    partials.take_masks(*masking)?;
+                }
+                Partials::update_all(&mut held.partials, &members, call, count)?;
+                match may_wait {
+                    true => held.pending.expect(lead, call.axes, held.count()),
+                    false => held.pending.expect_none(),
+                }
+                Ok(())
+            })
+        })
+    }
+
+    fn setup(&self, inputs: &[Lent<'_>]) -> Setup<'static> {
+        let Member { name, table, params } = self.members[0];
+        let mut setup = Setup::of_table(name, table, params, inputs);
+        setup.options = self.options;
+        setup
+    }
+
+    /// Takes in all that `other` holds. It has the same ops.
+    pub(crate) fn merge(&mut self, other: &Self) -> Result<(), Error> {
+        let (other, isa) = (other.folded()?, self.options.isa);
+        let Some(theirs) = &other.held else { return Ok(()) };
+        self.extend(&theirs.shape, theirs.count(), theirs.empty_axis, |held| {
+            let both = held.partials.iter().zip(&theirs.partials);
+            held.partials =
+                both.map(|(own, theirs)| own.joined(theirs, isa)).collect::<Result<_, _>>()?;
+            held.pending.expect_none();
+            Ok(())
+        })
+    }
+
+    pub(crate) fn has_params_of(&self, other: &Self) -> bool {
+        self.members.iter().map(|it| it.params).eq(other.members.iter().map(|it| it.params))
+    }
+
+    /// The same, with no chunk pending.
+    fn folded(&self) -> Result<Cow<'_, Self>, Error> {
+        let mut folded = Cow::Borrowed(self);
+        if self.held.as_ref().is_some_and(|held| held.pending.rows() > 0) {
+            folded.to_mut().fold_pending()?;
+        }
+        Ok(folded)
+    }
+
+    #[inline(never)]
+    fn fold_pending(&mut self) -> Result<(), Error> {
+        let (Some(held), Some(like)) = (&mut self.held, self.waiting) else { return Ok(()) };
+        let (Options { isa, serial, .. }, Member { table, params, .. }) =
+            (self.options, &self.members[0]);
+        let rows = held.pending.rows();
+        let outcome = held.pending.drain(like(), |copies| {
+            let reducing = Reducing { table, params, isa, operands: &[copies], inputs: 1, lead: 0 };
+            let call = &Call { reducing, axes: AxisSet::only(0), serial };
+            Partials::update_all(&mut held.partials, &self.members, call, rows)
+        });
+        outcome.map_err(|OutOfMemory| held.out_of_memory())
+    }
+
+    /// Checks that results of `shape`, of `count` more elements each, fit what is held, and has `add`
+    /// add them.
+    fn extend(
+        &mut self,
+        shape: &[usize],
+        count: usize,
+        empty_axis: Option<usize>,
+        add: impl FnOnce(&mut Held) -> Result<(), OutOfMemory>,
+    ) -> Result<(), Error> {
+        if let Some(held) = &self.held {
+            if held.shape != shape {
+                return Err(Error::ChunkShape { new: shape.to_vec(), held: held.shape.clone() });
+            }
+            if held.count().checked_add(count).is_none() {
+                return Err(Error::CountOverflow { new: count, held: held.count() });
+            }
+        }
+        self.fold_pending()?;
+        let mut fresh = None;
+        let held = match &mut self.held {
+            Some(held) => held,
+            None => {
+                let new = |it: &Member| Partials::new(it.table, it.params, shape.iter().product());
+                let (partials, pending) =
+                    (self.members.iter().map(new).collect(), Pending::default());
+                fresh.insert(Held { shape: shape.to_vec(), partials, pending, empty_axis })
+            }
+        };
+        add(held).map_err(|OutOfMemory| held.out_of_memory())?;
+        held.empty_axis = held.empty_axis.filter(|_| empty_axis.is_some());
+        self.held = self.held.take().or(fresh);
+        Ok(())
+    }
+
+    /// That of the results. Before the first chunk it is not known, and is that of one result.
+    pub(crate) fn shape(&self) -> &[usize] {
+        self.held.as_ref().map_or(&[], |held| &held.shape)
+    }
+
+    /// Merges all that is held. What it returns then writes each member's results to a row-major output.
+    pub(crate) fn finish(
+        &self,
+        has_if_empty: bool,
+    ) -> Result<impl FnOnce(&[&OutputMemory<'_>], MemberParts) -> Result<(), Error>, Error> {
+        let (setup, empty_axis) =
+            (self.setup(&[]), self.held.as_ref().map_or(Some(0), |it| it.empty_axis));
+        setup.check_members(&self.members, empty_axis, has_if_empty)?;
+        let mut merged = Vec::new();
+        if let Some(held) = &self.folded()?.held
+            && empty_axis.is_none()
+            && !held.shape.contains(&0)
+        {
+            let each = held.partials.iter().map(|it| it.merged(self.options.isa));
+            merged = each.collect::<Result<_, _>>().map_err(|OutOfMemory| held.out_of_memory())?;
+        }
+        Ok(move |outputs: &[&OutputMemory<'_>], parts: MemberParts| {
+            let mut merged = merged.into_iter();
+            for ((member, output), part) in self.members.iter().zip(outputs).zip(parts) {
+                match merged.next() {
+                    Some(merged) => merged.write(output, part),
+                    None => member.setup(&setup).fill_empty(output, part),
+                }
+            }
+            setup.check_overflows(&self.members, outputs)
+        })
+    }
+
+    /// Ends an accumulator's `Debug`.
+    pub(crate) fn debug(&self, fields: &mut std::fmt::DebugStruct<'_, '_>) -> std::fmt::Result {
+        fields
+            .field("axes", &self.axes)
+            .field("shape", &self.held.as_ref().map(|held| &held.shape))
+            .field("count", &self.held.as_ref().map_or(0, Held::count))
+            .finish_non_exhaustive()
+    }
+}
+
+impl Held {
+    /// The elements in each result so far.
+    fn count(&self) -> usize {
+        self.partials[0].count() + self.pending.rows()
+    }
+
+    fn out_of_memory(&self) -> Error {
+        let element_bytes = self.partials.iter().map(Partials::total_bytes).sum();
+        Error::Allocation { shape: self.shape.clone(), element_bytes }
+    }
+}
