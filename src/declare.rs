@@ -12,6 +12,7 @@
 //! }
 //! ```
 
+pub use crate::op::unrounded::{UnroundedMoments, UnroundedSquares};
 pub use crate::simd::{Float, IntoVector, Lane, Mask, Number, Parameter, Position, Simd, Vector};
 
 /// Declares ops. Reductions get the same vector kernels, dispatch, strides, threads, masks,

@@ -126,6 +126,11 @@ pub enum Error {
     #[non_exhaustive]
     MaskShape { mask: Vec<usize>, input: Vec<usize> },
 
+    /// A scale or a shift does not broadcast to the input's shape.
+    #[error("the {operand} has shape {shape:?}, which does not broadcast to the input's {input:?}")]
+    #[non_exhaustive]
+    OperandShape { operand: &'static str, shape: Vec<usize>, input: Vec<usize> },
+
     /// A bitmap masks an input that is not 1-D.
     #[error("a bitmap can mask only a 1-D input, but the input has shape {input:?}")]
     #[non_exhaustive]

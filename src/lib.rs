@@ -55,13 +55,14 @@ mod error;
 mod input;
 #[cfg(feature = "ndarray")]
 mod ndarray_ext;
+mod normalize;
 pub mod op;
 mod pairs;
 mod reduce;
 mod simd;
 mod slices;
 
-pub use array::{Array, Cast, Element, View, ViewMut};
+pub use array::{Array, Cast, Element, RealElement, View, ViewMut};
 pub use broadcast::builder::{Broadcast, broadcast};
 pub use broadcast::in_place::{BroadcastInPlace, broadcast_in_place};
 pub use broadcast::operands::Operands;
@@ -73,8 +74,11 @@ pub use input::mask::MaskInput;
 pub use input::output::Output;
 #[cfg(feature = "ndarray")]
 pub use ndarray_ext::NdarrayExt;
+pub use normalize::builder::{Normalize, normalize};
+pub use normalize::in_place::{NormalizeInPlace, normalize_in_place};
 pub use op::factor::Factor;
 pub use op::functions::*;
+pub use op::normalization::Normalization;
 pub use op::real::Real;
 pub use op::traits::{
     Accumulate, AnyReduction, Elementwise, ManyReduction, PairReduction, Reduction,
@@ -118,12 +122,16 @@ pub mod __private {
     pub use crate::array::{Convert, Stored};
     pub use crate::broadcast::table::map_address;
     pub use crate::engine::table::loop_addresses;
+    pub use crate::normalize::table::normalize_addresses;
+    pub use crate::op::Max;
     pub use crate::op::declaration::{Declaration, Total, VectorFinish};
     pub use crate::op::elementwise::{MapDeclaration, Outcome, Residuals};
     pub use crate::op::filter::Counting;
     pub use crate::op::fold::{Fold, Folding, State};
+    pub use crate::op::normalization::{LineFunctions, NormalizeDeclaration, Normalizing, Reduced};
     pub use crate::op::pair::gap;
-    pub use crate::op::params::{Op, Param, Params, bad_params};
+    pub use crate::op::params::{Op, Param, Params, bad_params, checked_params};
+    pub use crate::op::real::{Fixed, Same};
     pub use crate::op::skipping::Masked;
     pub use crate::op::traits::{Declared, ManyInputs, OneInput, Takes, TwoInputs, TwoOperands};
     pub use crate::pairs::grid::table::grid_address;

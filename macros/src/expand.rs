@@ -11,8 +11,8 @@ use crate::op::{Case, Fold, Op, OwnFold};
 use crate::parse::Field;
 use crate::placeholders::{Placeholders, private, resolve};
 use crate::takes::{self, Subject, all_instances, subjects};
-use crate::types::{Class, Type};
-use crate::{broadcast, methods, signatures};
+use crate::types::{self, Class, Type};
+use crate::{broadcast, methods, normalize, signatures};
 
 /// A family that has a list keeps its slice functions in a module of their own.
 pub fn family(root: &TokenTree, list: Option<&Ident>, ops: &[Op]) -> TokenStream {
@@ -46,7 +46,7 @@ fn op(root: &TokenTree, op: &Op) -> TokenStream {
             impl #root::op::traits::BuiltIn for #name {}
         }
     });
-    let takes = takes::impls(op);
+    let takes = normalize::impls(op).unwrap_or_else(|| takes::impls(op));
     let cases = op.cases.iter().map(|case| {
         let declarations = case.instances.iter().flat_map(|instance| {
             subjects(op, instance).into_iter().map(|it| declaration(op, case, instance, it))
@@ -316,7 +316,7 @@ fn slice_function(root: &TokenTree, op: &Op) -> Option<TokenStream> {
 }
 
 /// A macro that calls its argument as `callback!(Op, slice_function, name, Type)` for every pair. A
-/// broadcast op has no slice function.
+/// broadcast op has no slice function, and nor has a `normalize op`.
 ///
 /// Its other form, `list!(callback { .. })`, calls `callback!` once: with those tokens, and then each op's
 /// name and fields. So several lists can be gathered into one.
@@ -325,7 +325,8 @@ fn list_macro(list: &Ident, ops: &[Op]) -> TokenStream {
         let (name, function) =
             (&op.name, op.slice_function.as_ref().map(|it| &it.name).into_iter());
         let function = quote!(#(#function,)*);
-        all_instances(op).map(move |Instance { element, .. }| {
+        let reals = types::elements("reals").into_iter().filter(|_| op.normalizing.is_some());
+        all_instances(op).map(|it| it.element).chain(reals).map(move |element| {
             let element_name = Ident::new(element.name, Span::call_site());
             let element = element.tokens(&quote!($crate::__private), Span::call_site());
             quote!($callback!(#name, #function #element_name, #element);)

@@ -24,6 +24,8 @@ pub struct Op {
     /// An op has cases of only one of these kinds.
     pub cases: Vec<Case>,
     pub broadcast_cases: Vec<BroadcastCase>,
+    /// A `normalize op` has this, and no cases.
+    pub normalizing: Option<Normalizing>,
 }
 
 /// How the op reduces some of its element types.
@@ -63,4 +65,26 @@ pub struct BroadcastCase {
     pub apply: ItemFn,
     pub residuals: TokenStream,
     pub retry: TokenStream,
+}
+
+/// The entries of a `normalize op`.
+pub struct Normalizing {
+    /// One or two.
+    pub reductions: Vec<NamedOp>,
+    pub origin: Option<NamedOp>,
+    pub output: Option<TokenStream>,
+    pub if_masked: Option<TokenStream>,
+    pub term: Option<ItemFn>,
+    pub prepare: ItemFn,
+    pub map: ItemFn,
+    pub statistic: Option<ItemFn>,
+    /// The `Fields` types of what `prepare` and `statistic` return.
+    pub prepared_form: TokenStream,
+    pub statistic_form: TokenStream,
+}
+
+/// Another op, as a type and as a value.
+pub struct NamedOp {
+    pub ty: TokenStream,
+    pub value: TokenStream,
 }

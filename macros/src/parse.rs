@@ -11,6 +11,7 @@ mod keyword {
     syn::custom_keyword!(broadcast);
     syn::custom_keyword!(list);
     syn::custom_keyword!(many);
+    syn::custom_keyword!(normalize);
     syn::custom_keyword!(op);
     syn::custom_keyword!(pair);
     syn::custom_keyword!(types);
@@ -31,6 +32,7 @@ pub enum Kind {
     Pair,
     Many,
     Broadcast,
+    Normalize,
 }
 
 /// `pub op Name { .. }`
@@ -99,6 +101,8 @@ impl Parse for Op {
             Kind::Many
         } else if input.parse::<Option<keyword::broadcast>>()?.is_some() {
             Kind::Broadcast
+        } else if input.parse::<Option<keyword::normalize>>()?.is_some() {
+            Kind::Normalize
         } else {
             Kind::Single
         };

@@ -46,6 +46,15 @@ pub fn any_lanes(ty: TokenStream) -> TokenStream {
     })
 }
 
+/// A function of a `normalize op`, whose `V` has lanes of `vectors`, and whose map has lanes of `lane`.
+pub fn with_lanes(function: TokenStream, vectors: &TokenStream, lane: &TokenStream) -> TokenStream {
+    replace(function, &|name| match name.to_string().as_str() {
+        "V" => Some(quote_spanned!(name.span()=> __lanefold::Vector::<__S, #vectors>)),
+        "Lane" => Some(lane.clone()),
+        _ => None,
+    })
+}
+
 /// lanefold's hidden module, by the name that it has among an op's impls.
 pub fn private(span: Span) -> TokenStream {
     quote_spanned!(span=> __lanefold)

@@ -91,7 +91,10 @@ fn result_rule(op: &Op) -> Option<TokenStream> {
     let (single, double, same) = (result("f32")?, result("f64")?, quote!(crate::op::real::Same));
     match single.to_string() {
         single if single == double.to_string() => Some(quote!(crate::op::real::Fixed<#double>)),
-        single if single.starts_with('(') => Some(quote!((#same, #same))),
+        single if single.starts_with('(') => {
+            let each = single.split(',').map(|_| &same);
+            Some(quote!((#(#each),*)))
+        }
         _ => Some(same),
     }
 }

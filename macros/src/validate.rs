@@ -8,12 +8,12 @@ use crate::entries::{Dialect, Entries};
 use crate::instances::{Instance, instances};
 use crate::op::{BroadcastCase, Case, Fold, Op, OwnFold};
 use crate::parse::{self, Kind};
-use crate::signatures;
+use crate::state::{self, Form, MAX_REGISTERS};
 use crate::types::{Class, Type};
+use crate::{normalize, signatures};
 
-/// The most fields of an op, and the most registers of a state before a mask adds to it.
+/// The most fields of an op.
 const MAX_FIELDS: usize = 4;
-const MAX_REGISTERS: usize = 8;
 
 const SETTINGS: [&[&str]; 2] = [
     &["state", "empty", "if_all_masked", "if_all_nan", "idempotent", "requires"],
@@ -52,7 +52,7 @@ pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
         ));
     }
     let inputs = match kind {
-        Kind::Single => 1,
+        Kind::Single | Kind::Normalize => 1,
         Kind::Pair | Kind::Broadcast => 2,
         Kind::Many => count_inputs(&bodies[0])?,
     };
@@ -71,14 +71,18 @@ pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
         accumulates: false,
         cases,
         broadcast_cases: Vec::new(),
+        normalizing: None,
     };
     if let Some(function) = op.slice_function.as_ref().filter(|_| kind == Kind::Many) {
         return Err(Error::new(function.name.span(), "a `many op` has no slice function"));
     }
     let mut covered = Vec::new();
     for body in bodies {
-        let add_case = if kind == Kind::Broadcast { add_broadcast_case } else { Op::add_case };
-        add_case(&mut op, body, &mut covered, dialect)?;
+        match kind {
+            Kind::Broadcast => add_broadcast_case(&mut op, body, &mut covered, dialect)?,
+            Kind::Normalize => normalize::validate(&mut op, body, dialect)?,
+            _ => op.add_case(body, &mut covered, dialect)?,
+        }
     }
     Ok(op)
 }
@@ -168,8 +172,7 @@ fn own_fold(
     instances: &[Instance],
 ) -> Result<OwnFold> {
     let state: syn::Type = syn::parse2(settings.require("state", name, name.span())?)?;
-    let (mut values, mut positions) = (0, 0);
-    let fields = fields(&state, &mut values, &mut positions)?;
+    let Form { fields, values, positions } = state::form(&state)?;
     let (idempotent, shifted) = (settings.flag("idempotent")?, settings.flag("shifted")?);
     let has_bytes = instances.iter().any(|instance| instance.lane.bytes == 1);
     let fault = if positions > 0 && *inputs > 1 {
@@ -210,26 +213,6 @@ fn own_fold(
         norms: settings.flag("norms")?,
         functions: own,
     })
-}
-
-/// The `Fields` type of a state, which is `V`, `At`, or a tuple of states.
-fn fields(state: &syn::Type, values: &mut usize, positions: &mut usize) -> Result<TokenStream> {
-    match state {
-        syn::Type::Path(path) if path.path.is_ident("V") => {
-            *values += 1;
-            Ok(quote!(__lanefold::Values))
-        }
-        syn::Type::Path(path) if path.path.is_ident("At") => {
-            *positions += 1;
-            Ok(quote!(__lanefold::Positions))
-        }
-        syn::Type::Tuple(tuple) if (2..=4).contains(&tuple.elems.len()) => {
-            let parts = tuple.elems.iter().map(|part| fields(part, values, positions));
-            let parts = parts.collect::<Result<Vec<_>>>()?;
-            Ok(quote!((#(#parts),*)))
-        }
-        _ => Err(Error::new_spanned(state, "a state is `V`, `At`, or a tuple of 2 to 4 of them")),
-    }
 }
 
 /// Adds one body of the declaration of a broadcast op to `op`.

@@ -9,6 +9,7 @@ mod memory;
 mod overlap;
 mod owned;
 mod promotion;
+mod reals;
 mod view;
 mod view_mut;
 
@@ -25,5 +26,7 @@ pub(crate) use memory::{Memory, MemoryMut};
 pub use owned::Array;
 pub(crate) use owned::reserve;
 pub(crate) use promotion::{Promote, TakesNumber};
+pub(crate) use reals::FloatResult;
+pub use reals::RealElement;
 pub use view::View;
 pub use view_mut::ViewMut;

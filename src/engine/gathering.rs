@@ -6,7 +6,7 @@
 use arrayvec::ArrayVec;
 
 use super::axes::{Axes, Axis, MAX_OPERANDS, Place, SimpleAxes};
-use super::indexing::Indexing;
+use super::indexing::{Indexing, Placing};
 use super::job::{Job, Reducing};
 use super::plan::Plan;
 use super::table::LoopShape;
@@ -18,10 +18,9 @@ use crate::simd::{Extent, Supported};
 const LITTLE_BYTES: usize = 8;
 
 /// An operand, with its elements numbered in the order of the copy.
-struct Gathered<'a> {
-    source: &'a Source<'a>,
-    first: usize,
-    order: Indexing,
+pub(crate) struct Gathered<'a> {
+    pub(crate) source: &'a Source<'a>,
+    pub(crate) placing: &'a Placing,
 }
 
 impl Decode for Gathered<'_> {
@@ -38,13 +37,14 @@ impl Decode for Gathered<'_> {
             let (mut row, mut done) = (0, 0);
             while row < rows.len {
                 let start = first + row * rows.stride as usize;
-                let mut some = self.order.piece(self.first, start + done..start + len);
+                let mut some =
+                    self.placing.order.piece(self.placing.first, start + done..start + len);
                 done += some.size();
                 // A piece that is a whole row takes later rows too, if it has an axis to spare.
                 let spare = some.axes.iter().take_while(|axis| axis.len == 1).count();
                 if some.size() == len && spare > 0 && row + 1 < rows.len {
                     let left = Extent { len: rows.len - row, ..rows };
-                    some.axes[spare - 1] = self.order.like_rows(start..start + len, left);
+                    some.axes[spare - 1] = self.placing.order.like_rows(start..start + len, left);
                     row += some.axes[spare - 1].len - 1;
                 }
                 if done == len {
@@ -62,17 +62,21 @@ impl Job<'_> {
     #[cold]
     #[inline(never)]
     pub(crate) fn with_gathered(&self, work: &mut dyn FnMut(&Job<'_>)) {
-        let (plan, mut copies) = (&mut self.plan.copy(), ArrayVec::<_, MAX_OPERANDS>::new());
+        let (plan, mut placings) = (&mut self.plan.copy(), ArrayVec::<_, MAX_OPERANDS>::new());
         let is_rows = plan.gathered == Some(LoopShape::Rows);
         put_in_order(&mut plan.axes, plan.traits.element_bytes);
         let SimpleAxes { first, reduced, kept, .. } = &plan.axes;
         let groups = if is_rows { [reduced, kept] } else { [kept, reduced] };
-        for (operand, Lent { source, .. }) in self.reducing.operands.iter().enumerate() {
+        for operand in 0..self.reducing.operands.len() {
             let mut order = Indexing::ONE;
             for axis in groups.into_iter().flatten() {
                 order.add_outer(axis.extent(operand));
             }
-            copies.push(Gathered { source, first: first.0[operand], order });
+            placings.push(Placing { first: first.0[operand], order });
+        }
+        let mut copies = ArrayVec::<_, MAX_OPERANDS>::new();
+        for (Lent { source, .. }, placing) in self.reducing.operands.iter().zip(&placings) {
+            copies.push(Gathered { source, placing });
         }
         let mut operands = ArrayVec::<_, MAX_OPERANDS>::new();
         for (operand, copy) in self.reducing.operands.iter().zip(&copies) {

@@ -6,6 +6,7 @@ use arrayvec::ArrayVec;
 
 use super::output::store::Places;
 use crate::MAX_RANK;
+use crate::array::Dims;
 use crate::input::piece::Piece;
 use crate::simd::Extent;
 
@@ -122,6 +123,36 @@ impl Indexing {
     #[inline]
     pub(crate) fn offset(&self, number: usize) -> isize {
         self.run(number..number + 1).0
+    }
+}
+
+/// Where each of some numbered elements is in an array's data.
+pub(crate) struct Placing {
+    pub(crate) first: usize,
+    pub(crate) order: Indexing,
+}
+
+impl Placing {
+    /// One element, at the start of the data.
+    pub(crate) const ONE: Self = Self { first: 0, order: Indexing::ONE };
+
+    /// The elements of a layout that is not empty, in row-major order.
+    pub(crate) fn of(dims: &Dims<'_>) -> Self {
+        Self { first: dims.offset(), order: Indexing::new(dims.layout().axes()) }
+    }
+
+    /// The places of `numbers` in an output, up to three axes at a time.
+    pub(crate) fn places(
+        &self,
+        mut numbers: Range<usize>,
+    ) -> impl Iterator<Item = Places<'static>> {
+        std::iter::from_fn(move || {
+            let piece =
+                (!numbers.is_empty()).then(|| self.order.piece(self.first, numbers.clone()))?;
+            let Piece { first, axes: [_, items, lines, line] } = piece;
+            numbers.start += items.len * lines.len * line.len;
+            Some(Places { first, items, lines, line, order: None })
+        })
     }
 }
 

@@ -8,7 +8,7 @@ pub(crate) mod call;
 pub(crate) mod direct;
 mod explain;
 pub(crate) mod folder;
-mod gathering;
+pub(crate) mod gathering;
 pub(crate) mod indexing;
 pub(crate) mod job;
 pub(crate) mod kernel;

@@ -34,9 +34,22 @@ pub struct Converted<'a, U> {
 }
 
 #[derive(Clone, Copy)]
-struct CastOnRead<'a> {
-    original: Lent<'a>,
-    kernel: &'static Entry<CastLines>,
+pub(crate) struct CastOnRead<'a> {
+    pub(crate) original: Lent<'a>,
+    pub(crate) kernel: CastKernel,
+}
+
+pub(crate) type CastKernel = &'static Entry<CastLines>;
+
+/// The kernel that casts elements `T` to `U`, unless they are the same.
+pub(crate) const fn cast_kernel<T: Element, U: Element>() -> Option<CastKernel> {
+    const {
+        if T::Part::KIND == U::Part::KIND {
+            None
+        } else {
+            Some(&Entry::new::<Caster<T::Part, U::Part>>())
+        }
+    }
 }
 
 impl<'a, U: Element> Converted<'a, U> {
@@ -73,7 +86,7 @@ impl Decode for CastOnRead<'_> {
 }
 
 /// The signature that fills a buffer with the contiguous lines of a tile, cast part by part.
-struct CastLines;
+pub(crate) struct CastLines;
 
 impl Signature for CastLines {
     type Input<'a> = &'a Tile<'a>;

@@ -52,7 +52,7 @@ fn with_element<S: Simd, L: Float>((origin, sum): Pair<S, L>, x: Vector<S, L>) -
     let stays = (x - Vector::constant(HEADROOM)).le(origin);
     // This gives the same bits in fewer steps. After a lane's first few elements, it is nearly always taken.
     if S::selects_none::<L>((!stays).0) {
-        let (fraction, scale) = (x - origin).quick_exp::<true>();
+        let (fraction, scale) = (x - origin).quick_exp::<true>(0);
         return (origin, fraction.quick_mul_add(scale, sum));
     }
     merged::<S, L, true>((origin, sum), (x, Vector::one()), stays)
@@ -66,7 +66,7 @@ fn merged<S: Simd, L: Float, const FUSES: bool>(
     b: Pair<S, L>,
     stays: Mask<S, L>,
 ) -> Pair<S, L> {
-    let (fraction, scale) = (a.0 - b.0).replace(stays, b.0 - a.0).quick_exp::<FUSES>();
+    let (fraction, scale) = (a.0 - b.0).replace(stays, b.0 - a.0).quick_exp::<FUSES>(0);
     let (kept, scaled) = (b.1.replace(stays, a.1), a.1.replace(stays, b.1));
     (b.0.replace(stays | a.0.is_nan(), a.0), (scaled * fraction).times_plus::<FUSES>(scale, kept))
 }

@@ -1,4 +1,4 @@
-//! The ops: reductions of one input, those of a pair of inputs, and those that broadcast.
+//! The ops: reductions of one input, those of a pair of inputs, those that broadcast, and those that normalise.
 //!
 #![doc = include_str!("../../docs/ops.md")]
 //!
@@ -41,6 +41,8 @@ pub(crate) mod lane_conversion;
 mod logic;
 pub(crate) mod members;
 mod moments;
+pub(crate) mod normalization;
+mod normalizing;
 mod norms;
 pub(crate) mod pair;
 pub(crate) mod params;
@@ -52,6 +54,7 @@ pub(crate) mod skipping;
 mod statistics;
 pub(crate) mod traits;
 mod tuples;
+pub(crate) mod unrounded;
 #[doc(hidden)]
 pub mod wrapping;
 
@@ -64,6 +67,7 @@ pub use comparisons::*;
 pub use exponentials::*;
 pub use extremes::*;
 pub use logic::*;
+pub use normalizing::*;
 pub use norms::*;
 pub use pair::counts::*;
 pub use pair::distances::*;
@@ -168,6 +172,24 @@ macro_rules! for_each_broadcast {
     };
 }
 
+/// As [`for_each_broadcast!`], for the ops of [`normalize`](crate::normalize()).
+///
+/// ```
+/// let mut ops = Vec::new();
+/// macro_rules! collect {
+///     ($op:ident, f32, $type:ty) => { ops.push(stringify!($op)) };
+///     ($($other:tt)*) => {};
+/// }
+/// lanefold::for_each_normalization!(collect);
+/// assert!(ops.contains(&"Softmax"));
+/// ```
+#[macro_export]
+macro_rules! for_each_normalization {
+    ($callback:ident) => {
+        $crate::op::__for_each_normalizing!($callback);
+    };
+}
+
 /// The broadcast ops whose results have the type of their operands.
 #[doc(hidden)]
 #[macro_export]
@@ -177,7 +199,7 @@ macro_rules! for_each_arithmetic_broadcast {
     };
 }
 
-/// Calls `callback!` once, with the name and the fields of every op of the three families.
+/// Calls `callback!` once, with the name and the fields of every op of every family.
 #[cfg(feature = "dynamic")]
 macro_rules! with_all_ops {
     ($callback:ident) => {
@@ -186,7 +208,7 @@ macro_rules! with_all_ops {
                 __for_each_arithmetic __for_each_extreme __for_each_statistic __for_each_shape __for_each_norm
                 __for_each_exponential __for_each_logic __for_each_product __for_each_distance
                 __for_each_count
-__for_each_weighted __for_each_covariance __for_each_binary __for_each_comparison
+__for_each_weighted __for_each_covariance __for_each_binary __for_each_comparison __for_each_normalizing
             ]
         }
     };

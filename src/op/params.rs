@@ -32,6 +32,12 @@ pub fn bad_params<O: Op>(op: &O, condition: &'static str) -> Error {
     Error::Parameter { op: O::NAME, condition, given: format!("{op:?}") }
 }
 
+/// The fields of `op`, unless they are out of range.
+#[inline]
+pub fn checked_params(op: impl Op) -> Result<Params, Error> {
+    op.check_params().map(|()| op.params())
+}
+
 /// An op's fields, with their types erased.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Params(pub [u64; 4]);

@@ -6,7 +6,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::declaration::Declaration;
 use super::elementwise::MapDeclaration;
-use crate::array::{FloatElement, FullFloat, Promote};
+use crate::array::{FloatElement, FloatResult, FullFloat, Promote, RealElement};
 
 /// `f32` or `f64`, for generic code. With this one bound, every built-in op that takes both types takes
 /// `T`, and a result that would be of the element's type is a `T`. It cannot be implemented outside
@@ -48,6 +48,8 @@ use crate::array::{FloatElement, FullFloat, Promote};
 pub trait Real:
     FloatElement
     + FullFloat
+    + RealElement<Lane = Self, Float = Self>
+    + FloatResult
     + Promote<Self, Common = Self>
     + Debug
     + Display
@@ -109,6 +111,12 @@ impl<X> ResultRule for Fixed<X> {
     type For<T> = X;
 }
 
-impl<A: ResultRule, B: ResultRule> ResultRule for (A, B) {
-    type For<T> = (A::For<T>, B::For<T>);
+macro_rules! tuples {
+    ($(($($field:ident),*))*) => {$(
+        impl<$($field: ResultRule),*> ResultRule for ($($field,)*) {
+            type For<T> = ($($field::For<T>,)*);
+        }
+    )*};
 }
+
+tuples!((A, B)(A, B, C)(A, B, C, D));

@@ -109,12 +109,18 @@ pub(super) fn scaled_squares<S: Simd>(x: Vector<S, f64>) -> Three<S> {
     (x * x, down * down, up * up)
 }
 
-/// The norm, from whichever of those sums is in range.
+/// Whichever of those sums is in range, and what its elements were divided by.
 #[inline(always)]
-pub(super) fn norm_in_range<S: Simd>((plain, down, up): Three<S>) -> Vector<S, f64> {
+pub(super) fn sum_in_range<S: Simd>((plain, down, up): Three<S>) -> Pair<S, f64> {
     let (is_huge, is_tiny) = (plain.equals(f64::INFINITY), plain.lt(least_sum::<f64>()));
     let scale = Vector::one().replace(is_huge, SQUARE_SCALE).replace(is_tiny, SQUARE_SCALE.recip());
-    plain.replace(is_huge, down).replace(is_tiny, up).sqrt() * scale
+    (plain.replace(is_huge, down).replace(is_tiny, up), scale)
+}
+
+#[inline(always)]
+pub(super) fn norm_in_range<S: Simd>(sums: Three<S>) -> Vector<S, f64> {
+    let (sum, scale) = sum_in_range(sums);
+    sum.sqrt() * scale
 }
 
 #[inline(always)]

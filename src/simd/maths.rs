@@ -80,15 +80,16 @@ impl<S: Simd, L: Float> Vector<S, L> {
         fraction * half.power_of_two() * (biased - (half - Self::rounder())).power_of_two()
     }
 
-    /// `eˣ` in fewer steps, for `x` up to the logarithm of half the largest number. It is within
+    /// `eˣ·2^lift` in fewer steps, up to half the largest number. It is within
     /// `(6 + 1.5·|x|)·u` of the truth, relatively, but may be 0 in place of a result that is not normal, and is 0 for NaN.
     /// It is the product of the two, the second of which is a power of two. If it `FUSES`, it uses `quick_mul_add`.
     #[inline(always)]
-    pub(crate) fn quick_exp<const FUSES: bool>(self) -> (Self, Self) {
-        let (x, factor) =
-            (self.at_least(Self::constant(-Self::BIAS * LN_2)), Self::constant(LOG2_E));
-        let biased = x.times_plus::<FUSES>(factor, Self::rounder());
-        let rest = x.times_plus::<FUSES>(factor, Self::rounder() - biased);
+    pub(crate) fn quick_exp<const FUSES: bool>(self, lift: u32) -> (Self, Self) {
+        let (lift, factor) = (f64::from(lift), Self::constant(LOG2_E));
+        let x = self.at_least(Self::constant(-(Self::BIAS + lift) * LN_2));
+        let rounder = Self::constant(1.5 * Self::WHOLE + Self::BIAS + lift);
+        let biased = x.times_plus::<FUSES>(factor, rounder);
+        let rest = x.times_plus::<FUSES>(factor, rounder - biased);
         (
             rest.polynomial::<FUSES>(if L::SIZE == 4 { &EXP2_F32 } else { &EXP2_SERIES }),
             biased.power_of_two(),

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::{Lane, Simd, Vector, emulate};
 use crate::Element;
-use crate::array::{Stored, kind};
+use crate::array::{Convert, Stored, kind};
 
 /// Room for one element `E`.
 ///
@@ -70,6 +70,17 @@ impl<S: Simd, L: Lane> Vector<S, L> {
             }
             _ => S::cast::<L, T>(self.0),
         }
+    }
+
+    /// The same bits as the integer `T` that is nearest to each lane, a float. NaN gives 0. `T` has up to 16 bits.
+    #[inline(always)]
+    pub(crate) fn rounded_to<T: Stored>(self) -> Vector<S, L::Bits> {
+        let [lowest, highest] =
+            [f64::MIN, f64::MAX].map(|limit| limit.convert::<T>().convert::<L>());
+        let number = self & self.equals(self).to_bits();
+        // Adding this leaves the nearest whole number in the low bits.
+        let rounder = Self::splat((3u64 << if L::SIZE == 4 { 22 } else { 51 }).convert());
+        (number.at_least(Self::splat(lowest)).at_most(Self::splat(highest)) + rounder).bits()
     }
 
     /// Each lane as a part of an element `E`. For `bool`, that is the lane's lowest bit.

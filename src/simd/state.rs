@@ -19,6 +19,12 @@ pub trait Fields: 'static {
         combine: &mut impl FnMut(Vector<S, L>, Vector<S, L>) -> Vector<S, L>,
     ) -> Self::Of<S, L>;
 
+    /// A state with no positions, whose fields come from `field`, by their number from `next` on.
+    fn build<S: Simd, L: Lane>(
+        next: &mut usize,
+        field: impl Fn(usize) -> Vector<S, L> + Copy,
+    ) -> Self::Of<S, L>;
+
     /// Changes the positions, and leaves the values.
     fn map_positions<S: Simd, L: Lane>(
         state: Self::Of<S, L>,
@@ -40,6 +46,15 @@ impl Fields for Values {
 
     const VALUES: usize = 1;
     const POSITIONS: usize = 0;
+
+    #[inline(always)]
+    fn build<S: Simd, L: Lane>(
+        next: &mut usize,
+        field: impl Fn(usize) -> Vector<S, L> + Copy,
+    ) -> Vector<S, L> {
+        *next += 1;
+        field(*next - 1)
+    }
 
     #[inline(always)]
     fn zip<S: Simd, L: Lane>(
@@ -69,6 +84,13 @@ impl Fields for Positions {
 
     const VALUES: usize = 0;
     const POSITIONS: usize = 1;
+
+    fn build<S: Simd, L: Lane>(
+        _: &mut usize,
+        _: impl Fn(usize) -> Vector<S, L> + Copy,
+    ) -> Position<S, L> {
+        unreachable!("the state has no positions")
+    }
 
     #[inline(always)]
     fn zip<S: Simd, L: Lane>(
@@ -104,6 +126,11 @@ macro_rules! tuples {
 
             const VALUES: usize = 0 $(+ $field::VALUES)*;
             const POSITIONS: usize = 0 $(+ $field::POSITIONS)*;
+
+            #[inline(always)]
+            fn build<S: Simd, L: Lane>(next: &mut usize, field: impl Fn(usize) -> Vector<S, L> + Copy) -> Self::Of<S, L> {
+                ($($field::build::<S, L>(next, field),)*)
+            }
 
             #[inline(always)]
             fn zip<S: Simd, L: Lane>(

@@ -142,6 +142,12 @@ impl<'a> Span<'a> {
         self.element.bytes
     }
 
+    /// Where element number `index` is or would be, to prefetch it.
+    #[inline]
+    pub(crate) fn address(self, index: usize) -> usize {
+        self.start.addr().wrapping_add(index.wrapping_mul(self.element.bytes))
+    }
+
     #[inline]
     pub(crate) fn owns_gaps(self) -> bool {
         self.borrowed == Borrowed::All

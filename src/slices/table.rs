@@ -2,20 +2,18 @@
 //! is a table of its own, so that other calls do not compile it.
 
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 
 use super::kernel::columns::{ColumnSegments, FoldColumnSegments};
 use super::kernel::rows::{FoldSegments, LongSegments, ShortSegments};
-use crate::array::{Convert, Element};
+use crate::array::Element;
 use crate::engine::kernel::finish::{Finisher, Finishing, SEGMENTS};
 use crate::engine::kernel::kernel_output::InlineFinish;
 use crate::engine::output::slots::Slots;
 use crate::engine::precompiled::precompiled;
 use crate::engine::table::{Shared, StoredFor, TableOf};
 use crate::op::declaration::Declaration;
-use crate::op::fold::Fold;
 use crate::op::params::Params;
-use crate::simd::{Entry, Isa, Scalar};
+use crate::simd::{Entry, Isa};
 
 pub(crate) struct SliceTable {
     pub(crate) short: Entry<FoldSegments>,
@@ -59,7 +57,7 @@ impl<O: Declaration<T>, T: Element> SliceTableOf<O, T> {
         long: Self::LONG,
         finishing: Finisher::<O, T, SEGMENTS>::FINISHING,
         columns: Self::COLUMNS,
-        empty: Self::empty,
+        empty: Finisher::<O, T>::write_vacant,
         retry: if O::RETRIES {
             Some(SliceRetry {
                 short: SliceTableOf::<O::Retry, T>::SHORT,
@@ -69,13 +67,6 @@ impl<O: Declaration<T>, T: Element> SliceTableOf<O, T> {
             None
         },
     };
-
-    /// The same as where a mask leaves nothing.
-    fn empty(params: &Params, slots: &mut Slots) {
-        let identity = <O::Fold as Fold<O::Total>>::identity::<Scalar>();
-        let result = O::IF_ALL_MASKED.unwrap_or_else(|| O::finish(identity, 0u8.convert(), params));
-        slots.of().fill(MaybeUninit::new(result));
-    }
 }
 
 precompiled!(precompiled_table -> SliceTable: SliceTableOf, for_each_reduction);

@@ -10,6 +10,7 @@ use crate::array::{Convert, Element};
 use crate::engine::output::slots::Slots;
 use crate::engine::overflow::{Overflow, OverflowFlag};
 use crate::op::declaration::{Declaration, Total};
+use crate::op::fold::Fold;
 use crate::op::params::Params;
 use crate::simd::{Entry, Kernel, Scalar, Shuffles, Signature, StateArrays, StateForm, Vector};
 
@@ -215,6 +216,13 @@ impl<O: Declaration<T>, T: Element> Finisher<O, T> {
     /// Writes the result for an axis of length 0, which the op must have.
     pub(crate) fn write_empty(slot: &mut Slots) {
         slot.of()[0].write(O::EMPTY.expect("the op declares `empty`"));
+    }
+
+    /// Fills the slots with the result where a mask leaves nothing.
+    pub(crate) fn write_vacant(params: &Params, slots: &mut Slots) {
+        let identity = <O::Fold as Fold<O::Total>>::identity::<Scalar>();
+        let result = O::IF_ALL_MASKED.unwrap_or_else(|| O::finish(identity, 0u8.convert(), params));
+        slots.of().fill(MaybeUninit::new(result));
     }
 
     /// Sets the flag of each total whose elements were all left out.

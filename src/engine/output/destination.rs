@@ -33,8 +33,13 @@ type Allocate<'a> = &'a mut dyn FnMut(usize) -> Option<*mut u8>;
 
 enum Target<'a> {
     New(Allocate<'a>),
-    Single(*mut u8),
-    Given { start: *mut u8, len: usize, layout: &'a Layout },
+    /// Room for just so many results: one value, or a new array that is reserved.
+    Room(*mut u8, usize),
+    Given {
+        start: *mut u8,
+        len: usize,
+        layout: &'a Layout,
+    },
 }
 
 impl<'a> Destination<'a> {
@@ -70,10 +75,31 @@ impl<'a> Destination<'a> {
     /// Refuses a shape that no array can have. One value needs no array, so there its rank is free.
     pub(crate) fn check_size(&self, shape: &[usize]) -> Result<(), Error> {
         match self.target {
-            Target::Single(_) if shape.iter().all(|&len| len == 1) => Ok(()),
-            Target::Single(_) => Err(Error::NotScalar { shape: shape.to_vec() }),
+            Target::Room(..) if shape.iter().all(|&len| len == 1) => Ok(()),
+            Target::Room(..) => Err(Error::NotScalar { shape: shape.to_vec() }),
             _ => checked_size(shape).map(drop),
         }
+    }
+
+    /// Checks or allocates the output for results of `shape`, so that opening it cannot fail. A call with several
+    /// outputs does this for them all before it opens any.
+    pub(crate) fn reserve(&mut self, shape: &[usize]) -> Result<(), Error> {
+        self.check_size(shape)?;
+        let (count, element_bytes) = (shape.iter().product(), self.format.element_bytes);
+        match &mut self.target {
+            Target::New(allocate) => {
+                let too_large = || Error::Allocation { shape: shape.to_vec(), element_bytes };
+                self.target = Target::Room(allocate(count).ok_or_else(too_large)?, count);
+            }
+            Target::Given { layout, .. } if layout.shape() != shape => {
+                return Err(Error::OutputShape {
+                    output: layout.shape().to_vec(),
+                    result: shape.to_vec(),
+                });
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// Checks or allocates the output for results of a shape, whose size is within the limit. It is the last
@@ -102,8 +128,8 @@ impl<'a> Destination<'a> {
                 };
                 (start, count, Dims::RowMajor(shape))
             }
-            &mut Target::Single(start) if count == 1 => (start, 1, Dims::RowMajor(shape)),
-            Target::Single(_) => return Err(Error::NotScalar { shape: shape.to_vec() }),
+            &mut Target::Room(start, len) if count == len => (start, len, Dims::RowMajor(shape)),
+            Target::Room(..) => return Err(Error::NotScalar { shape: shape.to_vec() }),
             &mut Target::Given { start, len, layout } if layout.shape().iter().eq(shape) => {
                 (start, len, Dims::Strided(layout))
             }
@@ -171,7 +197,7 @@ pub(crate) fn single<Out: Cast<U> + Copy + 'static, U: OutputElement>(
     call: impl FnOnce(&mut Destination<'_>) -> Result<(), Error>,
 ) -> Result<U, Error> {
     let (store, mut result) = (replacing::<Out, U>(if_empty), MaybeUninit::<U>::uninit());
-    let (target, shape) = (Target::Single(result.as_mut_ptr().cast()), &mut Shape::new());
+    let (target, shape) = (Target::Room(result.as_mut_ptr().cast(), 1), &mut Shape::new());
     let mut destination = Destination::new(target, &store, shape);
     call(&mut destination)?;
     assert!(destination.is_open);
@@ -196,15 +222,15 @@ pub(crate) fn write_into<Out: Cast<U> + Copy + 'static, U: OutputElement>(
     ))
 }
 
-/// Lends `x` to a broadcast as both its first operand and its output.
+/// Lends `x` to a call as both its first input and its output.
 pub(crate) fn write_in_place<T: Element + Cast<T>>(
     x: &mut ViewMut<'_, T>,
     call: impl FnOnce(Lent<'_>, &mut Destination<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let (((start, len), layout), store) = (x.parts(), replacing::<T, T>(None));
-    // SAFETY: the elements are borrowed for the whole call. With one layout for both, a tile is read only by
-    // the thread that writes it. Any read through a tile ends before its results are stored or their slots are
-    // lent, and while those are lent, the kernel reads only through them.
+    // SAFETY: the elements are borrowed for the whole call. With one layout for both, an element is read by no other
+    // thread once one may write it. Any read through a tile ends before its results are stored or their slots are
+    // lent, and while those are lent, the kernel reads only through them, or from a copy.
     let data = unsafe { Span::of_raw(start.cast::<T::Raw>(), len) };
     let source = Source::new::<T>(Memory::new(&[])).with_data(data);
     let target = Target::Given { start: start.cast(), len, layout };

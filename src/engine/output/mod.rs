@@ -6,8 +6,10 @@
 
 #![allow(unsafe_code)]
 
+pub(crate) mod buffer;
 pub(crate) mod destination;
 pub(crate) mod fields;
+pub(crate) mod lines;
 pub(crate) mod memory;
 pub(crate) mod part;
 pub(crate) mod slots;

@@ -23,7 +23,7 @@ impl ResultType {
 
 /// Room for some results of an op. Only that op's kernels write to it, and they write only whole results.
 #[repr(transparent)]
-pub(crate) struct Slots([MaybeUninit<u8>]);
+pub(crate) struct Slots(pub(super) [MaybeUninit<u8>]);
 
 impl Slots {
     #[inline]

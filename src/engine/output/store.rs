@@ -62,7 +62,7 @@ impl Places<'_> {
 
     /// Calls `visit` with the number of each result, and its offset from the first place.
     #[inline(always)]
-    fn each(&self, mut visit: impl FnMut(usize, isize)) {
+    pub(super) fn each(&self, mut visit: impl FnMut(usize, isize)) {
         let Self { lines, line, .. } = *self;
         if let Some(order) = self.order {
             for (number, &index) in order.iter().enumerate() {
