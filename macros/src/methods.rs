@@ -104,7 +104,7 @@ pub fn method(function: &ItemFn, op: &Op, has_two_parts: bool) -> TokenStream {
     // The last argument before the parameters, with how many come before it.
     let (generics, optional) = match name.to_string().as_str() {
         "step_packed" => (quote!(<__S: __lanefold::Shuffles, __T: __lanefold::Stored>), None),
-        "identity" | "merge" => (backend, None),
+        "identity" | "merge" | "step_where" => (backend, None),
         "first" => (backend, Some((1, quote_spanned!(span=> _: At)))),
         "step" => (backend, Some((2, quote_spanned!(span=> _: At)))),
         _ => (quote!(), Some((1, quote_spanned!(span=> _: Lane)))),
@@ -117,7 +117,7 @@ pub fn method(function: &ItemFn, op: &Op, has_two_parts: bool) -> TokenStream {
     }
     let statements = &block.stmts;
     let mut body = quote_spanned!(block.span()=> { #prelude #(#statements)* });
-    if ["first", "step", "merge"].iter().any(|it| name == it) {
+    if ["first", "step", "step_where", "merge"].iter().any(|it| name == it) {
         // A kernel has many copies of these, which must not each take stack in an unoptimised build.
         body = quote_spanned!(block.span()=> {
             <__S as __lanefold::Backend>::frame(#[inline(always)] move || #result #body)

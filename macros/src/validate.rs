@@ -30,7 +30,15 @@ const SETTINGS: [&[&str]; 2] = [
 ];
 const FUNCTIONS: [&[&str]; 2] = [
     &["identity", "first", "step", "merge", "finish"],
-    &["step_packed", "needs_retry", "to_retry", "stands_in_range", "excess", "is_settled"],
+    &[
+        "step_packed",
+        "step_where",
+        "needs_retry",
+        "to_retry",
+        "stands_in_range",
+        "excess",
+        "is_settled",
+    ],
 ];
 
 pub fn validate(op: parse::Op, dialect: Dialect) -> Result<Op> {
@@ -202,7 +210,9 @@ fn own_fold(
     let required =
         ["identity", "step", "merge"].map(|item| functions.require(item, name, name.span()));
     let mut own = required.into_iter().collect::<Result<Vec<_>>>()?;
-    own.extend(["first", "step_packed"].iter().filter_map(|item| functions.take(item)));
+    own.extend(
+        ["first", "step_packed", "step_where"].iter().filter_map(|item| functions.take(item)),
+    );
     Ok(OwnFold {
         fields,
         is_one_vector: values + positions == 1,

@@ -154,6 +154,14 @@ impl SimpleAxes {
         }
     }
 
+    /// Makes them blank again, in place.
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.reduced.clear();
+        self.kept.clear();
+        (self.repeats, self.count, self.results) = (1, 1, 1);
+    }
+
     pub(crate) fn simplify(&mut self, request: Request<'_>) {
         let Request { operands, output, positions, .. } = request;
         for (first, dims) in self.first.0.iter_mut().zip(operands) {

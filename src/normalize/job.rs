@@ -54,7 +54,8 @@ pub(super) struct LineJob<'a> {
     /// Whether the output is the input.
     pub(super) is_in_place: bool,
     pub(super) mask: Option<Operand<'a>>,
-    pub(super) scale_and_shift: [Option<Operand<'a>>; 2],
+    /// If the call has only one of them, the other is a constant that changes nothing.
+    pub(super) scale_and_shift: Option<[Operand<'a>; 2]>,
     pub(super) output: Target<'a>,
     pub(super) statistics: Option<Target<'a>>,
 }
@@ -151,31 +152,17 @@ impl LineJob<'_> {
         });
     }
 
-    /// The input of the strip that follows `strip`, and the output of `strip` itself. While one strip is in the cache,
-    /// memory would be idle, so a map asks for these. If rows are `joined`, they count as one.
+    /// The input of the strip that follows `strip`. While one is in the cache, memory would be idle, so a map asks for
+    /// the next. If rows are `joined`, they count as one.
     #[inline]
-    pub(super) fn upcoming(&self, strip: &Rectangle, joined: bool) -> [Option<Upcoming>; 2] {
-        let (lines, width) = (self.plan.lines_of(strip), self.plan.width());
-        let upcoming = |spacing: Option<Spacing>,
-                        element_bytes: usize,
-                        address: &dyn Fn(usize) -> Option<usize>| {
-            let spacing =
-                spacing.filter(|it| if joined { it.is_dense() } else { it.columns.stride == 1 })?;
-            let row_bytes = (spacing.rows.stride as usize).wrapping_mul(element_bytes);
-            Some(Upcoming { address: address(spacing.first)?, row_bytes, element_bytes })
-        };
-        let input = self.memory.filter(|_| lines.end < self.plan.lines).and_then(|data| {
-            let next = self.plan.rectangle(self.plan.strip_at(lines.end), 0..self.plan.len);
-            upcoming(self.x.spacing(&next), data.element_bytes(), &|first| {
-                Some(data.address(first))
-            })
-        });
-        let (Target { memory, placing }, bytes) = (self.output, self.op.table.result.bytes);
-        [
-            input,
-            upcoming(Spacing::of(placing, width, strip), bytes, &|first| {
-                memory.address(first, bytes)
-            }),
-        ]
+    pub(super) fn upcoming(&self, strip: &Rectangle, joined: bool) -> Option<Upcoming> {
+        let end = self.plan.lines_of(strip).end;
+        let data = self.memory.filter(|_| end < self.plan.lines)?;
+        let spacing =
+            self.x.spacing(&self.plan.rectangle(self.plan.strip_at(end), 0..self.plan.len))?;
+        let (address, element_bytes) = (data.address(spacing.first), data.element_bytes());
+        let row_bytes = (spacing.rows.stride as usize).wrapping_mul(element_bytes);
+        let is_in_step = if joined { spacing.is_dense() } else { spacing.columns.stride == 1 };
+        is_in_step.then_some(Upcoming { address, row_bytes, element_bytes })
     }
 }

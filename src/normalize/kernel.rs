@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use crate::array::{Convert, Element, Primitive, Stored};
+use crate::array::{Element, Stored};
 use crate::engine::output::buffer::ResultBuffer;
 use crate::engine::output::lines::LineSlots;
 use crate::op::params::Params;
@@ -73,7 +73,7 @@ impl Signature for Prepare {
     type Result = ();
 }
 
-/// Memory that a later step reads or writes, in rows like those that a kernel maps. It is only prefetched.
+/// The elements of the next strip, in rows like those that a kernel maps. They are only prefetched.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Upcoming {
     pub(crate) address: usize,
@@ -81,17 +81,25 @@ pub(crate) struct Upcoming {
     pub(crate) element_bytes: usize,
 }
 
+/// A scale and a shift.
+#[derive(Clone, Copy)]
+pub(crate) enum Affine<'a> {
+    /// Each has contiguous rows.
+    Rows([Tile<'a>; 2]),
+    /// Each has one value for each row.
+    Constants([Tile<'a>; 2]),
+}
+
 /// What a map reads. Each tile has a row of columns in each item.
 pub(crate) struct MapInput<'a> {
     /// Its rows are contiguous, and so are those of the flags.
     pub(crate) x: Tile<'a>,
     pub(crate) flags: Option<Tile<'a>>,
-    /// Their rows are contiguous or constant.
-    pub(crate) scale_and_shift: [Option<Tile<'a>>; 2],
+    pub(crate) scale_and_shift: Option<Affine<'a>>,
     /// The values for each column if `are_per_column`, and else for each row.
     pub(crate) prepared: StateArrays<'a>,
     pub(crate) are_per_column: bool,
-    pub(crate) upcoming: [Upcoming; 2],
+    pub(crate) upcoming: Upcoming,
     pub(crate) params: &'a Params,
 }
 
@@ -130,39 +138,15 @@ impl<C: StageCode> Kernel<Prepare> for StageKernel<C> {
 impl<C: StageCode> Kernel<MapRows> for StageKernel<C> {
     #[inline(always)]
     fn run<S: Shuffles>(input: &MapInput<'_>, slots: LineSlots<'_>) {
-        if input.are_per_column {
-            Self::map_rows::<S, true>(input, slots);
-        } else {
-            Self::map_rows::<S, false>(input, slots);
-        }
-    }
-}
-
-/// A scale or a shift along one row.
-#[derive(Clone, Copy)]
-struct Factor<'a, S: Simd, L: Lane> {
-    row: Option<&'a [L]>,
-    constant: Vector<S, L>,
-}
-
-impl<'a, S: Simd, L: Lane> Factor<'a, S, L> {
-    #[inline(always)]
-    fn new(tile: Option<Tile<'a>>, row: usize, len: usize, otherwise: f64) -> Self {
-        let (row, constant) = match tile {
-            Some(tile) if tile.columns().stride == 1 => {
-                (Some(&tile.lines().line(row, 0)[..len]), L::ZERO)
+        match (input.are_per_column, input.scale_and_shift) {
+            (true, Some(Affine::Rows(_))) if const { C::IS_AFFINE } => {
+                Row::<C, S, true, true>::map_all(input, slots)
             }
-            Some(tile) => (None, *tile.lines().element(row, 0, 0)),
-            None => (None, otherwise.convert()),
-        };
-        Self { row, constant: Vector::splat(constant) }
-    }
-
-    #[inline(always)]
-    fn load<const COUNT: usize, const WHOLE: bool>(&self, at: usize) -> [Vector<S, L>; COUNT] {
-        match self.row {
-            Some(row) => load::<S, L, L, COUNT, WHOLE>(row, at),
-            None => [self.constant; COUNT],
+            (false, Some(Affine::Rows(_))) if const { C::IS_AFFINE } => {
+                Row::<C, S, false, true>::map_all(input, slots)
+            }
+            (true, _) => Row::<C, S, true, false>::map_all(input, slots),
+            (false, _) => Row::<C, S, false, false>::map_all(input, slots),
         }
     }
 }
@@ -176,44 +160,58 @@ fn load<S: Simd, T: Stored, L: Lane, const COUNT: usize, const WHOLE: bool>(
     if const { !WHOLE } {
         return [Vector(S::widen::<T, L>(S::load_partial(row))); COUNT];
     }
-    let (row, mut vectors) = (&row[at..at + COUNT * S::lanes::<L>()], [Vector::zero(); COUNT]);
+    let (row, mut vectors) = (&row[at..][..COUNT * S::lanes::<L>()], [Vector::zero(); COUNT]);
     for (index, vector) in vectors.iter_mut().enumerate() {
         *vector = Vector::load(&row[index * S::lanes::<L>()..]);
     }
     vectors
 }
 
-/// All that the results of one row are made from.
-struct Row<'a, C: StageCode, S: Simd, const PER_COLUMN: bool> {
+/// All that the results of one row are made from. The prepared values differ along it if they are `PER_COLUMN`, and the
+/// scale and the shift if they are `ROWS`.
+struct Row<'a, C: StageCode, S: Simd, const PER_COLUMN: bool, const ROWS: bool> {
     x: &'a [C::Lane],
     flags: &'a [u8],
-    scale: Factor<'a, S, C::Lane>,
-    shift: Factor<'a, S, C::Lane>,
-    /// The prepared values: those of each column, or else of the whole row.
     arrays: StateArrays<'a>,
-    constant: Prepared<C, S>,
+    prepared: Prepared<C, S>,
+    rows: [&'a [C::Lane]; 2],
+    constants: [Lanes<C, S>; 2],
     params: &'a Params,
 }
 
-impl<C: StageCode> StageKernel<C> {
+impl<'a, C: StageCode, S: Simd, const PER_COLUMN: bool, const ROWS: bool>
+    Row<'a, C, S, PER_COLUMN, ROWS>
+{
     #[inline(always)]
-    fn map_rows<S: Simd, const PER_COLUMN: bool>(input: &MapInput<'_>, mut slots: LineSlots<'_>) {
-        let MapInput { x, flags, scale_and_shift, prepared, upcoming, .. } = *input;
-        let ([rows, len], params) = (slots.shape(), &{ *input.params });
-        let arrays = prepared.of(prepared_form::<C>());
-        let [scale, shift] = if C::IS_AFFINE { scale_and_shift } else { [None; 2] };
-        for number in 0..rows {
-            let row = Row::<C, S, PER_COLUMN> {
-                x: &x.lines().line(number, 0)[..len],
-                flags: match flags {
-                    Some(flags) if C::IF_MASKED.is_some() => &flags.lines().line(number, 0)[..len],
-                    _ => &[],
+    fn map_all(input: &MapInput<'_>, mut slots: LineSlots<'_>) {
+        let ([count, len], params, mut upcoming) =
+            (slots.shape(), &{ *input.params }, input.upcoming);
+        let arrays = input.prepared.of(prepared_form::<C>());
+        let arrays = arrays.window(0, if PER_COLUMN { len + S::lanes::<C::Lane>() } else { count });
+        let shape = [count, 1, len];
+        let x = input.x.contiguous_lines::<C::Lane>(shape);
+        let flags = if C::IF_MASKED.is_some() {
+            input.flags.map(|it| it.contiguous_lines::<u8>(shape))
+        } else {
+            None
+        };
+        let (rows, constants) = match input.scale_and_shift {
+            Some(Affine::Rows([scale, shift])) if ROWS => {
+                ([scale.contiguous_lines(shape), shift.contiguous_lines(shape)], None)
+            }
+            Some(Affine::Constants(both)) if C::IS_AFFINE => ([x; 2], Some(both)),
+            _ => ([x; 2], None),
+        };
+        for number in 0..count {
+            let row = Row::<C, S, PER_COLUMN, ROWS> {
+                x: x.line(number, 0),
+                flags: if const { C::IF_MASKED.is_some() } {
+                    flags.expect("it is masked").line(number, 0)
+                } else {
+                    &[]
                 },
-                scale: Factor::new(scale, number, len, 1.0),
-                // Adding +0 would turn a −0 into +0.
-                shift: Factor::new(shift, number, len, -0.0),
                 arrays,
-                constant: C::Prepared::build::<S, C::Lane>(
+                prepared: C::Prepared::build::<S, C::Lane>(
                     &mut 0,
                     #[inline(always)]
                     |array| {
@@ -224,31 +222,28 @@ impl<C: StageCode> StageKernel<C> {
                         }
                     },
                 ),
+                rows: [rows[0].line(number, 0), rows[1].line(number, 0)],
+                constants: match constants {
+                    Some([scale, shift]) if !ROWS => {
+                        [Self::first(scale, number), Self::first(shift, number)]
+                    }
+                    // Adding +0 would turn a −0 into +0.
+                    _ => [Vector::one(), -Vector::zero()],
+                },
                 params,
             };
-            let upcoming = [upcoming[0].row(number), upcoming[1].row(number)];
             row.map(slots.line(number), upcoming);
+            upcoming.address = upcoming.address.wrapping_add(upcoming.row_bytes);
         }
     }
-}
 
-impl Upcoming {
     #[inline(always)]
-    fn row(self, number: usize) -> Self {
-        Self { address: self.address.wrapping_add(number.wrapping_mul(self.row_bytes)), ..self }
+    fn first(tile: Tile<'_>, row: usize) -> Lanes<C, S> {
+        Vector::splat(*tile.lines().element(row, 0, 0))
     }
 
-    /// Asks for `bytes` from column `at` on.
     #[inline(always)]
-    fn prefetch(self, at: usize, bytes: usize) {
-        let address = self.address.wrapping_add(at.wrapping_mul(self.element_bytes));
-        prefetch(std::ptr::without_provenance(address), bytes);
-    }
-}
-
-impl<C: StageCode, S: Simd, const PER_COLUMN: bool> Row<'_, C, S, PER_COLUMN> {
-    #[inline(always)]
-    fn map(&self, slots: &mut [MaybeUninit<C::Output>], upcoming: [Upcoming; 2]) {
+    fn map(&self, slots: &mut [MaybeUninit<C::Output>], upcoming: Upcoming) {
         let (len, lanes) = (slots.len(), S::lanes::<C::Lane>());
         if len < lanes {
             let mut room = [MaybeUninit::uninit(); MAX_VECTOR_BYTES / 4];
@@ -261,23 +256,21 @@ impl<C: StageCode, S: Simd, const PER_COLUMN: bool> Row<'_, C, S, PER_COLUMN> {
             self.write::<1, true>(0, slots);
             at = (slots.as_ptr().addr() / size_of::<C::Output>()).wrapping_neg() % lanes;
         }
-        while const { !S::IS_FALLBACK } && len >= UNROLLED * lanes && at <= len - UNROLLED * lanes {
-            upcoming[0].prefetch(at, UNROLLED * S::BYTES);
-            upcoming[1].prefetch(at, UNROLLED * S::BYTES);
+        while const { !S::IS_FALLBACK } && at <= len && len - at >= UNROLLED * lanes {
+            let ahead = upcoming.address.wrapping_add(at.wrapping_mul(upcoming.element_bytes));
+            prefetch(std::ptr::without_provenance(ahead), UNROLLED * S::BYTES);
             self.write::<UNROLLED, true>(at, slots);
             at += UNROLLED * lanes;
             hot_loop();
         }
         while at < len {
-            upcoming[0].prefetch(at, S::BYTES);
-            upcoming[1].prefetch(at, S::BYTES);
             self.write::<1, true>(at.min(len - lanes), slots);
             at += lanes;
             hot_loop();
         }
     }
 
-    /// Writes `COUNT` vectors from column `at` on. The arrays of prepared values can be read a vector past their end.
+    /// Writes `COUNT` vectors from column `at` on. The arrays of prepared values can be read a vector past the row.
     #[inline(always)]
     fn write<const COUNT: usize, const WHOLE: bool>(
         &self,
@@ -299,7 +292,7 @@ impl<C: StageCode, S: Simd, const PER_COLUMN: bool> Row<'_, C, S, PER_COLUMN> {
                             #[inline(always)]
                             |array| Vector(arrays.read(array, index * lanes)),
                         ),
-                        false => self.constant,
+                        false => self.prepared,
                     };
                     *result = C::map::<S>(x[index], prepared, self.params);
                     if const { C::KEEPS_NAN } {
@@ -307,8 +300,12 @@ impl<C: StageCode, S: Simd, const PER_COLUMN: bool> Row<'_, C, S, PER_COLUMN> {
                     }
                 }
                 if const { C::IS_AFFINE } {
-                    let (scale, shift) =
-                        (self.scale.load::<COUNT, WHOLE>(at), self.shift.load::<COUNT, WHOLE>(at));
+                    let (mut scale, mut shift) =
+                        ([self.constants[0]; COUNT], [self.constants[1]; COUNT]);
+                    if const { ROWS } {
+                        scale = load::<S, C::Lane, C::Lane, COUNT, WHOLE>(self.rows[0], at);
+                        shift = load::<S, C::Lane, C::Lane, COUNT, WHOLE>(self.rows[1], at);
+                    }
                     for (index, result) in results.iter_mut().enumerate() {
                         *result = result.quick_mul_add(scale[index], shift[index]);
                     }
@@ -320,15 +317,7 @@ impl<C: StageCode, S: Simd, const PER_COLUMN: bool> Row<'_, C, S, PER_COLUMN> {
                         *result = result.replace(flags.equals(0).for_lanes(), value);
                     }
                 }
-                let slots = &mut slots[at..at + COUNT * lanes];
-                for (index, result) in results.into_iter().enumerate() {
-                    type Part<C> = <<C as StageCode>::Output as Primitive>::Part;
-                    if const { Part::<C>::FLOAT } {
-                        result.write_to(&mut slots[index * lanes..]);
-                    } else {
-                        result.rounded_to::<Part<C>>().write_to(&mut slots[index * lanes..]);
-                    }
-                }
+                Vector::write_rounded(results, &mut slots[at..][..COUNT * lanes]);
             },
         )
     }

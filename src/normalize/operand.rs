@@ -99,7 +99,8 @@ pub(super) enum Need {
     /// Rows that adjoin.
     Dense,
     ContiguousRows,
-    ContiguousOrConstantRows,
+    /// One element for each row, of an operand that is constant along them.
+    ConstantRows,
 }
 
 /// Scratch memory that is taken only if it is needed, and grows.
@@ -160,7 +161,7 @@ impl Operand<'_> {
                 Need::Copy => false,
                 Need::Dense => spacing.is_dense(),
                 Need::ContiguousRows => spacing.columns.stride == 1,
-                Need::ContiguousOrConstantRows => matches!(spacing.columns.stride, 0 | 1),
+                Need::ConstantRows => true,
             };
             if fits {
                 return Readable { data, spacing };
@@ -180,7 +181,7 @@ impl Operand<'_> {
         let (source, mut spacing) = (self.table.source, Spacing::dense(rectangle.shape()));
         // What repeats is staged only once, where the kernel can repeat it.
         if let Some(own) = &mut own {
-            if own.columns.stride == 0 && need == Need::ContiguousOrConstantRows {
+            if need == Need::ConstantRows {
                 (own.columns.len, spacing.columns.stride, spacing.rows.stride) = (1, 0, 1);
             }
             if own.rows.stride == 0 && !matches!(need, Need::Copy | Need::Dense) {

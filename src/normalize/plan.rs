@@ -7,10 +7,11 @@ use std::ops::Range;
 use crate::array::{AxisSet, Dims};
 use crate::engine::axes::{Request, SimpleAxes};
 use crate::engine::indexing::{Indexing, Placing, divide};
-use crate::simd::Extent;
+use crate::simd::{Extent, MAX_VECTOR_BYTES};
 
-/// A *strip* of lines is reduced and mapped before the next is read. One of this size stays in the first-level cache.
-pub(super) const STRIP_BYTES: usize = 16 << 10;
+/// A *strip* of lines is reduced and mapped before the next is read. One of this size stays in the second-level cache,
+/// and hides the time that starting each stage takes. Joined rows also have their prepared values there, and get half.
+pub(super) const STRIP_BYTES: usize = 128 << 10;
 
 /// The most that a strip may take. Lines that need more are *long*, and are read once for each stage and once more.
 const MAX_STRIP_BYTES: usize = 1 << 20;
@@ -26,8 +27,11 @@ const LINE_UNIT: usize = 16;
 /// Columns are read where they lie if this many adjoin. Fewer are gathered.
 const LEAST_GROUP: usize = 32;
 
-/// Rows of fewer bytes are joined into one for a map.
-const JOINED_BYTES: usize = 128;
+/// Rows of fewer bytes are joined into one for a map, so that its vectors are full. That pays for longer ones where lines
+/// are columns, since all rows then have the same prepared values.
+const fn joined_bytes(are_columns: bool) -> usize {
+    if are_columns { 4 * MAX_VECTOR_BYTES } else { MAX_VECTOR_BYTES }
+}
 
 /// The number of each operand.
 pub(super) const INPUT: usize = 0;
@@ -110,7 +114,9 @@ impl LinePlan {
     /// `even` is how many lines in turn are evenly spaced in the input.
     fn cut([lines, len]: [usize; 2], are_columns: bool, even: usize, lane_bytes: usize) -> Self {
         let fitting = |bytes: usize| divide(bytes / lane_bytes, len).0;
-        let (mut strip, most) = (fitting(STRIP_BYTES).max(1), fitting(MAX_STRIP_BYTES));
+        let joins = if are_columns { lines } else { len } < joined_bytes(are_columns) / lane_bytes;
+        let (mut strip, most) =
+            (fitting(STRIP_BYTES >> u8::from(joins)).max(1), fitting(MAX_STRIP_BYTES));
         let group =
             if even >= if are_columns { LEAST_GROUP } else { strip } { even } else { lines };
         let are_long =
@@ -169,7 +175,7 @@ impl LinePlan {
     #[inline]
     pub(super) fn joins(&self, rectangle: &Rectangle) -> bool {
         let [rows, columns] = rectangle.shape();
-        rows > 1 && columns * self.lane_bytes < JOINED_BYTES
+        rows > 1 && columns * self.lane_bytes < joined_bytes(self.are_columns)
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::job::{LineJob, Parts};
 use super::worker::{Goal, Results, StripReducer, Worker};
+use crate::engine::plan::Plan;
 use crate::engine::schedule::Schedule;
 use crate::simd::DefaultFloatMode;
 
@@ -32,8 +33,10 @@ impl LineJob<'_> {
     /// Writes some whole strips, on this thread.
     #[inline(never)]
     fn write_strips(&self, mut lines: Range<usize>, mut parts: Parts) {
+        let mut first = Plan::blank(1, Default::default());
+        let mut second = Plan::blank(1, Default::default());
         let (plan, worker, reducer) =
-            (&self.plan, &mut Worker::default(), &mut StripReducer::new());
+            (&self.plan, &mut Worker::default(), &mut StripReducer::new([&mut first, &mut second]));
         self.op.with_results(plan.strip, |results| {
             while !lines.is_empty() {
                 let strip = plan.strip_at(lines.start);

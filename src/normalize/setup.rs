@@ -20,6 +20,7 @@ use crate::input::converted::{CastKernel, CastOnRead};
 use crate::input::mask::LentMask;
 use crate::input::source::{Lent, Source};
 use crate::op::params::Params;
+use crate::simd::Extent;
 
 /// How many statistics of empty lines are written at once.
 const VACANT_LINES: usize = 256;
@@ -150,19 +151,24 @@ impl<'a> NormalizeSetup<'a> {
             Some(cast) => Some((self.table.lanes)().through(cast)),
             None => given[number].map(|it| it.0.source),
         });
-        let operand = |source, number: usize| Operand {
-            table: Gathered { source, placing: &placings[number] },
-            width: plan.width(),
-        };
+        let (neutral, neutral_placing) =
+            (self.table.neutral(scale.is_none()), &mut { Placing::ONE });
+        neutral_placing.order.add_outer(Extent { len: plan.lines * plan.len, stride: 0 });
+        let operand =
+            |source, placing| Operand { table: Gathered { source, placing }, width: plan.width() };
         let job = LineJob {
             op: self.normalizer(checked),
             plan,
-            x: operand(sources[0].as_ref().expect("there is an input"), INPUT),
+            x: operand(sources[0].as_ref().expect("there is an input"), &placings[INPUT]),
             memory: x.source.in_place(),
             is_in_place,
-            mask: checked.flags.as_ref().map(|it| operand(it, MASK)),
-            scale_and_shift: [(1, SCALE), (2, SHIFT)]
-                .map(|(at, number)| Some(operand(sources[at].as_ref()?, number))),
+            mask: checked.flags.as_ref().map(|it| operand(it, &placings[MASK])),
+            scale_and_shift: (scale.is_some() || shift.is_some()).then(|| {
+                [(1, SCALE), (2, SHIFT)].map(|(at, number)| match &sources[at] {
+                    Some(source) => operand(source, &placings[number]),
+                    None => operand(&neutral, neutral_placing),
+                })
+            }),
             output: Target { memory: output, placing: &placings[OUTPUT] },
             statistics: statistics.map(|memory| Target { memory, placing: &placings[STATISTICS] }),
         };

@@ -22,7 +22,7 @@ use crate::op::normalization::{LineFunctions, NormalizeDeclaration, NumberForm, 
 use crate::op::params::Params;
 use crate::op::skipping::Masked;
 use crate::op::traits::{Declared, Reduction};
-use crate::simd::{Entry, Isa, Lane, StateForm};
+use crate::simd::{Entry, Isa, Lane, Span, StateForm};
 
 /// One of an op's reductions.
 #[derive(Clone, Copy)]
@@ -52,6 +52,17 @@ pub(crate) struct NormalizeTable {
     /// The stage for an origin, the one for terms, and the last.
     pub(crate) stages: [Option<&'static Stage>; 3],
     pub(crate) statistics: Entry<WriteStatistics>,
+}
+
+impl NormalizeTable {
+    /// One number that changes nothing: as a scale, or else as a shift. Adding +0 would turn a −0 into +0.
+    pub(crate) fn neutral(&self, is_scale: bool) -> Source<'static> {
+        let (like, at) = ((self.lanes)(), usize::from(is_scale));
+        like.with_data(match like.element_bytes() {
+            4 => Span::new(&const { &[-0.0f32, 1.0] }[at..]),
+            _ => Span::new(&const { &[-0.0f64, 1.0] }[at..]),
+        })
+    }
 }
 
 impl Stage {

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
 use super::job::{LineJob, Normalizer};
-use super::kernel::{LineResults, LinesInput, MapInput, Upcoming};
-use super::operand::{Buffer, Need, Readable, Reader, Spacing};
+use super::kernel::{Affine, LineResults, LinesInput, MapInput, Upcoming};
+use super::operand::{Buffer, Need, Operand, Readable, Reader, Spacing};
 use super::plan::Rectangle;
 use super::spread::Spread;
 use super::table::Stage;
@@ -18,12 +18,12 @@ use crate::engine::plan::Plan;
 use crate::engine::results::ResultWriter;
 use crate::engine::sizes::Sizes;
 use crate::input::source::{Lent, Source};
-use crate::simd::StateArrays;
+use crate::simd::{StateArrays, Supported};
 
 /// Where the results of a rectangle's lines come from.
-pub(super) enum Results<'a, 'r> {
+pub(super) enum Results<'a, 'r, 'p> {
     /// The rectangle is a whole strip, and each stage reduces it.
-    Found(&'a mut LineResults<'r>, &'a mut StripReducer),
+    Found(&'a mut LineResults<'r>, &'a mut StripReducer<'p>),
     /// They are known, for the lines from this one on.
     Known(&'a LineResults<'r>, usize),
 }
@@ -54,7 +54,7 @@ impl Worker {
         &mut self,
         job: &LineJob<'_>,
         rectangle: &Rectangle,
-        mut results: Results<'_, '_>,
+        mut results: Results<'_, '_, '_>,
         mut goal: Goal<'_>,
     ) {
         let (LineJob { op, plan, .. }, joined) = (job, job.plan.joins(rectangle));
@@ -64,7 +64,7 @@ impl Worker {
         let flags = job.mask.as_ref().map(|it| it.read((rectangle, need), &mut self.mask, isa));
         let mut upcoming = match results {
             Results::Found(..) => job.upcoming(rectangle, joined),
-            Results::Known(..) => [None; 2],
+            Results::Known(..) => None,
         };
         let (mut buffers, mut copy) =
             (self.values.iter_mut(), job.is_in_place.then_some(&mut self.copy));
@@ -92,10 +92,10 @@ impl Worker {
             let mut input = MapInput {
                 x: values.tile(joined),
                 flags: None,
-                scale_and_shift: [None; 2],
+                scale_and_shift: None,
                 prepared,
                 are_per_column: joined || plan.are_columns,
-                upcoming: std::mem::take(&mut upcoming).map(|it| it.unwrap_or(own)),
+                upcoming: upcoming.take().unwrap_or(own),
                 params: op.params,
             };
 
@@ -104,12 +104,10 @@ impl Worker {
                     if let Some(copy) = copy.filter(|_| job.x.table.source.in_place().is_some()) {
                         input.x = job.x.read((rectangle, Need::Copy), copy, isa).tile(joined);
                     }
-                    let need = if joined { Need::Dense } else { Need::ContiguousOrConstantRows };
-                    let [scale, shift] = &mut self.scale_and_shift;
-                    for (at, reader) in [scale, shift].into_iter().enumerate() {
-                        let operand = job.scale_and_shift[at].as_ref();
-                        input.scale_and_shift[at] =
-                            operand.map(|it| it.read((rectangle, need), reader, isa).tile(joined));
+                    if let Some(operands) = &job.scale_and_shift {
+                        let readers = &mut self.scale_and_shift;
+                        input.scale_and_shift =
+                            Some(read_affine(operands, (rectangle, joined), readers, isa));
                     }
                     input.flags = flags.map(|it| it.tile(joined));
                     return job.write_rectangle((stage, &input), (rectangle, joined), part);
@@ -138,6 +136,29 @@ impl Worker {
             }
         }
     }
+}
+
+/// A scale and a shift, of which neither is constant along the rows unless both are.
+#[inline]
+fn read_affine<'r>(
+    [scale, shift]: &'r [Operand<'_>; 2],
+    (rectangle, joined): (&Rectangle, bool),
+    [for_scale, for_shift]: &'r mut [Reader; 2],
+    isa: Supported,
+) -> Affine<'r> {
+    let is_constant =
+        |it: &Operand<'_>| it.spacing(rectangle).is_some_and(|it| it.columns.stride == 0);
+    let need = match joined {
+        true => Need::Dense,
+        false if is_constant(scale) && is_constant(shift) => Need::ConstantRows,
+        false => Need::ContiguousRows,
+    };
+    let both = [
+        scale.read((rectangle, need), for_scale, isa),
+        shift.read((rectangle, need), for_shift, isa),
+    ];
+    let tiles = [both[0].tile(joined), both[1].tile(joined)];
+    if need == Need::ConstantRows { Affine::Constants(tiles) } else { Affine::Rows(tiles) }
 }
 
 /// The prepared values of one stage.
@@ -186,9 +207,9 @@ impl PreparedValues {
 }
 
 /// Reduces strips by the engine's own jobs. Most strips lie alike, so each reduction keeps its last plan.
-pub(super) struct StripReducer {
+pub(super) struct StripReducer<'a> {
     /// For the first reduction and the second. An origin borrows the second's.
-    plans: [Plan; 2],
+    plans: [&'a mut Plan; 2],
     planned: [Option<Planned>; 2],
     spare: Buffer,
 }
@@ -204,9 +225,9 @@ struct Planned {
     spare_bytes: usize,
 }
 
-impl StripReducer {
-    pub(super) fn new() -> Self {
-        let plans = [(); 2].map(|()| Plan::blank(1, Default::default()));
+impl<'a> StripReducer<'a> {
+    /// The plans may be any. They are borrowed, since moving them would show in a small call's time.
+    pub(super) fn new(plans: [&'a mut Plan; 2]) -> Self {
         Self { plans, planned: [None; 2], spare: Buffer::default() }
     }
 
@@ -244,7 +265,7 @@ impl StripReducer {
             };
             let (key, slot) =
                 (Key(number, from_start(values), flags.map(from_start)), (number + 1) % 2);
-            let (plan, planned) = (&mut self.plans[slot], &mut self.planned[slot]);
+            let (plan, planned) = (&mut *self.plans[slot], &mut self.planned[slot]);
             let Planned { is_gapless, spare_bytes, .. } = match planned.filter(|it| it.key == key) {
                 Some(planned) => planned,
                 None => *planned.insert(replan(plan, reducing, key, job.plan.are_columns)),
@@ -274,7 +295,8 @@ fn replan(plan: &mut Plan, reducing: &Reducing<'_>, key: Key, are_columns: bool)
     let dims = layouts.each_ref().map(Dims::Strided);
     let operands = &dims.each_ref()[..reducing.operands.len()];
     let (reduced, output) = (AxisSet::only(usize::from(!are_columns)), &Dims::ANY_ROW_MAJOR);
-    *plan = Plan::blank(1, traits);
+    plan.traits = traits;
+    plan.axes.clear();
     plan.axes.simplify(Request { operands, reduced, output, positions: traits.positions });
     plan.choose_loops();
     let spare_bytes =

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::fold::{Fold, Folding, State, replace};
 use super::params::Params;
-use crate::simd::{Arity, Fields, Lane, Mask, Position, Simd, Values, Vector};
+use crate::simd::{Arity, Fields, Lane, Mask, Position, Simd, Values, Vector, seldom};
 
 /// What a filter keeps about the elements that pass.
 pub trait Tally: 'static {
@@ -109,6 +109,18 @@ impl<F: Fold<L>, P: Predicate, C: Tally, L: Lane> Fold<L> for Filter<F, P, C> {
             let term = replace::<F, S, L>(F::identity::<S>(), passes, F::first::<S>(x, at, params));
             return (F::merge::<S>(state, term), step_tally::<C, S, L>(tally, passes));
         }
+        // This gives the same bits in fewer steps. After a pass's first few elements, it is nearly always taken.
+        if const { F::SHIFTED }
+            && let Some(next) = F::step_where::<S>(state, x, passes.to_bits())
+        {
+            if selects_none(is_empty::<C, S, L>(tally)) {
+                return (
+                    next,
+                    if C::COUNTS { step_tally::<C, S, L>(tally, passes) } else { tally },
+                );
+            }
+            seldom();
+        }
         let mut next = F::step::<S>(state, x, at, params);
         if const { Self::STARTS } {
             next =
@@ -133,6 +145,16 @@ impl<F: Fold<L>, P: Predicate, C: Tally, L: Lane> Fold<L> for Filter<F, P, C> {
     #[inline(always)]
     fn is_number<S: Simd>(x: Vector<S, L>) -> Mask<S, L> {
         F::is_number::<S>(x)
+    }
+}
+
+/// For lanes of floats.
+#[inline(always)]
+fn selects_none<S: Simd, L: Lane>(mask: Mask<S, L>) -> bool {
+    if const { L::SIZE == 4 } {
+        S::selects_none::<f32>(mask.0)
+    } else {
+        S::selects_none::<f64>(mask.0)
     }
 }
 

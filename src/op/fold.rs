@@ -71,6 +71,17 @@ pub trait Fold<L: Lane>: Folding {
         Self::step(identity, x, at, params)
     }
 
+    /// As `step`, in the lanes where `passes` has all bits set, if the fold has a quicker way than to keep the old state
+    /// in the others. Every lane has had its first element.
+    #[inline(always)]
+    fn step_where<S: Simd>(
+        _: State<Self, S, L>,
+        _x: &[Vector<S, L>],
+        _passes: Vector<S, L>,
+    ) -> Option<State<Self, S, L>> {
+        None
+    }
+
     /// The lanes of an element that is not NaN.
     #[inline(always)]
     fn is_number<S: Simd>(x: Vector<S, L>) -> Mask<S, L> {

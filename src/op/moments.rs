@@ -30,6 +30,7 @@ lanefold_macros::reductions! {
         fn identity() -> State { (V::zero(), V::zero(), V::zero(), V::zero()) }
         fn first(x: V) -> State { if size_of::<Lane>() == 4 { (x, V::zero(), V::zero(), V::one()) } else { of_one(x) } }
         fn step(sums: State, x: V) -> State { with_distance(sums, x - sums.0) }
+        fn step_where(sums: State, x: V, passes: V) -> Option<State> { Some(with_passing(sums, x, passes)) }
         fn merge(a: State, b: State) -> State { merged(a, b) }
         fn finish(sums: State) -> (V, V) { (mean(sums), spread(sums)) }
     }
@@ -44,6 +45,7 @@ lanefold_macros::reductions! {
         fn identity() -> State { (V::zero(), V::zero(), V::zero(), V::zero()) }
         fn first(x: V) -> State { of_one(x) }
         fn step(sums: State, x: V) -> State { with_distance(sums, x - sums.0) }
+        fn step_where(sums: State, x: V, passes: V) -> Option<State> { Some(with_passing(sums, x, passes)) }
         fn merge(a: State, b: State) -> State { merged(a, b) }
         fn finish(sums: State) -> (V, V) { (mean(sums), spread(sums)) }
     }
@@ -63,6 +65,17 @@ pub(super) fn with_distance<S: Simd, L: Float>(
     distance: Vector<S, L>,
 ) -> Sums<S, L> {
     (origin, sum + distance, less_square(squares, distance), count + Vector::one())
+}
+
+/// Takes in `x` where it `passes`. Elsewhere its distance is +0, which changes no sum.
+#[inline(always)]
+fn with_passing<S: Simd, L: Float>(
+    sums: Sums<S, L>,
+    x: Vector<S, L>,
+    passes: Vector<S, L>,
+) -> Sums<S, L> {
+    let (origin, sum, squares, _) = with_distance(sums, (x - sums.0) & passes);
+    (origin, sum, squares, sums.3 + (Vector::one() & passes))
 }
 
 #[inline(always)]

@@ -184,6 +184,23 @@ impl<const DOTS: bool, const FMA_ADDS: bool> Backend for Avx2<DOTS, FMA_ADDS> {
     }
 
     #[inline(always)]
+    fn round_to_i8(mut four: [__m256i; 4]) -> Option<__m256i> {
+        for floats in &mut four {
+            // The packs saturate. A float that is too low for an `i32` gives the lowest, but so does one too high.
+            let number = Self::and::<f32>(*floats, Self::eq::<f32>(*floats, *floats));
+            let limited = Self::min::<f32>(number, Self::splat(127f32));
+            *floats = intrinsic!(_mm256_cvtps_epi32(limited));
+        }
+        let [a, b, c, d] = four;
+        let low: __m256i = intrinsic!(_mm256_packs_epi32(a, b));
+        let high: __m256i = intrinsic!(_mm256_packs_epi32(c, d));
+        // Each pack stays within a granule.
+        let bytes: __m256i = intrinsic!(_mm256_packs_epi16(low, high));
+        let order: __m256i = bytes::read(&[0u32, 4, 1, 5, 2, 6, 3, 7]);
+        Some(intrinsic!(_mm256_permutevar8x32_epi32(bytes, order)))
+    }
+
+    #[inline(always)]
     fn selects_none<L: Float>(mask: __m256i) -> bool {
         let signs: i32 = if const { L::SIZE == 4 } {
             intrinsic!(_mm256_movemask_ps(mask))

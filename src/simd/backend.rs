@@ -125,6 +125,12 @@ pub trait Backend: Copy + 'static {
     }
     /// The bits of the nearest `f16` to each lane, in the low lanes.
     fn round_to_f16(a: Self::Reg<f32>) -> Self::Reg<u16>;
+    /// The nearest `i8` to each lane of four registers, or 0 for NaN, if the backend has a quick way to pack those.
+    #[inline(always)]
+    fn round_to_i8(_four: [Self::Reg<f32>; 4]) -> Option<Self::Reg<i8>> {
+        None
+    }
+
     /// The same bits as another type. With one lane, the two types have the same size.
     fn bitcast<T: Stored, U: Stored>(a: Self::Reg<T>) -> Self::Reg<U>;
     /// The same register, from an origin that the compiler can neither see nor move.

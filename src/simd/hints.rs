@@ -21,6 +21,11 @@ pub(crate) fn barrier() {
     }
 }
 
+/// Marks a branch that is seldom taken, so that the other one gets the registers.
+#[cold]
+#[inline(always)]
+pub(crate) fn seldom() {}
+
 /// The same pointer, with its origin hidden. A loop that reads many lines then moves one pointer and
 /// keeps its offsets fixed. Otherwise the compiler moves a pointer for each line, and spills them.
 #[inline(always)]

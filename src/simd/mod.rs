@@ -57,7 +57,7 @@ pub use dispatch::Entry;
 pub(crate) use dispatch::{Kernel, Signature};
 pub use emulate::round_to_f16;
 pub(crate) use float_mode::DefaultFloatMode;
-pub(crate) use hints::{AHEAD_BYTES, UNCACHED_BYTES, barrier, hot_loop, prefetch};
+pub(crate) use hints::{AHEAD_BYTES, UNCACHED_BYTES, barrier, hot_loop, prefetch, seldom};
 pub use isa::Isa;
 pub use lane::{Arithmetic, Float, Lane};
 #[cfg(target_arch = "x86_64")]

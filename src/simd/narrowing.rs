@@ -74,13 +74,37 @@ impl<S: Simd, L: Lane> Vector<S, L> {
 
     /// The same bits as the integer `T` that is nearest to each lane, a float. NaN gives 0. `T` has up to 16 bits.
     #[inline(always)]
-    pub(crate) fn rounded_to<T: Stored>(self) -> Vector<S, L::Bits> {
+    fn rounded_to<T: Stored>(self) -> Vector<S, L::Bits> {
         let [lowest, highest] =
             [f64::MIN, f64::MAX].map(|limit| limit.convert::<T>().convert::<L>());
         let number = self & self.equals(self).to_bits();
         // Adding this leaves the nearest whole number in the low bits.
         let rounder = Self::splat((3u64 << if L::SIZE == 4 { 22 } else { 51 }).convert());
         (number.at_least(Self::splat(lowest)).at_most(Self::splat(highest)) + rounder).bits()
+    }
+
+    /// Writes vectors of floats to `target`, each lane as the nearest `E`: a float, or an integer of up to 16 bits.
+    #[inline(always)]
+    pub(crate) fn write_rounded<E: Element, const COUNT: usize>(
+        vectors: [Self; COUNT],
+        target: &mut [impl Slot<E>],
+    ) {
+        if const { COUNT == 4 && L::KIND == kind::F32 && E::Part::KIND == kind::I8 } {
+            let mut four = [Vector::<S, f32>::zero().0; 4];
+            for (register, vector) in four.iter_mut().zip(vectors) {
+                *register = vector.reinterpret::<f32>().0;
+            }
+            if let Some(bytes) = S::round_to_i8(four) {
+                return Vector::<S, i8>(bytes).write_to(target);
+            }
+        }
+        for (index, vector) in vectors.into_iter().enumerate() {
+            if const { E::Part::FLOAT } {
+                vector.write_to(&mut target[index * S::lanes::<L>()..]);
+            } else {
+                vector.rounded_to::<E::Part>().write_to(&mut target[index * S::lanes::<L>()..]);
+            }
+        }
     }
 
     /// Each lane as a part of an element `E`. For `bool`, that is the lane's lowest bit.

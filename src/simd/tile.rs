@@ -276,6 +276,12 @@ impl<'a> Tile<'a> {
         Lines(self.of::<T>(), PhantomData)
     }
 
+    /// The same, for a tile that the compiler then knows to have this shape, and contiguous columns.
+    #[inline(always)]
+    pub(crate) fn contiguous_lines<T: Pod>(self, shape: [usize; 3]) -> Lines<'a, T> {
+        self.shaped(shape).contiguous().lines()
+    }
+
     #[inline(always)]
     pub(crate) fn items(&self) -> Extent {
         self.items

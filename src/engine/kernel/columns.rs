@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use super::feed::{Elements, FoldStreams};
 use super::input::KernelInput;
 use super::kernel_output::{Ending, FoldTile, KernelOutput, Writer};
-use super::long_pass::{rest_of_pass, unrolls};
+use super::long_pass::rest_of_pass;
 use super::order::{PASS_ROUNDS, PASS_ROWS};
 use super::state::States;
 use crate::array::{Stored, kind};
@@ -220,7 +220,8 @@ impl<F: Fold<L>, T: Stored, L: Lane> Passes<F, T, L> {
     fn fold_pass<S: Simd>(pass: &Pass<'_, '_, F, S, T, L>, arrays: StateArrays<'_>) {
         let mut column = if const { Self::IS_SMALL && !S::IS_FALLBACK } {
             Self::fold_strips::<S, ACCUMULATORS>(pass, arrays, 0)
-        } else if const { unrolls::<F, S>() } {
+        } else if const { F::SHIFTED && F::Fields::VALUES <= 5 && S::BYTES > 0 && !S::IS_FALLBACK }
+        {
             Self::fold_strips::<S, 2>(pass, arrays, 0)
         } else {
             0

@@ -6,7 +6,7 @@ use crate::simd::{Fields, Simd};
 
 /// Whether the loop is written out, so that a count of the steps in the state is a constant. The
 /// compiler would not unroll so long a loop. It pays only for a state that stays in registers.
-pub(crate) const fn unrolls<F: Folding, S: Simd>() -> bool {
+const fn unrolls<F: Folding, S: Simd>() -> bool {
     F::SHIFTED && F::Fields::VALUES <= 4 && S::BYTES > 0 && !S::IS_FALLBACK
 }
 

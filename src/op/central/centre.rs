@@ -91,7 +91,8 @@ macro_rules! folding {
             const NEEDS_FIRST: bool = $shifted;
             const SHIFTED: bool = $shifted;
             const MULTIPLY_ADDS: bool = true;
-            const IS_HEAVY: bool = true;
+            // The others wait for each step before the next, and need accumulators to overlap that.
+            const IS_HEAVY: bool = $shifted;
         }
     };
 }
