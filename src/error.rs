@@ -156,7 +156,7 @@ pub enum Error {
     #[non_exhaustive]
     ChunkShape { new: Vec<usize>, held: Vec<usize> },
 
-    /// Two accumulators have ops with different parameters.
+    /// Two accumulators have different ops, or ops with different parameters.
     #[error("cannot merge an accumulator of {other} into one of {op}")]
     #[non_exhaustive]
     DifferentOps { op: String, other: String },
@@ -212,6 +212,11 @@ pub enum Error {
     #[error("{call} does not take the option {step}")]
     #[non_exhaustive]
     UnsupportedStep { call: &'static str, step: &'static str },
+
+    /// A call of the feature `dynamic` was given no op, or more than it can run together.
+    #[error("{call} takes from 1 to {most} ops together, but was given {count}")]
+    #[non_exhaustive]
+    OpCount { call: &'static str, count: usize, most: usize },
 
     /// A call of the feature `dynamic` was asked for a cast that does not exist.
     #[error(

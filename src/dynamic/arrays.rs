@@ -9,14 +9,21 @@ use half::{bf16, f16};
 use num_complex::{Complex32, Complex64};
 
 use crate::input::source::Lent;
-use crate::{Array, Element, Error, Input, View, ViewMut};
+use crate::{Array, Cast, Element, Error, Input, View, ViewMut};
 
 /// An element type, as the enums see it.
-pub(super) trait Variant: Element + 'static {
+pub(super) trait Variant: Element + Cast<Self> + 'static {
     const DTYPE: DType;
 
     fn erase(array: Array<Self>) -> DynArray;
     fn of<'v, 'a>(view: &'v mut DynViewMut<'a>) -> Option<&'v mut ViewMut<'a, Self>>;
+}
+
+/// Something to do once an element type is known.
+pub(super) trait WithType {
+    type Outcome;
+
+    fn with<T: Variant>(self) -> Self::Outcome;
 }
 
 macro_rules! types {
@@ -89,6 +96,12 @@ macro_rules! types {
             /// ```
             pub const fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }
+            }
+
+            pub(super) fn with<W: WithType>(self, work: W) -> W::Outcome {
+                match self {
+                    $(Self::$variant => work.with::<$type>(),)*
+                }
             }
         }
 

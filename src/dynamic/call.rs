@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use super::arrays::{DType, DynArray, DynView, DynViewMut};
 use super::casts::convert;
 use super::family::{
-    Broadcast, Reduce, ReduceAllPairs, ReducePair, ReduceSlices, SkipsNan, TakesMask,
+    Broadcast, Normalize, Reduce, ReduceAllPairs, ReducePair, ReduceSlices, SkipsNan, TakesMask,
+    TakesTuples,
 };
 use super::ops::Op;
 use super::options::Options;
@@ -103,7 +104,7 @@ impl<'a> Call<'a, ReduceAllPairs> {
     #[doc = example!("let nearest = Call::reduce_all_pairs(Op::Euclidean, &x, &x, &Options::new()).smallest(1)?;")]
     #[inline]
     pub fn smallest(&self, k: usize) -> Result<Vec<DynArray>, Error> {
-        self.request.nearest("smallest", registry::NEAREST, Nearest { count: k, largest: false })
+        self.nearest("smallest", Nearest { count: k, largest: false })
     }
 
     /// As [`ReduceAllPairs::largest`](crate::ReduceAllPairs::largest): the values, and then the indices.
@@ -111,7 +112,13 @@ impl<'a> Call<'a, ReduceAllPairs> {
     #[doc = example!("let nearest = Call::reduce_all_pairs(Op::Dot, &x, &x, &Options::new()).largest(1)?;")]
     #[inline]
     pub fn largest(&self, k: usize) -> Result<Vec<DynArray>, Error> {
-        self.request.nearest("largest", registry::NEAREST, Nearest { count: k, largest: true })
+        self.nearest("largest", Nearest { count: k, largest: true })
+    }
+
+    #[inline]
+    fn nearest(&self, call: &'static str, wanted: Nearest) -> Result<Vec<DynArray>, Error> {
+        let registry = if self.skips_nan { self.registries[1] } else { registry::NEAREST };
+        self.request.nearest(call, registry, wanted)
     }
 }
 
@@ -122,6 +129,40 @@ impl<'a> Call<'a, Broadcast> {
     #[inline]
     pub fn broadcast(op: Op, x: &'a DynView<'a>, y: &'a DynView<'a>, options: &Options) -> Self {
         Self::new("broadcast", registry::BROADCASTS, op, &[x, y], options)
+    }
+}
+
+impl<'a> Call<'a, Normalize> {
+    /// As [`normalize`](crate::normalize()).
+    ///
+    #[doc = example!("let call = Call::normalize(Op::Softmax, &x, &Options::new());")]
+    #[inline]
+    pub fn normalize(op: Op, x: &'a DynView<'a>, options: &Options) -> Self {
+        Self::new("normalize", registry::LINES, op, &[x], options)
+    }
+
+    /// As [`Normalize::scale`](crate::Normalize::scale). It is an error unless the op's results are floats.
+    ///
+    #[doc = example!("let y = Call::normalize(Op::RmsNorm { eps: 1e-6 }, &x, &Options::new()).scale(&x).run()?;")]
+    pub fn scale(mut self, scale: &'a DynView<'a>) -> Self {
+        self.request.scale_and_shift[0] = Some(scale);
+        self
+    }
+
+    /// As [`Normalize::shift`](crate::Normalize::shift), and otherwise as [`scale`](Self::scale).
+    ///
+    #[doc = example!("let y = Call::normalize(Op::LayerNorm { eps: 1e-5 }, &x, &Options::new()).shift(&x).run()?;")]
+    pub fn shift(mut self, shift: &'a DynView<'a>) -> Self {
+        self.request.scale_and_shift[1] = Some(shift);
+        self
+    }
+
+    /// As [`Normalize::run_with_statistics`](crate::Normalize::run_with_statistics): the results, and then an array
+    /// for each part of the statistic.
+    ///
+    #[doc = example!("let codes_and_steps = Call::normalize(Op::QuantizeI8, &x, &Options::new()).run_with_statistics()?;")]
+    pub fn run_with_statistics(&self) -> Result<Vec<DynArray>, Error> {
+        self.request.run_with_statistics(self.registry())
     }
 }
 
@@ -136,9 +177,11 @@ impl<'a, F> Call<'a, F> {
         let request = Request {
             call,
             op,
+            more: Vec::new(),
             views: [views[0], views[views.len() - 1]],
             inputs: views.len(),
             slices: None,
+            scale_and_shift: [None; 2],
             options: options.clone(),
             mask: None,
             conversion: None,
@@ -149,6 +192,18 @@ impl<'a, F> Call<'a, F> {
 
     fn registry(&self) -> &'static Registry {
         self.registries[usize::from(self.request.mask.is_some())]
+    }
+
+    /// Runs `op` too, in the same read, as a tuple does. Its arrays follow those of the ops before it. A call takes up
+    /// to six ops.
+    ///
+    #[doc = example!("assert_eq!(Call::reduce(Op::Count, &x, &Options::new()).and(Op::MinMax).run()?.len(), 3);")]
+    pub fn and(mut self, op: Op) -> Self
+    where
+        F: TakesTuples,
+    {
+        self.request.more.push(op);
+        self
     }
 
     /// As [`Reduce::mask`](crate::Reduce::mask). A [`DynView`] of `bool` holds a view that it takes.

@@ -1,6 +1,7 @@
 //! The families of calls, as the type parameter of a [`Call`](super::Call). It decides which steps the call has.
 
 use super::registry::{self, Registry};
+use crate::op::members::MAX_MEMBERS;
 
 macro_rules! families {
     ($($name:ident $function:ident,)*) => {$(
@@ -22,6 +23,7 @@ families! {
     ReducePair reduce_pair,
     ReduceAllPairs reduce_all_pairs,
     Broadcast broadcast,
+    Normalize normalize,
 }
 
 mod sealed {
@@ -47,10 +49,52 @@ pub trait TakesMask: sealed::Sealed {
 ///
 /// fn skipping<F: SkipsNan>(call: Call<'_, F>) -> Call<'_, F> { call.skip_nan() }
 /// ```
-pub trait SkipsNan: TakesMask {
-    /// Without a mask, and with one.
+pub trait SkipsNan: sealed::Sealed {
+    /// Without a mask, and with one. All pairs take none, and have that of the nearest there.
     #[doc(hidden)]
     const SKIPPING: [&'static Registry; 2];
+}
+
+/// A family that runs several ops in one read, as a tuple does. It cannot be implemented outside this crate.
+///
+/// ```
+/// use lanefold::dynamic::{Call, Op, family::TakesTuples};
+///
+/// fn counted<F: TakesTuples>(call: Call<'_, F>) -> Call<'_, F> { call.and(Op::Count) }
+/// ```
+pub trait TakesTuples: sealed::Sealed {}
+
+impl TakesTuples for Reduce {}
+
+impl TakesTuples for ReduceSlices {}
+
+/// A family that an [`Accumulator`](super::Accumulator) can run. It cannot be implemented outside this crate.
+///
+/// ```
+/// use lanefold::dynamic::{Accumulator, family::Accumulates};
+///
+/// fn arrays<F: Accumulates>(so_far: &Accumulator<F>) -> usize { so_far.finish().map_or(0, |it| it.len()) }
+/// ```
+pub trait Accumulates: TakesMask + SkipsNan {
+    #[doc(hidden)]
+    const PLAIN: &'static Registry;
+    /// The name of its function, and the most ops that it takes together.
+    #[doc(hidden)]
+    const CALL: (&'static str, usize);
+}
+
+impl Accumulates for Reduce {
+    const PLAIN: &'static Registry = registry::AXES;
+    const CALL: (&'static str, usize) = ("reduce", MAX_MEMBERS);
+}
+
+impl Accumulates for ReducePair {
+    const PLAIN: &'static Registry = registry::PAIRS;
+    const CALL: (&'static str, usize) = ("reduce_pair", 1);
+}
+
+impl TakesMask for Normalize {
+    const MASKED: &'static Registry = registry::MASKED_LINES;
 }
 
 impl TakesMask for Reduce {
@@ -73,4 +117,19 @@ impl SkipsNan for Reduce {
 impl SkipsNan for ReduceSlices {
     const SKIPPING: [&'static Registry; 2] =
         [registry::SKIPPING_SLICES, registry::MASKED_SKIPPING_SLICES];
+}
+
+impl SkipsNan for ReducePair {
+    const SKIPPING: [&'static Registry; 2] =
+        [registry::SKIPPING_PAIRS, registry::MASKED_SKIPPING_PAIRS];
+}
+
+impl SkipsNan for ReduceAllPairs {
+    const SKIPPING: [&'static Registry; 2] =
+        [registry::SKIPPING_ALL_PAIRS, registry::SKIPPING_NEAREST];
+}
+
+impl SkipsNan for Normalize {
+    const SKIPPING: [&'static Registry; 2] =
+        [registry::SKIPPING_LINES, registry::MASKED_SKIPPING_LINES];
 }

@@ -94,3 +94,11 @@ pub fn broadcast(
 ) -> Result<Vec<DynArray>, Error> {
     Call::broadcast(op, x, y, options).run()
 }
+
+/// As [`normalize`](crate::normalize()).
+///
+#[doc = example!("let results = normalize(Op::Softmax, &x, &Options::new())?;")]
+#[inline]
+pub fn normalize(op: Op, x: &DynView<'_>, options: &Options) -> Result<Vec<DynArray>, Error> {
+    Call::normalize(op, x, options).run()
+}

@@ -17,25 +17,31 @@
 //!
 //! Each call gives a list of arrays: one, or two for an op whose result is a pair, and for the nearest.
 //! Indices are `u64`. Both inputs of a call have one type, unless they are converted. A [`Call`] has that
-//! step, and masks, `SkipNan`, casts and given outputs.
+//! step, and masks, `SkipNan`, several ops at once, casts and given outputs. An [`Accumulator`] takes chunks.
 
+mod accumulator;
 mod arrays;
 mod built;
 mod call;
 mod casts;
 pub mod family;
 mod functions;
+mod in_place;
+mod lines;
+mod members;
 mod ops;
 mod options;
 mod registry;
 mod request;
 mod results;
 
+pub use accumulator::Accumulator;
 pub use arrays::{DType, DynArray, DynView, DynViewMut};
 pub use call::Call;
 pub use functions::{
-    broadcast, largest, reduce, reduce_all_pairs, reduce_pair, reduce_slices, smallest,
+    broadcast, largest, normalize, reduce, reduce_all_pairs, reduce_pair, reduce_slices, smallest,
 };
+pub use in_place::{NormalizeInPlace, normalize_in_place};
 pub use ops::Op;
 pub use options::Options;
 

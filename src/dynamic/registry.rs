@@ -5,6 +5,7 @@
 
 use super::arrays::{DType, DynArray, Variant};
 use super::built::BUILT;
+use super::lines::LineEntry;
 use super::ops::{Op, Typed};
 use super::results::{Delivery, Part, Results, Write};
 use crate::broadcast::setup::check_op;
@@ -12,6 +13,7 @@ use crate::broadcast::table::{MapTable, MapTableOf};
 use crate::engine::setup::Setup;
 use crate::engine::table::{OpTable, TableOf};
 use crate::input::source::Lent;
+use crate::normalize::steps::table as line_table;
 use crate::op::SkipNan;
 use crate::op::declaration::Declaration;
 use crate::op::params::{self, Params};
@@ -19,8 +21,12 @@ use crate::op::skipping::Masked;
 use crate::pairs::grid::table::{GridTable, GridTableOf};
 use crate::pairs::nearest::Nearest;
 use crate::pairs::setup::Pairing;
+use crate::reduce::partials::{Masking, MaskingOf};
 use crate::slices::table::{SliceTable, SliceTableOf};
-use crate::{Cast, Element, Elementwise, Error, for_each_broadcast};
+use crate::{
+    Cast, Element, Elementwise, Error, Normalization, RealElement, for_each_broadcast,
+    for_each_normalization,
+};
 
 /// The public ops, and those that `Wrapping` stands for.
 mod ops {
@@ -56,10 +62,12 @@ pub(super) struct Entry {
 
 #[derive(Clone, Copy)]
 pub(super) enum Tables {
-    Axes(&'static OpTable),
+    /// With what an accumulator needs, if the table takes a mask.
+    Axes(&'static OpTable, Option<Masking>),
     Slices(&'static OpTable, &'static SliceTable),
     AllPairs(&'static OpTable, Option<&'static GridTable>, Option<FindNearest>),
     Broadcast(&'static MapTable),
+    Lines(LineEntry),
 }
 
 /// Gives the best results of each row, cast if need be, and then their indices.
@@ -156,18 +164,26 @@ macro_rules! registries {
 registries! {
     with $, O;
     AXES: for_each_reduction, all, axes::<O>;
-    MASKED_AXES: for_each_reduction, all, axes::<Masked<O>>;
+    MASKED_AXES: for_each_reduction, all, masked_axes::<O>;
     SKIPPING_AXES: for_each_reduction, floats, axes::<SkipNan<O>>;
-    MASKED_SKIPPING_AXES: for_each_reduction, floats, axes::<Masked<SkipNan<O>>>;
+    MASKED_SKIPPING_AXES: for_each_reduction, floats, masked_axes::<SkipNan<O>>;
     SLICES: for_each_reduction, all, slices::<O>;
     MASKED_SLICES: for_each_reduction, all, slices::<Masked<O>>;
     SKIPPING_SLICES: for_each_reduction, floats, slices::<SkipNan<O>>;
     MASKED_SKIPPING_SLICES: for_each_reduction, floats, slices::<Masked<SkipNan<O>>>;
     PAIRS: for_each_pair_reduction, all, axes::<O>;
-    MASKED_PAIRS: for_each_pair_reduction, all, axes::<Masked<O>>;
+    MASKED_PAIRS: for_each_pair_reduction, all, masked_axes::<O>;
+    SKIPPING_PAIRS: for_each_pair_reduction, floats, axes::<SkipNan<O>>;
+    MASKED_SKIPPING_PAIRS: for_each_pair_reduction, floats, masked_axes::<SkipNan<O>>;
     ALL_PAIRS: for_each_pair_reduction, all, all_pairs::<O>;
     NEAREST: for_each_pair_reduction, reals, nearest::<O>;
+    SKIPPING_ALL_PAIRS: for_each_pair_reduction, floats, all_pairs::<SkipNan<O>>;
+    SKIPPING_NEAREST: for_each_pair_reduction, floats, nearest::<SkipNan<O>>;
     BROADCASTS: for_each_broadcast, all, broadcast::<O>;
+    LINES: for_each_normalization, all, lines::<O>;
+    MASKED_LINES: for_each_normalization, all, masked_lines::<O>;
+    SKIPPING_LINES: for_each_normalization, floats, lines::<SkipNan<O>>;
+    MASKED_SKIPPING_LINES: for_each_normalization, floats, masked_lines::<SkipNan<O>>;
 }
 
 const fn reduction<O: Typed + params::Op, R: Results>(tables: Tables) -> Entry {
@@ -179,7 +195,13 @@ const fn reduction<O: Typed + params::Op, R: Results>(tables: Tables) -> Entry {
 }
 
 const fn axes<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
-    reduction::<O, D::Output>(Tables::Axes(TableOf::<D, T>::TABLE))
+    reduction::<O, D::Output>(Tables::Axes(TableOf::<D, T>::TABLE, None))
+}
+
+const fn masked_axes<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>()
+-> Entry {
+    let masking = MaskingOf::<D, T>::MASKING;
+    reduction::<O, D::Output>(Tables::Axes(masking.table, Some(masking)))
 }
 
 const fn slices<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
@@ -228,4 +250,26 @@ const fn broadcast<O: Typed + Elementwise<T>, D: Elementwise<T, Output: Results>
         params,
         ..reduction::<O, D::Output>(Tables::Broadcast(MapTableOf::<D::Declared, T>::TABLE))
     }
+}
+
+const fn lines<O: Typed + params::Op, D, T: RealElement<Lane: Variant>>() -> Entry
+where
+    D: Normalization<T, Output: Results, Statistic: Results>,
+{
+    reduction::<O, D::Output>(Tables::Lines(LineEntry::new::<T::Lane, D::Statistic>(line_table::<
+        D,
+        T,
+        false,
+    >())))
+}
+
+const fn masked_lines<O: Typed + params::Op, D, T: RealElement<Lane: Variant>>() -> Entry
+where
+    D: Normalization<T, Output: Results, Statistic: Results>,
+{
+    reduction::<O, D::Output>(Tables::Lines(LineEntry::new::<T::Lane, D::Statistic>(line_table::<
+        D,
+        T,
+        true,
+    >())))
 }

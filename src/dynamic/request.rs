@@ -2,6 +2,8 @@
 
 use super::arrays::{DType, DynArray, DynView, DynViewMut};
 use super::casts::AnyConverted;
+use super::lines::LineCall;
+use super::members::{deliver_members, find_entries, members};
 use super::ops::Op;
 use super::options::Options;
 use super::registry::{Entry, Registry, Tables};
@@ -10,10 +12,12 @@ use crate::array::AxisSet;
 use crate::broadcast::operands::Operand;
 use crate::broadcast::setup::BroadcastSetup;
 use crate::engine::output::destination::Destination;
+use crate::engine::output::fields::MemberDestination;
 use crate::engine::setup::{Setup, joint_rank};
 use crate::engine::table::OpTable;
 use crate::input::mask::LentMask;
 use crate::input::source::Lent;
+use crate::op::members::MAX_MEMBERS;
 use crate::op::params::Params;
 use crate::pairs::grid::table::GridTable;
 use crate::pairs::nearest::Nearest;
@@ -28,10 +32,13 @@ pub(super) struct Request<'a> {
     /// The name of the family's function.
     pub(super) call: &'static str,
     pub(super) op: Op,
+    /// The other ops of a tuple.
+    pub(super) more: Vec<Op>,
     /// A family of one input has it twice.
     pub(super) views: [&'a DynView<'a>; 2],
     pub(super) inputs: usize,
     pub(super) slices: Option<(isize, Slices<'a>)>,
+    pub(super) scale_and_shift: [Option<&'a DynView<'a>>; 2],
     pub(super) options: Options,
     pub(super) mask: Option<LentMask<'a>>,
     pub(super) conversion: Option<Result<Conversion<'a>, Error>>,
@@ -43,6 +50,8 @@ struct Found<'r> {
     entry: &'static Entry,
     params: Params,
     inputs: [Lent<'r>; 2],
+    /// For a tuple, the entry of each op.
+    members: Vec<&'static Entry>,
     /// Those of the arrays of results.
     dtypes: Vec<DType>,
 }
@@ -62,8 +71,19 @@ impl Request<'_> {
         if matches!(entry.tables, Tables::Slices(..) | Tables::Broadcast(_)) {
             self.options.check_no_axes(self.call)?;
         }
-        let (params, dtypes) = ((entry.params)(self.op)?, (entry.dtypes)(self.cast)?);
-        Ok(Found { entry, params, inputs, dtypes })
+        let members = match self.more.is_empty() {
+            true => Vec::new(),
+            false => find_entries(registry, (call, MAX_MEMBERS), &self.ops(), dtypes)?,
+        };
+        let (params, mut dtypes) = ((entry.params)(self.op)?, (entry.dtypes)(self.cast)?);
+        for entry in members.iter().skip(1) {
+            dtypes.extend((entry.dtypes)(self.cast)?);
+        }
+        Ok(Found { entry, params, inputs, members, dtypes })
+    }
+
+    fn ops(&self) -> Vec<Op> {
+        [&[self.op], &self.more[..]].concat()
     }
 
     pub(super) fn dtypes(&self, registry: &Registry) -> Result<Vec<DType>, Error> {
@@ -80,9 +100,26 @@ impl Request<'_> {
         if let Some(outputs) = &outputs {
             check_outputs(outputs, &found.dtypes)?;
         }
-        let delivery =
-            Delivery { cast: self.cast, outputs: outputs.unwrap_or_default(), arrays: &mut arrays };
+        let outputs = outputs.unwrap_or_default();
+        if !found.members.is_empty() {
+            let write = &mut |to: &mut dyn MemberDestination| self.write_members(&found, to);
+            return deliver_members(&found.members, self.cast, outputs, write);
+        }
+        let delivery = Delivery { cast: self.cast, outputs, arrays: &mut arrays };
         (found.entry.deliver)(delivery, &mut |destination| self.write(&found, destination))?;
+        Ok(arrays)
+    }
+
+    /// The results of `normalize`, and then its statistics.
+    pub(super) fn run_with_statistics(&self, registry: &Registry) -> Result<Vec<DynArray>, Error> {
+        let (found, mut arrays) = (&self.find(self.call, registry)?, Vec::new());
+        let call = self.line_call(found);
+        let statistics = call.entry.statistics(&mut |statistics| {
+            let delivery = Delivery { cast: self.cast, outputs: &mut [], arrays: &mut arrays };
+            let x = (&found.inputs[0], false);
+            (found.entry.deliver)(delivery, &mut |to| call.run(x, to, Some(statistics)))
+        })?;
+        arrays.extend(statistics);
         Ok(arrays)
     }
 
@@ -108,13 +145,10 @@ impl Request<'_> {
     fn write(&self, found: &Found<'_>, destination: &mut Destination<'_>) -> Result<(), Error> {
         let Found { params, inputs: inputs @ [x, _], .. } = *found;
         match found.entry.tables {
-            Tables::Axes(table) => {
-                let (mut setup, inputs) = (self.setup(found, table), &inputs[..self.inputs]);
-                if let Some(axes) = &self.options.axes {
-                    setup.axes = AxisSet::new(axes, joint_rank(inputs));
-                }
-                setup.run(inputs, destination)
+            Tables::Axes(table, _) => {
+                self.setup_along_axes(found, table).run(&inputs[..self.inputs], destination)
             }
+            Tables::Lines(_) => self.line_call(found).run((&x, false), destination, None),
             Tables::Slices(op_table, table) => {
                 let (axis, slices) = self.slices.expect("the family has slices");
                 Slicing { tables: &[table], axis, slices }.run(
@@ -132,6 +166,39 @@ impl Request<'_> {
                 setup.run(None, destination)
             }
         }
+    }
+
+    fn write_members(
+        &self,
+        found: &Found<'_>,
+        destination: &mut dyn MemberDestination,
+    ) -> Result<(), Error> {
+        let (members, x) = (&members(&self.ops(), &found.members)?, &[found.inputs[0]]);
+        let setup = self.setup_along_axes(found, members[0].table);
+        let Some((axis, slices)) = self.slices else {
+            return setup.run_tuple(members, x, destination);
+        };
+        let tables = &Vec::from_iter(found.members.iter().map(|entry| match entry.tables {
+            Tables::Slices(_, table) => table,
+            _ => unreachable!("the registry is that of slices"),
+        }));
+        Slicing { tables, axis, slices }.run_tuple(&setup, members, x, destination)
+    }
+
+    fn line_call(&self, found: &Found<'_>) -> LineCall<'_> {
+        let Tables::Lines(entry) = found.entry.tables else {
+            unreachable!("the family is normalize")
+        };
+        let Self { op, ref options, mask, scale_and_shift, .. } = *self;
+        LineCall { op, entry, params: found.params, options, mask, scale_and_shift }
+    }
+
+    fn setup_along_axes(&self, found: &Found<'_>, table: &'static OpTable) -> Setup<'_> {
+        let mut setup = self.setup(found, table);
+        if let Some(axes) = &self.options.axes {
+            setup.axes = AxisSet::new(axes, joint_rank(&found.inputs[..self.inputs]));
+        }
+        setup
     }
 
     fn setup(&self, found: &Found<'_>, table: &'static OpTable) -> Setup<'_> {

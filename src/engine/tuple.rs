@@ -4,16 +4,14 @@ use arrayvec::ArrayVec;
 
 use super::call::Call;
 use super::job::Reducing;
-use super::output::destination::Destination;
-use super::output::fields::MemberParts;
+use super::output::fields::{MemberDestination, MemberParts};
 use super::output::memory::OutputMemory;
-use super::output::slots::ResultType;
 use super::results::{ResultWriter, Sink};
 use super::setup::Setup;
 use super::table::OpTable;
 use super::together::{JointJob, TURN_BYTES, run_together};
 use crate::Error;
-use crate::array::Dims;
+use crate::array::{Dims, Shape};
 use crate::input::source::Lent;
 use crate::op::members::MAX_MEMBERS;
 use crate::op::params::{Op, Params};
@@ -82,18 +80,18 @@ impl Call<'_> {
 }
 
 impl Setup<'_> {
-    /// As [`run`](Self::run), for a tuple whose results have type `result`.
+    /// As [`run`](Self::run), for a tuple.
     pub(crate) fn run_tuple(
         &self,
-        (members, result): (&[Member], &ResultType),
+        members: &[Member],
         inputs: &[Lent<'_>],
-        destination: &mut Destination<'_>,
+        destination: &mut dyn MemberDestination,
     ) -> Result<(), Error> {
         self.with_call(inputs, |call| {
             self.check_members(members, call.empty_axis(), destination.has_if_empty())?;
-            let lengths = self.result_lengths(&call.reducing.operands[0], call.axes);
-            let (output, part) = destination.open(result, lengths)?;
-            output.with_fields(part, members.iter().map(|it| it.table.result), |outputs, parts| {
+            let shape =
+                Shape::from_iter(self.result_lengths(&call.reducing.operands[0], call.axes));
+            destination.open(members, &shape, &mut |outputs, parts| {
                 self.write_members(members, call, outputs, parts)
             })
         })
@@ -110,7 +108,7 @@ impl Setup<'_> {
     }
 
     /// Writes all of each member's output, once `check_members` has passed.
-    pub(crate) fn write_members(
+    fn write_members(
         &self,
         members: &[Member],
         call: &Call<'_>,

@@ -11,6 +11,6 @@ mod run;
 pub(crate) mod setup;
 mod spread;
 mod stages;
-mod steps;
+pub(crate) mod steps;
 pub(crate) mod table;
 mod worker;

@@ -6,7 +6,7 @@ use crate::op::normalization::Normalization;
 
 /// The table of op `O`, with or without a mask.
 #[inline]
-pub(super) fn table<O: Normalization<T>, T: RealElement, const IS_MASKED: bool>()
+pub(crate) const fn table<O: Normalization<T>, T: RealElement, const IS_MASKED: bool>()
 -> &'static NormalizeTable {
     const {
         match O::SKIPS_NAN {

@@ -43,6 +43,8 @@ pub(crate) struct Stage {
 pub(crate) struct NormalizeTable {
     pub(crate) result: ResultType,
     pub(crate) statistic: ResultType,
+    #[cfg(feature = "dynamic")]
+    pub(crate) gives_floats: bool,
     /// An input with the type of the lanes, and the cast to that, unless the first stage reads the elements' own bits.
     pub(crate) lanes: fn() -> Source<'static>,
     pub(crate) cast: Option<CastKernel>,
@@ -146,6 +148,8 @@ where
         result: ResultType::of::<Output<D, T>>(),
         statistic: ResultType::of::<<<D as LineFunctions<L>>::Statistic as NumberForm>::Numbers<L>>(
         ),
+        #[cfg(feature = "dynamic")]
+        gives_floats: is_float::<Output<D, T>>(),
         lanes: no_elements::<L>,
         cast: cast_kernel::<T, L>(),
         reductions: [
@@ -168,6 +172,11 @@ where
         ],
         statistics: Entry::new::<Statistics<D, L>>(),
     };
+}
+
+#[cfg(feature = "dynamic")]
+const fn is_float<T: Element>() -> bool {
+    T::Part::FLOAT
 }
 
 fn no_elements<L: Element>() -> Source<'static> {

@@ -9,8 +9,7 @@ use crate::array::{AxisSet, Element, Memory};
 use crate::engine::call::Call;
 use crate::engine::job::Reducing;
 use crate::engine::options::Options;
-use crate::engine::output::fields::MemberParts;
-use crate::engine::output::memory::OutputMemory;
+use crate::engine::output::fields::MemberDestination;
 use crate::engine::setup::{Setup, joint_rank};
 use crate::engine::tuple::{Member, MemberList};
 use crate::input::mask::LentMask;
@@ -188,19 +187,12 @@ impl Accumulation {
         Ok(())
     }
 
-    /// That of the results. Before the first chunk it is not known, and is that of one result.
-    pub(crate) fn shape(&self) -> &[usize] {
-        self.held.as_ref().map_or(&[], |held| &held.shape)
-    }
-
-    /// Merges all that is held. What it returns then writes each member's results to a row-major output.
-    pub(crate) fn finish(
-        &self,
-        has_if_empty: bool,
-    ) -> Result<impl FnOnce(&[&OutputMemory<'_>], MemberParts) -> Result<(), Error>, Error> {
+    /// Merges all that is held, and writes each member's results to a row-major output. Before the first chunk
+    /// their shape is not known, and is that of one result.
+    pub(crate) fn finish(&self, destination: &mut dyn MemberDestination) -> Result<(), Error> {
         let (setup, empty_axis) =
             (self.setup(&[]), self.held.as_ref().map_or(Some(0), |it| it.empty_axis));
-        setup.check_members(&self.members, empty_axis, has_if_empty)?;
+        setup.check_members(&self.members, empty_axis, destination.has_if_empty())?;
         let mut merged = Vec::new();
         if let Some(held) = &self.folded()?.held
             && empty_axis.is_none()
@@ -209,8 +201,8 @@ impl Accumulation {
             let each = held.partials.iter().map(|it| it.merged(self.options.isa));
             merged = each.collect::<Result<_, _>>().map_err(|OutOfMemory| held.out_of_memory())?;
         }
-        Ok(move |outputs: &[&OutputMemory<'_>], parts: MemberParts| {
-            let mut merged = merged.into_iter();
+        let (mut merged, shape) = (merged.into_iter(), self.held.as_ref().map(|it| &it.shape[..]));
+        destination.open(&self.members, shape.unwrap_or_default(), &mut |outputs, parts| {
             for ((member, output), part) in self.members.iter().zip(outputs).zip(parts) {
                 match merged.next() {
                     Some(merged) => merged.write(output, part),

@@ -286,14 +286,8 @@ impl<O: AnyReduction<T>, T: Element> Accumulator<O, T> {
     /// ```
     pub fn finish(&self) -> Result<Array<O::Result>, Error> {
         self.op.check_params()?;
-        let write = self.state.finish(self.if_empty.is_some())?;
         collect::<O::Result, O::Result>(self.if_empty, |destination| {
-            let result = &ResultType::of::<O::Result>();
-            let (output, part) = destination.open(result, self.state.shape().iter().copied())?;
-            if const { O::Members::COUNT == 1 } {
-                return write(&[&output], [part].into_iter().collect());
-            }
-            output.with_fields(part, self.state.members.iter().map(|it| it.table.result), write)
+            self.state.finish(&mut (destination, ResultType::of::<O::Result>()))
         })
     }
 

@@ -184,7 +184,7 @@ where
         }
         let (members, result) =
             (Member::all(self.op, self.setup.tuple), ResultType::of::<O::Output>());
-        self.setup.run_tuple((&members, &result), &self.inputs, destination)
+        self.setup.run_tuple(&members, &self.inputs, &mut (destination, result))
     }
 }
 

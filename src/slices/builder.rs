@@ -171,7 +171,7 @@ where
         }
         let (members, result) =
             (Member::all(self.op, self.setup.tuple), ResultType::of::<O::Output>());
-        self.slicing.run_tuple(&self.setup, (&members, &result), &self.inputs, destination)
+        self.slicing.run_tuple(&self.setup, &members, &self.inputs, &mut (destination, result))
     }
 }
 

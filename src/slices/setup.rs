@@ -14,10 +14,9 @@ use crate::array::{Layout, Shape, axis_index, checked_size};
 use crate::engine::call::Call;
 use crate::engine::job::Reducing;
 use crate::engine::output::destination::Destination;
-use crate::engine::output::fields::MemberParts;
+use crate::engine::output::fields::{MemberDestination, MemberParts};
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
-use crate::engine::output::slots::ResultType;
 use crate::engine::setup::Setup;
 use crate::engine::table::OpTable;
 use crate::engine::tuple::Member;
@@ -134,17 +133,16 @@ impl Slicing<'_> {
         })
     }
 
-    /// The same for a tuple, whose results have type `result`.
+    /// The same for a tuple.
     pub(crate) fn run_tuple(
         &self,
         setup: &Setup<'_>,
-        (members, result): (&[Member], &ResultType),
+        members: &[Member],
         input: &[Lent<'_>; 1],
-        destination: &mut Destination<'_>,
+        destination: &mut dyn MemberDestination,
     ) -> Result<(), Error> {
         self.check(setup, input, |checked| {
-            let (output, part) = destination.open(result, checked.shape.iter().copied())?;
-            output.with_fields(part, members.iter().map(|it| it.table.result), |outputs, parts| {
+            destination.open(members, checked.shape, &mut |outputs, parts| {
                 checked.write_members((members, self.tables), outputs, parts);
                 setup.check_overflows(members, outputs)
             })

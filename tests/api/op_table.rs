@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::fmt::Write;
 
-use lanefold::{Elementwise, PairReduction, Reduction, op};
+use lanefold::{Elementwise, Normalization, PairReduction, Reduction, op};
 
 const INTRODUCTION: &str = "\
 # Ops and types
@@ -11,7 +11,7 @@ const INTRODUCTION: &str = "\
 <!-- Generated from the declarations by `LANEFOLD_WRITE_DOCS=1 cargo test --test api op_table`. -->
 
 Each row gives the element types that its ops take, and the type of a result. `T` is the element type
-itself. `SkipNan` of a reduction takes its floats. `usize` goes as the unsigned integer of its size does.
+itself. `SkipNan` of an op takes its floats. `usize` goes as the unsigned integer of its size does.
 ";
 
 /// The sets of types that have a name, with the largest first.
@@ -97,11 +97,22 @@ fn the_docs_have_the_declared_ops_and_types() {
             broadcast.push(instance!($op, Elementwise, $type))
         };
     }
+    let mut normalizing = Vec::new();
+    macro_rules! add_normalizing {
+        ($op:ident, $name:ident, $type:ty) => {
+            normalizing.push(instance!($op, Normalization, $type))
+        };
+    }
+    lanefold::for_each_normalization!(add_normalizing);
     lanefold::for_each_reduction!(add_single);
     lanefold::for_each_pair_reduction!(add_pair);
     lanefold::for_each_broadcast!(add_broadcast);
-    let tables =
-        [table("Reduction", single), table("Pair op", pair), table("Broadcast op", broadcast)];
+    let tables = [
+        table("Reduction", single),
+        table("Pair op", pair),
+        table("Broadcast op", broadcast),
+        table("Op of `normalize`", normalizing),
+    ];
     let text = INTRODUCTION.to_owned() + &tables.concat();
 
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/ops.md");

@@ -34,6 +34,10 @@ fn every_family_takes_every_type() {
             [(vec![2, 3], vec![1.0, 0.0, 1.0, 0.0, 0.0, 1.0])]
         );
         if !dtype.name().starts_with("complex") {
+            if dtype != DType::Bool {
+                let codes = numbers(dynamic::normalize(Op::QuantizeI8, x, all));
+                assert_eq!(codes, [(vec![2, 3], vec![127.0, 0.0, 127.0, 0.0, 0.0, 127.0])]);
+            }
             let nearest = [(vec![2, 1], vec![0.0, 0.0]), (vec![2, 1], vec![0.0, 1.0])];
             assert_eq!(numbers(dynamic::smallest(Op::Manhattan, x, x, 1, all)), nearest);
             assert_eq!(numbers(dynamic::largest(Op::Manhattan, x, x, 1, all))[1].1, [1.0, 0.0]);
@@ -54,6 +58,7 @@ fn every_op_is_in_one_family_and_keeps_its_parameter() {
             dynamic::reduce(op, x, all),
             dynamic::reduce_pair(op, x, x, all),
             dynamic::broadcast(op, x, x, all),
+            dynamic::normalize(op, x, all),
         ];
         assert_eq!(outcomes.iter().flatten().count(), 1, "{op:?}");
     }

@@ -1,6 +1,7 @@
 //! The steps of `Call`: masks, `SkipNan`, conversions, casts and given outputs. They need only the kernels for
 //! `i32` and `f32`, and test any others that `LANEFOLD_DYNAMIC_TYPES` leaves in.
 
+mod fused;
 mod values;
 
 use lanefold::dynamic::{Call, DType, DynView, DynViewMut, Op, Options};

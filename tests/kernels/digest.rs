@@ -12,6 +12,7 @@ use crate::cuts::Cuts;
 use crate::harness::{POOLS, fuses};
 use crate::layout::Layout;
 use crate::masks::mix;
+use crate::normalize::ops::LINE_OPS;
 use crate::pairs::PAIRS;
 use crate::two_inputs::layouts::Layouts;
 use crate::two_inputs::ops::PAIR_OPS;
@@ -92,6 +93,12 @@ fn add_small(digests: &mut Digests, element: Type, type_name: &str, flavour: usi
                 [pair.op, pair.type_name],
                 pair.run_slices(both[0], layout, mask.as_ref(), &cuts, isa),
             );
+        }
+    }
+    for op in LINE_OPS.iter().filter(|it| is_of_type(it.type_name)) {
+        for (seed, layout) in small_layouts().iter().enumerate() {
+            let results = op.with_eps(1e-5).with_request(both[0], layout, seed, |it| (op.run)(&it));
+            digests.add([op.op, op.type_name], results.concat());
         }
     }
     for op in PAIR_OPS.iter().filter(|it| is_of_type(it.type_name)) {

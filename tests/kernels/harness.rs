@@ -40,7 +40,9 @@ fn each_isa_under_test_is_the_one_that_runs() {
 
 /// Whether an op fuses multiplies with adds, which the baseline cannot.
 pub fn fuses(op: &str) -> bool {
-    ["Var", "Std", "LogSumExp", "Dot", "Euclidean", "Cosine"].iter().any(|name| op.contains(name))
+    let names = "Var Std LogSumExp Dot Euclidean Cosine Skewness Kurtosis Weighted Covariance Correlation \
+                 Softmax LayerNorm RmsNorm UnitLength";
+    names.split_whitespace().any(|name| op.contains(name))
 }
 
 /// Whether `isa` must give the bits of the best instruction set.

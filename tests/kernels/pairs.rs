@@ -233,7 +233,7 @@ pub static PAIRS: LazyLock<Vec<Pair>> = LazyLock::new(|| {
     }
     add_filtered! {
         plain SkipNan, true: Sum f32, Mean f32, Min f16, MinMax bf16, ArgMin f32, ArgMax f64,
-            Var f64, Std f64, MeanVar f64, LogSumExp f32, All f32;
+            Var f64, Std f64, MeanVar f64, LogSumExp f32, All f32, Count f32, Skewness f64;
         masked std::convert::identity, false: Sum f32, Sum bf16, Sum Complex64, Mean u8, Min i16,
             ArgMax u8, Var i32, Std f32, MeanVar f32, L2Norm f64, SumSquares i64, Any bool, BitOr i8;
         masked SkipNan, true: Mean f16;
@@ -246,13 +246,13 @@ fn the_list_has_every_op_for_just_its_types() {
     let (integers, floats) = ("u8 u16 u32 u64 i8 i16 i32 i64", "f16 bf16 f32 f64");
     let complex = "complex_f32 complex_f64";
     let table = [
-        ("Sum Prod Mean Any All CountNonzero", format!("bool {integers} {floats} {complex}")),
+        ("Sum Prod Mean Any All Count CountNonzero", format!("bool {integers} {floats} {complex}")),
         ("Min Max MinMax ArgMin ArgMax ArgMinMax", format!("bool {integers} {floats}")),
         (
             "Var Std MeanVar SumSquares L1Norm L2Norm LinfNorm LpNorm",
             format!("{integers} {floats} {complex}"),
         ),
-        ("LogSumExp", format!("{integers} {floats}")),
+        ("LogSumExp Skewness Kurtosis", format!("{integers} {floats}")),
         ("BitAnd BitOr BitXor", format!("bool {integers}")),
     ];
     let mut expected: Vec<_> = table

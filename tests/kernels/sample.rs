@@ -23,5 +23,10 @@ pub const fn is_in_sample(op: &str, element: &str) -> bool {
             | (b"Div", b"i32" | b"complex_f32")
             | (b"Chebyshev", b"i8")
             | (b"BitHamming", b"u8" | b"u64")
+            | (b"Skewness" | b"WeightedMean" | b"WeightedVar" | b"Covariance", b"f64")
+            | (b"Correlation", b"i64")
+            | (b"Softmax" | b"LayerNorm", b"f16" | b"i64" | b"f64")
+            | (b"RmsNorm", b"u8" | b"bf16" | b"f64")
+            | (b"LogSoftmax" | b"QuantizeI8", b"f64")
     )
 }

@@ -6,6 +6,7 @@ use crate::child::in_child;
 use crate::cuts::Cuts;
 use crate::harness::{ISAS, effort};
 use crate::layout::Layout;
+use crate::normalize::ops::LINE_OPS;
 use crate::pairs::PAIRS;
 use crate::two_inputs::layouts::Layouts;
 use crate::two_inputs::ops::PAIR_OPS;
@@ -55,6 +56,19 @@ fn every_call() {
             data.iter().for_each(|data| _ = op.try_at([data.bytes(); 2], &layouts, isa));
         }
     }
+    for op in LINE_OPS.iter() {
+        for (data, layout) in inputs(op.element)
+            .iter()
+            .flat_map(|data| layouts().into_iter().map(move |it| (data, it)))
+        {
+            op.with_request(data.bytes(), &layout, 3, |request| {
+                ISAS.iter().for_each(|&isa| {
+                    _ = (op.run)(&crate::normalize::ops::Request { isa, ..request })
+                });
+            });
+        }
+    }
+
     let crossed = &Layout::strided(&[100, 100], &[2, 201], &[]);
     for op in BROADCAST_OPS.iter().chain(&*MIXED) {
         let [[_, x], [_, y]] = op.inputs.map(inputs);

@@ -9,11 +9,12 @@
 mod sample;
 
 use lanefold::__private::{
-    Declaration, Masked, grid_address, loop_addresses, map_address, ragged_addresses,
+    Declaration, Declared, Masked, grid_address, loop_addresses, map_address, normalize_addresses,
+    ragged_addresses,
 };
 use lanefold::{
-    Element, Elementwise, Isa, PairReduction, Reduction, for_each_broadcast,
-    for_each_pair_reduction, for_each_reduction, op,
+    Element, Elementwise, Isa, Normalization, PairReduction, RealElement, Reduction,
+    for_each_broadcast, for_each_normalization, for_each_pair_reduction, for_each_reduction, op,
 };
 
 /// The instruction set whose position in [`Isa::ALL`] is `LANEFOLD_PROBE_ISA`.
@@ -48,33 +49,40 @@ macro_rules! is_wanted {
     };
 }
 
-/// The loops of any reduction, those for slices, the grid, and that of a broadcast.
+/// The loops of any reduction, those for slices, the grid and that of a broadcast, and those of `normalize`.
 #[repr(C)]
-struct Addresses([*const (); 3], [*const (); 3], [*const (); 2]);
+struct Addresses([*const (); 3], [*const (); 3], [*const (); 2], [*const (); 2]);
 
 const NO_LOOPS: [*const (); 3] = [std::ptr::null(); 3];
+
+const NEITHER: [*const (); 2] = [std::ptr::null(); 2];
 
 // SAFETY: the addresses are never used at run time.
 unsafe impl Sync for Addresses {}
 
 const fn of_one_input<O: Reduction<T>, T: Element>(isa: Isa) -> Addresses {
-    of_declaration::<O::Declared, T>(isa)
+    of_declaration::<Declared<O, T>, T>(isa)
 }
 
 const fn of_declaration<O: Declaration<T>, T: Element>(isa: Isa) -> Addresses {
-    Addresses(loop_addresses::<O, T>(isa), ragged_addresses::<O, T>(isa), [std::ptr::null(); 2])
+    Addresses(loop_addresses::<O, T>(isa), ragged_addresses::<O, T>(isa), NEITHER, NEITHER)
 }
 
 const fn of_two_inputs<O: PairReduction<T>, T: Element>(isa: Isa) -> Addresses {
     Addresses(
-        loop_addresses::<O::Declared, T>(isa),
+        loop_addresses::<Declared<O, T>, T>(isa),
         NO_LOOPS,
-        [grid_address::<O::Declared, T>(isa), std::ptr::null()],
+        [grid_address::<Declared<O, T>, T>(isa), std::ptr::null()],
+        NEITHER,
     )
 }
 
 const fn of_broadcast<O: Elementwise<T>, T: Element>(isa: Isa) -> Addresses {
-    Addresses(NO_LOOPS, NO_LOOPS, [std::ptr::null(), map_address::<O::Declared, T>(isa)])
+    Addresses(NO_LOOPS, NO_LOOPS, [std::ptr::null(), map_address::<O::Declared, T>(isa)], NEITHER)
+}
+
+const fn of_normalization<O: Normalization<T>, T: RealElement>(isa: Isa) -> Addresses {
+    Addresses(NO_LOOPS, NO_LOOPS, NEITHER, normalize_addresses::<O::Declared, T>(isa))
 }
 
 macro_rules! probe {
@@ -88,7 +96,7 @@ macro_rules! probe {
             {
                 $find::<$reduction, $element>(ISA)
             } else {
-                Addresses(NO_LOOPS, NO_LOOPS, [std::ptr::null(); 2])
+                Addresses(NO_LOOPS, NO_LOOPS, NEITHER, NEITHER)
             };
         }
     };
@@ -112,9 +120,16 @@ macro_rules! probe_broadcast {
     };
 }
 
+macro_rules! probe_normalization {
+    ($op:ident, $name:ident, $element:ty) => {
+        probe!(of_normalization: $op = op::$op, $name = $element);
+    };
+}
+
 for_each_reduction!(probe_reduction);
 for_each_pair_reduction!(probe_pair);
 for_each_broadcast!(probe_broadcast);
+for_each_normalization!(probe_normalization);
 
 // A filter is the same code before any op, so these stand for the rest.
 probe!(of_one_input: SkipNanSum = op::SkipNan<op::Sum>, f32 = f32);

@@ -2,20 +2,63 @@
 
 use arrayvec::ArrayVec;
 
+use super::destination::Destination;
 use super::memory::{Format, OutputMemory};
 use super::part::OutputPart;
 use super::slots::ResultType;
 use super::store::Fields;
+use crate::Error;
 use crate::engine::overflow::OverflowFlag;
+use crate::engine::tuple::Member;
 use crate::op::members::MAX_MEMBERS;
 
 /// A part of each member's output.
 pub(crate) type MemberParts = ArrayVec<OutputPart, MAX_MEMBERS>;
 
+/// Writes all of each member's output.
+pub(crate) type WriteMembers<'w> =
+    &'w mut dyn FnMut(&[&OutputMemory<'_>], MemberParts) -> Result<(), Error>;
+
+/// Where the results of an op's members go, before their shape is known.
+pub(crate) trait MemberDestination {
+    /// Whether the caller gave a result for no elements.
+    fn has_if_empty(&self) -> bool {
+        false
+    }
+
+    /// Checks or allocates an output of `shape` for each member, and has them written.
+    fn open(
+        &mut self,
+        members: &[Member],
+        shape: &[usize],
+        write: WriteMembers<'_>,
+    ) -> Result<(), Error>;
+}
+
+/// One destination for whole results of this type.
+impl MemberDestination for (&mut Destination<'_>, ResultType) {
+    fn has_if_empty(&self) -> bool {
+        self.0.has_if_empty()
+    }
+
+    fn open(
+        &mut self,
+        members: &[Member],
+        shape: &[usize],
+        write: WriteMembers<'_>,
+    ) -> Result<(), Error> {
+        let (output, part) = self.0.open(&self.1, shape.iter().copied())?;
+        if members.len() == 1 {
+            return write(&[&output], [part].into_iter().collect());
+        }
+        output.with_fields(part, members.iter().map(|it| it.table.result), write)
+    }
+}
+
 impl OutputMemory<'_> {
     /// Runs `work` with an output for each field, which has the same places as this one, and with all of its results.
     /// `part` is all of this output, and `results` are the types of the members' results.
-    pub(crate) fn with_fields<R>(
+    fn with_fields<R>(
         &self,
         mut part: OutputPart,
         results: impl ExactSizeIterator<Item = ResultType>,

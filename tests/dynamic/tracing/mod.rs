@@ -8,7 +8,7 @@ mod recorded_op;
 mod tape;
 
 use half::{bf16, f16};
-use lanefold::__private::{Convert, Declaration, Takes};
+use lanefold::__private::{Convert, Declaration, Declared};
 use lanefold::dynamic::{self, DType, DynArray, DynView, Op, Options};
 use lanefold::{Error, Isa, View, for_each_pair_reduction, for_each_reduction, op, reduce};
 use recorded_op::{Outputs, RecordedOp};
@@ -22,10 +22,10 @@ const PLACES: [usize; 6] = [0, 2, 4, 7, 9, 11];
 /// The op's programs, and those of its retry.
 macro_rules! record {
     ($op:ty, $type:ty) => {{
-        type Declared = <$op as Takes<$type>>::Declared;
-        type Retry = <Declared as Declaration<$type>>::Retry;
+        type Own = Declared<$op, $type>;
+        type Retry = <Own as Declaration<$type>>::Retry;
         [
-            RecordedOp::new::<Declared, $type>(Outputs::nodes),
+            RecordedOp::new::<Own, $type>(Outputs::nodes),
             RecordedOp::new::<Retry, $type>(Outputs::nodes),
         ]
     }};
@@ -89,6 +89,7 @@ fn variants(op: Op) -> Vec<(Op, f64)> {
         Op::Var { .. } => with_ddof(|ddof| Op::Var { ddof }),
         Op::Std { .. } => with_ddof(|ddof| Op::Std { ddof }),
         Op::MeanVar { .. } => with_ddof(|ddof| Op::MeanVar { ddof }),
+        Op::Covariance { .. } => with_ddof(|ddof| Op::Covariance { ddof }),
         Op::LpNorm { .. } => [1.0, 2.0, 3.0, 1.7, 1e7].map(|p| (Op::LpNorm { p }, p)).into(),
         Op::Mismatches { .. } => [0.0, 0.3, 1.5].map(|eps| (Op::Mismatches { eps }, eps)).into(),
         _ => vec![(op, 0.0)],

@@ -185,6 +185,24 @@ pub fn judge_product(terms: &[Value], single: bool, result: Value) -> Verdict {
     )
 }
 
+/// The distances of the real parts from their mean, and those of the imaginary parts, in a unit that is a power of two.
+pub fn deviations(terms: &[Value]) -> ([Vec<f64>; 2], f64) {
+    // Integers may have more digits than an f64, so they are moved near 0 first.
+    let whole = |term: &Value| if let Value::Int(value) = *term { Some(value) } else { None };
+    let middle = terms.iter().filter_map(whole).sum::<i128>() / terms.len() as i128;
+    let terms = &Vec::from_iter(
+        terms.iter().map(|term| whole(term).map_or(*term, |it| Value::Int(it - middle))),
+    );
+    let (unit, count) = (unit(terms), terms.len() as f64);
+    let each = [Value::float, Value::imaginary].map(|part| {
+        let scaled = || terms.iter().map(|&term| part(term) / unit);
+        let rough = rounded_sum(scaled()) / count;
+        let rest = rounded_sum(scaled().map(|x| x - rough)) / count;
+        scaled().map(|x| (x - rough) - rest).collect()
+    });
+    (each, unit)
+}
+
 /// A variance must be within 160·u of itself, which for f32 is under 1 part in 10⁵.
 pub fn judge_variance(
     terms: &[Value],
@@ -200,19 +218,8 @@ pub fn judge_variance(
     if terms.iter().all(|&term| term == terms[0]) {
         return exactly(Value::Float(result), Value::Float(0.0));
     }
-    // Integers may have more digits than an f64, so they are moved near 0 first.
-    let whole = |term: &Value| if let Value::Int(value) = *term { Some(value) } else { None };
-    let middle = terms.iter().filter_map(whole).sum::<i128>() / terms.len() as i128;
-    let terms = &Vec::from_iter(
-        terms.iter().map(|term| whole(term).map_or(*term, |it| Value::Int(it - middle))),
-    );
-    let unit = unit(terms);
-    let spread = [Value::float, Value::imaginary].map(|part| {
-        let scaled = || terms.iter().map(|&term| part(term) / unit);
-        let rough = rounded_sum(scaled()) / count;
-        let rest = rounded_sum(scaled().map(|x| x - rough)) / count;
-        rounded_sum(scaled().map(|x| ((x - rough) - rest).powi(2)))
-    });
+    let (parts, unit) = deviations(terms);
+    let spread = parts.map(|part| rounded_sum(part.into_iter().map(|x| x * x)));
     let variance = (spread[0] + spread[1]) / (count - ddof);
     if root {
         near(result, variance.sqrt() * unit, 80.0, 0.0, single)

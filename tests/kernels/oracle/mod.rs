@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use crate::pairs::Pair;
 use crate::values::{Class, Type, Value};
 
+pub mod central;
 pub mod floats;
 
 use floats::{judge_log_sum_exp, judge_norm, judge_product, judge_sum, judge_variance};
@@ -51,6 +52,9 @@ fn judge_one(op: &str, pair: &Pair, terms: &[Value], indices: &[usize], result: 
         "ArgMin" | "ArgMax" => Value::Int(indices[position(terms, side)] as i128),
         "Any" => Value::Int((nonzero() > 0).into()),
         "All" => Value::Int((nonzero() == terms.len()).into()),
+        "Count" => Value::Int(terms.len() as i128),
+        "Skewness" => return central::judge_shape(terms, 3, single, result.float()),
+        "Kurtosis" => return central::judge_shape(terms, 4, single, result.float()),
         "CountNonzero" => Value::Int(nonzero() as i128),
         "BitAnd" => integers(terms).reduce(|a, b| a & b).map_or(all_ones, Value::Int),
         "BitOr" => Value::Int(integers(terms).fold(0, |a, b| a | b)),

@@ -189,3 +189,21 @@ fn a_staged_query_is_replaced_when_it_changes() {
         op.check(data.each_ref(), &Layouts::along(x, y));
     }
 }
+
+#[test]
+fn a_weight_of_zero_leaves_its_value_out() {
+    assert_all(everywhere(op::WeightedMean, &[f32::INFINITY, 2.0, 4.0], &[0.0, 1.0, 3.0]), 3.5);
+    assert_all(everywhere(op::WeightedVar, &[f32::NAN, 2.0, 4.0], &[0.0, 1.0, 3.0]), 0.75);
+    assert_all(
+        everywhere(op::SkipNan(op::WeightedMean), &[f32::NAN, 2.0, 4.0], &[4.0, 1.0, 3.0]),
+        3.5,
+    );
+    assert!(everywhere(op::WeightedMean, &[1f32, 2.0], &[0.0; 2]).iter().all(|it| it.is_nan()));
+}
+
+#[test]
+fn constant_data_has_no_spread() {
+    assert_all(everywhere(op::WeightedVar, &[0.7f32; 3], &[0.1, 0.2, 0.3]), 0.0);
+    assert_all(everywhere(op::Covariance { ddof: 1 }, &[0.1f32; 3], &[0.1, 0.2, 0.7]), 0.0);
+    assert!(everywhere(op::Correlation, &[0.1f32; 3], &[0.7; 3]).iter().all(|it| it.is_nan()));
+}

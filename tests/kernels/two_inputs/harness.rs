@@ -69,6 +69,7 @@ impl PairOp {
                     }));
                 }
             }
+            terms.retain(|term| !(self.skips_nan && term.iter().any(|it| it.is_nan())));
             if let Err(expected) = oracle::judge(self, &terms, result) {
                 panic!("result {number} is {result:?}, expected {expected}: {self}, {layouts:?}");
             }

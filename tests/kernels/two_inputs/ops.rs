@@ -1,8 +1,9 @@
-//! Every pair op and element type behind one signature, and a sample of them behind a mask.
+//! Every pair op and element type behind one signature, and a sample of them behind each filter.
 
 use std::sync::LazyLock;
 
 use bytemuck::{CheckedBitPattern, NoUninit};
+use half::f16;
 use lanefold::num_complex::Complex32;
 use lanefold::{
     Array, Element, Error, Isa, PairReduction, View, op, reduce_all_pairs, reduce_pair,
@@ -20,8 +21,10 @@ pub struct PairOp {
     pub op: &'static str,
     pub type_name: &'static str,
     pub element: Type,
+    /// Its whole part is the `ddof` of a covariance.
     pub eps: f64,
     pub is_masked: bool,
+    pub skips_nan: bool,
     /// As `Pair::wraps`.
     pub(super) wraps: bool,
     run: Runner,
@@ -91,6 +94,12 @@ macro_rules! with_eps {
     (Mismatches, $eps:expr, $function:ident, $x:expr, $y:expr) => {
         lanefold::$function($x, $y, $eps)
     };
+    (Covariance, $eps:expr) => {
+        op::Covariance { ddof: $eps as usize }
+    };
+    (Covariance, $eps:expr, $function:ident, $x:expr, $y:expr) => {
+        lanefold::$function($x, $y, $eps as usize)
+    };
     ($op:ident, $eps:expr) => {
         op::$op
     };
@@ -137,6 +146,7 @@ fn pair_op<T: Sample + NoUninit>(op: &'static str, type_name: &'static str, run:
         element: Type::of::<T>(),
         eps: 0.25,
         is_masked: false,
+        skips_nan: false,
         wraps: true,
         run,
         slice_function: None,
@@ -167,18 +177,30 @@ pub static PAIR_OPS: LazyLock<Vec<PairOp>> = LazyLock::new(|| {
             }
         )*};
     }
-    add_masked!(Euclidean f32 f32, Hamming i8 i8, Dot complex_f32 Complex32, CosineDistance i16 i16);
+    add_masked!(Euclidean f32 f32, Hamming i8 i8, Dot complex_f32 Complex32, CosineDistance i16 i16, Correlation f64 f64);
+
+    macro_rules! add_skipping {
+        ($($op:ident $type:ident),*) => {$(
+            if const { is_built(stringify!($op), stringify!($type)) } {
+                let run = |it: &Request<'_>| it.plain::<$type>(op::SkipNan(with_eps!($op, it.eps)));
+                ops.push(PairOp { skips_nan: true, ..pair_op::<$type>(stringify!($op), stringify!($type), run) });
+            }
+        )*};
+    }
+    add_skipping!(WeightedMean f32, Covariance f64, Euclidean f64, WeightedVar f16, Dot f16);
     ops
 });
 
 #[test]
 fn the_list_has_every_pair_op_for_just_its_types() {
-    let names = "Dot Manhattan Chebyshev SquaredEuclidean Euclidean CosineSimilarity CosineDistance Jaccard Hamming BitHamming Mismatches";
+    let names = "Dot Manhattan Chebyshev SquaredEuclidean Euclidean CosineSimilarity CosineDistance Jaccard Hamming BitHamming Mismatches \
+        WeightedMean WeightedVar Covariance Correlation";
     let types = "bool u8 u16 u32 u64 i8 i16 i32 i64 f16 bf16 f32 f64";
     let real = names.split(' ').flat_map(|op| types.split(' ').map(move |name| (op, name)));
     let mut expected = Vec::from_iter(real.chain([("Dot", "complex_f32"), ("Dot", "complex_f64")]));
-    let mut listed =
-        Vec::from_iter(PAIR_OPS.iter().filter(|it| !it.is_masked).map(|it| (it.op, it.type_name)));
+    let mut listed = Vec::from_iter(
+        PAIR_OPS.iter().filter(|it| !it.is_masked && !it.skips_nan).map(|it| (it.op, it.type_name)),
+    );
     expected.retain(|(op, type_name)| is_built(op, type_name));
     expected.sort_unstable();
     listed.sort_unstable();
@@ -210,7 +232,7 @@ impl PairOp {
 
 impl std::fmt::Display for PairOp {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { op, type_name, eps, is_masked, .. } = self;
-        write!(f, "{op} ({eps}) of {type_name}, masked: {is_masked}")
+        let Self { op, type_name, eps, is_masked, skips_nan, .. } = self;
+        write!(f, "{op} ({eps}) of {type_name}, masked: {is_masked}, skipping NaN: {skips_nan}")
     }
 }

@@ -3,6 +3,7 @@
 use half::{bf16, f16};
 
 use super::ops::PairOp;
+use crate::oracle::central::{judge_covariance, judge_weighted};
 use crate::oracle::floats::{exact_sum, format, near, rounded_sum, within};
 use crate::oracle::{Verdict, exactly, wrapped};
 use crate::values::{Class, Value};
@@ -41,6 +42,10 @@ pub fn judge(op: &PairOp, terms: &[[Value; 2]], result: Value) -> Verdict {
         "CosineSimilarity" => judge_cosine(terms, single, found),
         "CosineDistance" => judge_cosine(terms, single, 1.0 - found)
             .and_then(|()| judge_small_distance(terms, single, found)),
+        "Covariance" => judge_covariance(terms, Some(op.eps.floor()), single, found),
+        "Correlation" => judge_covariance(terms, None, single, found),
+        "WeightedMean" => judge_weighted(terms, false, single, found),
+        "WeightedVar" => judge_weighted(terms, true, single, found),
         "Jaccard" => judge_jaccard(terms, single, found),
         "Hamming" => exactly(result, rounded(count(&differ) as f64 / terms.len() as f64)),
         "BitHamming" => {

@@ -34,6 +34,12 @@ fn for_random_inputs(
                 });
             }
         }
+        if op.op.starts_with("Weighted") && seed % 11 > 1 {
+            data[1] = Data::new(op.element, y_len, |at| match data[1].values[at] {
+                Value::Int(weight) => Value::Int(if weight < 0 { !weight } else { weight }),
+                weight => Value::Float(weight.float().abs()),
+            });
+        }
         let eps = [0.25, 0.0, 1e-5, 1.5][(seed >> 8) as usize % 4];
         check(op.with_eps(eps), data.each_ref(), &layouts);
         Ok(())

@@ -1,0 +1,167 @@
+//! The builder of a call of `normalize` that writes over its input.
+
+use std::fmt;
+
+use super::arrays::{DynArray, DynView, DynViewMut, Variant, WithType};
+use super::lines::LineCall;
+use super::ops::Op;
+use super::options::Options;
+use super::registry::{self, Registry, Tables};
+use crate::engine::output::destination::{Destination, write_in_place};
+use crate::input::mask::LentMask;
+use crate::{Error, MaskInput};
+
+/// An example that has `x`, a mutable pair of `f32`, and `gain`.
+macro_rules! example {
+    ($line:literal) => {
+        concat!(
+            "```no_run,standalone_crate\n# use lanefold::dynamic::*;\n",
+            "# let (mut elements, options) = ([3.0f32, 4.0], Options::new());\n",
+            "# let mut x = DynViewMut::from(lanefold::ViewMut::new(&mut elements, &[2])?);\n",
+            "# let gain = DynView::from(lanefold::View::new(&[2.0f32, 0.5], &[2])?);\n",
+            "normalize_in_place(Op::UnitLength, &mut x, &options)",
+            $line,
+            "?;\n# Ok::<(), lanefold::Error>(())\n```"
+        )
+    };
+}
+
+/// As [`normalize_in_place`](crate::normalize_in_place). It compiles the kernels of [`normalize`](super::normalize()).
+///
+#[doc = example!(".run()")]
+#[inline]
+pub fn normalize_in_place<'a, 'x>(
+    op: Op,
+    x: &'a mut DynViewMut<'x>,
+    options: &Options,
+) -> NormalizeInPlace<'a, 'x> {
+    let (registries, options) = ([registry::LINES; 2], options.clone());
+    NormalizeInPlace {
+        op,
+        x,
+        options,
+        mask: None,
+        scale_and_shift: [None; 2],
+        registries,
+        skips_nan: false,
+    }
+}
+
+/// A call of [`normalize_in_place`], being set up. Its steps are those of a [`Call`](super::Call).
+///
+#[doc = example!(".scale(&gain).run()")]
+#[must_use = "a call does nothing until it is run"]
+pub struct NormalizeInPlace<'a, 'x> {
+    op: Op,
+    x: &'a mut DynViewMut<'x>,
+    options: Options,
+    mask: Option<LentMask<'a>>,
+    scale_and_shift: [Option<&'a DynView<'a>>; 2],
+    /// The registry without a mask, and if there is one, with it.
+    registries: [&'static Registry; 2],
+    skips_nan: bool,
+}
+
+impl<'a> NormalizeInPlace<'a, '_> {
+    /// As [`Call::scale`](super::Call::scale).
+    ///
+    #[doc = example!(".scale(&gain).run()")]
+    pub fn scale(mut self, scale: &'a DynView<'a>) -> Self {
+        self.scale_and_shift[0] = Some(scale);
+        self
+    }
+
+    /// As [`Call::shift`](super::Call::shift).
+    ///
+    #[doc = example!(".shift(&gain).run()")]
+    pub fn shift(mut self, shift: &'a DynView<'a>) -> Self {
+        self.scale_and_shift[1] = Some(shift);
+        self
+    }
+
+    /// As [`Call::mask`](super::Call::mask).
+    ///
+    #[doc = example!(".mask(&[true, false]).run()")]
+    pub fn mask(mut self, mask: impl MaskInput<'a>) -> Self {
+        self.mask = Some(mask.lend_mask().after(self.mask));
+        if !self.skips_nan {
+            self.registries[1] = registry::MASKED_LINES;
+        }
+        self
+    }
+
+    /// As [`Call::skip_nan`](super::Call::skip_nan).
+    ///
+    #[doc = example!(".skip_nan().run()")]
+    #[inline]
+    pub fn skip_nan(self) -> Self {
+        let registries = [registry::SKIPPING_LINES, registry::MASKED_SKIPPING_LINES];
+        Self { registries, skips_nan: true, ..self }
+    }
+
+    /// Writes the results. If it fails, it has changed nothing.
+    ///
+    #[doc = example!(".run()")]
+    pub fn run(self) -> Result<(), Error> {
+        self.write(false).map(drop)
+    }
+
+    /// The same, and returns the arrays of statistics.
+    ///
+    #[doc = example!(".run_with_statistics()")]
+    pub fn run_with_statistics(self) -> Result<Vec<DynArray>, Error> {
+        self.write(true)
+    }
+
+    fn write(self, has_statistics: bool) -> Result<Vec<DynArray>, Error> {
+        let Self { op, x, ref options, mask, scale_and_shift, registries, .. } = self;
+        let dtype = x.dtype();
+        let found =
+            registries[usize::from(mask.is_some())].find("normalize_in_place", op, [dtype; 2])?;
+        let Tables::Lines(entry) = found.tables else {
+            unreachable!("the registry is that of normalize")
+        };
+        let params = (found.params)(op)?;
+        if let [result] = (found.dtypes)(None)?[..]
+            && result != dtype
+        {
+            return Err(Error::TypeMismatch {
+                expected: result.name().into(),
+                found: dtype.name().into(),
+            });
+        }
+        let call = &LineCall { op, entry, params, options, mask, scale_and_shift };
+        match has_statistics {
+            true => entry.statistics(&mut |it| dtype.with(Overwriting(call, x, Some(it)))),
+            false => dtype.with(Overwriting(call, x, None)).map(|()| Vec::new()),
+        }
+    }
+}
+
+/// A call, its elements, and where any statistics go.
+struct Overwriting<'a, 'x, 's>(
+    &'a LineCall<'a>,
+    &'a mut DynViewMut<'x>,
+    Option<&'a mut Destination<'s>>,
+);
+
+impl WithType for Overwriting<'_, '_, '_> {
+    type Outcome = Result<(), Error>;
+
+    fn with<T: Variant>(self) -> Result<(), Error> {
+        let Self(call, x, statistics) = self;
+        write_in_place(T::of(x).expect("it has this type"), |x, to| {
+            call.run((&x, true), to, statistics)
+        })
+    }
+}
+
+impl fmt::Debug for NormalizeInPlace<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("NormalizeInPlace")
+            .field("op", &self.op)
+            .field("input", &self.x)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}
