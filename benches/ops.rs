@@ -53,6 +53,18 @@ fn every_op_and_type() -> Vec<Case> {
         };
     }
     lanefold::for_each_broadcast!(add_broadcast_case);
+    macro_rules! add_line_cases {
+        ($op:ident, $name:ident, $type:ty) => {
+            if const { IS_FULL || sample::is_in_sample(stringify!($op), stringify!($name)) } {
+                let (op, shape) =
+                    (lanefold::op::$op::default(), [(2 << 20) / 1000 / size_of::<$type>(), 1000]);
+                cases.extend([0, 1].map(|axis| {
+                    suite::fused::lines::<_, $type>(op, shape, axis, ("", |call, _| call))
+                }));
+            }
+        };
+    }
+    lanefold::for_each_normalization!(add_line_cases);
     cases
 }
 

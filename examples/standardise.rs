@@ -1,43 +1,32 @@
-//! Steps that follow a reduction: standardising images per channel, a layer norm, and a log-softmax.
+//! A reduction and the map that follows it, in one call: standardising images per channel, a layer norm, a log-softmax,
+//! and min-max scaling as an op of your own.
 //!
 //! `cargo run --release --example standardise`
 
-use lanefold::{Array, Error, View, broadcast, broadcast_in_place, op, reduce};
+use lanefold::{Array, Error, View, normalize, op, reduce};
+
+lanefold::reductions! {
+    /// Moves each line to the range from 0 to 1. A constant line becomes zeros.
+    normalize op MinMaxScale {
+        reduce = op::MinMax;
+
+        fn prepare((low, high): (V, V)) -> (V, V) { (low, (high - low).replace(high.equals(low), 1)) }
+        fn map(x: V, (low, range): (V, V)) -> V { (x - low) / range }
+    }
+}
 
 /// Gives each channel, which is the last axis, a mean of 0 and a standard deviation of 1. A constant
 /// channel becomes zeros.
 fn standardise(images: &View<'_, u8>) -> Result<Array<f32>, Error> {
-    let means = reduce(op::Mean, images).axes(&[0, 1, 2]).run()?;
-    let spreads = reduce(op::Std { ddof: 0 }, images).axes(&[0, 1, 2]).run()?;
-    let divisors = spreads.map(|spread| if spread == 0.0 { 1.0 } else { spread as f32 })?;
-    // The means are `f64`, so a difference is rounded only once it is taken.
-    let mut centred = broadcast(op::Sub, images, &means).cast::<f32>().explain().run()?;
-    broadcast_in_place(op::Div, &mut centred, &divisors).run()?;
-    Ok(centred)
+    normalize(op::LayerNorm { eps: 0.0 }, images).axes(&[0, 1, 2]).cast::<f32>().explain().run()
 }
 
 fn layer_norm(x: &View<'_, f32>, gain: &[f32], bias: &[f32]) -> Result<Array<f32>, Error> {
-    // In `f32` a mean may be rounded by as much as the row's spread, and a deviation or its square may
-    // overflow. So the deviations are `f64`, and are centred again by their own mean.
-    let rough = reduce(op::Mean, x).axis(-1).keep_dims().cast::<f64>().run()?;
-    let mut deviations = broadcast(op::Sub, x, &rough).run()?;
-    let moments = reduce(op::MeanVar { ddof: 0 }, &deviations).axis(-1).keep_dims().run()?;
-    let (means, variances) = moments.unzip()?;
-    broadcast_in_place(op::Sub, &mut deviations, &means).run()?;
-    let spreads = variances.map(|variance| (variance + 1e-5).sqrt())?;
-    let mut y = broadcast(op::Div, &deviations, &spreads).cast::<f32>().run()?;
-    broadcast_in_place(op::Mul, &mut y, gain).run()?;
-    broadcast_in_place(op::Add, &mut y, bias).run()?;
-    Ok(y)
+    normalize(op::LayerNorm { eps: 1e-5 }, x).scale(gain).shift(bias).run()
 }
 
 fn log_softmax(logits: &View<'_, f32>) -> Result<Array<f32>, Error> {
-    // The maximum comes off first. Added to a large one, the logarithm of the sum would be rounded away.
-    let maxima = reduce(op::Max, logits).axis(-1).keep_dims().run()?;
-    let mut shifted = broadcast(op::Sub, logits, &maxima).run()?;
-    let totals = reduce(op::LogSumExp, &shifted).axis(-1).keep_dims().run()?;
-    broadcast_in_place(op::Sub, &mut shifted, &totals).run()?;
-    Ok(shifted)
+    normalize(op::LogSoftmax, logits).run()
 }
 
 fn main() -> Result<(), Error> {
@@ -46,12 +35,19 @@ fn main() -> Result<(), Error> {
         .map(|it| it as u8)
         .collect();
     let standard = standardise(&View::new(&pixels, &[8, 224, 224, 3])?)?;
-    let moments = reduce(op::MeanVar { ddof: 0 }, &standard).axes(&[0, 1, 2]).run()?;
-    println!("Mean and variance of each channel: {:.4?}", moments.as_slice());
+    // A tuple of ops reads its input once.
+    let described =
+        reduce((op::MeanVar { ddof: 0 }, op::MinMax), &standard).axes(&[0, 1, 2]).run()?;
+    for ((mean, variance), (low, high)) in described.iter() {
+        println!(
+            "A channel has mean {mean:.4} and variance {variance:.4}, from {low:.2} to {high:.2}"
+        );
+    }
 
     let logits = View::new(&[1.0, 2.0, 3.0, 1000.0, 1000.0, 0.0], &[2, 3])?;
     println!("Log-softmax: {:.4?}", log_softmax(&logits)?.as_slice());
     println!("Layer norm: {:.4?}", layer_norm(&logits, &[1.0; 3], &[0.0; 3])?.as_slice());
+    println!("Scaled to 0..1: {:.4?}", normalize(MinMaxScale, &logits).run()?.as_slice());
     Ok(())
 }
 
@@ -103,4 +99,13 @@ fn equal_logits_share_equally_however_large() {
         let found = log_softmax(&View::new(&[logit; 4], &[4]).unwrap()).unwrap();
         assert!(found.as_slice().iter().all(|it| (it + 4f32.ln()).abs() < 1e-6), "{found:?}");
     }
+}
+
+#[test]
+fn min_max_scaling_spans_0_to_1() {
+    let x = View::new(&[2.0f32, 10.0, 4.0, 7.0, 7.0, 7.0], &[2, 3]).unwrap();
+    assert_eq!(
+        normalize(MinMaxScale, &x).run().unwrap().as_slice(),
+        [0.0, 1.0, 0.25, 0.0, 0.0, 0.0]
+    );
 }

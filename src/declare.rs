@@ -95,7 +95,7 @@ pub use crate::simd::{Float, IntoVector, Lane, Mask, Number, Parameter, Position
 ///
 /// A `pair op` is for [`reduce_pair`](crate::reduce_pair) and
 /// [`reduce_all_pairs`](crate::reduce_all_pairs). Its `step` and `first` take an element of each input,
-/// and its slice function two slices. Its state has no `At`, and `SkipNan` does not take it.
+/// and its slice function two slices. Its state has no `At`.
 ///
 /// ```
 /// lanefold::reductions! {
@@ -158,6 +158,41 @@ pub use crate::simd::{Float, IntoVector, Lane, Mask, Number, Parameter, Position
 /// assert_eq!(lanefold::broadcast(Threshold, &[3u8, 200], 100).run()?.as_slice(), [0, 200]);
 /// # Ok::<(), lanefold::Error>(())
 /// ```
+///
+/// # A reduction and then a map
+///
+/// A `normalize op` is for [`normalize`](crate::normalize()). It names one or two reductions, which may be your own, and maps
+/// each element with what it prepares from their results. It takes all integers and floats, so it has no `types`.
+///
+/// ```
+/// use lanefold::{normalize, op};
+///
+/// lanefold::reductions! {
+///     /// Moves each line to the range from 0 to 1.
+///     pub normalize op MinMaxScale {
+///         reduce = op::MinMax;
+///
+///         fn prepare((low, high): (V, V)) -> (V, V) { (low, (high - low).replace(high.equals(low), 1)) }
+///         fn map(x: V, (low, range): (V, V)) -> V { (x - low) / range }
+///     }
+/// }
+///
+/// assert_eq!(normalize(MinMaxScale, &[2f32, 10.0, 4.0]).run()?.as_slice(), [0.0, 1.0, 0.25]);
+/// # Ok::<(), lanefold::Error>(())
+/// ```
+///
+/// | Entry | Meaning |
+/// | --- | --- |
+/// | `reduce = ..;` | An op that takes `f32` and `f64` and has no `At`, or a tuple of two. They may use the fields. Their results come after any retry. Where rounding one would lose too much, [`UnroundedMoments`](crate::declare::UnroundedMoments) and [`UnroundedSquares`](crate::declare::UnroundedSquares) give the state itself. |
+/// | `prepare(first, second) -> ..` | What `map` needs to know of a line: a `V`, or tuples with up to 8. It has an argument for each reduction, and its vectors have lanes of `f64`. |
+/// | `map(x: V, prepared) -> V` | The result for one element. Here all vectors have lanes of `Lane`, which is `f32` for floats of up to 32 bits, and else `f64`. |
+/// | `statistic(first, second) -> ..` | Optional: what `run_with_statistics` gives for a line. It defaults to `prepare`, and is written like it. |
+/// | `term(x: V, first) -> V` | Optional: what the second reduction and `map` get in place of each element, such as a softmax's exponential. Its lanes are those of `map`. |
+/// | `origin = ..;` | Optional, for an op that a shift of its input does not change: an op whose result is taken off 64-bit integers before they are rounded to `f64`. `statistic` then takes it last, as `origin: V`. It is 0 for other types. |
+/// | `output = ..;` | Optional: `u8`, `i8`, `u16` or `i16`. Results are rounded to it with ties to even, and saturate. NaN gives 0. |
+/// | `if_masked = ..;` | Optional: the result for an element that is masked out, in place of 0. |
+///
+/// It may also have fields and `requires`.
 ///
 /// # Other entries
 ///

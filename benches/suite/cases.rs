@@ -80,6 +80,7 @@ pub fn without_floors() -> Vec<Case> {
         super::slices::without_floors(),
         super::pairs::without_floors(),
         super::broadcast::without_floors(),
+        super::fused::without_floors(),
     ];
     families.into_iter().flatten().collect()
 }

@@ -2,6 +2,7 @@
 
 pub mod broadcast;
 pub mod cases;
+pub mod fused;
 pub mod pairs;
 pub mod roof;
 mod sample;

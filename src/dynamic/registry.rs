@@ -5,9 +5,10 @@
 
 use super::arrays::{DType, DynArray, Variant};
 use super::built::BUILT;
+use super::casts::Castable;
 use super::lines::LineEntry;
 use super::ops::{Op, Typed};
-use super::results::{Delivery, Part, Results, Write};
+use super::results::{Delivery, Part, Results, Write, deliver_array};
 use crate::broadcast::setup::check_op;
 use crate::broadcast::table::{MapTable, MapTableOf};
 use crate::engine::setup::Setup;
@@ -24,7 +25,7 @@ use crate::pairs::setup::Pairing;
 use crate::reduce::partials::{Masking, MaskingOf};
 use crate::slices::table::{SliceTable, SliceTableOf};
 use crate::{
-    Cast, Element, Elementwise, Error, Normalization, RealElement, for_each_broadcast,
+    Element, Elementwise, Error, Normalization, RealElement, for_each_broadcast,
     for_each_normalization,
 };
 
@@ -219,14 +220,14 @@ const fn all_pairs<O: Typed + params::Op, D: Declaration<T, Output: Results>, T:
 
 const fn nearest<
     O: Typed + params::Op,
-    D: Declaration<T, Output: Results + Part + PartialOrd + Default>,
+    D: Declaration<T, Output: Variant + Castable + PartialOrd + Default>,
     T: Element,
 >() -> Entry {
     let (table, grid) = (TableOf::<D, T>::TABLE, GridTableOf::<D, T>::TABLE);
     reduction::<O, D::Output>(Tables::AllPairs(table, grid, Some(find_nearest::<D::Output>)))
 }
 
-fn find_nearest<R: Part + Cast<R> + PartialOrd + Default>(
+fn find_nearest<R: Variant + Castable + PartialOrd + Default>(
     pairing: &Pairing,
     setup: &Setup<'_>,
     inputs: &[Lent<'_>; 2],
@@ -235,8 +236,11 @@ fn find_nearest<R: Part + Cast<R> + PartialOrd + Default>(
 ) -> Result<Vec<DynArray>, Error> {
     let ((values, indices), mut arrays) =
         (pairing.nearest::<R, R>(setup, inputs, None, wanted)?, Vec::new());
-    R::deliver_array(values, Delivery { cast, outputs: &mut [], arrays: &mut arrays })?;
-    usize::deliver_array(indices, Delivery { cast: None, outputs: &mut [], arrays: &mut arrays })?;
+    deliver_array(values, Delivery { cast, outputs: &mut [], arrays: &mut arrays })?;
+    deliver_array(
+        indices.map(Part::stored)?,
+        Delivery { cast: None, outputs: &mut [], arrays: &mut arrays },
+    )?;
     Ok(arrays)
 }
 

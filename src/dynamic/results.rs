@@ -3,7 +3,7 @@
 use super::arrays::{DType, DynArray, DynViewMut, Variant};
 use super::casts::{Castable, WithTarget, cast, stored_as};
 use crate::engine::indexing::Indexing;
-use crate::engine::output::destination::{Destination, collect, write_into};
+use crate::engine::output::destination::{Destination, collect, collect_beside, write_into};
 use crate::engine::output::slots::ResultType;
 use crate::engine::output::store::Overwrite;
 use crate::{Array, Cast, Error, NO_INDEX};
@@ -32,25 +32,48 @@ pub(super) trait Results: Copy + 'static {
 
 /// One number or `bool`.
 pub(super) trait Part: Castable {
-    /// Delivers results that are already in an array.
-    fn deliver_array(array: Array<Self>, delivery: Delivery<'_, '_>) -> Result<(), Error>;
+    /// What its arrays hold, unless they are cast.
+    type Stored: Variant + Castable;
+
+    fn stored(self) -> Self::Stored;
 }
 
 impl<R: Variant + Castable> Part for R {
-    fn deliver_array(array: Array<R>, delivery: Delivery<'_, '_>) -> Result<(), Error> {
-        if delivery.cast.is_some() || !delivery.outputs.is_empty() {
-            return deliver_part::<R>(delivery, &mut |destination| copy(&array, destination));
-        }
-        delivery.arrays.push(R::erase(array));
-        Ok(())
+    type Stored = R;
+
+    fn stored(self) -> R {
+        self
     }
 }
 
 impl Part for usize {
-    fn deliver_array(indices: Array<usize>, delivery: Delivery<'_, '_>) -> Result<(), Error> {
-        let wide = indices.map(|index| if index == NO_INDEX { u64::MAX } else { index as u64 })?;
-        u64::deliver_array(wide, delivery)
+    type Stored = u64;
+
+    fn stored(self) -> u64 {
+        if self == NO_INDEX { u64::MAX } else { self as u64 }
     }
+}
+
+/// Delivers results that are already in an array.
+pub(super) fn deliver_array<R: Variant + Castable>(
+    array: Array<R>,
+    delivery: Delivery<'_, '_>,
+) -> Result<(), Error> {
+    if delivery.cast.is_some() || !delivery.outputs.is_empty() {
+        return deliver_part::<R>(delivery, &mut |destination| copy(&array, destination));
+    }
+    delivery.arrays.push(R::erase(array));
+    Ok(())
+}
+
+/// An array of one part of each result, in `room`. That is reserved before the call, which may write other outputs.
+fn part_of<R: Copy, P: Part>(
+    results: &Array<R>,
+    mut room: Vec<P::Stored>,
+    part: fn(R) -> P,
+) -> Array<P::Stored> {
+    room.extend(results.as_slice().iter().map(|&it| part(it).stored()));
+    Array::new(room, results.shape().iter().copied().collect())
 }
 
 impl<R: Variant + Castable> Results for R {
@@ -71,7 +94,13 @@ impl Results for usize {
     fn deliver(delivery: Delivery<'_, '_>, write: Write<'_>) -> Result<(), Error> {
         // A cast would not make a 32-bit `NO_INDEX` the highest `u64`.
         if usize::BITS < u64::BITS {
-            return Self::deliver_array(collect::<Self, Self>(None, write)?, delivery);
+            let mut room = Vec::new();
+            let indices = collect_beside::<Self, Self>(
+                None,
+                |count| room.try_reserve_exact(count).ok(),
+                write,
+            )?;
+            return deliver_array(part_of(&indices, room, |index| index), delivery);
         }
         deliver_part::<Self>(delivery, write)
     }
@@ -86,7 +115,10 @@ impl<A: Part + Cast<A>, B: Part + Cast<B>> Results for (A, B) {
         Delivery { cast, outputs, arrays }: Delivery<'_, '_>,
         write: Write<'_>,
     ) -> Result<(), Error> {
-        let (a, b) = collect::<Self, Self>(None, write)?.unzip()?;
+        let (mut a, mut b) = (Vec::new(), Vec::new());
+        let reserve = |count| a.try_reserve_exact(count).and(b.try_reserve_exact(count)).ok();
+        let pairs = collect_beside::<Self, Self>(None, reserve, write)?;
+        let (a, b) = (part_of(&pairs, a, |it| it.0), part_of(&pairs, b, |it| it.1));
         if let Some(output) = outputs.iter().find(|it| it.shape() != a.shape()) {
             return Err(Error::OutputShape {
                 output: output.shape().to_vec(),
@@ -94,8 +126,8 @@ impl<A: Part + Cast<A>, B: Part + Cast<B>> Results for (A, B) {
             });
         }
         let (first, second) = outputs.split_at_mut(outputs.len() / 2);
-        A::deliver_array(a, Delivery { cast, outputs: first, arrays })?;
-        B::deliver_array(b, Delivery { cast, outputs: second, arrays })
+        deliver_array(a, Delivery { cast, outputs: first, arrays })?;
+        deliver_array(b, Delivery { cast, outputs: second, arrays })
     }
 }
 

@@ -80,8 +80,9 @@ macro_rules! step {
     (isa, $bound:path, $call:literal, $(#[$doc:meta])*) => {
         /// Uses a lower instruction set than [`Isa::detect`](crate::Isa::detect). One that is not
         /// [available](crate::Isa::is_available) is ignored. The results are the same, except that on the
-        /// baseline the last bits of a variance, a `LogSumExp`, a dot product, a cosine or a Euclidean
-        /// distance may differ.
+        /// baseline the last bits of an op that fuses multiplies with adds may differ: variances and
+        /// other moments, weighted means, exponentials, dot products, cosines, Euclidean distances, and the ops of
+        /// `normalize` that are built on those.
         ///
         #[doc = example!(
             "let plan = ", $call, ".isa(Isa::Baseline).to_string();\nassert!(plan.contains(\"baseline\"));"

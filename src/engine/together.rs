@@ -75,7 +75,10 @@ pub(crate) fn run_together(jobs: &[JointJob<'_>], mut parts: MemberParts, serial
     let (lead, results, _mode) =
         (jobs[0].folded_plan(), parts[0].remaining().len(), DefaultFloatMode::enter());
     let turns = &Turns::new(jobs, results);
-    let schedule = Schedule::new(lead.bytes() / lead.axes.results * results * jobs.len(), serial);
+    let schedule = Schedule::new(
+        (lead.bytes() / lead.axes.results * results).saturating_mul(jobs.len()),
+        serial,
+    );
     let (strips, has_pieces) =
         (results.div_ceil(turns.strip), lead.size(lead.root()) > turns.piece);
     if has_pieces && strips < schedule.tasks {

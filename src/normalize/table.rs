@@ -16,13 +16,13 @@ use crate::engine::precompiled::precompiled;
 use crate::engine::table::{OpTable, TableOf};
 use crate::input::converted::{CastKernel, cast_kernel};
 use crate::input::source::Source;
-use crate::op::SkipNan;
 use crate::op::declaration::Declaration;
+use crate::op::fold::Folding;
 use crate::op::normalization::{LineFunctions, NormalizeDeclaration, NumberForm, OutputRule};
 use crate::op::params::Params;
-use crate::op::skipping::Masked;
+use crate::op::skipping::{Masked, NanMasked};
 use crate::op::traits::{Declared, Reduction};
-use crate::simd::{Entry, Isa, Lane, Span, StateForm};
+use crate::simd::{Entry, Fields, Isa, Lane, Span, StateForm};
 
 /// One of an op's reductions.
 #[derive(Clone, Copy)]
@@ -77,10 +77,15 @@ impl Stage {
 struct ReductionOf<O, T>(PhantomData<(O, T)>);
 
 impl<O: Declaration<T>, T: Element> ReductionOf<O, T> {
-    const PLAIN: Option<LineReduction> = Some(LineReduction {
-        table: TableOf::<O, T>::TABLE,
-        write_vacant: Finisher::<O, T>::write_vacant,
-    });
+    const PLAIN: Option<LineReduction> = {
+        // Lines are read in the order of memory, which is not the one that positions count in.
+        let has_positions = <O::Fold as Folding>::Fields::POSITIONS > 0;
+        assert!(!has_positions, "a `normalize op` cannot use a reduction whose state has an `At`");
+        Some(LineReduction {
+            table: TableOf::<O, T>::TABLE,
+            write_vacant: Finisher::<O, T>::write_vacant,
+        })
+    };
     const MASKED: Option<LineReduction> = ReductionOf::<Masked<O>, T>::PLAIN;
 }
 
@@ -139,8 +144,8 @@ where
         match (IS_MASKED, SKIPS_NAN) {
             (false, false) => ReductionOf::<Declared<R, L>, L>::PLAIN,
             (true, false) => ReductionOf::<Declared<R, L>, L>::MASKED,
-            (false, true) => ReductionOf::<SkipNan<Declared<R, L>>, L>::PLAIN,
-            (true, true) => ReductionOf::<SkipNan<Declared<R, L>>, L>::MASKED,
+            (false, true) => ReductionOf::<NanMasked<Declared<R, L>>, L>::PLAIN,
+            (true, true) => ReductionOf::<NanMasked<Declared<R, L>>, L>::MASKED,
         }
     }
 

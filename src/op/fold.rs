@@ -29,6 +29,8 @@ pub trait Folding: 'static {
     const COSTLY_MERGE: bool = false;
     /// Whether the state is one sum over `x` and `y`, and then that sum over each input and itself.
     const NORMS: bool = false;
+    /// Whether the state is that of `CoMoments<f64>`, which a grid makes from the dot products of centred elements.
+    const IS_CO_MOMENTS: bool = false;
     /// Whether a step needs so many registers that a long row should have few accumulators.
     const IS_HEAVY: bool = false;
     /// Whether the state has several fields, not counting what a mask adds.

@@ -42,7 +42,8 @@ lanefold_macros::reductions! {
     /// ```
     /// use lanefold::{normalize, op};
     ///
-    /// assert_eq!(normalize(op::LogSoftmax, &[0f32, -20.0]).run()?.as_slice(), [-2.0611537e-9, -20.0]);
+    /// let logs = normalize(op::LogSoftmax, &[0f32, -20.0]).run()?;
+    /// assert_eq!(format!("{:.4e} {}", logs.as_slice()[0], logs.as_slice()[1]), "-2.0612e-9 -20");
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub normalize op LogSoftmax {

@@ -63,6 +63,9 @@ impl<O: Accumulate> BuiltIn for SkipNan<O> {}
 /// Another op, of the elements whose flags are set.
 pub struct Masked<O>(O);
 
+/// As [`SkipNan`], but a line of only NaN gives what one that is masked out does.
+pub struct NanMasked<O>(O);
+
 macro_rules! filtered {
     ($name:ident, $filter:ty, $elements:path, $vacant:expr, { $($more:item)* }) => {
         impl<O: Declaration<T>, T: $elements> Declaration<T> for $name<O> {
@@ -155,6 +158,7 @@ macro_rules! filtered {
     };
 }
 
+filtered!(NanMasked, NotNan, FloatElement, O::IF_ALL_MASKED, {});
 filtered!(Masked, Flagged, Element, O::IF_ALL_MASKED, {});
 
 filtered!(

@@ -8,8 +8,8 @@ use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::SeqCst;
 
 use lanefold::{
-    Error, Isa, Slices, View, ViewMut, broadcast, broadcast_in_place, op, reduce, reduce_all_pairs,
-    reduce_pair, reduce_slices,
+    Error, Isa, Slices, View, ViewMut, broadcast, broadcast_in_place, normalize, op, reduce,
+    reduce_all_pairs, reduce_pair, reduce_slices,
 };
 
 use crate::noise;
@@ -131,6 +131,7 @@ fn small_calls_with_two_inputs_allocate_nothing() {
         let mut output = ViewMut::new(&mut results[..800], &[40, 20]).unwrap();
         broadcast(op::Sub, &x, &[1u8; 20]).run_into(&mut output).unwrap();
         broadcast_in_place(op::Sub, &mut output, 1.0).run().unwrap();
+        normalize(op::Softmax, &x).scale(&data[..20]).run_into(&mut output).unwrap();
         let line = &data[..20];
         reduce_pair(op::Euclidean, &x, line).scalar().unwrap();
         reduce_all_pairs(op::Euclidean, line, line).scalar().unwrap();
@@ -193,7 +194,7 @@ fn scratch_stays_within_its_bound_at_ten_times_the_size() {
         let offsets = Vec::from_iter((0..=rows << 10).step_by(8));
         let (line, slices) = (&data[..rows << 10], Slices::offsets(&offsets));
         type Call<'a> = &'a (dyn Fn(&mut ViewMut<'_, f32>) -> Result<(), Error> + Sync);
-        let calls: [(&[usize], Call<'_>); 8] = [
+        let calls: [(&[usize], Call<'_>); 11] = [
             (&[1024], &|out| reduce(op::Sum, x).axis(0).run_into(out)),
             (&[rows << 8], &|out| reduce(op::Mean, wide).axis(0).run_into(out)),
             (&[rows], &|out| reduce(op::Sum, x).axis(1).mask(&flags).run_into(out)),
@@ -201,6 +202,9 @@ fn scratch_stays_within_its_bound_at_ten_times_the_size() {
             (&[1024], &|out| reduce_pair(op::Euclidean, crossed, turned).axis(1).run_into(out)),
             (&[8, rows], &|out| reduce_all_pairs(op::Euclidean, few, x).run_into(out)),
             (&[4, 4], &|out| reduce_all_pairs(op::Euclidean, wide, wide).run_into(out)),
+            (&[rows, 1024], &|out| normalize(op::Softmax, x).run_into(out)),
+            (&[rows, 1024], &|out| normalize(op::Softmax, x).axis(0).run_into(out)),
+            (&[rows << 10], &|out| normalize(op::Softmax, line).run_into(out)),
             (&[1024, rows], &|out| broadcast(op::Sub, crossed, turned).run_into(out)),
         ];
         for (number, (shape, call)) in calls.into_iter().enumerate() {
@@ -241,6 +245,7 @@ fn what_is_past_a_limit_is_refused_in_little_memory() {
         reduce_all_pairs(op::Euclidean, &tall, &tall).run().err(),
         reduce_all_pairs(op::Euclidean, &tall, &tall).smallest(usize::MAX).err(),
         broadcast(op::Sub, &tall, &wide).run().err(),
+        normalize(op::Softmax, &vast).run().err(),
         lanefold::Accumulator::new(op::Sum).axis(1).update(&vast).err(),
     ];
     CAP.set(usize::MAX);

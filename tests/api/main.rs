@@ -12,6 +12,7 @@ mod concurrency;
 mod converted;
 mod declarations;
 mod errors;
+mod fused;
 mod generic_code;
 mod guest;
 mod hostile;

@@ -12,6 +12,7 @@ Shape = tuple[int, ...]
 MIB = 1 << 20
 CROP = 1000
 NEAREST = 10
+EPS = 1e-5
 SQUARE = (1024, 1024)
 IMAGES = (8, 224, 224, 3)
 # NumPy has no bf16, so its bits stand for it.
@@ -51,7 +52,7 @@ class Case:
     @property
     def elements(self) -> list[str]:
         second = "i64" if self.lengths else "bool" if self.op == "masked Sum" else self.element
-        return [self.element, "f32" if self.family == "Broadcast" else second]
+        return [self.element, "f32" if self.family == "Broadcast" else second, self.element]
 
     def arrange(self, x: Array) -> Array:
         match self.arrangement:
@@ -76,6 +77,8 @@ class Case:
             return [x, draw(random, "bool", self.shape)]
         if self.op == "SkipNan(Sum)":
             x[random.random(self.shape) < 0.01] = np.nan
+        if self.family == "Tuple":
+            x[random.random(self.shape) < 0.05] = np.nan
         if self.op == "ArgMax" and x.dtype.kind in "iu":
             # One largest element, so that no peer is judged by its rule for ties.
             x[2 * len(x) // 3] = 127
@@ -85,6 +88,8 @@ class Case:
         if self.family in ("AllPairs", "Nearest"):
             # Close points, whose distance cancels if it is taken from their norms.
             y[:8] = x[:8] + y[:8] / 1000
+        if self.op in ("LayerNorm", "WeightedDistance"):
+            return [x, y, draw(random, self.element, self.other)]
         return [x, y]
 
 
@@ -176,6 +181,21 @@ def broadcasts() -> list[Case]:
     return [*cases, Case("Broadcast", "Sub", IMAGES, element="u8", other=(3,))]
 
 
-SUITE = axis_reductions() + statistics() + slices() + pairs() + broadcasts()
+def fused() -> list[Case]:
+    shares = [((32, 32_000), 1), ((8192, 128), 1), ((104_857, 10), 1), ((21, 50_176), 0)]
+    return [
+        *(Case("Normalize", "Softmax", shape, (axis,)) for shape, axis in shares),
+        *(
+            Case("Normalize", op, shape, (1,), other=shape[1:])
+            for op in ("LayerNorm", "RmsNorm")
+            for shape in [(1365, 768), (16_384, 64)]
+        ),
+        Case("Normalize", "QuantizeI8", (1365, 768), (1,)),
+        Case("Many", "WeightedDistance", (349_520,), other=(349_520,)),
+        Case("Tuple", "SkipNan(Count, MeanVar, MinMax)", (32_768, 16), element="f64"),
+    ]
+
+
+SUITE = axis_reductions() + statistics() + slices() + pairs() + broadcasts() + fused()
 ROW_LENGTHS = (2, 3, 4, 5, 7, 8, 12, 16, 17, 24, 33, 48, 64, 65, 100, 150, 256, 300, 1024, 4096)
 SWEEP = [along("Sum", (MIB // length, length), 1) for length in ROW_LENGTHS]

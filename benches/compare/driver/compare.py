@@ -14,6 +14,7 @@ import tables
 from cases import SUITE, SWEEP, Case
 from contenders import RUST_PEERS
 from outcomes import Row
+from python_peers import PEERS
 from race import race
 
 CHECKOUT = Path(__file__).resolve().parents[3]
@@ -27,7 +28,9 @@ def setting() -> str:
     )
     locked = tomllib.loads((CHECKOUT / "benches/compare/Cargo.lock").read_text())["package"]
     versions = {it["name"]: it["version"] for it in locked if it["name"] in RUST_PEERS}
-    for peer, package in [("NumPy", "numpy"), ("SciPy", "scipy"), ("PyTorch", "torch")]:
+    packages = {"PyTorch": "torch", "ONNX Runtime": "onnxruntime"}
+    for peer in PEERS:
+        package = packages.get(peer, peer.lower())
         versions[peer] = importlib.metadata.version(package)
     rust = subprocess.check_output(["rustc", "--version"], text=True).split()[1]
     listed = ", ".join(f"{peer} {version}" for peer, version in versions.items())

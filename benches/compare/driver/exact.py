@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 import numpy as np
-from cases import NEAREST, Array, Case
+from cases import EPS, NEAREST, Array, Case
 from scipy.spatial.distance import cdist
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 
 def widened(x: Array, element: str) -> Array:
@@ -42,6 +42,24 @@ def all_pairs(op: str, x: Array, y: Array) -> Array:
     return np.asarray(cdist(x, y, {"Euclidean": "euclidean", "Manhattan": "cityblock"}[op]))
 
 
+def normalized(case: Case, x: Array, others: list[Array]) -> Array:
+    """Codes are left unrounded."""
+    if case.op == "Softmax":
+        return np.asarray(softmax(x, case.axes))
+    if case.op == "QuantizeI8":
+        return np.asarray(127 * x / abs(x).max(1, keepdims=True))
+    if case.op == "LayerNorm":
+        x = x - x.mean(1, keepdims=True)
+    return np.asarray(
+        x / np.sqrt((x * x).mean(1, keepdims=True) + EPS) * others[0] + sum(others[1:])
+    )
+
+
+def described(x: Array) -> tuple[Array, ...]:
+    moments = np.nanmean(x, 0), np.nanvar(x, 0, ddof=1)
+    return len(x) - np.isnan(x).sum(0), *moments, np.nanmin(x, 0), np.nanmax(x, 0)
+
+
 def results(case: Case, inputs: list[Array]) -> Array:
     x, *others = map(widened, inputs, case.elements)
     match case.family:
@@ -55,6 +73,12 @@ def results(case: Case, inputs: list[Array]) -> Array:
             return all_pairs(case.op, np.atleast_2d(x), others[0][None]).reshape(x.shape[:-1])
         case "AllPairs":
             return all_pairs(case.op, x, others[0])
+        case "Normalize":
+            return normalized(case, x, others)
+        case "Many":
+            return np.asarray((others[1] * (x - others[0]) ** 2).sum())
+        case "Tuple":
+            return np.stack(described(x), axis=-1)
         case "Nearest":
             return np.sort(all_pairs(case.op, x, others[0]))[:, :NEAREST]
     return np.asarray(x - others[0])
@@ -67,5 +91,8 @@ def error(case: Case, found: Array, exact: Array) -> float:
         return np.inf
     if case.op.startswith("Arg"):
         return 0.0 if (found == exact).all() else np.inf
-    errors = abs(found - exact) / np.maximum(abs(exact), 1e-30)
+    # A z-score near 0 is judged against 1, and a code by how far it is beyond a rounding.
+    least = {"LayerNorm": 1, "QuantizeI8": 127}.get(case.op, 1e-30)
+    gaps = np.maximum(abs(found - exact) - (0.5 if case.op == "QuantizeI8" else 0), 0)
+    errors = gaps / np.maximum(abs(exact), least)
     return float(errors.max()) if np.median(errors) < 0.01 else np.inf

@@ -1,12 +1,14 @@
 """The Python peers. Each offers every call of its own that might be its fastest."""
 
+import os
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import torch
-from cases import NEAREST, Array, Case
+from cases import EPS, NEAREST, Array, Case
+from exact import described
 from scipy import linalg, spatial, special
 
 Ways = dict[str, Callable[[], Any]]
@@ -90,6 +92,16 @@ def numpy_ways(case: Case, inputs: list[Array]) -> Ways:
         case "Broadcast", _:
             output = x - y
             return {"subtract": lambda: np.subtract(x, y, out=output)}
+        case "Many", _:
+            other, weights = inputs[1:]
+            return {
+                "dot": lambda: np.square(x - other) @ weights,
+                "sum": lambda: (weights * (x - other) ** 2).sum(),
+            }
+        case "Tuple", _:
+            return {"nanmean and others": lambda: described(x)}
+        case "Normalize", "QuantizeI8":
+            return {"rint": lambda: np.rint(x * (127 / abs(x).max(1, keepdims=True))).astype("i1")}
     return {}
 
 
@@ -104,6 +116,8 @@ def scipy_ways(case: Case, inputs: list[Array]) -> Ways:
     match case.family, case.op:
         case "Axes", "LogSumExp":
             return {"logsumexp": lambda: special.logsumexp(x, case.axes)}
+        case "Normalize", "Softmax":
+            return {"softmax": lambda: special.softmax(x, case.axes)}
         case "Axes", "L2Norm":
             return {"norm": lambda: linalg.norm(x, check_finite=False)}
         case "Pair" | "AllPairs", op if op in metric:
@@ -139,6 +153,18 @@ def torch_axes(case: Case, x: torch.Tensor) -> Ways:
         case "SkipNan(Sum)":
             return {"nansum": x.nansum}
     return {"logsumexp": lambda: x.logsumexp(axes)}
+
+
+def torch_lines(case: Case, x: torch.Tensor, *factors: torch.Tensor) -> Ways:
+    functional, line = torch.nn.functional, x.shape[1:]
+    match case.op:
+        case "Softmax":
+            return {"softmax": lambda: x.softmax(case.axes[0])}
+        case "LayerNorm":
+            return {"layer_norm": lambda: functional.layer_norm(x, line, *factors, EPS)}
+        case "RmsNorm":
+            return {"rms_norm": lambda: functional.rms_norm(x, line, *factors, EPS)}
+    return {"round": lambda: (x * (127 / x.abs().amax(1, True))).round_().to(torch.int8)}
 
 
 def torch_ways(case: Case, inputs: list[Array]) -> Ways:
@@ -184,7 +210,74 @@ def torch_ways(case: Case, inputs: list[Array]) -> Ways:
         case "Broadcast", _:
             output = x - y
             return {"sub": lambda: torch.sub(x, y, out=output)}
+        case "Normalize", _:
+            return torch_lines(case, *map(torch.from_numpy, inputs))
+        case "Many", _:
+            other = torch.from_numpy(inputs[1])
+            return {"dot": lambda: (x - other).square_() @ y}
     return {}
 
 
-PEERS = {"NumPy": numpy_ways, "SciPy": scipy_ways, "PyTorch": torch_ways}
+def onnx_ways(case: Case, inputs: list[Array]) -> Ways:
+    operators = {
+        "Softmax": "Softmax",
+        "LayerNorm": "LayerNormalization",
+        "RmsNorm": "RMSNormalization",
+    }
+    if case.op not in operators:
+        return {}
+    # These start threads as they load, so they wait for the fork.
+    import onnxruntime
+    from onnx import TensorProto, helper
+
+    names = [f"input {number}" for number in range(len(inputs))]
+    arrays = dict(zip([*names, "output"], [*inputs, np.empty_like(inputs[0])], strict=True))
+    *given, result = (
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, it.shape)
+        for name, it in arrays.items()
+    )
+    eps = {} if case.op == "Softmax" else {"epsilon": EPS}
+    node = helper.make_node(operators[case.op], names, ["output"], axis=case.axes[0], **eps)
+    graph = helper.make_graph([node], case.op, given, [result])
+    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 23)])
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    binding, output = session.io_binding(), arrays["output"]
+    for name in names:
+        binding.bind_cpu_input(name, arrays[name])
+    binding.bind_output("output", "cpu", 0, np.float32, output.shape, output.ctypes.data)
+
+    def run() -> Array:
+        session.run_with_iobinding(binding)
+        return output
+
+    return {operators[case.op]: run}
+
+
+def polars_ways(case: Case, inputs: list[Array]) -> Ways:
+    if case.family != "Tuple":
+        return {}
+    os.environ["POLARS_MAX_THREADS"] = str(torch.get_num_threads())
+    import polars
+
+    # It gets the table in its own form: in columns, with nulls.
+    table, names = (
+        polars.from_numpy(inputs[0]).fill_nan(None),
+        ["count", "mean", "var", "min", "max"],
+    )
+    each = [
+        getattr(polars.col(column), name)().alias(column + name)
+        for column in table.columns
+        for name in names
+    ]
+    return {"select": lambda: table.select(each).row(0)}
+
+
+PEERS = {
+    "NumPy": numpy_ways,
+    "SciPy": scipy_ways,
+    "PyTorch": torch_ways,
+    "ONNX Runtime": onnx_ways,
+    "Polars": polars_ways,
+}

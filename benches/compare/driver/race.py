@@ -57,7 +57,9 @@ def describe(case: Case, inputs: list[Array], results: Array, folder: Path) -> d
         files.append({"file": str(file), "element": element, "shape": array.shape})
     others = [] if case.lengths else inputs[1:]
     read = case.arrange(inputs[0]).nbytes + sum(array.nbytes for array in others)
-    written = results.size * (8 if case.op.startswith("Arg") else 4)
+    written = results.size * (
+        8 if case.op.startswith("Arg") else 1 if case.op == "QuantizeI8" else 4
+    )
     return vars(case) | {
         "inputs": files,
         "traffic": [read, written],

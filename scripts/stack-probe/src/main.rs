@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use lanefold::num_complex::Complex64;
 use lanefold::{
     Accumulator, Element, Isa, PairReduction, Reduction, Slices, View, broadcast,
-    broadcast_in_place, op, reduce, reduce_all_pairs, reduce_pair, reduce_slices,
+    broadcast_in_place, normalize, op, reduce, reduce_all_pairs, reduce_pair, reduce_slices,
 };
 
 const SHAPES: [[usize; 2]; 4] = [[1, 64], [128, 2], [70, 40], [3, 2100]];
@@ -61,6 +61,22 @@ fn every_call() {
     masked(op::Std { ddof: 0 }, huge);
     two_inputs(op::CosineDistance, 1f64);
     two_inputs(op::Dot, i64::MAX);
+    two_inputs(op::Correlation, f64::MAX);
+    each_input(&"a tuple", f32::NAN, |x, axis, isa| {
+        let (ops, large) =
+            ((op::Var { ddof: 0 }, op::LpNorm { p: 1.5 }), x.insert_axis(0).unwrap());
+        let large = large.broadcast_to(&[30, x.shape()[0], x.shape()[1]]).unwrap();
+        _ = reduce(ops, &large).axis(axis + 1).isa(isa).serial().run();
+        _ = reduce_slices(ops, &large, axis + 1, slices()).isa(isa).serial().run();
+    });
+    each_input(&"normalize", f64::MAX, |x, axis, isa| {
+        _ = normalize(op::LogSoftmax, x).axis(axis).isa(isa).run_with_statistics();
+        _ = normalize(op::LayerNorm { eps: 0.0 }, x)
+            .axis(axis)
+            .scale(x)
+            .isa(isa)
+            .run_with_statistics();
+    });
     each_input(&op::Div, huge, |x, _, isa| {
         let mut y = broadcast(op::Div, x, x).isa(isa).run().unwrap();
         broadcast_in_place(op::Div, &mut y, x).isa(isa).run().unwrap();

@@ -160,8 +160,19 @@ pub(crate) fn collect<Out: Cast<U> + Copy + 'static, U: OutputElement>(
     if_empty: Option<U>,
     call: impl FnOnce(&mut Destination<'_>) -> Result<(), Error>,
 ) -> Result<Array<U>, Error> {
+    collect_beside::<Out, U>(if_empty, |_| Some(()), call)
+}
+
+/// The same. `reserve` gets the number of results before any is written, and makes room for what follows from them.
+#[inline(always)]
+pub(crate) fn collect_beside<Out: Cast<U> + Copy + 'static, U: OutputElement>(
+    if_empty: Option<U>,
+    mut reserve: impl FnMut(usize) -> Option<()>,
+    call: impl FnOnce(&mut Destination<'_>) -> Result<(), Error>,
+) -> Result<Array<U>, Error> {
     let (store, mut results, mut len) = (replacing::<Out, U>(if_empty), Vec::<U>::new(), 0);
     let allocate = &mut |count| {
+        reserve(count)?;
         (results, len) = (with_capacity(count)?, count);
         Some(results.as_mut_ptr().cast())
     };

@@ -1,7 +1,6 @@
 //! Whether the caller's rayon pool can be used, and how many threads it has.
 
 use std::cell::Cell;
-use std::error::Error;
 use std::io::ErrorKind;
 use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -54,7 +53,9 @@ fn start_global_pool() -> Option<usize> {
         }
         Err(_) => return None,
     }
-    Some(match rayon::ThreadPoolBuilder::new().build_global() {
+    // `build_global` is generic, so it would compile a second copy of the pool's start into every program.
+    #[allow(deprecated)]
+    Some(match rayon_core::initialize(rayon_core::Configuration::new()) {
         Err(error) if error.source().is_some() => 1,
         // Only a panic tells whether it was someone else who tried first, and failed.
         _ => catch_unwind(rayon::current_num_threads).unwrap_or(1),

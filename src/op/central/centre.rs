@@ -81,7 +81,7 @@ impl<S: Simd> Centre<S> {
 
 /// Implements `Folding` for a fold of this module.
 macro_rules! folding {
-    ([$($generics:tt)*] $fold:ty: $fields:ty, $inputs:literal inputs, shifted = $shifted:literal) => {
+    ([$($generics:tt)*] $fold:ty: $fields:ty, $inputs:literal inputs, shifted = $shifted:literal $(, $more:item)?) => {
         impl<$($generics)*> $crate::op::fold::Folding for $fold {
             type Fields = $fields;
             type Streams = $crate::simd::Parts<$inputs>;
@@ -93,6 +93,7 @@ macro_rules! folding {
             const MULTIPLY_ADDS: bool = true;
             // The others wait for each step before the next, and need accumulators to overlap that.
             const IS_HEAVY: bool = $shifted;
+            $($more)?
         }
     };
 }

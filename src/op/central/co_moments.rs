@@ -17,7 +17,7 @@ pub(super) type Sums<S> = (Side<S>, Side<S>, Wide<S>, Wide<S>);
 /// The fold of elements `N`. It treats both inputs alike, so swapping them changes no bit.
 pub struct CoMoments<N>(PhantomData<N>);
 
-folding!([N: NumberLine] CoMoments<N>: ((V, V, V), (V, V, V), V, V), 2 inputs, shifted = true);
+folding!([N: NumberLine] CoMoments<N>: ((V, V, V), (V, V, V), V, V), 2 inputs, shifted = true, const IS_CO_MOMENTS: bool = N::FLOAT;);
 
 impl<N: NumberLine> Fold<f64> for CoMoments<N> {
     #[inline(always)]

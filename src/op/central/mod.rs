@@ -7,5 +7,6 @@ pub(super) mod covariances;
 mod power_sums;
 mod rescaled;
 pub(super) mod shape;
+mod unbounded;
 pub(super) mod weighted;
 mod weighted_sums;

@@ -18,12 +18,6 @@ pub trait Rescale: Fold<f64> {
 
     /// About the size of each input's elements, for a state that is in range.
     fn sizes<S: Simd>(state: State<Self, S, f64>) -> Both<S>;
-
-    /// The elements, with 0 for one that the fold ignores.
-    #[inline(always)]
-    fn counted<S: Simd>(elements: Both<S>) -> Both<S> {
-        elements
-    }
 }
 
 /// Its state is that of `F` for the divided elements, and the scales.
@@ -47,7 +41,7 @@ impl<F: Rescale> Rescaled<F> {
     /// The scales once the elements `x` are among them, and those elements divided by them.
     #[inline(always)]
     fn divided<S: Simd>(x: &[Wide<S>], old: Both<S>) -> (Both<S>, [Wide<S>; 2]) {
-        let (x, y) = F::counted((x[0], x[F::Streams::PARTS - 1]));
+        let (x, y) = (x[0], x[F::Streams::PARTS - 1]);
         let new = (x.scale().at_least(old.0), y.scale().at_least(old.1));
         (new, [x * new.0.inverse_power(), y * new.1.inverse_power()])
     }

@@ -2,7 +2,7 @@
 
 use self::retry::{RetriedWeightedMean, RetriedWeightedVar};
 use super::centre::Wide;
-use super::rescaled::Rescaled;
+use super::unbounded::{self, UnboundedMoments, UnboundedSums, number};
 use super::weighted_sums::{Moments, WeightedMoments, WeightedSums, shifted};
 use crate::op::conversion::power_of_two;
 use crate::simd::Simd;
@@ -43,7 +43,7 @@ lanefold_macros::reductions! {
             !(sum.is_finite() & weight.is_finite()) | sum.abs().lt(power_of_two(-900)) & largest.gt(0)
         }
         fn stands_in_range((sum, ..): State) -> bool { !sum.is_finite().0 }
-        fn to_retry(sums: State) -> Retried { Rescaled::<WeightedSums>::of(sums) }
+        fn to_retry((sum, weight, _): State) -> Retried { (number(sum), number(weight)) }
     }
 
     /// `Σ w·(x − mean)² / Σ w`, about the [`WeightedMean`], whose rules for weights it has. It is NaN if a value that
@@ -81,7 +81,9 @@ lanefold_macros::reductions! {
             !(is_in_range(squares.abs()) & is_in_range(size) & sum.is_finite())
         }
         fn stands_in_range((_, (sum, squares), _): State) -> bool { (squares.equals(0) | !sum.is_finite()).0 }
-        fn to_retry(moments: State) -> Retried { Rescaled::<WeightedMoments<f64>>::of(moments) }
+        fn to_retry((origin, (sum, squares), (weight, size)): State) -> Retried {
+            (origin, (number(sum), number(squares)), (number(weight), number(size)))
+        }
 
         also {
             types { u64 | i64 => { through: Bits<f64>, lane: f64, output: f64 } }
@@ -98,16 +100,16 @@ mod retry {
 
         pub pair op RetriedWeightedMean {
             types { f64 => { through: ToLanes<f64>, lane: f64, output: f64 } }
-            fold = Rescaled<WeightedSums>;
+            fold = UnboundedSums;
 
-            fn finish(((sum, weight, _), (scale, _)): State) -> V { per_weight(sum, weight) * scale }
+            fn finish(sums: State) -> V { unbounded::mean(sums) }
         }
 
         pub pair op RetriedWeightedVar {
             types { f64 => { through: ToLanes<f64>, lane: f64, output: f64 } }
-            fold = Rescaled<WeightedMoments<f64>>;
+            fold = UnboundedMoments;
 
-            fn finish((moments, (scale, _)): State) -> V { variance_of(moments) * scale * scale }
+            fn finish(moments: State) -> V { unbounded::variance(moments) }
         }
     }
 }

@@ -3,14 +3,14 @@
 use std::marker::PhantomData;
 
 use super::centre::{Centre, NumberLine, Wide, folding};
-use super::rescaled::{Both, Rescale};
+use super::rescaled::Both;
 use crate::op::fold::Fold;
 use crate::op::params::Params;
 use crate::simd::{Position, Simd, Values as V};
 
 /// The value where it has a weight, and else 0, since 0 times ∞ would be NaN.
 #[inline(always)]
-fn counted<S: Simd>(value: Wide<S>, weight: Wide<S>) -> Wide<S> {
+pub(super) fn counted<S: Simd>(value: Wide<S>, weight: Wide<S>) -> Wide<S> {
     value & !weight.equals(0).to_bits()
 }
 
@@ -41,23 +41,6 @@ impl Fold<f64> for WeightedSums {
     #[inline(always)]
     fn merge<S: Simd>(a: Sums<S>, b: Sums<S>) -> Sums<S> {
         (a.0 + b.0, a.1 + b.1, a.2.at_least(b.2))
-    }
-}
-
-impl Rescale for WeightedSums {
-    #[inline(always)]
-    fn rescale<S: Simd>((sum, weight, largest): Sums<S>, by: Both<S>) -> Sums<S> {
-        (sum.times_two_to(by.0.exponent_with(by.1)), weight * by.1, largest * by.0)
-    }
-
-    #[inline(always)]
-    fn sizes<S: Simd>((sum, weight, largest): Sums<S>) -> Both<S> {
-        (largest, (sum.abs() / largest).at_least(weight.abs()))
-    }
-
-    #[inline(always)]
-    fn counted<S: Simd>((value, weight): Both<S>) -> Both<S> {
-        (counted(value, weight), weight)
     }
 }
 
@@ -126,23 +109,4 @@ pub(super) fn shifted<S: Simd>(
 ) -> Both<S> {
     let new = weights.0.quick_mul_add(shift, sum);
     (new, shift.quick_mul_add(sum + new, squares))
-}
-
-impl Rescale for WeightedMoments<f64> {
-    #[inline(always)]
-    fn rescale<S: Simd>((origin, (sum, squares), weights): Moments<S>, by: Both<S>) -> Moments<S> {
-        let (once, values) = (by.0.exponent_with(by.1), by.0.exponent_with(Wide::one()));
-        let sums = (sum.times_two_to(once), squares.times_two_to(once + values));
-        (origin * by.0, sums, (weights.0 * by.1, weights.1 * by.1))
-    }
-
-    #[inline(always)]
-    fn sizes<S: Simd>((origin, (_, squares), (_, size)): Moments<S>) -> Both<S> {
-        ((squares.abs().sqrt() / size.sqrt()).at_least(origin.abs()), size)
-    }
-
-    #[inline(always)]
-    fn counted<S: Simd>((value, weight): Both<S>) -> Both<S> {
-        (counted(value, weight), weight)
-    }
 }

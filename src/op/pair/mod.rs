@@ -1,6 +1,6 @@
 //! The ops of two inputs.
 
-pub(super) mod cosine_sums;
+pub(crate) mod cosine_sums;
 pub(super) mod counts;
 pub(super) mod distances;
 mod float_bits;

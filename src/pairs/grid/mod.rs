@@ -6,6 +6,7 @@
 //!
 //! Both are read as *words*: one element in the op's lane type, or for an op that packs them, 8 bytes.
 
+pub(crate) mod centres;
 pub(crate) mod fold;
 pub(crate) mod panels;
 pub(crate) mod patch;

@@ -72,9 +72,8 @@ pub(crate) fn write_patch(
             );
             let is_in_range = rows_are_in_range && table.has_stayed_in_range();
             let stayed_in_range = is_in_range & *tile_is_in_range.get_or_insert(is_in_range);
-            for (row, totals) in
-                rows.clone().zip(tiler.totals(rows.start, tile.clone(), stayed_in_range))
-            {
+            for row in rows.clone() {
+                let totals = tiler.totals(row, tile.clone(), stayed_in_range);
                 let (start, first) = (grid.row_start(row), tile.start);
                 writer.write_totals(
                     &mut part,

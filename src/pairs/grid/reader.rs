@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::centres::{Centres, subtract};
 use super::table::GridTable;
 use crate::engine::job::Reducing;
 use crate::engine::kernel::order::GRID_BLOCK;
@@ -18,6 +19,7 @@ pub(crate) struct Reader<'a> {
     pub(crate) ordinary: &'static Kernels,
     pub(crate) sides: &'a [Side; 2],
     pub(crate) reducing: &'a Reducing<'a>,
+    pub(crate) centres: Option<Centres<'a>>,
 }
 
 impl<'a> Reader<'a> {
@@ -59,6 +61,29 @@ impl<'a> Reader<'a> {
     /// One block of some sub-arrays of a side, with a line of words in each item: as they lie, or else
     /// in `stage`.
     pub(crate) fn lines<'s>(
+        &self,
+        side: usize,
+        subarrays: Range<usize>,
+        block: usize,
+        stage: &'s mut [u8],
+    ) -> Tile<'s>
+    where
+        'a: 's,
+    {
+        let Some((first, centres)) = self.centres.map(|it| it[side]) else {
+            return self.uncentred_lines(side, subarrays, block, stage);
+        };
+        let (len, count) = (self.block(block).len(), subarrays.len());
+        // Such words are never read in place, so this leaves them at the start of the stage.
+        self.uncentred_lines(side, subarrays.clone(), block, stage);
+        let words = &mut bytemuck::cast_slice_mut(stage)[..count * len];
+        subtract(&centres[subarrays.start - first..], words, len);
+        let items = Extent { len: count, stride: len as isize };
+        Span::new(words).tile(0, [items, Extent::UNIT, Extent { len, stride: 1 }], 0)
+    }
+
+    /// The same, before any centres are taken off.
+    pub(crate) fn uncentred_lines<'s>(
         &self,
         side: usize,
         subarrays: Range<usize>,

@@ -52,7 +52,7 @@ impl<'a> Retrier<'a> {
             if !self.tiler.has(row, &columns) {
                 self.tiler.fold(row..row + 1, columns.clone(), None);
             }
-            let totals = self.tiler.totals(row, columns, false).next().expect("the row was folded");
+            let totals = self.tiler.totals(row, columns, false);
             mender.replace(some, &totals, self.finishing);
         }
     }

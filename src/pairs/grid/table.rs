@@ -15,6 +15,7 @@ use crate::engine::table::StoredFor;
 use crate::op::conversion::{Conversion, InLanes};
 use crate::op::declaration::Declaration;
 use crate::op::fold::Folding;
+use crate::op::pair::cosine_sums::CosineSums;
 use crate::simd::{Arithmetic, Arity, Entry, Isa, StateForm};
 
 /// The kernels, with all types erased.
@@ -26,6 +27,8 @@ pub(crate) struct GridTable {
     pub(crate) totals: StateForm,
     /// For an op with norms, the kernels that finish a row with them.
     pub(crate) with_norms: Option<Finishing>,
+    /// Whether the words are [centred](super::centres). There are then norms too.
+    pub(crate) is_centred: bool,
     /// Whether words differ from the input's bytes, so that the converter must always make them.
     pub(crate) converts: bool,
     pub(crate) converter: Converter,
@@ -39,7 +42,7 @@ pub(crate) struct GridTable {
 
 impl GridTable {
     pub(crate) fn has_norms(&self) -> bool {
-        self.with_norms.is_some()
+        self.with_norms.is_some() || self.is_centred
     }
 }
 
@@ -52,6 +55,8 @@ impl<O: Declaration<T>, T: Element> GridTableOf<O, T> {
 
     const ELEMENT_BYTES: usize = if Self::PACKED { 1 } else { O::RowLane::SIZE };
 
+    const IS_CENTRED: bool = O::Fold::IS_CO_MOMENTS;
+
     const COMPILED: GridTable = GridTable {
         retry: if O::RETRIES { Some(&GridTableOf::<O::Retry, T>::OWN) } else { None },
         ..Self::OWN
@@ -60,9 +65,14 @@ impl<O: Declaration<T>, T: Element> GridTableOf<O, T> {
     const OWN: GridTable = GridTable {
         per_word: if Self::PACKED { 8 } else { 1 },
         element_bytes: Self::ELEMENT_BYTES,
-        totals: StateForm { arrays: arrays::<O::Fold>(), number_bytes: O::Total::SIZE },
+        totals: StateForm {
+            arrays: if Self::IS_CENTRED { 1 } else { arrays::<O::Fold>() },
+            number_bytes: O::Total::SIZE,
+        },
         with_norms: if O::Fold::NORMS { Some(Finisher::<O, T, NORMS>::FINISHING) } else { None },
-        converts: O::Conversion::STAGED
+        is_centred: Self::IS_CENTRED,
+        converts: Self::IS_CENTRED
+            || O::Conversion::STAGED
             || !Self::PACKED && StoredFor::<O, T>::KIND != O::RowLane::KIND,
         converter: Converter::new(
             if Self::PACKED {
@@ -80,7 +90,9 @@ impl<O: Declaration<T>, T: Element> GridTableOf<O, T> {
                 Transposer<<O::RowLane as Arithmetic>::Bits, <O::RowLane as Arithmetic>::Bits>,
             >()
         },
-        fold: if Self::PACKED {
+        fold: if Self::IS_CENTRED {
+            Entry::new::<Grid<CosineSums, f64, f64, f64>>()
+        } else if Self::PACKED {
             Entry::new::<Grid<O::Fold, StoredFor<O, T>, [u8; 8], O::RowLane>>()
         } else {
             Entry::new::<Grid<O::Fold, Lanes<O, T>, Lanes<O, T>, Lanes<O, T>>>()

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::centres::{CO_MOMENTS, Centre, co_moments, measure};
 use super::fold::{GRID_ROWS, GridInput, PrefetchedResults};
 use super::reader::Reader;
 use super::table::GridTable;
@@ -38,9 +39,10 @@ struct Buffers<'a> {
 pub(crate) struct Tiler<'a> {
     reader: Reader<'a>,
     tiling: Tiling,
-    /// It has the norms of the patch's rows, the slots, and then the buffers, with these sizes.
+    /// It has the norms of the patch's rows, the slots, and then the buffers, with these sizes. Last, for
+    /// centred words, come the centres of the patch's rows and of the tile, and the totals of one row.
     scratch: Scratch,
-    sizes: [usize; 5],
+    sizes: [usize; 8],
     /// The first row of the patch.
     first_row: usize,
     /// The rows and columns whose totals are in the first slot.
@@ -61,18 +63,30 @@ impl<'a> Tiler<'a> {
             (1 + strip * kernels.totals.arrays) * width,
             tiling.blocks.next_power_of_two().ilog2(),
         );
-        let reader =
-            Reader { kernels, ordinary, sides: &call.plan.sides, reducing: &call.reducing };
+        let reader = Reader {
+            kernels,
+            ordinary,
+            sides: &call.plan.sides,
+            reducing: &call.reducing,
+            centres: None,
+        };
+        let centred = usize::from(kernels.is_centred);
         let sizes = [
             if kernels.has_norms() { rows.len() * size } else { 0 },
             (1 + depth as usize) * slot * size,
             reader.stage_bytes(staged[0].max(staged[1]) * words * kernels.per_word),
             width * words * word_bytes,
             if kernels.promote.is_some() { slot * word_bytes } else { 0 },
+            centred * rows.len() * size_of::<Centre>(),
+            centred * width * size_of::<Centre>(),
+            centred * width * CO_MOMENTS.bytes(),
         ]
         .map(|bytes| bytes.next_multiple_of(MAX_VECTOR_BYTES));
         let (scratch, first_row) = (Scratch::new(sizes.iter().sum()), rows.start);
         let mut tiler = Self { reader, tiling, scratch, sizes, first_row, folded: [0..0, 0..0] };
+        if kernels.is_centred {
+            tiler.find_centres(0, rows.clone());
+        }
         for tile in pieces(rows, width).filter(|_| kernels.has_norms()) {
             let (done, bytes) = ((tile.start - first_row) * size, tile.len() * size);
             tiler.run(&Work { rows: 0..0, side: 0, tile, is_transposed: false, destination: None });
@@ -89,6 +103,9 @@ impl<'a> Tiler<'a> {
         destination: Option<PrefetchedResults>,
     ) {
         let is_transposed = self.tiling.blocks == 1 && tile == self.folded[1];
+        if self.reader.kernels.is_centred && tile != self.folded[1] {
+            self.find_centres(1, tile.clone());
+        }
         self.folded = [rows.clone(), tile.clone()];
         self.run(&Work { rows, side: 1, tile, is_transposed, destination });
     }
@@ -99,47 +116,75 @@ impl<'a> Tiler<'a> {
         rows.contains(&row) && tile.start <= columns.start && columns.end <= tile.end
     }
 
-    /// Some columns of the totals of the last fold, for each row from `first` on.
-    #[inline(always)]
+    /// Some columns of a row of the last fold's totals.
+    #[inline]
     pub(crate) fn totals(
         &mut self,
-        first: usize,
+        row: usize,
         columns: Range<usize>,
         stayed_in_range: bool,
-    ) -> impl Iterator<Item = Totals<'_>> {
+    ) -> Totals<'_> {
         let (Reader { kernels, sides, reducing, .. }, width) = (self.reader, self.tiling.width);
         let (form, count, skipped) =
             (kernels.totals, sides[0].elements.len, columns.start - self.folded[1].start);
         let (x_norms, slot) = self.scratch.bytes().split_at_mut(self.sizes[0]);
         let (y_norms, arrays) = slot.split_at_mut(width * form.number_bytes);
-        let (x_norms, y) = (&*x_norms, &y_norms[skipped * form.number_bytes..]);
-        let rows = arrays[(first - self.folded[0].start) * width * form.bytes()..]
-            .chunks_exact_mut(width * form.bytes());
-        (first - self.first_row..self.folded[0].end - self.first_row).zip(rows).map(
-            #[inline(always)]
-            move |(row, arrays)| {
-                let states = StateArrays::new(arrays, form, width).window(skipped, columns.len());
-                let extras = match kernels.has_norms() {
-                    true => Extras::Norms {
-                        x: &x_norms[row * form.number_bytes..][..form.number_bytes],
-                        y,
-                    },
-                    false => Extras::None,
-                };
-                Totals { extras, stayed_in_range, ..Totals::new(states, count, reducing.params) }
-            },
-        )
+        let (arrays, rest) = arrays[(row - self.folded[0].start) * width * form.bytes()..]
+            .split_at_mut(width * form.bytes());
+        let norms = || {
+            let x = &x_norms[(row - self.first_row) * form.number_bytes..][..form.number_bytes];
+            (x, &y_norms[skipped * form.number_bytes..])
+        };
+        let (states, extras) = if kernels.is_centred {
+            let ((x, y), room) =
+                (norms(), rest.rchunks_mut(self.sizes[7]).next().expect("there is room"));
+            let [products, x, y] = [arrays, x, y].map(bytemuck::cast_slice);
+            (co_moments([&products[skipped..][..columns.len()], x, y], count, room), Extras::None)
+        } else {
+            let extras = kernels
+                .has_norms()
+                .then(norms)
+                .map_or(Extras::None, |(x, y)| Extras::Norms { x, y });
+            (StateArrays::new(arrays, form, width).window(skipped, columns.len()), extras)
+        };
+        Totals { extras, stayed_in_range, ..Totals::new(states, count, reducing.params) }
+    }
+
+    /// Finds the centres of the patch's rows, or of a tile.
+    fn find_centres(&mut self, side: usize, subarrays: Range<usize>) {
+        let ([_, _, stage, _, _, x, y, _], staged) =
+            (split(&mut self.scratch, self.sizes), self.tiling.staged[side]);
+        let centres =
+            &mut bytemuck::cast_slice_mut(if side == 0 { x } else { y })[..subarrays.len()];
+        for (some, centres) in pieces(subarrays, staged).zip(centres.chunks_mut(staged)) {
+            measure((&self.reader, self.tiling.blocks), (side, some), stage, centres);
+        }
     }
 
     /// Leaves the totals in the first slot.
     fn run(&mut self, work: &Work) {
-        let mut scratch = self.scratch.bytes();
-        let [_, slots, stage, panels, partials] = self
-            .sizes
-            .map(|bytes| scratch.split_off_mut(..bytes).expect("the scratch holds them all"));
-        let blocks = 0..self.tiling.blocks;
-        Buffers { stage, panels, partials }.fold(self.reader, &self.tiling, work, blocks, slots);
+        let [_, slots, stage, panels, partials, x, y, _] = split(&mut self.scratch, self.sizes);
+        let centres = || {
+            [
+                (self.first_row, bytemuck::cast_slice(x)),
+                (self.folded[1].start, bytemuck::cast_slice(y)),
+            ]
+        };
+        let reader =
+            Reader { centres: self.reader.kernels.is_centred.then(centres), ..self.reader };
+        Buffers { stage, panels, partials }.fold(
+            reader,
+            &self.tiling,
+            work,
+            0..self.tiling.blocks,
+            slots,
+        );
     }
+}
+
+fn split(scratch: &mut Scratch, sizes: [usize; 8]) -> [&mut [u8]; 8] {
+    let mut rest = scratch.bytes();
+    sizes.map(|bytes| rest.split_off_mut(..bytes).expect("the scratch holds them all"))
 }
 
 impl Buffers<'_> {
@@ -161,6 +206,10 @@ impl Buffers<'_> {
             self.fold(reader, tiling, work, blocks.start..middle, slots);
             let (slot, later) = slots.split_at_mut(len);
             self.fold(reader, tiling, work, middle..blocks.end, later);
+            if kernels.is_centred {
+                let [earlier, later] = [slot, later].map(bytemuck::cast_slice_mut::<u8, f64>);
+                return earlier.iter_mut().zip(later).for_each(|(sum, more)| *sum += *more);
+            }
             // Norms are merged as a row is. Each field of their op merges alike, so one array stands for all.
             let skipped = if kernels.has_norms() { 0 } else { array_bytes };
             let row_bytes = tiling.width * kernels.totals.bytes();

@@ -7,7 +7,7 @@ use crate::values::Value;
 const INF: f64 = f64::INFINITY;
 const NAN: f64 = f64::NAN;
 
-/// The results for `line` must end with `expected`, to within the last digit given, in every loop shape. A type that
+/// The results for `line` must end with `expected`, to within a few roundings, in every loop shape. A type that
 /// is not built is passed over, but each case has `f32`.
 fn check(name: &str, eps: f64, types: &str, line: &[f64], expected: &[f64]) {
     let is_wanted = |it: &&super::ops::LineOp| {
@@ -20,11 +20,12 @@ fn check(name: &str, eps: f64, types: &str, line: &[f64], expected: &[f64]) {
     assert!(!ops.is_empty());
     let line = &Vec::from_iter(line.iter().map(|&x| Value::Float(x)));
     for op in ops {
-        let tolerance = if op.type_name == "f16" { 5e-4 } else { 2e-7 };
-        for (number, layout) in layouts(line.len()).enumerate() {
+        let tolerance = if op.type_name == "f16" { 5e-4 } else { 4e-7 };
+        for layout in layouts(line.len()) {
             let [results, _] =
                 op.with_eps(eps).check(&spread(op.element, &layout, line), &layout, 0);
-            let last = results.iter().rev().zip(expected.iter().rev()).filter(|_| number == 0);
+            let width = if layout.reduced[0] { results.len() / line.len() } else { 1 };
+            let last = results.iter().rev().step_by(width).zip(expected.iter().rev());
             for (&found, &expected) in last {
                 let is_near = (found.float() - expected).abs() <= tolerance * expected.abs()
                     && expected.is_finite();

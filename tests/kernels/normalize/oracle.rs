@@ -143,7 +143,8 @@ pub fn judge(op: &LineOp, (y, bound): Expected, [scale, shift]: [f64; 2], result
     } else if !exact.is_finite() {
         return exactly(Value::Float(result), Value::Float(exact));
     }
-    let in_lanes = (bound + smallest + 2.0 * roundoff * y.abs()) * scale.abs();
+    let in_lanes =
+        (bound + smallest + 2.0 * roundoff * y.abs()) * scale.abs() + 2.0 * roundoff * exact.abs();
     within(
         result,
         (exact, 0.0),

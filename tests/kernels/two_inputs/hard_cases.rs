@@ -207,3 +207,22 @@ fn constant_data_has_no_spread() {
     assert_all(everywhere(op::Covariance { ddof: 1 }, &[0.1f32; 3], &[0.1, 0.2, 0.7]), 0.0);
     assert!(everywhere(op::Correlation, &[0.1f32; 3], &[0.7; 3]).iter().all(|it| it.is_nan()));
 }
+
+#[test]
+fn a_value_of_tiny_weight_still_counts() {
+    let two_to = crate::values::power_of_two;
+    for (name, values, weights, expected) in [
+        ("WeightedMean", [two_to(100), 0.0], [3.0 * f64::from_bits(1), 1.0], 3.0 * two_to(-974)),
+        ("WeightedVar", [two_to(1000), 0.0], [two_to(-900), two_to(900)], two_to(200)),
+    ] {
+        for op in PAIR_OPS.iter().filter(|it| (it.op, it.type_name) == (name, "f64")) {
+            let data =
+                [values, weights].map(|it| Data::new(op.element, 2, |at| Value::Float(it[at])));
+            let line = Layout::packed(&[2], &[0]);
+            assert_eq!(
+                op.check(data.each_ref(), &Layouts::along(line.clone(), line)),
+                [Value::Float(expected)]
+            );
+        }
+    }
+}

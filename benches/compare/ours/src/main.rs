@@ -7,13 +7,25 @@ use std::rc::Rc;
 
 use lanefold::half::{bf16, f16};
 use lanefold::{
-    Element, PairReduction, Reduction, Slices, View, ViewMut, broadcast, op, reduce,
-    reduce_all_pairs, reduce_pair, reduce_slices,
+    Element, PairReduction, Reduction, Slices, View, ViewMut, broadcast, normalize, op, reduce,
+    reduce_all_pairs, reduce_many, reduce_pair, reduce_slices,
 };
-use worker::Family::{AllPairs, Axes, Broadcast, Nearest, Pair};
-use worker::{Arrangement, CROP, Case, Family, Input, NEAREST, Numbers, Way, way};
+use worker::Family::{AllPairs, Axes, Broadcast, Many, Nearest, Normalize, Pair, Tuple};
+use worker::{Arrangement, CROP, Case, EPS, Family, Input, NEAREST, Numbers, Way, way};
 
 type Routine = Box<dyn Fn()>;
+
+lanefold::reductions! {
+    many op WeightedDistance {
+        types { f32 => { lane: f32, output: f32 } }
+        state = V;
+
+        fn identity() -> State { V::zero() }
+        fn step(sum: State, x: V, y: V, weight: V) -> State { ((x - y) * weight).mul_add(x - y, sum) }
+        fn merge(a: State, b: State) -> State { a + b }
+        fn finish(sum: State) -> V { sum }
+    }
+}
 
 fn view<T: Element + bytemuck::Pod>(input: &Input) -> View<'static, T> {
     View::new(input.read(), &input.shape).unwrap()
@@ -81,6 +93,14 @@ fn lanefold(case: &'static Case) -> Option<Way> {
             })
         }};
     }
+    macro_rules! lines {
+        ($op:expr $(, $step:ident $number:literal)*) => {{
+            let (inputs, axis) = (Vec::from_iter(case.inputs.iter().map(view::<f32>)), case.axes[0] as isize);
+            way("normalize", move || {
+                normalize($op, &inputs[0]).axis(axis)$(.$step(&inputs[$number]))*.run().unwrap().into_vec()
+            })
+        }};
+    }
     Some(match case.kind() {
         (Axes, "Sum", "f32")
             if first.shape.len() == 1 && case.arrangement == Arrangement::Plain =>
@@ -135,6 +155,29 @@ fn lanefold(case: &'static Case) -> Option<Way> {
         }
         (Broadcast, "Sub", "f32") => subtract!(f32),
         (Broadcast, "Sub", "u8") => subtract!(u8),
+        (Normalize, "Softmax", "f32") => lines!(op::Softmax),
+        (Normalize, "LayerNorm", "f32") => lines!(op::LayerNorm { eps: EPS }, scale 1, shift 2),
+        (Normalize, "RmsNorm", "f32") => lines!(op::RmsNorm { eps: EPS }, scale 1),
+        (Normalize, "QuantizeI8", "f32") => lines!(op::QuantizeI8),
+        (Many, "WeightedDistance", "f32") => {
+            let [x, y, weights] = [0, 1, 2].map(|number| case.inputs[number].read::<f32>());
+            way("reduce_many", move || {
+                reduce_many(WeightedDistance, (x, y, weights)).scalar().unwrap()
+            })
+        }
+        (Tuple, _, "f64") => {
+            let (x, ops) = (view::<f64>(first), (op::Count, op::MeanVar { ddof: 1 }, op::MinMax));
+            Way::new(
+                "reduce",
+                move || reduce(op::SkipNan(ops), &x).axis(0).run().unwrap(),
+                |all| {
+                    Vec::from_iter(
+                        all.iter().map(|&(count, moments, ends)| (count, (moments, ends))),
+                    )
+                    .numbers()
+                },
+            )
+        }
         _ => return None,
     })
 }

@@ -18,6 +18,9 @@ pub enum Family {
     AllPairs,
     Nearest,
     Broadcast,
+    Normalize,
+    Many,
+    Tuple,
 }
 
 /// How a case sees its first input.
@@ -33,6 +36,8 @@ pub enum Arrangement {
 
 /// The length of each axis of a cropped input.
 pub const CROP: usize = 1000;
+/// The `eps` of a norm.
+pub const EPS: f64 = 1e-5;
 /// How many of the nearest are kept.
 pub const NEAREST: usize = 10;
 
@@ -64,7 +69,7 @@ pub struct Case {
     pub threads: usize,
     pub family: Family,
     pub op: String,
-    /// The second is the other operand, a mask, or the offsets of the slices.
+    /// The second is the other operand, a mask, the offsets of the slices or a scale. A third is weights or a shift.
     pub inputs: Vec<Input>,
     pub axes: Vec<usize>,
     pub arrangement: Arrangement,
@@ -137,7 +142,7 @@ macro_rules! numbers {
     )*};
 }
 
-numbers!(u8 u32 u64 usize i16 i32 i64 f32 f64);
+numbers!(u8 u32 u64 usize i8 i16 i32 i64 f32 f64);
 
 impl<A: Numbers, B: Numbers> Numbers for (A, B) {
     fn numbers(self) -> Vec<f64> {
