@@ -195,6 +195,7 @@ fn functions(op: &Op, it: &Normalizing, lane: &TokenStream) -> TokenStream {
         let (name, variables) = (syn::Ident::new(name, span), methods::variables(op, true, span));
         let method = quote_spanned! {span=>
             #(#attrs)*
+            #[allow(clippy::type_complexity)]
             #[inline(always)]
             fn #name<__S: __lanefold::Simd>(#(#arguments,)* __params: &__lanefold::Params) #result {
                 #variables

@@ -136,3 +136,22 @@ fn only_built_in_ops_have_the_private_entries() {
         ],
     );
 }
+
+#[test]
+fn mistakes_in_a_normalize_op_are_named() {
+    let good = "normalize op Share { reduce = Sum; fn prepare(sum: V) -> V {} fn map(x: V, sum: V) -> V {} }";
+    assert!(generate("lanefold", good).unwrap().contains("NormalizeDeclaration for Share"));
+    for (right, wrong, expected) in [
+        ("reduce = Sum;", "", "`reduce`"),
+        ("= Sum", "= (Sum, Max)", "expected `fn prepare(first: .., second: ..) -> ..`"),
+        ("= Sum", "= (Sum, Max, Min)", "expected an op, or a tuple of two"),
+        ("x: V, ", "", "expected `fn map(x: V, prepared: ..) -> ..`"),
+        ("(sum: V) -> V", "(sum: V) -> At", "expected `V`, or tuples"),
+        ("fn map", "fn step", "unknown function `step`"),
+        ("fn map", "pub fn share; fn map", "has no slice function"),
+        ("fn map", "types { f32 => { lane: f32, output: f32 } } fn map", "has no `types`"),
+    ] {
+        let message = generate("lanefold", &good.replace(right, wrong)).unwrap_err();
+        assert!(message.contains(expected), "{wrong:?} gave {message:?}");
+    }
+}

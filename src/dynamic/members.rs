@@ -7,6 +7,7 @@ use super::results::Delivery;
 use crate::Error;
 use crate::engine::output::destination::Destination;
 use crate::engine::output::fields::{MemberDestination, MemberParts, WriteMembers};
+use crate::engine::output::slots::ResultType;
 use crate::engine::tuple::{Member, MemberList};
 
 /// The entry of each of up to `most` ops.
@@ -74,14 +75,14 @@ struct Chain<'c, 'd> {
 impl MemberDestination for Chain<'_, '_> {
     fn open(
         &mut self,
-        members: &[Member],
+        results: &[ResultType],
         shape: &[usize],
         write: WriteMembers<'_>,
     ) -> Result<(), Error> {
-        let (member, others) = members.split_last().expect("each destination has a member");
+        let (result, others) = results.split_last().expect("each destination has a member");
         self.last.reserve(shape)?;
         self.earlier.open(others, shape, &mut |outputs, mut parts| {
-            let opened = self.last.open(&member.table.result, shape.iter().copied());
+            let opened = self.last.open(result, shape.iter().copied());
             let (output, part) = opened.expect("it is reserved");
             parts.push(part);
             write(&[outputs, &[&output]].concat(), parts)
@@ -95,7 +96,7 @@ struct GivenShapes(Vec<Vec<usize>>);
 impl MemberDestination for GivenShapes {
     fn open(
         &mut self,
-        _: &[Member],
+        _: &[ResultType],
         shape: &[usize],
         write: WriteMembers<'_>,
     ) -> Result<(), Error> {

@@ -6,6 +6,7 @@ use super::call::Call;
 use super::job::Reducing;
 use super::output::fields::{MemberDestination, MemberParts};
 use super::output::memory::OutputMemory;
+use super::output::slots::ResultType;
 use super::results::{ResultWriter, Sink};
 use super::setup::Setup;
 use super::table::OpTable;
@@ -34,6 +35,11 @@ impl Member {
             Self { name, table, params }
         };
         tables.iter().enumerate().map(member).collect()
+    }
+
+    /// The type of each one's results.
+    pub(crate) fn results(members: &[Self]) -> ArrayVec<ResultType, MAX_MEMBERS> {
+        members.iter().map(|it| it.table.result).collect()
     }
 
     /// The same call, by this member.
@@ -91,7 +97,7 @@ impl Setup<'_> {
             self.check_members(members, call.empty_axis(), destination.has_if_empty())?;
             let shape =
                 Shape::from_iter(self.result_lengths(&call.reducing.operands[0], call.axes));
-            destination.open(members, &shape, &mut |outputs, parts| {
+            destination.open(&Member::results(members), &shape, &mut |outputs, parts| {
                 self.write_members(members, call, outputs, parts)
             })
         })

@@ -28,6 +28,7 @@ type SecondResult<D, L> = <<D as LineFunctions<L>>::Second as Reduction<L>>::Out
 
 /// The results of both reductions. An op with only one has that twice.
 #[inline(always)]
+#[allow(clippy::type_complexity)]
 fn both<'a, D: NormalizeDeclaration + LineFunctions<L>, L: FloatLane>(
     results: &'a LineResults<'_>,
     lines: Range<usize>,

@@ -17,7 +17,7 @@ use crate::simd::Lane;
     note = "if `{T}` is a type parameter, bound it by `lanefold::Real`, or see that trait's docs for other types"
 )]
 pub trait Takes<T>: Op {
-    /// The type that has the op's code for these elements. For a reduction, that is its [`Members`].
+    /// The type that has the op's code for these elements. For a reduction, that is its `Members`.
     type Declared;
 }
 

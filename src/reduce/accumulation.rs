@@ -202,15 +202,19 @@ impl Accumulation {
             merged = each.collect::<Result<_, _>>().map_err(|OutOfMemory| held.out_of_memory())?;
         }
         let (mut merged, shape) = (merged.into_iter(), self.held.as_ref().map(|it| &it.shape[..]));
-        destination.open(&self.members, shape.unwrap_or_default(), &mut |outputs, parts| {
-            for ((member, output), part) in self.members.iter().zip(outputs).zip(parts) {
-                match merged.next() {
-                    Some(merged) => merged.write(output, part),
-                    None => member.setup(&setup).fill_empty(output, part),
+        destination.open(
+            &Member::results(&self.members),
+            shape.unwrap_or_default(),
+            &mut |outputs, parts| {
+                for ((member, output), part) in self.members.iter().zip(outputs).zip(parts) {
+                    match merged.next() {
+                        Some(merged) => merged.write(output, part),
+                        None => member.setup(&setup).fill_empty(output, part),
+                    }
                 }
-            }
-            setup.check_overflows(&self.members, outputs)
-        })
+                setup.check_overflows(&self.members, outputs)
+            },
+        )
     }
 
     /// Ends an accumulator's `Debug`.

@@ -142,7 +142,7 @@ impl Slicing<'_> {
         destination: &mut dyn MemberDestination,
     ) -> Result<(), Error> {
         self.check(setup, input, |checked| {
-            destination.open(members, checked.shape, &mut |outputs, parts| {
+            destination.open(&Member::results(members), checked.shape, &mut |outputs, parts| {
                 checked.write_members((members, self.tables), outputs, parts);
                 setup.check_overflows(members, outputs)
             })

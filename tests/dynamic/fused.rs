@@ -71,13 +71,13 @@ fn several_ops_give_their_arrays_in_turn() {
     let mut run_into = |lengths: [usize; 4]| {
         let each = results.iter_mut().zip(lengths);
         let outputs = each.map(|(it, len)| ViewMut::new(&mut it[..len], &[len]).unwrap().into());
-        call.run_into(&mut Vec::<DynViewMut<'_>>::from_iter(outputs)).map_err(|it| (it, results))
+        (call.run_into(&mut Vec::<DynViewMut<'_>>::from_iter(outputs)), results)
     };
     for wrong in 0..4 {
         let outcome = run_into(std::array::from_fn(|at| 2 + usize::from(at == wrong)));
-        assert!(matches!(outcome, Err((Error::OutputShape { .. }, left)) if left == [[7; 3]; 4]));
+        assert!(matches!(outcome, (Err(Error::OutputShape { .. }), left) if left == [[7; 3]; 4]));
     }
-    run_into([2; 4]).unwrap();
+    run_into([2; 4]).0.unwrap();
     assert_eq!(results, [[1, 2, 7], [5, 4, 7], [5, 9, 7], [5, 6, 7]]);
 
     let (whole, halves) = (&matrix(&[3i32, 9, -1, 8, 2, 5]), Slices::offsets(&[0, 2, 3]));

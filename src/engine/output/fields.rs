@@ -9,7 +9,6 @@ use super::slots::ResultType;
 use super::store::Fields;
 use crate::Error;
 use crate::engine::overflow::OverflowFlag;
-use crate::engine::tuple::Member;
 use crate::op::members::MAX_MEMBERS;
 
 /// A part of each member's output.
@@ -26,10 +25,10 @@ pub(crate) trait MemberDestination {
         false
     }
 
-    /// Checks or allocates an output of `shape` for each member, and has them written.
+    /// Checks or allocates an output of `shape` for each member's type of `results`, and has them written.
     fn open(
         &mut self,
-        members: &[Member],
+        results: &[ResultType],
         shape: &[usize],
         write: WriteMembers<'_>,
     ) -> Result<(), Error>;
@@ -43,15 +42,15 @@ impl MemberDestination for (&mut Destination<'_>, ResultType) {
 
     fn open(
         &mut self,
-        members: &[Member],
+        results: &[ResultType],
         shape: &[usize],
         write: WriteMembers<'_>,
     ) -> Result<(), Error> {
         let (output, part) = self.0.open(&self.1, shape.iter().copied())?;
-        if members.len() == 1 {
+        if results.len() == 1 {
             return write(&[&output], [part].into_iter().collect());
         }
-        output.with_fields(part, members.iter().map(|it| it.table.result), write)
+        output.with_fields(part, results, write)
     }
 }
 
@@ -61,7 +60,7 @@ impl OutputMemory<'_> {
     fn with_fields<R>(
         &self,
         mut part: OutputPart,
-        results: impl ExactSizeIterator<Item = ResultType>,
+        results: &[ResultType],
         work: impl FnOnce(&[&OutputMemory<'_>], MemberParts) -> R,
     ) -> R {
         let (mut fields, count) = (Fields::new(), part.remaining().len());

@@ -88,7 +88,7 @@ fn shifted<S: Simd>((x, y, products, count): Sums<S>, shifts: Both<S>) -> Sums<S
 pub(super) fn central_sums<S: Simd>(sums: Sums<S>) -> (Wide<S>, Wide<S>, Wide<S>) {
     let (x, y, products, _) = shifted(sums, (-(sums.0.1 / sums.3), -(sums.1.1 / sums.3)));
     // An infinite element may leave anything, and must give NaN.
-    (products + (sums.0.1 * 0 + sums.1.1 * 0), x.2, y.2)
+    (products + (sums.0.1 * 0.0 + sums.1.1 * 0.0), x.2, y.2)
 }
 
 impl Rescale for CoMoments<f64> {

@@ -123,5 +123,5 @@ fn per_weight<S: Simd>(sum: Wide<S>, weight: Wide<S>) -> Wide<S> {
 fn variance_of<S: Simd>(moments: Moments<S>) -> Wide<S> {
     let (_, (sum, _), (weight, _)) = moments;
     // An infinite value may leave anything, and must give NaN.
-    per_weight(shifted(moments, -(sum / weight)).1, weight) + (sum * 0 + Wide::zero())
+    per_weight(shifted(moments, -(sum / weight)).1, weight) + (sum * 0.0 + Wide::zero())
 }

@@ -1,10 +1,7 @@
 //! A grid of covariances is one of dot products, whose sub-arrays lose their means as they are staged. A pair then takes
 //! one multiply-add for each element, and there is no centred copy.
 
-use std::ops::Range;
-
-use super::reader::Reader;
-use crate::simd::{StateArrays, StateForm};
+use crate::simd::{Lines, StateArrays, StateForm};
 
 /// The mean of a sub-array, as a number and what that leaves, so that no element's distance from it cancels.
 pub(crate) type Centre = [f64; 2];
@@ -18,32 +15,27 @@ pub(crate) const CO_MOMENTS: StateForm = StateForm { arrays: 8, number_bytes: si
 /// A block is dealt to this many sums, on every instruction set.
 const LANES: usize = 8;
 
-/// Finds the centres of some sub-arrays of a side, which fit `stage` together.
-pub(crate) fn measure(
-    (reader, blocks): (&Reader<'_>, usize),
-    (side, subarrays): (usize, Range<usize>),
-    stage: &mut [u8],
-    centres: &mut [Centre],
-) {
-    // Until the end, each holds its first element, and the sum of the distances from that.
-    for block in 0..blocks {
-        let lines = reader.uncentred_lines(side, subarrays.clone(), block, stage).lines::<f64>();
-        for (item, [first, sum]) in centres.iter_mut().enumerate() {
-            let line = lines.line(item, 0);
-            if block == 0 {
-                (*first, *sum) = (line[0], 0.0);
-            }
-            let ((rounds, rest), mut lanes) = (line.as_chunks::<LANES>(), [0.0; LANES]);
-            let mut add = |round: &[f64]| {
-                lanes.iter_mut().zip(round).for_each(|(lane, x)| *lane += x - *first)
-            };
-            rounds.iter().for_each(|round| add(round));
-            add(rest);
-            *sum += lanes.iter().sum::<f64>();
+/// Takes in one block of each sub-array. Until [`settle`], a centre holds the first element, and the sum of the distances
+/// from that.
+pub(crate) fn add_block(lines: Lines<'_, f64>, is_first: bool, centres: &mut [Centre]) {
+    for (item, [first, sum]) in centres.iter_mut().enumerate() {
+        let line = lines.line(item, 0);
+        if is_first {
+            (*first, *sum) = (line[0], 0.0);
         }
+        let ((rounds, rest), mut lanes) = (line.as_chunks::<LANES>(), [0.0; LANES]);
+        let mut add =
+            |round: &[f64]| lanes.iter_mut().zip(round).for_each(|(lane, x)| *lane += x - *first);
+        rounds.iter().for_each(|round| add(round));
+        add(rest);
+        *sum += lanes.iter().sum::<f64>();
     }
+}
+
+/// Finds the means, once all `len` elements of each sub-array are taken in.
+pub(crate) fn settle(centres: &mut [Centre], len: usize) {
     for centre in centres {
-        let (first, step) = (centre[0], centre[1] / reader.sides[side].elements.len as f64);
+        let (first, step) = (centre[0], centre[1] / len as f64);
         let high = first + step;
         let taken = high - first;
         *centre = [high, (first - (high - taken)) + (step - taken)];

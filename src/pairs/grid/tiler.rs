@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::centres::{CO_MOMENTS, Centre, co_moments, measure};
+use super::centres::{CO_MOMENTS, Centre, add_block, co_moments, settle};
 use super::fold::{GRID_ROWS, GridInput, PrefetchedResults};
 use super::reader::Reader;
 use super::table::GridTable;
@@ -157,7 +157,11 @@ impl<'a> Tiler<'a> {
         let centres =
             &mut bytemuck::cast_slice_mut(if side == 0 { x } else { y })[..subarrays.len()];
         for (some, centres) in pieces(subarrays, staged).zip(centres.chunks_mut(staged)) {
-            measure((&self.reader, self.tiling.blocks), (side, some), stage, centres);
+            for block in 0..self.tiling.blocks {
+                let lines = self.reader.uncentred_lines(side, some.clone(), block, stage).lines();
+                add_block(lines, block == 0, centres);
+            }
+            settle(centres, self.reader.sides[side].elements.len);
         }
     }
 
