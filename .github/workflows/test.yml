@@ -23,4 +23,4 @@ jobs:
       - uses: actions/checkout@v7
       # The compiler's wording is in the snapshots of tests/mistakes.
       - run: rustup toolchain install 1.95.0 --profile minimal --no-self-update
-      - run: cargo +1.95.0 test --workspace --features avx512,ndarray,arrow
+      - run: cargo +1.95.0 test --workspace --features avx512,ndarray,arrow,precompile-f32

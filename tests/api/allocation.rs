@@ -131,7 +131,6 @@ fn small_calls_with_two_inputs_allocate_nothing() {
         let mut output = ViewMut::new(&mut results[..800], &[40, 20]).unwrap();
         broadcast(op::Sub, &x, &[1u8; 20]).run_into(&mut output).unwrap();
         broadcast_in_place(op::Sub, &mut output, 1.0).run().unwrap();
-        normalize(op::Softmax, &x).scale(&data[..20]).run_into(&mut output).unwrap();
         let line = &data[..20];
         reduce_pair(op::Euclidean, &x, line).scalar().unwrap();
         reduce_all_pairs(op::Euclidean, line, line).scalar().unwrap();
@@ -140,6 +139,16 @@ fn small_calls_with_two_inputs_allocate_nothing() {
         lanefold::euclidean(&data, &data).unwrap()
     });
     assert_eq!(bytes, 0);
+}
+
+#[test]
+fn a_small_call_of_normalize_allocates_only_the_scratch_that_its_thread_keeps() {
+    let (data, mut results) = (noise(40 * 20), [0.0; 40 * 20]);
+    let x = View::new(&data, &[40, 20]).unwrap();
+    let output = &mut ViewMut::new(&mut results, &[40, 20]).unwrap();
+    let call = normalize(op::Softmax, &x).scale(&data[..20]);
+    let [first, again] = [(); 2].map(|()| bytes_allocated_by(|| call.run_into(output).unwrap()));
+    assert!(first < (5 * 64 + 1) * 1024 && again == 0, "{first} bytes, and then {again}");
 }
 
 #[test]

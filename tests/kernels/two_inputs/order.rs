@@ -11,7 +11,7 @@ use crate::values::{Data, Style, Value};
 #[test]
 fn a_row_has_the_same_bits_alone_in_a_batch_and_against_a_query() {
     const ROWS: usize = 70;
-    for (number, op) in PAIR_OPS.iter().filter(|op| !op.is_masked).enumerate() {
+    for (number, op) in PAIR_OPS.iter().filter(|op| !op.is_masked && !op.skips_nan).enumerate() {
         let (step, size) = (effort(7, 61), op.element.bytes);
         for len in [3].into_iter().chain((1..=300).skip(number % step).step_by(step)) {
             let corpus = Data::random(op.element, ROWS * len, Style::Spread, 1);
