@@ -37,6 +37,13 @@ class Faults(unittest.TestCase):
         [fault] = faults(x86_kernel(WIDE_ADD, "\tcall\tmemcpy"), "avx2")
         self.assertIn("memcpy", fault)
 
+    def test_a_step_may_be_out_of_line_if_all_of_it_has_the_features(self):
+        step = "\tcall\t_ZN8lanefold4simd7targets4avx24call17h0123E"
+        kernel = x86_kernel(WIDE_ADD, before=[step])
+        self.assertEqual(faults(kernel, "avx2", [WIDE_ADD]), [])
+        self.assertEqual(len(faults(kernel, "avx2", ["\tcall\t_ZN4core9core_arch3x86"])), 1)
+        self.assertEqual(len(faults(x86_kernel(WIDE_ADD, step), "avx2")), 1)
+
     def test_vector_code_that_was_not_inlined_fails(self):
         [fault] = faults(x86_kernel(WIDE_ADD, before=["\tcall\t_ZN4core9core_arch3x86"]), "avx2")
         self.assertIn("not inlined", fault)

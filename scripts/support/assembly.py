@@ -1,6 +1,7 @@
 """Finds and judges the hot loops in the compiler's assembly, for x86-64 and AArch64."""
 
 import re
+from collections.abc import Sequence
 
 from .isas import ISAS
 
@@ -23,6 +24,8 @@ NO_FALL_THROUGH = re.compile(r"\t(jmp|b|br|ret|ud2|brk)(\t|$)")
 CALL = re.compile(r"\t(call|bl|blr)\t")
 # A function that has vector code in it but was not inlined, and so has lost its target features.
 LOST_INLINING = re.compile(r"core_arch|lanefold|wide")
+# A long step that is out of line on purpose, in a function that has the target features.
+OWN_FEATURES = re.compile(r"\w*lanefold4simd7targets\d\w+?4call17h\w+")
 
 
 class Assembly:
@@ -55,6 +58,12 @@ class Assembly:
             if MARKER in line or LABEL.match(line) or re.match(r"\t[a-z]", line):
                 lines.append(line)
         return lines
+
+    def steps_out_of_line(self, function: list[str]) -> list[str]:
+        """The lines of those that a function calls, and that they call."""
+        symbols = {symbol for line in function for symbol in OWN_FEATURES.findall(line)}
+        steps = [line for symbol in sorted(symbols) for line in self.function(symbol)]
+        return steps and steps + self.steps_out_of_line(steps)
 
 
 def addresses(table: str) -> list[str]:
@@ -127,15 +136,16 @@ def hot_loops(function: list[str]) -> list[list[str]]:
     ]
 
 
-def faults(function: list[str], isa: str) -> list[str]:
-    """What is wrong with a kernel, if anything."""
+def faults(function: list[str], isa: str, steps: Sequence[str] = ()) -> list[str]:
+    """What is wrong with a kernel, if anything. `steps` are those that it has out of line."""
     loops = hot_loops(function)
     found = [] if loops else ["it has no hot loop"]
     for loop in loops:
         if not any(FULL_WIDTH[ISAS[isa].register].match(line) for line in loop):
             found.append("a hot loop lacks full-width registers")
         found += [f"a hot loop holds {line.split()}" for line in loop if CALL.match(line)]
-    calls = [line for line in function if CALL.match(line) and not never_returns(line)]
+    calls = [line for line in [*function, *steps] if CALL.match(line) and not never_returns(line)]
+    calls = [line for line in calls if not OWN_FEATURES.search(line)]
     # This one takes no backend, and is out of line on purpose: kernels call it after their loops.
     calls = [line for line in calls if "has_stayed_in_range" not in line]
     if isa == "baseline":

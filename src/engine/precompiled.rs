@@ -2,6 +2,7 @@
 //! Their kernels are then compiled once, here, and not in each crate that calls them.
 //!
 //! A table is found by its op's name while the caller is compiled, so a program still links only those it calls.
+//! This crate's own unit tests do without, since they would compile all those kernels a second time.
 
 use crate::array::{Element, Stored};
 
@@ -15,11 +16,11 @@ macro_rules! precompiled {
                     attempt!($op, $type_name, $type)
                 };
                 ($op:ident, f32, $type:ty) => {
-                    #[cfg(feature = "precompile-f32")]
+                    #[cfg(all(feature = "precompile-f32", not(test)))]
                     attempt!(@table $op, $type);
                 };
                 ($op:ident, f64, $type:ty) => {
-                    #[cfg(feature = "precompile-f64")]
+                    #[cfg(all(feature = "precompile-f64", not(test)))]
                     attempt!(@table $op, $type);
                 };
                 ($op:ident, $type_name:ident, $type:ty) => {};

@@ -23,6 +23,8 @@ const GROUPS: [(&str, &[&str]); 5] = [
     ("complex", &["Complex<f32>", "Complex<f64>"]),
 ];
 
+type Name = fn() -> String;
+
 fn name<T>() -> String {
     type_name::<T>()
         .replace("half::binary16::", "")
@@ -55,7 +57,9 @@ fn list(mut types: Vec<String>) -> String {
 }
 
 /// From each op's name, with an element type and its result.
-fn table(title: &str, instances: Vec<(&str, (String, String))>) -> String {
+fn table(title: &str, instances: Vec<&(&str, [Name; 2])>) -> String {
+    let instances =
+        instances.into_iter().map(|(op, [element, result])| (op, (element(), result())));
     let signatures = grouped(instances).into_iter().map(|(op, mut types)| {
         types.sort();
         let by_result = grouped(types.iter().map(|(element, result)| {
@@ -79,7 +83,12 @@ fn the_docs_have_the_declared_ops_and_types() {
     let (mut single, mut pair, mut broadcast) = (Vec::new(), Vec::new(), Vec::new());
     macro_rules! instance {
         ($op:ident, $trait:ident, $type:ty) => {
-            (stringify!($op), (name::<$type>(), name::<<op::$op as $trait<$type>>::Output>()))
+            const {
+                &(
+                    stringify!($op),
+                    [name::<$type> as Name, name::<<op::$op as $trait<$type>>::Output>],
+                )
+            }
         };
     }
     macro_rules! add_single {

@@ -103,6 +103,10 @@ macro_rules! probe {
 }
 
 macro_rules! probe_reduction {
+    // Alone it reads no element, so its loop has no vector work.
+    (Count, $function:ident, f32, $element:ty) => {
+        probe!(of_one_input: Count = op::SkipNan<op::Count>, f32 = $element);
+    };
     ($op:ident, $function:ident, $name:ident, $element:ty) => {
         probe!(of_one_input: $op = op::$op, $name = $element);
     };

@@ -16,17 +16,15 @@ fn everywhere<O: PairReduction<T>, T: Element>(op: O, x: &[T], y: &[T]) -> Vec<O
     let columns = [x, y].map(|line| Vec::from_iter(line.iter().flat_map(|&it| vec![it; copies])));
     let rows = rows.each_ref().map(|data| View::new(data, &[copies, len]).unwrap());
     let columns = columns.each_ref().map(|data| View::new(data, &[len, copies]).unwrap());
-    let results = ISAS.iter().flat_map(|&isa| {
-        [
-            reduce_pair(op, x, y).isa(isa).run(),
-            reduce_all_pairs(op, x, y).isa(isa).run(),
-            reduce_pair(op, &rows[0], y).axis(1).isa(isa).run(),
-            reduce_pair(op, &columns[0], &columns[1]).axis(0).isa(isa).run(),
-            reduce_all_pairs(op, &rows[0], &rows[1]).isa(isa).run(),
-            reduce_all_pairs(op, &columns[0], &columns[1]).axis(0).isa(isa).run(),
-        ]
-    });
-    results.flat_map(|array| array.unwrap().into_vec()).collect()
+    let [x, y] = &[x, y].map(|line| View::new(line, &[len]).unwrap());
+    let ([x_rows, y_rows], [x_columns, y_columns]) = (&rows, &columns);
+    let inputs = [(x, y, 0), (x_rows, y, -1), (x_rows, y_rows, 1), (x_columns, y_columns, 0)];
+    let mut results = Vec::new();
+    for (&isa, (x, y, axis)) in ISAS.iter().flat_map(|isa| inputs.map(|it| (isa, it))) {
+        results.extend(reduce_pair(op, x, y).axis(axis).isa(isa).run().unwrap().into_vec());
+        results.extend(reduce_all_pairs(op, x, y).axis(axis).isa(isa).run().unwrap().into_vec());
+    }
+    results
 }
 
 #[track_caller]
