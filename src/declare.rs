@@ -72,7 +72,7 @@ pub use crate::simd::{Float, IntoVector, Lane, Mask, Number, Parameter, Position
 ///
 /// Where vectors lack what it needs, `finish` may be `finish(state: State, count: Lane) -> Output`. A vector
 /// then has one lane, which [`get`](Vector::get) or [`cast`](Vector::cast) reads, and the op's fields are plain
-/// numbers in all of its functions.
+/// numbers in all of its functions. Such an op cannot run on a GPU.
 ///
 /// ```
 /// lanefold::reductions! {

@@ -2,7 +2,8 @@
 
 use crate::MAX_RANK;
 
-/// Why a call was refused. A call that fails has written nothing, unless with [`Overflow`](Self::Overflow).
+/// Why a call was refused. A call that fails has written nothing, unless with [`Overflow`](Self::Overflow), or
+/// where a GPU fails part-way.
 /// The wording of its message, and of any field that is a phrase, may change.
 ///
 /// ```
@@ -234,4 +235,56 @@ pub enum Error {
     #[error("cannot allocate shape {shape:?} with {element_bytes}-byte elements")]
     #[non_exhaustive]
     Allocation { shape: Vec<usize>, element_bytes: usize },
+
+    /// NVIDIA's driver is not installed, is too old, or cannot start.
+    #[cfg(feature = "cuda")]
+    #[error("no usable CUDA driver: {reason}")]
+    #[non_exhaustive]
+    NoDriver { reason: String },
+
+    /// NVRTC, which compiles the kernels for a GPU, is not installed, or does not know this GPU.
+    #[cfg(feature = "cuda")]
+    #[error(
+        "no usable NVRTC is on the library search path (the CUDA toolkit and the wheel `nvidia-cuda-nvrtc` each have it): {reason}"
+    )]
+    #[non_exhaustive]
+    NoNvrtc { reason: String },
+
+    /// No GPU has this number.
+    #[cfg(feature = "cuda")]
+    #[error("there is no GPU number {ordinal}: the driver sees {count}")]
+    #[non_exhaustive]
+    NoDevice { ordinal: usize, count: usize },
+
+    /// A GPU has too little free memory.
+    #[cfg(feature = "cuda")]
+    #[error("out of device memory: cannot allocate {count} values of {value_bytes} bytes")]
+    #[non_exhaustive]
+    DeviceMemory { count: usize, value_bytes: usize },
+
+    /// The driver or NVRTC failed in some other way.
+    #[cfg(feature = "cuda")]
+    #[error("{function} failed: {reason}")]
+    #[non_exhaustive]
+    Cuda { function: &'static str, reason: String },
+
+    /// The arrays of one call belong to different GPUs, or to different streams.
+    #[cfg(feature = "cuda")]
+    #[error(
+        "the {operand} and the input must be on one GPU and stream, but are on {found} and {expected}"
+    )]
+    #[non_exhaustive]
+    DifferentDevices { operand: &'static str, found: String, expected: String },
+
+    /// The indices of slices on a GPU have the wrong shape, or have gaps.
+    #[cfg(feature = "cuda")]
+    #[error("{expected}, but have shape {shape:?} and strides {strides:?}")]
+    #[non_exhaustive]
+    IndexLayout { expected: &'static str, shape: Vec<usize>, strides: Vec<isize> },
+
+    /// A borrowed device pointer cannot be that of these elements.
+    #[cfg(feature = "cuda")]
+    #[error("the device pointer {address:#x} {fault}")]
+    #[non_exhaustive]
+    DevicePointer { address: u64, fault: &'static str },
 }

@@ -39,6 +39,7 @@
 //! | `avx512` | Kernels for AVX-512, which run only where the CPU has it. |
 //! | `ndarray` | That crate's arrays as inputs and outputs, and the trait `NdarrayExt`. |
 //! | `arrow` | The module `arrow`. |
+//! | `cuda` | The module `cuda`, which runs the same ops on an NVIDIA GPU. It has not yet run on one. |
 //! | `dynamic` | The module `dynamic`, for ops and types that are chosen at run time. |
 //! | `precompile-f32`, `precompile-f64` | That type's kernels compile once, in this crate, and not at each edit of yours. |
 //!
@@ -48,6 +49,8 @@ mod array;
 #[cfg(feature = "arrow")]
 pub mod arrow;
 mod broadcast;
+#[cfg(feature = "cuda")]
+pub mod cuda;
 pub mod declare;
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
@@ -122,6 +125,8 @@ pub mod __private {
     pub use crate::Error;
     pub use crate::array::{Convert, Stored};
     pub use crate::broadcast::table::map_address;
+    #[cfg(feature = "cuda")]
+    pub use crate::cuda::inspect::{Compiled, compile, sources};
     pub use crate::engine::table::loop_addresses;
     pub use crate::normalize::table::normalize_addresses;
     pub use crate::op::Max;
@@ -138,7 +143,6 @@ pub mod __private {
     pub use crate::pairs::grid::table::grid_address;
     pub use crate::pairs::whole_slices::reduce_two_slices;
     pub use crate::reduce::whole_slice::{reduce_slice, try_reduce_slice};
-    pub use crate::simd::round_to_f16;
     pub use crate::simd::{
         Arity, Backend, Fields, IntoResult, Lane, Mask, Packed, Parameter, Parts, Position,
         Positions, ResultLanes, Scalar, Shuffles, Simd, Values, Vector,
@@ -148,6 +152,5 @@ pub mod __private {
     /// The ways that elements reach the kernels.
     pub mod conversion {
         pub use crate::op::conversion::*;
-        pub use crate::op::lane_conversion::LaneConversion;
     }
 }

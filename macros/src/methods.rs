@@ -41,7 +41,8 @@ pub fn variables(op: &Op, are_symbolic: bool, span: Span) -> TokenStream {
 
 /// Whether this function of a total is vector code.
 pub fn is_vector_ending(function: &ItemFn, op: &Op) -> bool {
-    op.finishes_in_vectors && ["finish", "needs_retry"].iter().any(|it| function.sig.ident == it)
+    op.finishes_in_vectors
+        && ["finish", "needs_retry", "excess"].iter().any(|it| function.sig.ident == it)
 }
 
 /// For a function of a total that is vector code: the method of `VectorFinish`, and the method of
@@ -53,8 +54,11 @@ pub fn vector_ending(
 ) -> [TokenStream; 2] {
     let (name, span, state) = (&sig.ident, sig.ident.span(), &sig.inputs[0]);
     let in_lanes = format_ident!("{name}_lanes");
-    let result =
-        if name == "finish" { quote_spanned!(span=> Output) } else { quote_spanned!(span=> bool) };
+    let result = match name.to_string().as_str() {
+        "finish" => quote_spanned!(span=> Output),
+        "excess" => quote_spanned!(span=> i8),
+        _ => quote_spanned!(span=> bool),
+    };
     let count = sig.inputs.get(1).map_or_else(|| quote_spanned!(span=> _: V), |it| quote!(#it));
     let (variables, declared) =
         (variables(op, true, span), any_lanes(sig.output.to_token_stream()));

@@ -20,10 +20,9 @@ pub fn form(function: &ItemFn, inputs: usize) -> (&'static [&'static str], bool,
         ("step_packed", true) => (&["state: State", "x: Packed", "y: Packed"], false, "State"),
         ("step_where", _) => (&["state: State", "x: V", "passes: V"], false, "Option<State>"),
         ("merge", _) => (&["a: State", "b: State"], false, "State"),
-        ("finish", _) => (&["state: State", "count: V"], true, "V"),
+        ("finish" | "excess", _) => (&["state: State", "count: V"], true, "V"),
         ("needs_retry", _) => (&["state: State", "count: V"], true, "Mask"),
         ("to_retry", _) => (&["state: State", "count: Lane"], true, "Retried"),
-        ("excess", _) => (&["state: State", "count: Lane"], true, "Ordering"),
         _ => (&["state: State", "count: Lane"], true, "bool"),
     }
 }

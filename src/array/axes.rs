@@ -68,4 +68,23 @@ impl AxisSet {
     pub(crate) fn contains(self, index: usize) -> bool {
         self.0 >> index & 1 == 1
     }
+
+    /// The first of these axes that has a length of 0 in `shape`.
+    #[inline]
+    pub(crate) fn first_empty(self, shape: &[usize]) -> Option<usize> {
+        (0..shape.len()).find(|&axis| shape[axis] == 0 && self.contains(axis))
+    }
+
+    /// What is left of `shape` once these axes are reduced.
+    #[inline]
+    pub(crate) fn result_lengths(
+        self,
+        shape: &[usize],
+        keep_dims: bool,
+    ) -> impl Iterator<Item = usize> {
+        let (lengths, reduced_len) = (shape.iter().enumerate(), keep_dims.then_some(1));
+        lengths.filter_map(
+            move |(axis, &len)| if self.contains(axis) { reduced_len } else { Some(len) },
+        )
+    }
 }

@@ -260,6 +260,12 @@ impl Layout {
         Ok(Self { shape: shape.into(), strides, offset: self.offset })
     }
 
+    /// The layout of a mask, stretched to the checked shape of its input.
+    pub(crate) fn mask_of(&self, input: &[usize]) -> Result<Self, Error> {
+        let mismatch = |_| Error::MaskShape { mask: self.shape.to_vec(), input: input.to_vec() };
+        self.stretch_to(input).map_err(mismatch)
+    }
+
     pub(crate) fn reshape(&self, shape: &[usize]) -> Result<Self, Error> {
         if checked_size(shape)? != self.size() {
             return Err(Error::ReshapeSize { from: self.shape.to_vec(), to: shape.to_vec() });

@@ -14,15 +14,21 @@ mod view;
 mod view_mut;
 
 pub(crate) use axes::{AxisFault, AxisSet, axis_index};
+#[cfg(feature = "cuda")]
+pub(crate) use cast::Number;
 pub use cast::{Cast, Convert};
 pub(crate) use cast::{CastTo, FieldVisitor, FullFloat};
 pub(crate) use dims::Dims;
+#[cfg(feature = "cuda")]
+pub(crate) use element::Kind;
 pub(crate) use element::Word;
 pub use element::{Element, FloatElement, Primitive, Stored, kind};
 pub(crate) use layout::{
     Layout, Shape, broadcast_shape, check_reduction, check_work, checked_size, joint_shape,
 };
 pub(crate) use memory::{Memory, MemoryMut};
+#[cfg(feature = "cuda")]
+pub(crate) use overlap::check_disjoint;
 pub use owned::Array;
 pub(crate) use owned::reserve;
 pub(crate) use promotion::{Promote, TakesNumber};

@@ -39,8 +39,7 @@ pub(crate) fn choose_lead(inputs: &mut [Lent<'_>]) -> usize {
 impl Call<'_> {
     /// The first reduced axis of length 0, if there is one. Such a call cannot be planned.
     pub(crate) fn empty_axis(&self) -> Option<usize> {
-        let shape = self.reducing.operands[0].dims.shape();
-        (0..shape.len()).find(|&axis| shape[axis] == 0 && self.axes.contains(axis))
+        self.axes.first_empty(self.reducing.operands[0].dims.shape())
     }
 
     /// Writes every result of `part`, which is all of `output`.

@@ -1,7 +1,6 @@
 //! How an integer result that does not fit its type is reported. A job still runs to its end, and
 //! writes some value for such a result, so that all of its output is initialised.
 
-use std::cmp::Ordering;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -18,11 +17,11 @@ impl Overflow {
 
     /// Fails for a result that is below its type's range, or above it.
     #[inline]
-    pub(crate) fn check(excess: Ordering) -> Result<(), Self> {
+    pub(crate) fn check(excess: i8) -> Result<(), Self> {
         match excess {
-            Ordering::Less => Err(Self(Self::BELOW)),
-            Ordering::Equal => Ok(()),
-            Ordering::Greater => Err(Self(Self::ABOVE)),
+            ..0 => Err(Self(Self::BELOW)),
+            0 => Ok(()),
+            1.. => Err(Self(Self::ABOVE)),
         }
     }
 

@@ -180,11 +180,7 @@ impl<'a> Setup<'a> {
         input: &'c Lent<'_>,
         axes: AxisSet,
     ) -> impl Iterator<Item = usize> + use<'c> {
-        let reduced_len = self.options.keep_dims.then_some(1);
-        let lengths = input.dims.shape().iter().enumerate();
-        lengths.filter_map(
-            move |(axis, &len)| if axes.contains(axis) { reduced_len } else { Some(len) },
-        )
+        axes.result_lengths(input.dims.shape(), self.options.keep_dims)
     }
 
     /// Refuses a reduced `axis` of length 0, unless the op or the caller has a result for it.

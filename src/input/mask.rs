@@ -84,9 +84,7 @@ impl<'a> LentMask<'a> {
             Self::Validity(bitmap, _) => bitmap,
             Self::Bits(bitmap) => bitmap,
             Self::Bools(Lent { source, dims }) => {
-                let mismatch =
-                    |_| Error::MaskShape { mask: dims.shape().to_vec(), input: shape.to_vec() };
-                return Ok((*source, dims.layout().stretch_to(shape).map_err(mismatch)?));
+                return Ok((*source, dims.layout().mask_of(shape)?));
             }
         };
         let &[len] = shape else { return Err(Error::BitmapRank { input: shape.to_vec() }) };

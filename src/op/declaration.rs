@@ -1,7 +1,5 @@
 //! What the declaration of a reduction expands to, for each element type.
 
-use std::cmp::Ordering;
-
 use super::conversion::Conversion;
 use super::filter::Tally;
 use super::fold::{Fold, Folding, State};
@@ -67,10 +65,10 @@ pub trait Declaration<T: Element>: Sized + 'static {
         false
     }
 
-    /// For a retry: whether the exact result is an integer below the range of its type, in it or above it.
+    /// For a retry: −1 if the exact result is an integer below the range of its type, 1 if it is above it, and else 0.
     #[inline(always)]
-    fn excess(_total: Total<Self, T>, _count: Self::Total, _params: &Params) -> Ordering {
-        Ordering::Equal
+    fn excess(_total: Total<Self, T>, _count: Self::Total, _params: &Params) -> i8 {
+        0
     }
 
     /// The retry's state for the same elements, from a total that needs no retry, or that stands.
@@ -114,6 +112,22 @@ pub trait VectorFinish<T: Element>: Declaration<T, Output: ResultLanes> {
         _count: Vector<S, Self::Total>,
         _params: &Params,
     ) -> Vector<S, u8> {
+        Vector::zero()
+    }
+
+    /// As [`Declaration::excess`].
+    #[inline(always)]
+    fn excess_lanes<S: Simd>(
+        _total: State<Self::Fold, S, Self::Total>,
+        _count: Vector<S, Self::Total>,
+        _params: &Params,
+    ) -> Vector<S, i8> {
+        Vector::zero()
+    }
+
+    /// As [`Declaration::is_vacant`]: 1 if it is, and else 0.
+    #[inline(always)]
+    fn is_vacant_lanes<S: Simd>(_total: State<Self::Fold, S, Self::Total>) -> Vector<S, u8> {
         Vector::zero()
     }
 }

@@ -3,8 +3,6 @@
 //! Each is the fold of the types that can overflow in a few elements, and the retry of the narrower
 //! ones. An overflow is reported by a retry, so that no fast path needs a way to report it.
 
-use std::cmp::Ordering;
-
 use super::conversion::power_of_two;
 use super::folds::Pair;
 use crate::simd::{Lane, Mask, Simd, Vector};
@@ -21,7 +19,7 @@ lanefold_macros::reductions! {
         fn step(sum: State, x: V) -> State { add_carrying(sum, x) }
         fn merge(a: State, b: State) -> State { add_carrying((a.0, a.1 + b.1), b.0) }
         fn finish((sum, _): State) -> V { sum }
-        fn excess((_, wraps): State) -> Ordering { wraps.get().cmp(&0) }
+        fn excess((_, wraps): State) -> V { sign(wraps) }
     }
 
     /// The product modulo 2⁶⁴, and the bits of the same product in `f64`.
@@ -35,9 +33,8 @@ lanefold_macros::reductions! {
         fn merge(a: State, b: State) -> State { times(a, b) }
         fn finish((product, _): State) -> V { product }
 
-        fn excess(product: State) -> Ordering {
-            let sign = product.1.reinterpret::<f64>().get().total_cmp(&0.0);
-            if product_overflows(product).0 { sign } else { Ordering::Equal }
+        fn excess(product: State) -> V {
+            V::zero().replace(product_overflows(product), sign(product.1.reinterpret::<i64>()).convert())
         }
     }
 
@@ -56,7 +53,7 @@ lanefold_macros::reductions! {
             saturated(sum, wraps)
         }
 
-        fn excess((_, wraps): State) -> Ordering { wraps.get().cmp(&0) }
+        fn excess((_, wraps): State) -> V { sign(wraps) }
     }
 
     /// The same for products of 128 bits, whose count of wraps is a carried sum itself.
@@ -81,7 +78,7 @@ lanefold_macros::reductions! {
             saturated(sum, low.replace(!high.equals(0), high))
         }
 
-        fn excess((_, (low, high)): State) -> Ordering { (high.get(), low.get()).cmp(&(0, 0)) }
+        fn excess((_, (low, high)): State) -> V { sign(low.replace(!high.equals(0), high)) }
     }
 }
 
@@ -90,6 +87,12 @@ lanefold_macros::reductions! {
 fn saturated<S: Simd, L: Lane>(sum: Vector<S, L>, wraps: Vector<S, L>) -> Vector<S, L> {
     sum.replace(wraps.lt(0), Vector::splat(L::LOWEST))
         .replace(wraps.gt(0), Vector::splat(L::HIGHEST))
+}
+
+/// −1, 0 or 1.
+#[inline(always)]
+fn sign<S: Simd, L: Lane>(x: Vector<S, L>) -> Vector<S, L> {
+    where_negative(x) - x.gt(0).to_bits()
 }
 
 /// The most terms of up to `bytes` each, of which any sum fits 64 bits.

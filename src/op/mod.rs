@@ -37,6 +37,7 @@ pub(crate) mod fold;
 mod folds;
 mod half_extremes;
 mod integer_moments;
+#[cfg(feature = "cuda")]
 pub(crate) mod lane_conversion;
 mod logic;
 pub(crate) mod members;

@@ -1,7 +1,5 @@
 //! The ops that put a filter before another op.
 
-use std::cmp::Ordering;
-
 use super::declaration::{Declaration, Total, VectorFinish, reduce_two};
 use super::filter::{Counting, Filter, Flagged, NotNan, Tally, is_empty};
 use super::fold::State;
@@ -102,8 +100,8 @@ macro_rules! filtered {
                 O::stands_in_range(total, tally.get(), params)
             }
 
-            #[inline(always)]
-            fn excess((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> Ordering {
+            #[inline]
+            fn excess((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> i8 {
                 O::excess(total, tally.get(), params)
             }
 
@@ -153,6 +151,20 @@ macro_rules! filtered {
             ) -> Vector<S, u8> {
                 let needs_retry = O::needs_retry_lanes(total, tally, params);
                 false.replacing(needs_retry, is_empty::<O::Tally, _, _>(tally))
+            }
+
+            #[inline(always)]
+            fn is_vacant_lanes<S: Simd>((total, tally): State<Self::Fold, S, O::Total>) -> Vector<S, u8> {
+                true.replacing(O::is_vacant_lanes(total), is_empty::<O::Tally, _, _>(tally))
+            }
+
+            #[inline(always)]
+            fn excess_lanes<S: Simd>(
+                (total, tally): State<Self::Fold, S, O::Total>,
+                _: Vector<S, O::Total>,
+                params: &Params,
+            ) -> Vector<S, i8> {
+                O::excess_lanes(total, tally, params)
             }
         }
     };

@@ -9,7 +9,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use bytemuck::Pod;
 
 use super::{Float, Lane};
-use crate::array::Stored;
+use crate::array::{Convert, Stored};
 
 /// A *granule* is this many bytes of a register. Shuffles stay within one, which is all that AVX2 does cheaply.
 pub(crate) const GRANULE_BYTES: usize = 16;
@@ -140,10 +140,10 @@ pub trait Backend: Copy + 'static {
     }
     fn splat<L: Lane>(value: L) -> Self::Reg<L>;
 
-    /// Field number `index` of the op, which has this value in the present call.
+    /// Field number `index` of the op, which has this value in the present call, as lanes of `L`.
     #[inline(always)]
-    fn parameter<L: Lane>(_index: usize, value: L) -> Self::Reg<L> {
-        Self::splat(value)
+    fn parameter<T: Convert, L: Lane>(_index: usize, value: T) -> Self::Reg<L> {
+        Self::splat(value.convert())
     }
 
     fn add<L: Lane>(a: Self::Reg<L>, b: Self::Reg<L>) -> Self::Reg<L>;

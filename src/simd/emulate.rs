@@ -56,7 +56,7 @@ fn round_off<S: Simd>(bits: Vector<S, u32>, count: u32) -> Vector<S, u32> {
 
 /// The bits of the nearest f16, in the low half of each lane.
 #[inline(always)]
-pub fn round_to_f16<S: Simd>(a: S::Reg<f32>) -> S::Reg<u16> {
+pub(crate) fn round_to_f16<S: Simd>(a: S::Reg<f32>) -> S::Reg<u16> {
     let a = Vector::<S, f32>(a);
     // 2^16 has the bits of ∞ once its exponent has f16's bias.
     let (size, half) = (a.abs().at_most(Vector::splat(65536.0)), Vector::<S, f32>::splat(0.5));
@@ -72,7 +72,7 @@ pub fn round_to_f16<S: Simd>(a: S::Reg<f32>) -> S::Reg<u16> {
 
 /// The same for bf16. Rounding could carry a NaN into the sign.
 #[inline(always)]
-pub(super) fn round_to_bf16<S: Simd>(a: Vector<S, f32>) -> Vector<S, u32> {
+pub(crate) fn round_to_bf16<S: Simd>(a: Vector<S, f32>) -> Vector<S, u32> {
     round_off(a.replace(a.is_nan(), Vector::splat(f32::NAN)).bits(), 16)
 }
 

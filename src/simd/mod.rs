@@ -55,7 +55,8 @@ pub(crate) use backend::{GRANULE_BYTES, MAX_VECTOR_BYTES};
 pub(crate) use bytes::read_word;
 pub use dispatch::Entry;
 pub(crate) use dispatch::{Kernel, Signature};
-pub use emulate::round_to_f16;
+#[cfg(feature = "cuda")]
+pub(crate) use emulate::{round_to_bf16, round_to_f16};
 pub(crate) use float_mode::DefaultFloatMode;
 pub(crate) use hints::{AHEAD_BYTES, UNCACHED_BYTES, barrier, hot_loop, prefetch, seldom};
 pub use isa::Isa;

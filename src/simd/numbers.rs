@@ -47,7 +47,7 @@ impl<T> Uniform for Parameter<T> {}
 impl<T: Convert, L: Lane> Number<L> for Parameter<T> {
     #[inline(always)]
     fn in_lanes<S: Simd>(self) -> Vector<S, L> {
-        Vector(S::parameter::<L>(self.index, self.value.convert()))
+        Vector(S::parameter::<T, L>(self.index, self.value))
     }
 }
 

@@ -90,6 +90,13 @@ impl<S: Simd, L: Lane> Position<S, L> {
         Self { low: Vector::splat_count(low), high: Vector::splat_count(position / HIGH_UNIT) }
     }
 
+    /// The position that is this number, on a backend of one lane.
+    #[cfg(feature = "cuda")]
+    pub(crate) fn of_index(index: Vector<S, u32>) -> Self {
+        let low = if Self::SPLIT { index & Vector::splat_count(HIGH_UNIT - 1) } else { index };
+        Self { low: low.convert(), high: index.shift_right(HIGH_UNIT.ilog2()).convert() }
+    }
+
     /// Every position moved on by the constant `step`, with one add. In byte lanes, steps of other
     /// than 128 must not add up to more than 255, and need `plus` before they are compared.
     #[inline(always)]

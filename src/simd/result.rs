@@ -16,6 +16,10 @@ pub trait ResultLanes: Copy {
 
     /// This result where `mask` is set, and else `lanes`.
     fn replacing<S: Simd, L: Lane>(self, lanes: Self::Of<S>, mask: Mask<S, L>) -> Self::Of<S>;
+
+    /// Calls `visit` with the register of each number in turn, where registers of all types are `R`.
+    #[cfg(feature = "cuda")]
+    fn each_register<S: Simd, R: bytemuck::Pod>(lanes: Self::Of<S>, visit: &mut dyn FnMut(R));
 }
 
 /// What `finish` may return for a result of type `R`.
@@ -42,6 +46,11 @@ macro_rules! numbers {
             fn replacing<S: Simd, L: Lane>(self, lanes: Self::Of<S>, mask: Mask<S, L>) -> Self::Of<S> {
                 let $value = self;
                 lanes.replace(mask.for_lanes(), Vector::splat($to_bits))
+            }
+
+            #[cfg(feature = "cuda")]
+            fn each_register<S: Simd, R: bytemuck::Pod>(lanes: Self::Of<S>, visit: &mut dyn FnMut(R)) {
+                visit(bytemuck::must_cast(lanes.0));
             }
         }
 
@@ -107,6 +116,11 @@ impl<R: ResultLanes> ResultLanes for Complex<R> {
     fn replacing<S: Simd, L: Lane>(self, lanes: Self::Of<S>, mask: Mask<S, L>) -> Self::Of<S> {
         (self.re, self.im).replacing(lanes, mask)
     }
+
+    #[cfg(feature = "cuda")]
+    fn each_register<S: Simd, Reg: bytemuck::Pod>(lanes: Self::Of<S>, visit: &mut dyn FnMut(Reg)) {
+        <(R, R)>::each_register(lanes, visit);
+    }
 }
 
 impl<S: Simd, R: ResultLanes, A: IntoResult<S, R>> IntoResult<S, Complex<R>> for (A, A) {
@@ -129,6 +143,11 @@ macro_rules! tuples {
             #[inline(always)]
             fn replacing<S: Simd, L: Lane>(self, lanes: Self::Of<S>, mask: Mask<S, L>) -> Self::Of<S> {
                 ($(self.$index.replacing(lanes.$index, mask),)*)
+            }
+
+            #[cfg(feature = "cuda")]
+            fn each_register<S: Simd, R: bytemuck::Pod>(lanes: Self::Of<S>, visit: &mut dyn FnMut(R)) {
+                $($to::each_register(lanes.$index, visit);)*
             }
         }
 

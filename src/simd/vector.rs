@@ -188,13 +188,6 @@ impl<S: Simd, L: Lane> Vector<S, L> {
         Vector(S::cast::<L, U>(self.0))
     }
 
-    /// The backend's own register, for a backend that records.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn register(&mut self) -> &mut S::Reg<L> {
-        &mut self.0
-    }
-
     /// 0 in every lane.
     ///
     #[doc = example!("(a - b).maximum(V::zero())" => "[0.0, 7.0]")]

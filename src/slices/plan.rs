@@ -16,7 +16,6 @@ use crate::engine::kernel::order::{
 use crate::engine::output::store::Places;
 use crate::engine::plan::Plan;
 use crate::engine::table::KernelTraits;
-use crate::input::source::Lent;
 
 /// How short slices are folded. Long ones always have a plan of their own.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,7 +48,7 @@ impl Sliced {
     /// Slices axis number `index` of the input and of any mask, for an output with one result along that axis for
     /// each slice. If the op has a kernel for ragged columns, `tiny_width` is how many of its lanes a granule has.
     pub(crate) fn new(
-        operands: &[Lent<'_>],
+        operands: &[Dims<'_>],
         index: usize,
         output: &Layout,
         traits: KernelTraits,
@@ -59,7 +58,7 @@ impl Sliced {
         let lines =
             output.axes().enumerate().filter(|&(axis, _)| axis != index).map(|(_, axis)| axis);
         let lines = Layout::of_axes(lines, output.offset());
-        let dims = ArrayVec::<_, MAX_OPERANDS>::from_iter(operands.iter().map(|it| &it.dims));
+        let dims = ArrayVec::<_, MAX_OPERANDS>::from_iter(operands);
         let (reduced, positions) = (AxisSet::only(index), traits.positions);
         let mut whole = Plan::blank(1, traits);
         whole.axes.simplify(Request {

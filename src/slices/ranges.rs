@@ -136,12 +136,7 @@ impl<'a> Slices<'a> {
             Indices::Wide(indices) => first_negative::<i64>(bytemuck::cast_slice(indices)),
         };
         let Some((at, index)) = negative else { return Ok(Self { are_sorted, ..self }) };
-        let (place, number) = match (self.are_pairs, at % 2) {
-            (false, _) => ("offset", at),
-            (true, 0) => ("the start of range", at / 2),
-            (true, _) => ("the end of range", at / 2),
-        };
-        Err(Error::NegativeIndex { place, number, index })
+        Err(negative_index(self.are_pairs, at, index))
     }
 
     /// Checked range number `number`, clamped to an axis of `len` elements. It does not run backwards.
@@ -160,6 +155,16 @@ impl<'a> Slices<'a> {
         self.are_sorted
             .then(|| self.range(numbers.end - 1, len).end - self.range(numbers.start, len).start)
     }
+}
+
+/// The error for index number `at` of some offsets, or of some pairs of them.
+pub(crate) fn negative_index(are_pairs: bool, at: usize, index: i64) -> Error {
+    let (place, number) = match (are_pairs, at % 2) {
+        (false, _) => ("offset", at),
+        (true, 0) => ("the start of range", at / 2),
+        (true, _) => ("the end of range", at / 2),
+    };
+    Error::NegativeIndex { place, number, index }
 }
 
 /// Whether no offset is negative, or below the one before. It looks only at signs, so that it vectorises.

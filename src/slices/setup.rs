@@ -11,6 +11,7 @@ use super::table::SliceTable;
 use super::tuple::SlicedTuple;
 use crate::Error;
 use crate::array::{Layout, Shape, axis_index, checked_size};
+use crate::engine::axes::MAX_OPERANDS;
 use crate::engine::call::Call;
 use crate::engine::job::Reducing;
 use crate::engine::output::destination::Destination;
@@ -52,7 +53,8 @@ impl Checked<'_> {
         let Reducing { table: OpTable { kernels, .. }, operands, .. } = self.call.reducing;
         let has_columns = self.table.columns.is_some() && operands[0].source.in_place().is_some();
         let tiny_width = has_columns.then_some(GRANULE_BYTES / kernels.partials.number_bytes);
-        Sliced::new(operands, self.axis, output, kernels.traits, tiny_width)
+        let dims = ArrayVec::<_, MAX_OPERANDS>::from_iter(operands.iter().map(|it| it.dims));
+        Sliced::new(&dims, self.axis, output, kernels.traits, tiny_width)
     }
 
     fn job<'j>(&'j self, sliced: &'j Sliced) -> SlicedJob<'j> {

@@ -3,7 +3,6 @@
 
 #[path = "../../examples/npy/report.rs"]
 mod npy;
-mod tracing;
 mod values;
 
 use lanefold::dynamic::{self, DType, DynView, Op, Options};

@@ -218,11 +218,16 @@ impl<O: Declaration<T>, T: Element> Finisher<O, T> {
         slot.of()[0].write(O::EMPTY.expect("the op declares `empty`"));
     }
 
-    /// Fills the slots with the result where a mask leaves nothing.
-    pub(crate) fn write_vacant(params: &Params, slots: &mut Slots) {
+    /// The result where a mask leaves nothing.
+    #[inline]
+    pub(crate) fn vacant(params: &Params) -> O::Output {
         let identity = <O::Fold as Fold<O::Total>>::identity::<Scalar>();
-        let result = O::IF_ALL_MASKED.unwrap_or_else(|| O::finish(identity, 0u8.convert(), params));
-        slots.of().fill(MaybeUninit::new(result));
+        O::IF_ALL_MASKED.unwrap_or_else(|| O::finish(identity, 0u8.convert(), params))
+    }
+
+    /// Fills the slots with that.
+    pub(crate) fn write_vacant(params: &Params, slots: &mut Slots) {
+        slots.of().fill(MaybeUninit::new(Self::vacant(params)));
     }
 
     /// Sets the flag of each total whose elements were all left out.

@@ -1,0 +1,1 @@
+"""What scripts/test-gpu and scripts/asm need for CUDA."""
