@@ -8,19 +8,8 @@ use lanefold::{
     Isa, Normalization, Normalize, RealElement, View, normalize, op, reduce, reduce_many,
 };
 
+use super::own_op::WeightedDistance;
 use super::{Case, Contest, Sample, data, name, roof};
-
-lanefold::reductions! {
-    many op WeightedDistance {
-        types { f32 => { lane: f32, output: f32 } }
-        state = V;
-
-        fn identity() -> State { V::zero() }
-        fn step(sum: State, x: V, y: V, weight: V) -> State { ((x - y) * weight).mul_add(x - y, sum) }
-        fn merge(a: State, b: State) -> State { a + b }
-        fn finish(sum: State) -> V { sum }
-    }
-}
 
 pub fn without_floors() -> Vec<Case> {
     let shares = [([32, 32_000], 1), ([8192, 128], 1), ([104_857, 10], 1), ([21, 50_176], 0)];

@@ -3,6 +3,7 @@
 pub mod broadcast;
 pub mod cases;
 pub mod fused;
+mod own_op;
 pub mod pairs;
 pub mod roof;
 mod sample;

@@ -11,7 +11,7 @@ use super::family::{
 };
 use super::ops::Op;
 use super::options::Options;
-use super::registry::{self, Registry};
+use super::registry::{self, Chosen, Registry};
 use super::request::Request;
 use crate::pairs::nearest::Nearest;
 use crate::{Error, MaskInput, Slices};
@@ -41,9 +41,7 @@ pub(super) use example;
 #[must_use = "a call does nothing until it is run"]
 pub struct Call<'a, F> {
     request: Request<'a>,
-    /// The registry without a mask, and if there is one, with it.
-    registries: [&'static Registry; 2],
-    skips_nan: bool,
+    chosen: Chosen,
     family: PhantomData<F>,
 }
 
@@ -117,7 +115,8 @@ impl<'a> Call<'a, ReduceAllPairs> {
 
     #[inline]
     fn nearest(&self, call: &'static str, wanted: Nearest) -> Result<Vec<DynArray>, Error> {
-        let registry = if self.skips_nan { self.registries[1] } else { registry::NEAREST };
+        let registry =
+            if self.chosen.skips_nan { self.chosen.registry(true) } else { registry::NEAREST };
         self.request.nearest(call, registry, wanted)
     }
 }
@@ -187,11 +186,11 @@ impl<'a, F> Call<'a, F> {
             conversion: None,
             cast: None,
         };
-        Self { request, registries: [registry; 2], skips_nan: false, family: PhantomData }
+        Self { request, chosen: Chosen::new(registry), family: PhantomData }
     }
 
     fn registry(&self) -> &'static Registry {
-        self.registries[usize::from(self.request.mask.is_some())]
+        self.chosen.registry(self.request.mask.is_some())
     }
 
     /// Runs `op` too, in the same read, as a tuple does. Its arrays follow those of the ops before it. A call takes up
@@ -214,9 +213,7 @@ impl<'a, F> Call<'a, F> {
         F: TakesMask,
     {
         self.request.mask = Some(mask.lend_mask().after(self.request.mask));
-        if !self.skips_nan {
-            self.registries[1] = F::MASKED;
-        }
+        self.chosen.add_masked(F::MASKED);
         self
     }
 
@@ -227,7 +224,7 @@ impl<'a, F> Call<'a, F> {
     where
         F: SkipsNan,
     {
-        Self { registries: F::SKIPPING, skips_nan: true, ..self }
+        Self { chosen: Chosen::skipping(F::SKIPPING), ..self }
     }
 
     /// Casts the elements of each input to `dtype` as they are read, as [`Input::converted`](crate::Input::converted)

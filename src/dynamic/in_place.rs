@@ -6,7 +6,7 @@ use super::arrays::{DynArray, DynView, DynViewMut, Variant, WithType};
 use super::lines::LineCall;
 use super::ops::Op;
 use super::options::Options;
-use super::registry::{self, Registry, Tables};
+use super::registry::{self, Chosen, Tables};
 use crate::engine::output::destination::{Destination, write_in_place};
 use crate::input::mask::LentMask;
 use crate::{Error, MaskInput};
@@ -35,16 +35,8 @@ pub fn normalize_in_place<'a, 'x>(
     x: &'a mut DynViewMut<'x>,
     options: &Options,
 ) -> NormalizeInPlace<'a, 'x> {
-    let (registries, options) = ([registry::LINES; 2], options.clone());
-    NormalizeInPlace {
-        op,
-        x,
-        options,
-        mask: None,
-        scale_and_shift: [None; 2],
-        registries,
-        skips_nan: false,
-    }
+    let (chosen, options) = (Chosen::new(registry::LINES), options.clone());
+    NormalizeInPlace { op, x, options, mask: None, scale_and_shift: [None; 2], chosen }
 }
 
 /// A call of [`normalize_in_place`], being set up. Its steps are those of a [`Call`](super::Call).
@@ -57,9 +49,7 @@ pub struct NormalizeInPlace<'a, 'x> {
     options: Options,
     mask: Option<LentMask<'a>>,
     scale_and_shift: [Option<&'a DynView<'a>>; 2],
-    /// The registry without a mask, and if there is one, with it.
-    registries: [&'static Registry; 2],
-    skips_nan: bool,
+    chosen: Chosen,
 }
 
 impl<'a> NormalizeInPlace<'a, '_> {
@@ -84,9 +74,7 @@ impl<'a> NormalizeInPlace<'a, '_> {
     #[doc = example!(".mask(&[true, false]).run()")]
     pub fn mask(mut self, mask: impl MaskInput<'a>) -> Self {
         self.mask = Some(mask.lend_mask().after(self.mask));
-        if !self.skips_nan {
-            self.registries[1] = registry::MASKED_LINES;
-        }
+        self.chosen.add_masked(registry::MASKED_LINES);
         self
     }
 
@@ -96,7 +84,7 @@ impl<'a> NormalizeInPlace<'a, '_> {
     #[inline]
     pub fn skip_nan(self) -> Self {
         let registries = [registry::SKIPPING_LINES, registry::MASKED_SKIPPING_LINES];
-        Self { registries, skips_nan: true, ..self }
+        Self { chosen: Chosen::skipping(registries), ..self }
     }
 
     /// Writes the results. If it fails, it has changed nothing.
@@ -114,10 +102,9 @@ impl<'a> NormalizeInPlace<'a, '_> {
     }
 
     fn write(self, has_statistics: bool) -> Result<Vec<DynArray>, Error> {
-        let Self { op, x, ref options, mask, scale_and_shift, registries, .. } = self;
+        let Self { op, x, ref options, mask, scale_and_shift, chosen } = self;
         let dtype = x.dtype();
-        let found =
-            registries[usize::from(mask.is_some())].find("normalize_in_place", op, [dtype; 2])?;
+        let found = chosen.registry(mask.is_some()).find("normalize_in_place", op, [dtype; 2])?;
         let Tables::Lines(entry) = found.tables else {
             unreachable!("the registry is that of normalize")
         };

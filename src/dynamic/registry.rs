@@ -52,6 +52,36 @@ macro_rules! for_each_pair_reduction {
 /// The entries of one kind of call.
 pub struct Registry([[Option<&'static Entry>; DType::ALL.len()]; Op::ALL.len()]);
 
+/// The registries that a call's steps have chosen so far. Each step brings its own, so that a program compiles only
+/// those whose steps it calls.
+#[derive(Clone, Copy)]
+pub(super) struct Chosen {
+    /// That without a mask, and if there is one, with it.
+    registries: [&'static Registry; 2],
+    pub(super) skips_nan: bool,
+}
+
+impl Chosen {
+    pub(super) fn new(plain: &'static Registry) -> Self {
+        Self { registries: [plain; 2], skips_nan: false }
+    }
+
+    /// Those for `skip_nan` replace any earlier choice, and already have one for a mask.
+    pub(super) fn skipping(registries: [&'static Registry; 2]) -> Self {
+        Self { registries, skips_nan: true }
+    }
+
+    pub(super) fn add_masked(&mut self, masked: &'static Registry) {
+        if !self.skips_nan {
+            self.registries[1] = masked;
+        }
+    }
+
+    pub(super) fn registry(self, is_masked: bool) -> &'static Registry {
+        self.registries[usize::from(is_masked)]
+    }
+}
+
 /// One op for one element type.
 pub(super) struct Entry {
     /// Checks the op's parameters, and gives them as the kernels take them.

@@ -1,5 +1,7 @@
 //! lanefold, with its default features and no flags, and the roof.
 
+#[path = "../../../suite/own_op.rs"]
+mod own_op;
 #[path = "../../../suite/roof.rs"]
 mod roof;
 
@@ -10,22 +12,11 @@ use lanefold::{
     Element, PairReduction, Reduction, Slices, View, ViewMut, broadcast, normalize, op, reduce,
     reduce_all_pairs, reduce_many, reduce_pair, reduce_slices,
 };
+use own_op::WeightedDistance;
 use worker::Family::{AllPairs, Axes, Broadcast, Many, Nearest, Normalize, Pair, Tuple};
 use worker::{Arrangement, CROP, Case, EPS, Family, Input, NEAREST, Numbers, Way, way};
 
 type Routine = Box<dyn Fn()>;
-
-lanefold::reductions! {
-    many op WeightedDistance {
-        types { f32 => { lane: f32, output: f32 } }
-        state = V;
-
-        fn identity() -> State { V::zero() }
-        fn step(sum: State, x: V, y: V, weight: V) -> State { ((x - y) * weight).mul_add(x - y, sum) }
-        fn merge(a: State, b: State) -> State { a + b }
-        fn finish(sum: State) -> V { sum }
-    }
-}
 
 fn view<T: Element + bytemuck::Pod>(input: &Input) -> View<'static, T> {
     View::new(input.read(), &input.shape).unwrap()
