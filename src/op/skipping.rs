@@ -100,7 +100,7 @@ macro_rules! filtered {
                 O::stands_in_range(total, tally.get(), params)
             }
 
-            #[inline]
+            #[inline(always)]
             fn excess((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> i8 {
                 O::excess(total, tally.get(), params)
             }

@@ -5,7 +5,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::data::{Data, random};
+use crate::data::{Data, offsets, random};
 use crate::harness::Agreement::SameBits;
 use crate::harness::{Case, REORDERED, Reduced, check, check_masked};
 
@@ -112,4 +112,12 @@ fn contiguous_rows_have_the_bits_of_the_cpu_in_any_batch() {
             check((op::Mean, op::Var { ddof: 0 }, op::LogSumExp), &data, &case, SameBits);
         }
     }
+}
+
+#[test]
+fn masked_slices_have_the_bits_of_the_cpu() {
+    let case = Case::line(offsets([0, 2, 16, 17, 64, 65, 2080, 9000]));
+    let mask = Vec::from_iter((0..case.data_len()).map(|at| !random(6, at).is_multiple_of(3)));
+    let data = Data::Wild.elements::<f32>(6, case.data_len());
+    check_masked((op::Mean, op::Var { ddof: 1 }), &data, &mask, &case, SameBits);
 }
