@@ -102,7 +102,7 @@ impl<const DOTS: bool> Backend for Narrow<DOTS> {
     #[cfg(not(target_arch = "aarch64"))]
     #[inline(always)]
     fn round_to_f16(a: u8x16) -> u8x16 {
-        super::round_to_f16::<Self>(a)
+        super::emulate::round_to_f16::<Self>(a)
     }
 
     #[inline(always)]
