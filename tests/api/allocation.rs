@@ -141,6 +141,9 @@ fn small_calls_with_two_inputs_allocate_nothing() {
     assert_eq!(bytes, 0);
 }
 
+/// Room for the five buffers that a thread may keep after `normalize`.
+const NORMALIZE_KEEPS: usize = (5 * 64 + 1) * 1024;
+
 #[test]
 fn a_small_call_of_normalize_allocates_only_the_scratch_that_its_thread_keeps() {
     let (data, mut results) = (noise(40 * 20), [0.0; 40 * 20]);
@@ -148,7 +151,7 @@ fn a_small_call_of_normalize_allocates_only_the_scratch_that_its_thread_keeps() 
     let output = &mut ViewMut::new(&mut results, &[40, 20]).unwrap();
     let call = normalize(op::Softmax, &x).scale(&data[..20]);
     let [first, again] = [(); 2].map(|()| bytes_allocated_by(|| call.run_into(output).unwrap()));
-    assert!(first < (5 * 64 + 1) * 1024 && again == 0, "{first} bytes, and then {again}");
+    assert!(first < NORMALIZE_KEEPS && again == 0, "{first} bytes, and then {again}");
 }
 
 #[test]
@@ -191,9 +194,13 @@ fn threads_need_no_more_memory_for_a_larger_input() {
 #[test]
 #[cfg_attr(debug_assertions, ignore = "it is slow unoptimised")]
 fn scratch_stays_within_its_bound_at_ten_times_the_size() {
-    const THREADS: usize = 3;
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(THREADS).build().unwrap();
-    pool.broadcast(|_| IS_WATCHED.set(true));
+    // The strips of this call fill 1 MiB, so the buffers that a thread keeps come on top.
+    const SOFTMAX_OF_COLUMNS: usize = 8;
+    // Several threads reach their peaks together only by chance. One always reaches its own.
+    let pools = [1, 3].map(|it| rayon::ThreadPoolBuilder::new().num_threads(it).build().unwrap());
+    for pool in &pools {
+        pool.broadcast(|_| IS_WATCHED.set(true));
+    }
     let (data, mut output) = (vec![1f32; 20 << 20], vec![0f32; 20 << 20]);
     for rows in [2 << 10, 20 << 10] {
         let x = &View::new(&data[..rows << 10], &[rows, 1024]).unwrap();
@@ -218,11 +225,17 @@ fn scratch_stays_within_its_bound_at_ten_times_the_size() {
         ];
         for (number, (shape, call)) in calls.into_iter().enumerate() {
             let output = &mut ViewMut::new(&mut output[..shape.iter().product()], shape).unwrap();
-            let before = LIVE.load(SeqCst);
-            PEAK.store(before, SeqCst);
-            pool.install(|| call(output)).unwrap();
-            let peak = (PEAK.load(SeqCst) - before) as usize;
-            assert!(peak <= THREADS << 20, "call {number} on {rows} rows took {peak} bytes");
+            let kept = if number == SOFTMAX_OF_COLUMNS { NORMALIZE_KEEPS } else { 0 };
+            for pool in &pools {
+                let (before, threads) = (LIVE.load(SeqCst), pool.current_num_threads());
+                PEAK.store(before, SeqCst);
+                pool.install(|| call(output)).unwrap();
+                let peak = (PEAK.load(SeqCst) - before) as usize;
+                assert!(
+                    peak <= threads * ((1 << 20) + kept),
+                    "call {number} on {rows} rows and {threads} threads took {peak} bytes"
+                );
+            }
         }
     }
 }
