@@ -147,6 +147,26 @@ pub enum Error {
     #[non_exhaustive]
     NegativeIndex { place: &'static str, number: usize, index: i64 },
 
+    /// A label is not that of any group.
+    #[error(
+        "label {position} is {label}, but the labels of {count} groups are in 0..{count}{}",
+        if *label < 0 { ": `skip_negative` leaves negative ones out" } else { "" }
+    )]
+    #[non_exhaustive]
+    Label { position: usize, label: i128, count: usize },
+
+    /// An id is not a position on the axis.
+    #[error("id {position} is {id}, but the positions on the axis are in 0..{len}")]
+    #[non_exhaustive]
+    Id { position: usize, id: i128, len: usize },
+
+    /// There are too many or too few labels, weights or flags.
+    #[error(
+        "the {list} have shape {shape:?}, but there must be one for each of the {expected} {of}"
+    )]
+    #[non_exhaustive]
+    ListLength { list: &'static str, shape: Vec<usize>, expected: usize, of: &'static str },
+
     /// An op's parameter is outside its range.
     #[error("{op} needs `{condition}`, but was given {given}")]
     #[non_exhaustive]
@@ -209,7 +229,7 @@ pub enum Error {
         types: Vec<&'static str>,
     },
 
-    /// Options that were chosen at run time have a step of another family.
+    /// A call was given a step that it lacks, such as an option of another family that was chosen at run time.
     #[error("{call} does not take the option {step}")]
     #[non_exhaustive]
     UnsupportedStep { call: &'static str, step: &'static str },

@@ -14,7 +14,8 @@
 //!
 //! [`reduce`](reduce()) takes any set of axes of a [`View`] with any strides, by any op in [`op`]. For a whole
 //! slice, each op also has a function, such as [`sum`]. [`reduce_slices`] reduces many ranges of one
-//! axis. [`reduce_pair`] gives dot products and distances between two inputs, and [`reduce_all_pairs`]
+//! axis, or of a list of ids, and [`reduce_groups`] reduces by labels.
+//! [`reduce_pair`] gives dot products and distances between two inputs, and [`reduce_all_pairs`]
 //! a table of them, or the nearest few. [`reduce_many`] takes three or four inputs. [`broadcast`](broadcast()) combines two inputs element by element.
 //! [`normalize`](normalize()) reduces and then maps, as a softmax or a layer norm does, and a tuple of ops reads its input once. An
 //! [`Accumulator`] takes data in chunks, and [`reductions!`] declares ops of your own.
@@ -56,6 +57,7 @@ pub mod declare;
 pub mod dynamic;
 mod engine;
 mod error;
+mod groups;
 mod input;
 #[cfg(feature = "ndarray")]
 mod ndarray_ext;
@@ -71,9 +73,12 @@ pub use broadcast::builder::{Broadcast, broadcast};
 pub use broadcast::in_place::{BroadcastInPlace, broadcast_in_place};
 pub use broadcast::operands::Operands;
 pub use error::Error;
+pub use groups::builder::{ReduceGroups, reduce_groups};
+pub use groups::labels::Groups;
 pub use input::arrays::Input;
 pub use input::bitmap::Bitmap;
 pub use input::converted::Converted;
+pub use input::integers::Integer;
 pub use input::mask::MaskInput;
 pub use input::output::Output;
 #[cfg(feature = "ndarray")]
@@ -128,6 +133,7 @@ pub mod __private {
     #[cfg(feature = "cuda")]
     pub use crate::cuda::inspect::{Compiled, compile, sources};
     pub use crate::engine::table::loop_addresses;
+    pub use crate::groups::table::scatter_address;
     pub use crate::normalize::table::normalize_addresses;
     pub use crate::op::Max;
     pub use crate::op::declaration::{Declaration, Total, VectorFinish};
@@ -147,7 +153,7 @@ pub mod __private {
         Arity, Backend, Fields, IntoResult, Lane, Mask, Packed, Parameter, Parts, Position,
         Positions, ResultLanes, Scalar, Shuffles, Simd, Values, Vector,
     };
-    pub use crate::slices::table::ragged_addresses;
+    pub use crate::slices::table::{ragged_addresses, taken_address};
 
     /// The ways that elements reach the kernels.
     pub mod conversion {

@@ -6,15 +6,17 @@ use std::marker::PhantomData;
 use super::arrays::{DType, DynArray, DynView, Variant, WithType};
 use super::call::example;
 use super::family::{Accumulates, Reduce, ReducePair};
-use super::members::{deliver_members, find_entries, members};
+use super::members::{deliver_members, find_entries, group_tables, members};
 use super::ops::Op;
 use super::options::Options;
-use super::registry::{Entry, Registry, Tables};
+use super::registry::{self, Entry, Registry, Tables};
 use crate::engine::tuple::MemberList;
+use crate::groups::setup::Grouping;
 use crate::input::mask::LentMask;
 use crate::input::source::Lent;
 use crate::reduce::accumulation::Accumulation;
-use crate::{Error, MaskInput};
+use crate::reduce::partials::Masking;
+use crate::{Error, Groups, MaskInput};
 
 /// As [`Accumulator`](crate::Accumulator), with the same bits, for the ops of [family](super::family) `F`: up to six of one
 /// input, or one pair op. It compiles the kernels that the calls of that family do.
@@ -78,13 +80,16 @@ impl<F: Accumulates> Accumulator<F> {
     }
 
     fn take_masked(&mut self, inputs: &[Lent<'_>], mask: LentMask<'_>) -> Result<(), Error> {
+        self.state.update(inputs, Some((mask, &self.maskings()?)))
+    }
+
+    fn maskings(&self) -> Result<Vec<Masking>, Error> {
         let registry = self.skipping.unwrap_or(F::MASKED);
         let entries = find_entries(registry, F::CALL, &self.ops, [self.dtype; 2])?;
-        let maskings = Vec::from_iter(entries.iter().map(|entry| match entry.tables {
+        Ok(Vec::from_iter(entries.iter().map(|entry| match entry.tables {
             Tables::Axes(_, Some(masking)) => masking,
             _ => unreachable!("the registry takes masks"),
-        }));
-        self.state.update(inputs, Some((mask, &maskings)))
+        })))
     }
 
     /// Takes in all that `other` holds, as if its chunks came after those so far. It must have the same ops and type.
@@ -137,6 +142,59 @@ impl Accumulator<Reduce> {
         mask: impl MaskInput<'a>,
     ) -> Result<(), Error> {
         self.take_masked(&[self.lend(chunk)?], mask.lend_mask())
+    }
+
+    /// As [`Accumulator::update_groups`](crate::Accumulator::update_groups). It also compiles the kernels for groups.
+    ///
+    #[doc = example!(
+        "let mut sums = Accumulator::<family::Reduce>::new(&[Op::Sum], x.dtype(), &Options::new())?;",
+        "sums.update_groups(&x, 0, lanefold::Groups::labels(&[1, 0], 2))?;"
+    )]
+    #[inline]
+    pub fn update_groups(
+        &mut self,
+        chunk: &DynView<'_>,
+        axis: isize,
+        groups: Groups<'_>,
+    ) -> Result<(), Error> {
+        self.take_groups([registry::GROUPS, registry::SKIPPING_GROUPS], chunk, (axis, groups), None)
+    }
+
+    /// As [`Accumulator::update_groups_masked`](crate::Accumulator::update_groups_masked).
+    ///
+    #[doc = example!(
+        "let mut sums = Accumulator::<family::Reduce>::new(&[Op::Sum], x.dtype(), &Options::new())?;",
+        "sums.update_groups_masked(&x, 0, lanefold::Groups::labels(&[1, 0], 2), &[true, false])?;"
+    )]
+    pub fn update_groups_masked<'a>(
+        &mut self,
+        chunk: &DynView<'_>,
+        axis: isize,
+        groups: Groups<'_>,
+        mask: impl MaskInput<'a>,
+    ) -> Result<(), Error> {
+        let registries = [registry::MASKED_GROUPS, registry::MASKED_SKIPPING_GROUPS];
+        self.take_groups(registries, chunk, (axis, groups), Some(mask.lend_mask()))
+    }
+
+    /// `registries` are those without `skip_nan` and with it.
+    #[inline]
+    fn take_groups(
+        &mut self,
+        registries: [&Registry; 2],
+        chunk: &DynView<'_>,
+        (axis, groups): (isize, Groups<'_>),
+        mask: Option<LentMask<'_>>,
+    ) -> Result<(), Error> {
+        let (chunk, registry) =
+            (self.lend(chunk)?, registries[usize::from(self.skipping.is_some())]);
+        let tables =
+            &group_tables(&find_entries(registry, Reduce::CALL, &self.ops, [self.dtype; 2])?);
+        self.state.update_groups(
+            &[chunk],
+            &Grouping { tables, axis, groups },
+            (mask, &self.maskings()?),
+        )
     }
 }
 

@@ -6,15 +6,17 @@ use std::marker::PhantomData;
 use super::arrays::{DType, DynArray, DynView, DynViewMut};
 use super::casts::convert;
 use super::family::{
-    Broadcast, Normalize, Reduce, ReduceAllPairs, ReducePair, ReduceSlices, SkipsNan, TakesMask,
-    TakesTuples,
+    Broadcast, Normalize, Reduce, ReduceAllPairs, ReduceGroups, ReducePair, ReduceSlices, SkipsNan,
+    TakesMask, TakesTuples,
 };
 use super::ops::Op;
 use super::options::Options;
 use super::registry::{self, Chosen, Registry};
 use super::request::Request;
+use super::taking::{TakeSteps, WEIGHINGS};
+use crate::input::integers::Integers;
 use crate::pairs::nearest::Nearest;
-use crate::{Error, MaskInput, Slices};
+use crate::{Error, Groups, Integer, MaskInput, Slices};
 
 /// An example that has the matrix `x` of `f32`.
 macro_rules! example {
@@ -71,6 +73,45 @@ impl<'a> Call<'a, ReduceSlices> {
         call.request.slices = Some((axis, slices));
         call
     }
+
+    /// As [`ReduceSlices::take`](crate::ReduceSlices::take).
+    ///
+    #[doc = example!("let bags = Call::reduce_slices(Op::Sum, &x, 0, lanefold::Slices::offsets(&[0, 3]), &Options::new()).take(&[1, 0, 1]);")]
+    pub fn take<I: Integer>(mut self, ids: &'a [I]) -> Self {
+        self.request.take_steps.ids = Some((Integers::new(ids), registry::TAKEN));
+        self
+    }
+
+    /// As [`ReduceSlices::weights`](crate::ReduceSlices::weights). It is an error unless the op is a sum of real floats.
+    ///
+    #[doc = example!(
+        "let weights = DynView::from(lanefold::View::new(&[0.5f32, 2.0], &[2])?);",
+        "let both = lanefold::Slices::offsets(&[0, 2]);",
+        "let sums = Call::reduce_slices(Op::Sum, &x, 0, both, &Options::new()).weights(&weights);"
+    )]
+    #[inline]
+    pub fn weights(mut self, weights: &'a DynView<'a>) -> Self {
+        self.request.take_steps.weights = Some((weights, WEIGHINGS));
+        self
+    }
+}
+
+impl<'a> Call<'a, ReduceGroups> {
+    /// As [`reduce_groups`](crate::reduce_groups).
+    ///
+    #[doc = example!("let call = Call::reduce_groups(Op::Max, &x, 0, lanefold::Groups::labels(&[1, 0], 2), &Options::new());")]
+    #[inline]
+    pub fn reduce_groups(
+        op: Op,
+        x: &'a DynView<'a>,
+        axis: isize,
+        groups: Groups<'a>,
+        options: &Options,
+    ) -> Self {
+        let mut call = Self::new("reduce_groups", registry::GROUPS, op, &[x], options);
+        call.request.groups = Some((axis, groups));
+        call
+    }
 }
 
 impl<'a> Call<'a, ReducePair> {
@@ -95,6 +136,14 @@ impl<'a> Call<'a, ReduceAllPairs> {
         options: &Options,
     ) -> Self {
         Self::new("reduce_all_pairs", registry::ALL_PAIRS, op, &[x, y], options)
+    }
+
+    /// As [`ReduceAllPairs::among`](crate::ReduceAllPairs::among).
+    ///
+    #[doc = example!("let nearest = Call::reduce_all_pairs(Op::Dot, &x, &x, &Options::new()).among(&[false, true]).largest(1)?;")]
+    pub fn among(mut self, flags: impl MaskInput<'a>) -> Self {
+        self.request.among = Some(flags.lend_mask());
+        self
     }
 
     /// As [`ReduceAllPairs::smallest`](crate::ReduceAllPairs::smallest): the values, and then the indices.
@@ -180,6 +229,10 @@ impl<'a, F> Call<'a, F> {
             views: [views[0], views[views.len() - 1]],
             inputs: views.len(),
             slices: None,
+            take_steps: TakeSteps::default(),
+            groups: None,
+            among: None,
+            skips_nan: false,
             scale_and_shift: [None; 2],
             options: options.clone(),
             mask: None,
@@ -220,10 +273,11 @@ impl<'a, F> Call<'a, F> {
     /// Leaves out NaN, as [`SkipNan`](crate::op::SkipNan) does. The elements must be real floats.
     ///
     #[doc = example!("let mean = Call::reduce(Op::Mean, &x, &Options::new()).skip_nan().run()?;")]
-    pub fn skip_nan(self) -> Self
+    pub fn skip_nan(mut self) -> Self
     where
         F: SkipsNan,
     {
+        self.request.skips_nan = true;
         Self { chosen: Chosen::skipping(F::SKIPPING), ..self }
     }
 

@@ -20,6 +20,7 @@ macro_rules! families {
 families! {
     Reduce reduce,
     ReduceSlices reduce_slices,
+    ReduceGroups reduce_groups,
     ReducePair reduce_pair,
     ReduceAllPairs reduce_all_pairs,
     Broadcast broadcast,
@@ -68,6 +69,8 @@ impl TakesTuples for Reduce {}
 
 impl TakesTuples for ReduceSlices {}
 
+impl TakesTuples for ReduceGroups {}
+
 /// A family that an [`Accumulator`](super::Accumulator) can run. It cannot be implemented outside this crate.
 ///
 /// ```
@@ -105,6 +108,10 @@ impl TakesMask for ReduceSlices {
     const MASKED: &'static Registry = registry::MASKED_SLICES;
 }
 
+impl TakesMask for ReduceGroups {
+    const MASKED: &'static Registry = registry::MASKED_GROUPS;
+}
+
 impl TakesMask for ReducePair {
     const MASKED: &'static Registry = registry::MASKED_PAIRS;
 }
@@ -117,6 +124,11 @@ impl SkipsNan for Reduce {
 impl SkipsNan for ReduceSlices {
     const SKIPPING: [&'static Registry; 2] =
         [registry::SKIPPING_SLICES, registry::MASKED_SKIPPING_SLICES];
+}
+
+impl SkipsNan for ReduceGroups {
+    const SKIPPING: [&'static Registry; 2] =
+        [registry::SKIPPING_GROUPS, registry::MASKED_SKIPPING_GROUPS];
 }
 
 impl SkipsNan for ReducePair {

@@ -4,7 +4,7 @@ use super::arrays::{DynArray, DynView};
 use super::call::{Call, example};
 use super::ops::Op;
 use super::options::Options;
-use crate::{Error, Slices};
+use crate::{Error, Groups, Slices};
 
 /// As [`reduce`](crate::reduce()).
 ///
@@ -26,6 +26,20 @@ pub fn reduce_slices(
     options: &Options,
 ) -> Result<Vec<DynArray>, Error> {
     Call::reduce_slices(op, x, axis, slices, options).run()
+}
+
+/// As [`reduce_groups`](crate::reduce_groups).
+///
+#[doc = example!("let results = reduce_groups(Op::Mean, &x, 0, lanefold::Groups::labels(&[1, 0], 2), &Options::new())?;")]
+#[inline]
+pub fn reduce_groups(
+    op: Op,
+    x: &DynView<'_>,
+    axis: isize,
+    groups: Groups<'_>,
+    options: &Options,
+) -> Result<Vec<DynArray>, Error> {
+    Call::reduce_groups(op, x, axis, groups, options).run()
 }
 
 /// As [`reduce_pair`](crate::reduce_pair).

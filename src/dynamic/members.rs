@@ -9,6 +9,7 @@ use crate::engine::output::destination::Destination;
 use crate::engine::output::fields::{MemberDestination, MemberParts, WriteMembers};
 use crate::engine::output::slots::ResultType;
 use crate::engine::tuple::{Member, MemberList};
+use crate::groups::table::GroupTable;
 
 /// The entry of each of up to `most` ops.
 pub(super) fn find_entries(
@@ -26,12 +27,23 @@ pub(super) fn find_entries(
 /// The ops as the engine takes them, unless a parameter is wrong.
 pub(super) fn members(ops: &[Op], entries: &[&Entry]) -> Result<MemberList, Error> {
     let member = |(&op, entry): (&Op, &&Entry)| {
-        let (Tables::Axes(table, _) | Tables::Slices(table, _)) = entry.tables else {
+        let (Tables::Axes(table, _) | Tables::Slices(table, _) | Tables::Groups(table, _)) =
+            entry.tables
+        else {
             unreachable!("the family has members");
         };
         Ok(Member { name: op.name(), table, params: (entry.params)(op)? })
     };
     ops.iter().zip(entries).map(member).collect()
+}
+
+/// The table for groups of each entry.
+pub(super) fn group_tables(entries: &[&Entry]) -> Vec<&'static GroupTable> {
+    let table = |entry: &&Entry| match entry.tables {
+        Tables::Groups(_, table) => table,
+        _ => unreachable!("the registry is that of groups"),
+    };
+    entries.iter().map(table).collect()
 }
 
 /// Checks a call's arguments, and writes each member's results.

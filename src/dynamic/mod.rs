@@ -34,12 +34,14 @@ mod options;
 mod registry;
 mod request;
 mod results;
+mod taking;
 
 pub use accumulator::Accumulator;
 pub use arrays::{DType, DynArray, DynView, DynViewMut};
 pub use call::Call;
 pub use functions::{
-    broadcast, largest, normalize, reduce, reduce_all_pairs, reduce_pair, reduce_slices, smallest,
+    broadcast, largest, normalize, reduce, reduce_all_pairs, reduce_groups, reduce_pair,
+    reduce_slices, smallest,
 };
 pub use in_place::{NormalizeInPlace, normalize_in_place};
 pub use ops::Op;

@@ -13,6 +13,7 @@ use crate::broadcast::setup::check_op;
 use crate::broadcast::table::{MapTable, MapTableOf};
 use crate::engine::setup::Setup;
 use crate::engine::table::{OpTable, TableOf};
+use crate::groups::table::{GroupTable, GroupTableOf};
 use crate::input::source::Lent;
 use crate::normalize::steps::table as line_table;
 use crate::op::SkipNan;
@@ -23,7 +24,7 @@ use crate::pairs::grid::table::{GridTable, GridTableOf};
 use crate::pairs::nearest::Nearest;
 use crate::pairs::setup::Pairing;
 use crate::reduce::partials::{Masking, MaskingOf};
-use crate::slices::table::{SliceTable, SliceTableOf};
+use crate::slices::table::{SliceTable, SliceTableOf, TakenTable, TakenTableOf};
 use crate::{
     Element, Elementwise, Error, Normalization, RealElement, for_each_broadcast,
     for_each_normalization,
@@ -96,6 +97,9 @@ pub(super) enum Tables {
     /// With what an accumulator needs, if the table takes a mask.
     Axes(&'static OpTable, Option<Masking>),
     Slices(&'static OpTable, &'static SliceTable),
+    /// What the step `take` needs, besides those for slices.
+    Taken(&'static TakenTable),
+    Groups(&'static OpTable, &'static GroupTable),
     AllPairs(&'static OpTable, Option<&'static GridTable>, Option<FindNearest>),
     Broadcast(&'static MapTable),
     Lines(LineEntry),
@@ -103,7 +107,7 @@ pub(super) enum Tables {
 
 /// Gives the best results of each row, cast if need be, and then their indices.
 type FindNearest = fn(
-    &Pairing,
+    &Pairing<'_>,
     &Setup<'_>,
     &[Lent<'_>; 2],
     Nearest,
@@ -202,6 +206,11 @@ registries! {
     MASKED_SLICES: for_each_reduction, all, slices::<Masked<O>>;
     SKIPPING_SLICES: for_each_reduction, floats, slices::<SkipNan<O>>;
     MASKED_SKIPPING_SLICES: for_each_reduction, floats, slices::<Masked<SkipNan<O>>>;
+    TAKEN: for_each_reduction, all, taken::<O>;
+    GROUPS: for_each_reduction, all, groups::<O>;
+    MASKED_GROUPS: for_each_reduction, all, groups::<Masked<O>>;
+    SKIPPING_GROUPS: for_each_reduction, floats, groups::<SkipNan<O>>;
+    MASKED_SKIPPING_GROUPS: for_each_reduction, floats, groups::<Masked<SkipNan<O>>>;
     PAIRS: for_each_pair_reduction, all, axes::<O>;
     MASKED_PAIRS: for_each_pair_reduction, all, masked_axes::<O>;
     SKIPPING_PAIRS: for_each_pair_reduction, floats, axes::<SkipNan<O>>;
@@ -239,6 +248,14 @@ const fn slices<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: El
     reduction::<O, D::Output>(Tables::Slices(TableOf::<D, T>::TABLE, SliceTableOf::<D, T>::TABLE))
 }
 
+const fn taken<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
+    reduction::<O, D::Output>(Tables::Taken(TakenTableOf::<D, T>::TABLE))
+}
+
+const fn groups<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
+    reduction::<O, D::Output>(Tables::Groups(TableOf::<D, T>::TABLE, GroupTableOf::<D, T>::TABLE))
+}
+
 const fn all_pairs<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry
 {
     reduction::<O, D::Output>(Tables::AllPairs(
@@ -258,7 +275,7 @@ const fn nearest<
 }
 
 fn find_nearest<R: Variant + Castable + PartialOrd + Default>(
-    pairing: &Pairing,
+    pairing: &Pairing<'_>,
     setup: &Setup<'_>,
     inputs: &[Lent<'_>; 2],
     wanted: Nearest,

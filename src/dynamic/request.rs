@@ -3,11 +3,12 @@
 use super::arrays::{DType, DynArray, DynView, DynViewMut};
 use super::casts::AnyConverted;
 use super::lines::LineCall;
-use super::members::{deliver_members, find_entries, members};
+use super::members::{deliver_members, find_entries, group_tables, members};
 use super::ops::Op;
 use super::options::Options;
 use super::registry::{Entry, Registry, Tables};
 use super::results::Delivery;
+use super::taking::TakeSteps;
 use crate::array::AxisSet;
 use crate::broadcast::operands::Operand;
 use crate::broadcast::setup::BroadcastSetup;
@@ -15,6 +16,7 @@ use crate::engine::output::destination::Destination;
 use crate::engine::output::fields::MemberDestination;
 use crate::engine::setup::{Setup, joint_rank};
 use crate::engine::table::OpTable;
+use crate::groups::setup::Grouping;
 use crate::input::mask::LentMask;
 use crate::input::source::Lent;
 use crate::op::members::MAX_MEMBERS;
@@ -23,7 +25,8 @@ use crate::pairs::grid::table::GridTable;
 use crate::pairs::nearest::Nearest;
 use crate::pairs::setup::Pairing;
 use crate::slices::setup::Slicing;
-use crate::{Error, Slices};
+use crate::slices::table::SliceTable;
+use crate::{Error, Groups, Slices};
 
 /// The type that the inputs are converted to, and each one that has another.
 pub(super) type Conversion<'a> = (DType, [Option<Box<dyn AnyConverted + 'a>>; 2]);
@@ -38,6 +41,10 @@ pub(super) struct Request<'a> {
     pub(super) views: [&'a DynView<'a>; 2],
     pub(super) inputs: usize,
     pub(super) slices: Option<(isize, Slices<'a>)>,
+    pub(super) take_steps: TakeSteps<'a>,
+    pub(super) groups: Option<(isize, Groups<'a>)>,
+    pub(super) among: Option<LentMask<'a>>,
+    pub(super) skips_nan: bool,
     pub(super) scale_and_shift: [Option<&'a DynView<'a>>; 2],
     pub(super) options: Options,
     pub(super) mask: Option<LentMask<'a>>,
@@ -50,6 +57,8 @@ struct Found<'r> {
     entry: &'static Entry,
     params: Params,
     inputs: [Lent<'r>; 2],
+    /// That of the first input, after any conversion.
+    dtype: DType,
     /// For a tuple, the entry of each op.
     members: Vec<&'static Entry>,
     /// Those of the arrays of results.
@@ -68,18 +77,19 @@ impl Request<'_> {
             dtypes = [*dtype; 2];
         }
         let entry = registry.find(call, self.op, dtypes)?;
-        if matches!(entry.tables, Tables::Slices(..) | Tables::Broadcast(_)) {
+        if matches!(entry.tables, Tables::Slices(..) | Tables::Groups(..) | Tables::Broadcast(_)) {
             self.options.check_no_axes(self.call)?;
         }
         let members = match self.more.is_empty() {
             true => Vec::new(),
             false => find_entries(registry, (call, MAX_MEMBERS), &self.ops(), dtypes)?,
         };
-        let (params, mut dtypes) = ((entry.params)(self.op)?, (entry.dtypes)(self.cast)?);
+        let (dtype, params, mut dtypes) =
+            (dtypes[0], (entry.params)(self.op)?, (entry.dtypes)(self.cast)?);
         for entry in members.iter().skip(1) {
             dtypes.extend((entry.dtypes)(self.cast)?);
         }
-        Ok(Found { entry, params, inputs, members, dtypes })
+        Ok(Found { entry, params, inputs, dtype, members, dtypes })
     }
 
     fn ops(&self) -> Vec<Op> {
@@ -102,7 +112,9 @@ impl Request<'_> {
         }
         let outputs = outputs.unwrap_or_default();
         if !found.members.is_empty() {
-            let write = &mut |to: &mut dyn MemberDestination| self.write_members(&found, to);
+            let write = &mut |to: &mut dyn MemberDestination| {
+                self.write_members(&found, &found.members, to)
+            };
             return deliver_members(&found.members, self.cast, outputs, write);
         }
         let delivery = Delivery { cast: self.cast, outputs, arrays: &mut arrays };
@@ -149,14 +161,13 @@ impl Request<'_> {
                 self.setup_along_axes(found, table).run(&inputs[..self.inputs], destination)
             }
             Tables::Lines(_) => self.line_call(found).run((&x, false), destination, None),
-            Tables::Slices(op_table, table) => {
-                let (axis, slices) = self.slices.expect("the family has slices");
-                Slicing { tables: &[table], axis, slices }.run(
-                    &self.setup(found, op_table),
-                    &[x],
-                    destination,
-                )
+            Tables::Slices(op_table, table) => self.with_slicing(found, &[table], |it| {
+                it.run(&self.setup(found, op_table), &[x], destination)
+            }),
+            Tables::Groups(table, _) => {
+                self.write_members(found, &[found.entry], &mut (destination, table.result))
             }
+            Tables::Taken(_) => unreachable!("the registry is that of a family"),
             Tables::AllPairs(table, grid, _) => {
                 self.pairing(found, grid).run(&self.setup(found, table), &inputs, destination)
             }
@@ -171,18 +182,35 @@ impl Request<'_> {
     fn write_members(
         &self,
         found: &Found<'_>,
+        entries: &[&Entry],
         destination: &mut dyn MemberDestination,
     ) -> Result<(), Error> {
-        let (members, x) = (&members(&self.ops(), &found.members)?, &[found.inputs[0]]);
+        let (members, x) = (&members(&self.ops(), entries)?, &[found.inputs[0]]);
         let setup = self.setup_along_axes(found, members[0].table);
-        let Some((axis, slices)) = self.slices else {
+        if let Some((axis, groups)) = self.groups {
+            return Grouping { tables: &group_tables(entries), axis, groups }
+                .run((&setup, members, x), destination);
+        }
+        if self.slices.is_none() {
             return setup.run_tuple(members, x, destination);
-        };
-        let tables = &Vec::from_iter(found.members.iter().map(|entry| match entry.tables {
+        }
+        let tables = &Vec::from_iter(entries.iter().map(|entry| match entry.tables {
             Tables::Slices(_, table) => table,
             _ => unreachable!("the registry is that of slices"),
         }));
-        Slicing { tables, axis, slices }.run_tuple(&setup, members, x, destination)
+        self.with_slicing(found, tables, |it| it.run_tuple(&setup, members, x, destination))
+    }
+
+    fn with_slicing(
+        &self,
+        found: &Found<'_>,
+        tables: &[&'static SliceTable],
+        then: impl FnOnce(&Slicing<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (axis, slices) = self.slices.expect("the family has slices");
+        self.take_steps.with_taking((&self.ops(), found.dtype, self.skips_nan), |taking| {
+            then(&Slicing { tables, axis, slices, taking })
+        })
     }
 
     fn line_call(&self, found: &Found<'_>) -> LineCall<'_> {
@@ -210,11 +238,12 @@ impl Request<'_> {
         setup
     }
 
-    fn pairing(&self, found: &Found<'_>, grid: Option<&'static GridTable>) -> Pairing {
+    fn pairing(&self, found: &Found<'_>, grid: Option<&'static GridTable>) -> Pairing<'_> {
         let mut pairing = Pairing::new(grid, &found.inputs);
         if let Some(axes) = &self.options.axes {
             pairing.set_axes(axes, &found.inputs);
         }
+        self.among.into_iter().for_each(|flags| pairing.set_among(flags));
         pairing
     }
 }

@@ -30,6 +30,7 @@ pub(crate) mod sharing;
 pub(crate) mod sizes;
 pub(crate) mod steps;
 pub(crate) mod table;
+pub(crate) mod taken;
 #[cfg_attr(not(feature = "rayon"), path = "no_threads.rs")]
 mod threads;
 pub(crate) mod together;

@@ -86,6 +86,14 @@ impl Call<'_> {
 }
 
 impl Setup<'_> {
+    /// The members of `op`, which this was made for.
+    pub(crate) fn members(&self, op: impl Op) -> MemberList {
+        Member::all(
+            op,
+            if self.tuple.is_empty() { std::slice::from_ref(&self.table) } else { self.tuple },
+        )
+    }
+
     /// As [`run`](Self::run), for a tuple.
     pub(crate) fn run_tuple(
         &self,

@@ -7,7 +7,8 @@ use super::piece::Piece;
 use super::source::{Decode, Lent, Source};
 use crate::array::{Convert, Element, Stored};
 use crate::simd::{
-    Entry, Kernel, MAX_VECTOR_BYTES, Shuffles, Signature, Supported, Tile, Vector, with_scratch,
+    Entry, Extent, Kernel, MAX_VECTOR_BYTES, Shuffles, Signature, Supported, Tile, Vector,
+    with_scratch,
 };
 
 /// The most lanes of `f32` in a register.
@@ -82,6 +83,20 @@ impl Decode for CastOnRead<'_> {
                 self.kernel.call(isa, &source.span(copy).whole().window(0, piece.size()), target);
             }),
         }
+    }
+
+    fn decode_runs(
+        &self,
+        isa: Supported,
+        starts: &[usize],
+        (run, size): (Extent, usize),
+        target: &mut [u8],
+    ) {
+        let (source, count) = (&self.original.source, target.len() / size);
+        with_scratch(count * source.element_bytes(), |copy| {
+            source.copy_runs(isa, starts, run, &mut copy[..count * source.element_bytes()]);
+            self.kernel.call(isa, &source.span(copy).whole().window(0, count), target);
+        });
     }
 }
 

@@ -7,8 +7,10 @@ pub(crate) mod converted;
 #[cfg(feature = "ndarray")]
 mod foreign;
 mod gather;
+pub(crate) mod integers;
 pub(crate) mod mask;
 pub(crate) mod output;
 pub(crate) mod piece;
+pub(crate) mod runs;
 pub(crate) mod source;
 mod squeeze;

@@ -4,13 +4,27 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::arrange::{Arrange, arrange};
 use super::piece::Piece;
+use super::runs::copy_runs;
 use crate::array::{Dims, Element, Layout, Memory};
-use crate::simd::{Span, Supported};
+use crate::simd::{Extent, Span, Supported};
 
 /// Elements that do not lie in memory as they are read, such as the bits of a bitmap.
 pub trait Decode: Sync {
     /// Fills `target`, which has just their size, with the elements of `piece` in row-major order.
     fn decode(&self, isa: Supported, piece: &Piece, target: &mut [u8]);
+
+    /// As [`Source::copy_runs`], for elements of `size` bytes.
+    fn decode_runs(
+        &self,
+        isa: Supported,
+        starts: &[usize],
+        (run, size): (Extent, usize),
+        target: &mut [u8],
+    ) {
+        for (target, &start) in target.chunks_exact_mut(run.len * size).zip(starts) {
+            self.decode(isa, &Piece::line(start, run), target);
+        }
+    }
 }
 
 /// Where the elements of an operand come from.
@@ -80,6 +94,30 @@ impl<'a> Source<'a> {
         match self.reader {
             Reader::InPlace(arrange) => arrange(isa, self.data, piece, target),
             Reader::Decoded(decoder) => decoder.decode(isa, piece, target),
+        }
+    }
+
+    /// Fills `target` with the elements of `run` from each of `starts` on. Starts that it has no room for are those that
+    /// will be copied next.
+    pub(crate) fn copy_runs(
+        &self,
+        isa: Supported,
+        starts: &[usize],
+        run: Extent,
+        target: &mut [u8],
+    ) {
+        match self.reader {
+            Reader::InPlace(_) if run.stride == 1 => copy_runs(self.data, starts, run.len, target),
+            Reader::InPlace(arrange) => {
+                for (target, &start) in
+                    target.chunks_exact_mut(run.len * self.element_bytes()).zip(starts)
+                {
+                    arrange(isa, self.data, &Piece::line(start, run), target);
+                }
+            }
+            Reader::Decoded(decoder) => {
+                decoder.decode_runs(isa, starts, (run, self.element_bytes()), target)
+            }
         }
     }
 }

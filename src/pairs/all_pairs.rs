@@ -12,6 +12,7 @@ use crate::engine::output::destination::Destination;
 use crate::engine::setup::Setup;
 use crate::engine::steps::{cast_step, element_name, example, steps};
 use crate::input::arrays::Input;
+use crate::input::mask::MaskInput;
 use crate::input::source::Lent;
 use crate::op::traits::{Declared, PairReduction};
 
@@ -70,7 +71,7 @@ pub struct ReduceAllPairs<'a, O: PairReduction<T>, T: Element, U> {
     op: O,
     inputs: [Lent<'a>; 2],
     setup: Setup<'a>,
-    pairing: Pairing,
+    pairing: Pairing<'a>,
     element: PhantomData<fn(T)>,
     if_empty: Option<U>,
 }
@@ -83,7 +84,7 @@ impl<'a, O: PairReduction<T>, T: Element> ReduceAllPairs<'a, O, T, O::Output> {
     );
 }
 
-impl<O, T, U> ReduceAllPairs<'_, O, T, U>
+impl<'a, O, T, U> ReduceAllPairs<'a, O, T, U>
 where
     O: PairReduction<T, Output: Cast<U>>,
     T: Element,
@@ -140,6 +141,26 @@ where
     /// ```
     pub fn axes(mut self, axes: &[isize]) -> Self {
         self.pairing.set_axes(axes, &self.inputs);
+        self
+    }
+
+    /// Lets only some sub-arrays of `y` be the [`smallest`](Self::smallest) or the [`largest`](Self::largest). The others
+    /// are never read, and there are fewer than `k` results if fewer are allowed.
+    ///
+    /// `flags` has a `bool` or a bit for each sub-array, in a line or in the shape of the kept axes of `y`. The call holds an
+    /// index for each that is set. With this step, asking for the whole table is an error.
+    ///
+    /// ```
+    /// use lanefold::{View, op, reduce_all_pairs};
+    ///
+    /// let corpus = View::new(&[9.0f32, 2.0, 5.0, 0.0], &[4, 1])?;
+    /// let in_stock = [true, false, true, false];
+    /// let (_, indices) = reduce_all_pairs(op::Manhattan, &[1.0], &corpus).among(&in_stock).smallest(3)?;
+    /// assert_eq!(indices.as_slice(), [2, 0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn among(mut self, flags: impl MaskInput<'a>) -> Self {
+        self.pairing.set_among(flags.lend_mask());
         self
     }
 

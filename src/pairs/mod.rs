@@ -1,6 +1,7 @@
 //! Reductions of several inputs: in step along their axes, or of every pair of their sub-arrays.
 
 pub(crate) mod all_pairs;
+mod among;
 mod best;
 pub(crate) mod builder;
 pub(crate) mod call;

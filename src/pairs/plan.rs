@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use crate::array::{AxisSet, Layout, check_work};
+use crate::array::{AxisSet, Layout, Shape, check_work};
 use crate::engine::indexing::Indexing;
 use crate::engine::kernel::order::{GRID_PAIRS, GRID_SIDE};
 use crate::{Error, MAX_RANK};
@@ -65,6 +65,22 @@ impl AllPairs {
         let ranks = kept.each_ref().map(ArrayVec::len);
         check_work(sides[0].joint.shape())?;
         Ok(Self { sides, ranks })
+    }
+
+    /// The same `x`, against a row-major array of `count` sub-arrays that are like those of `y`, and that array's layout.
+    /// They are fewer than `y` has.
+    pub(crate) fn with_packed_y(&self, count: usize) -> (Self, Layout) {
+        let [x, y] = &self.sides;
+        let kept = x.joint.axes().take(self.ranks[0]);
+        let x = Layout::of_axes(kept.chain(x.reduced.iter().copied()), x.first);
+        let y = Layout::packed(
+            &Shape::from_iter([count].into_iter().chain(y.reduced.iter().map(|it| it.0))),
+            0,
+        );
+        let reduced = ArrayVec::<_, MAX_RANK>::from_iter(
+            (1..y.shape().len()).map(|at| [self.ranks[0] + at - 1, at]),
+        );
+        (Self::new([&x, &y], &reduced).expect("there is less work than before"), y)
     }
 
     /// The reduced axes of the joint layouts.

@@ -5,6 +5,7 @@ use std::fmt;
 
 use arrayvec::ArrayVec;
 
+use super::among::{Allowed, find_allowed};
 use super::best::{Ranked, room_for};
 use super::call::AllPairsCall;
 use super::grid::patch::GridOutput;
@@ -20,14 +21,20 @@ use crate::engine::job::Reducing;
 use crate::engine::options::Options;
 use crate::engine::output::destination::{Destination, OutputElement, single};
 use crate::engine::setup::Setup;
+use crate::input::mask::LentMask;
 use crate::input::source::Lent;
+use crate::simd::Supported;
 use crate::{Error, MAX_RANK, NO_INDEX};
 
-pub(crate) struct Pairing {
+pub(crate) struct Pairing<'a> {
     grid: Option<&'static GridTable>,
     /// The reduced axes as the caller numbered them. Any axis that is in range fits.
     pub(crate) axes: Result<ArrayVec<i8, MAX_RANK>, AxisFault>,
+    among: Option<(LentMask<'a>, FindAllowed)>,
 }
+
+/// [`find_allowed`], as a pointer, so that a program without the step `among` lacks it.
+type FindAllowed = fn(&LentMask<'_>, &[usize], Supported) -> Result<Allowed, Error>;
 
 /// The arguments, once they are checked.
 struct Checked {
@@ -53,10 +60,10 @@ impl Checked {
     }
 }
 
-impl Pairing {
+impl<'a> Pairing<'a> {
     /// Reduces the last axis.
     pub(crate) fn new(grid: Option<&'static GridTable>, inputs: &[Lent<'_>; 2]) -> Self {
-        let mut pairing = Self { grid, axes: Ok(ArrayVec::new()) };
+        let mut pairing = Self { grid, axes: Ok(ArrayVec::new()), among: None };
         pairing.set_axes(&[-1], inputs);
         pairing
     }
@@ -66,6 +73,24 @@ impl Pairing {
         let checked =
             inputs.iter().try_for_each(|it| AxisSet::new(axes, it.dims.shape().len()).map(drop));
         self.axes = checked.map(|()| axes.iter().map(|&axis| axis as i8).collect());
+    }
+
+    #[inline]
+    pub(crate) fn set_among(&mut self, flags: LentMask<'a>) {
+        self.among = Some((flags, find_allowed));
+    }
+
+    /// The sub-arrays of `y` that may be the nearest, unless all may.
+    fn allowed(&self, setup: &Setup<'_>, checked: &Checked) -> Result<Option<Allowed>, Error> {
+        let (kept, find) = (&checked.kept[1], |(flags, find): &(_, FindAllowed)| {
+            find(flags, &checked.kept[1], setup.options.isa)
+        });
+        Ok(self
+            .among
+            .as_ref()
+            .map(find)
+            .transpose()?
+            .filter(|it| it.numbers.len() < kept.iter().product()))
     }
 
     fn check(
@@ -122,6 +147,12 @@ impl Pairing {
         inputs: &[Lent<'_>; 2],
         destination: &mut Destination<'_>,
     ) -> Result<(), Error> {
+        if self.among.is_some() {
+            return Err(Error::UnsupportedStep {
+                call: "a whole table of all pairs",
+                step: "among",
+            });
+        }
         let checked = self.check(setup, inputs, destination.has_if_empty())?;
         let shape = checked.table_shape();
         destination.check_size(&shape)?;
@@ -160,7 +191,10 @@ impl Pairing {
         U: OutputElement,
     {
         let checked = self.check(setup, inputs, if_empty.is_some())?;
-        wanted.count = wanted.count.min(checked.kept[1].iter().product());
+        let allowed = self.allowed(setup, &checked)?;
+        let columns =
+            allowed.as_ref().map_or(checked.kept[1].iter().product(), |it| it.numbers.len());
+        wanted.count = wanted.count.min(columns);
         let shape: Shape = checked.kept[0].iter().copied().chain([wanted.count]).collect();
         let (len, mut values, mut indices) = (checked_size(&shape)?, Vec::new(), Vec::new());
         reserve(&mut values, len, &shape)?;
@@ -182,13 +216,23 @@ impl Pairing {
             reserve(best, len, &shape)?;
             best.resize(len, Out::default());
             indices.resize(len, NO_INDEX);
-            let ([rows, columns, _], mut candidates) = (plan.sizes(), Vec::new());
+            let ([rows, ..], mut candidates) = (plan.sizes(), Vec::new());
             let room = rows.saturating_mul(room_for(wanted.count, columns));
             reserve(&mut candidates, room, &shape)?;
             candidates.resize(room, Ranked::default());
-            let kept = Kept { values: best, indices: &mut indices, candidates: &mut candidates };
-            setup.check_overflow(find_nearest(&self.call(setup, inputs, plan), wanted, kept))?;
+            let find = &mut |call: &AllPairsCall<'_>| {
+                let kept =
+                    Kept { values: best, indices: &mut indices, candidates: &mut candidates };
+                setup.check_overflow(find_nearest(call, wanted, kept))
+            };
+            match (&allowed, &self.call(setup, inputs, plan)) {
+                (Some(allowed), call) => (allowed.with_call)(allowed, call, find)?,
+                (None, call) => find(call)?,
+            }
             values.extend(uncast.into_iter().map(CastTo::<U>::cast_to));
+        }
+        if let Some(allowed) = &allowed {
+            indices.iter_mut().for_each(|index| *index = allowed.numbers[*index]);
         }
         Ok((Array::new(values, shape.clone()), Array::new(indices, shape)))
     }
@@ -203,15 +247,24 @@ impl Pairing {
     ) -> fmt::Result {
         write!(f, "{:?} and {:?}", inputs[0].dims.shape(), inputs[1].dims.shape())?;
         let checked = params.and_then(|()| self.check(setup, inputs, has_if_empty));
-        let (shape, plan) = match checked.and_then(|it| Ok((it.table_shape(), it.plan(inputs)?))) {
-            Ok((shape, Some(plan))) => (shape, plan),
-            Ok((shape, None)) => {
+        let planned = checked
+            .and_then(|it| Ok((it.table_shape(), it.plan(inputs)?, self.allowed(setup, &it)?)));
+        let (shape, plan, allowed) = match planned {
+            Ok((shape, Some(plan), allowed)) => (shape, plan, allowed),
+            Ok((shape, None, _)) => {
                 return write!(f, " to {shape:?}: an input is empty, so no loop runs");
             }
             Err(error) => return write!(f, ": {error}"),
         };
         writeln!(f, " to {shape:?}")?;
         let (call, [rows, columns, _]) = (self.call(setup, inputs, &plan), plan.sizes());
+        if let Some(allowed) = allowed {
+            writeln!(
+                f,
+                "  among:   {} of the {columns} sub-arrays of y, gathered",
+                allowed.numbers.len()
+            )?;
+        }
         match call.grid {
             Some(grid) => describe_grid(&call, grid, f),
             None if plan.fits_one_job() => call.with_joint_call(|call| call.describe(f)),

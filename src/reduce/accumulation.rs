@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::partials::{Masking, OutOfMemory, Partials};
+use super::collector::OutOfMemory;
+use super::partials::{Masking, Partials};
 use super::pending::Pending;
 use crate::Error;
 use crate::array::{AxisSet, Element, Memory};
@@ -12,6 +13,7 @@ use crate::engine::options::Options;
 use crate::engine::output::fields::MemberDestination;
 use crate::engine::setup::{Setup, joint_rank};
 use crate::engine::tuple::{Member, MemberList};
+use crate::groups::setup::Grouping;
 use crate::input::mask::LentMask;
 use crate::input::source::{Lent, Source};
 
@@ -72,13 +74,9 @@ impl Accumulation {
         inputs: &[Lent<'_>],
         mask: Option<ChunkMask<'_>>,
     ) -> Result<(), Error> {
-        let (mut setup, mut members) = (self.setup(inputs), self.members.clone());
+        let (mut setup, members) = self.masked_setup(inputs, mask);
         if let Some(axes) = &self.axes {
             setup.axes = AxisSet::new(axes, joint_rank(inputs));
-        }
-        if let Some((mask, maskings)) = mask {
-            members.iter_mut().zip(maskings).for_each(|(it, masking)| it.table = masking.table);
-            setup.set_mask_with(members[0].table, mask);
         }
         let may_wait = self.waiting.is_some() && inputs.len() == 1 && mask.is_none();
         setup.with_call(inputs, |call| {
@@ -91,11 +89,7 @@ impl Accumulation {
                 if lead.dims.shape().contains(&0) {
                     return Ok(());
                 }
-                for (partials, masking) in
-                    held.partials.iter_mut().zip(mask.map_or(&[][..], |it| it.1))
-                {
-                    partials.take_masks(*masking)?;
-                }
+                held.take_masks(mask.map_or(&[], |it| it.1))?;
                 Partials::update_all(&mut held.partials, &members, call, count)?;
                 match may_wait {
                     true => held.pending.expect(lead, call.axes, held.count()),
@@ -104,6 +98,43 @@ impl Accumulation {
                 Ok(())
             })
         })
+    }
+
+    /// Takes in a chunk by labels. The tables of `grouping` take a mask if there is one.
+    pub(crate) fn update_groups(
+        &mut self,
+        input: &[Lent<'_>; 1],
+        grouping: &Grouping<'_>,
+        (mask, maskings): (Option<LentMask<'_>>, &[Masking]),
+    ) -> Result<(), Error> {
+        let (setup, members) = self.masked_setup(input, mask.map(|mask| (mask, maskings)));
+        grouping.with_totals((&setup, &members, input), &mut |shape, len, totals| {
+            self.extend(shape, len, None, |held| {
+                let Some(mut totals) = totals else { return Ok(()) };
+                held.take_masks(maskings)?;
+                held.pending.expect_none();
+                Partials::update_groups(
+                    &mut held.partials,
+                    &members,
+                    (len, setup.options.isa),
+                    (&mut totals, mask.is_some()),
+                )
+            })
+        })
+    }
+
+    /// The arguments for a chunk, and the members with the tables that take its mask.
+    fn masked_setup<'m>(
+        &self,
+        inputs: &[Lent<'_>],
+        mask: Option<ChunkMask<'m>>,
+    ) -> (Setup<'m>, MemberList) {
+        let (mut setup, mut members) = (self.setup(inputs), self.members.clone());
+        if let Some((mask, maskings)) = mask {
+            members.iter_mut().zip(maskings).for_each(|(it, masking)| it.table = masking.table);
+            setup.set_mask_with(members[0].table, mask);
+        }
+        (setup, members)
     }
 
     fn setup(&self, inputs: &[Lent<'_>]) -> Setup<'static> {
@@ -228,6 +259,14 @@ impl Accumulation {
 }
 
 impl Held {
+    /// Gives the totals of each member tallies, if it has a masking.
+    fn take_masks(&mut self, maskings: &[Masking]) -> Result<(), OutOfMemory> {
+        self.partials
+            .iter_mut()
+            .zip(maskings)
+            .try_for_each(|(partials, masking)| partials.take_masks(*masking))
+    }
+
     /// The elements in each result so far.
     fn count(&self) -> usize {
         self.partials[0].count() + self.pending.rows()

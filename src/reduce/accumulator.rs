@@ -12,10 +12,14 @@ use crate::engine::output::destination::collect;
 use crate::engine::output::slots::ResultType;
 use crate::engine::table::{OpTable, TableOf};
 use crate::engine::tuple::Member;
+use crate::groups::labels::Groups;
+use crate::groups::setup::Grouping;
+use crate::groups::table::group_tables;
 use crate::input::arrays::Input;
-use crate::input::mask::MaskInput;
+use crate::input::mask::{LentMask, MaskInput};
 use crate::input::source::Lent;
 use crate::op::members::{Members, each_member};
+use crate::op::skipping::Masked;
 use crate::op::traits::{AnyReduction, PairReduction, Reduction};
 use crate::simd::Isa;
 
@@ -201,6 +205,67 @@ impl<O: AnyReduction<T>, T: Element> Accumulator<O, T> {
         O: Reduction<T>,
     {
         self.take(&[chunk.lend()], Some((mask.lend_mask(), maskings::<O::Members, T>())))
+    }
+
+    /// Takes in a chunk by labels, as [`reduce_groups`](crate::reduce_groups) reduces one. Every chunk has the same number
+    /// of groups, and `axis` takes the place of [`axes`](Self::axes).
+    ///
+    /// An index counts along the axis, on from one chunk to the next. Each call takes time for every group, so a chunk
+    /// should have more labels than there are groups.
+    ///
+    /// ```
+    /// use lanefold::{Accumulator, Groups, op};
+    ///
+    /// let mut means = Accumulator::new(op::Mean);
+    /// means.update_groups(&[1.0f32, 10.0], 0, Groups::labels(&[0, 1], 2))?;
+    /// means.update_groups(&[20.0, 3.0, 30.0], 0, Groups::labels(&[1, 0, 1], 2))?;
+    /// assert_eq!(means.finish()?.as_slice(), [2.0, 20.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn update_groups(
+        &mut self,
+        chunk: &(impl Input<Elem = T> + ?Sized),
+        axis: isize,
+        groups: Groups<'_>,
+    ) -> Result<(), Error>
+    where
+        O: Reduction<T>,
+    {
+        let tables = group_tables::<O::Members, T>();
+        self.take_groups(chunk.lend(), &Grouping { tables, axis, groups }, None)
+    }
+
+    /// The same, for the elements where `mask` is true.
+    ///
+    /// ```
+    /// # use lanefold::*;
+    /// let mut sums = Accumulator::new(op::Sum);
+    /// sums.update_groups_masked(&[1.0f32, 2.0, 4.0], 0, Groups::labels(&[1, 0, 1], 2), &[false, true, true])?;
+    /// assert_eq!(sums.finish()?.as_slice(), [2.0, 4.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn update_groups_masked<'a>(
+        &mut self,
+        chunk: &(impl Input<Elem = T> + ?Sized),
+        axis: isize,
+        groups: Groups<'_>,
+        mask: impl MaskInput<'a>,
+    ) -> Result<(), Error>
+    where
+        O: Reduction<T>,
+    {
+        let tables = group_tables::<Masked<O::Members>, T>();
+        self.take_groups(chunk.lend(), &Grouping { tables, axis, groups }, Some(mask.lend_mask()))
+    }
+
+    fn take_groups(
+        &mut self,
+        chunk: Lent<'_>,
+        grouping: &Grouping<'_>,
+        mask: Option<LentMask<'_>>,
+    ) -> Result<(), Error> {
+        self.op.check_params()?;
+        self.state.update_groups(&[chunk], grouping, (mask, maskings::<O::Members, T>()))
     }
 
     /// Takes in a chunk of each input of a pair op. The two broadcast, as in [`reduce_pair`](crate::reduce_pair).

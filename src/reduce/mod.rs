@@ -3,6 +3,7 @@
 pub(crate) mod accumulation;
 pub(crate) mod accumulator;
 pub(crate) mod builder;
+mod collector;
 pub(crate) mod partials;
 mod pending;
 pub(crate) mod whole_slice;

@@ -1,13 +1,12 @@
 //! The totals of an accumulator, which merge as a tree that grows with each chunk.
 
-use std::cell::Cell;
 use std::cmp::Reverse;
 use std::marker::PhantomData;
-use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use arrayvec::ArrayVec;
 
+use super::collector::{Collector, OutOfMemory, SetTallies, TotalSlots};
 use crate::array::{Convert, Dims, Element};
 use crate::engine::call::Call;
 use crate::engine::job::Reducing;
@@ -16,11 +15,10 @@ use crate::engine::kernel::merge::Merge;
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
 use crate::engine::output::store::Places;
-use crate::engine::plan::Plan;
 use crate::engine::results::{ResultWriter, Sink};
-use crate::engine::retry::{Refold, find_faults};
 use crate::engine::table::{OpTable, TableOf};
 use crate::engine::tuple::Member;
+use crate::groups::totals::GroupTotals;
 use crate::op::declaration::Declaration;
 use crate::op::filter::Tally;
 use crate::op::members::MAX_MEMBERS;
@@ -28,15 +26,12 @@ use crate::op::params::Params;
 use crate::op::skipping::Masked;
 use crate::simd::{DefaultFloatMode, Extent, StateArrays, StateForm, Supported};
 
-/// The allocator refused.
-pub(crate) struct OutOfMemory;
-
 /// What partials need of an op to take masked chunks.
 #[derive(Clone, Copy)]
 pub(crate) struct Masking {
     pub(crate) table: &'static OpTable,
-    /// For the op's totals and for its retry's, sets each tally to that of so many elements.
-    tallies: [fn(&StateArrays<'_>, usize); 2],
+    /// For the op's totals and for its retry's, sets each tally.
+    tallies: [SetTallies; 2],
 }
 
 pub(crate) struct MaskingOf<O, T>(PhantomData<(O, T)>);
@@ -47,10 +42,12 @@ impl<O: Declaration<T>, T: Element> MaskingOf<O, T> {
         tallies: [Self::tally, MaskingOf::<O::Retry, T>::tally],
     };
 
-    fn tally(totals: &StateArrays<'_>, count: usize) {
+    fn tally(totals: &StateArrays<'_>, count: &dyn Fn(usize) -> usize) {
         let last = TableOf::<Masked<O>, T>::TOTALS.arrays - 1;
-        let tally: O::Total = if O::Tally::COUNTS { count } else { 0 }.convert();
-        (0..totals.len()).for_each(|at| totals.write(last, at, tally));
+        for at in 0..totals.len() {
+            let tally = if O::Tally::COUNTS { count(at) } else { usize::from(count(at) == 0) };
+            totals.write::<O::Total>(last, at, tally.convert());
+        }
     }
 }
 
@@ -80,43 +77,6 @@ struct Subtree {
     count: usize,
     /// The position of its first element, which its own positions count from. Its chunks need not adjoin.
     start: usize,
-}
-
-/// Slots of totals, each with arrays of its own.
-#[derive(Clone)]
-struct TotalSlots {
-    form: StateForm,
-    results: usize,
-    bytes: Vec<u8>,
-}
-
-impl TotalSlots {
-    fn slot_bytes(&self) -> usize {
-        self.form.bytes().saturating_mul(self.results)
-    }
-
-    fn make_room(&mut self, slots: usize) -> Result<(), OutOfMemory> {
-        let len = slots.saturating_mul(self.slot_bytes()).max(self.bytes.len());
-        self.bytes.try_reserve_exact(len - self.bytes.len()).map_err(|_| OutOfMemory)?;
-        self.bytes.resize(len, 0);
-        Ok(())
-    }
-
-    fn range(&self, number: usize) -> Range<usize> {
-        number * self.slot_bytes()..(number + 1) * self.slot_bytes()
-    }
-
-    /// The totals in some slots.
-    fn states<const N: usize>(&mut self, numbers: [usize; N]) -> [StateArrays<'_>; N] {
-        let ranges = numbers.map(|number| self.range(number));
-        let cells = Cell::from_mut(&mut self.bytes[..]).as_slice_of_cells();
-        ranges.map(|range| StateArrays::in_cells(&cells[range], self.form, self.results))
-    }
-
-    fn copy(&mut self, from: usize, to: usize) {
-        let (from, to) = (self.range(from), self.range(to));
-        self.bytes.copy_within(from, to.start);
-    }
 }
 
 impl Partials {
@@ -153,7 +113,7 @@ impl Partials {
             self.totals.iter_mut().zip(self.masking.iter().flat_map(|it| it.tallies))
         {
             if totals.form.arrays > 0 {
-                tally(&totals.states([slot])[0], count);
+                tally(&totals.states([slot])[0], &|_| count);
             }
         }
     }
@@ -182,27 +142,54 @@ impl Partials {
         call: &Call<'_>,
         count: usize,
     ) -> Result<(), OutOfMemory> {
-        all.iter_mut().try_for_each(Self::make_room)?;
-        let (Reducing { isa, operands, inputs, .. }, _mode) =
-            (call.reducing, DefaultFloatMode::enter());
-        let (slot, start, results) = (all[0].subtrees.len(), all[0].count(), all[0].results);
+        let Reducing { isa, operands, inputs, .. } = call.reducing;
+        Self::add_all(all, members, (count, isa), operands.len() > inputs, |collectors| {
+            let sinks = collectors.iter().map(|it| (it as &dyn Sink, &Dims::ANY_ROW_MAJOR));
+            let parts =
+                collectors.iter().map(|it| OutputPart::with_no_output(it.results)).collect();
+            call.run_members(members, &ArrayVec::<_, MAX_MEMBERS>::from_iter(sinks), parts);
+        })
+    }
 
-        let collectors = all.iter_mut().zip(members).map(|(partials, &Member { table, .. })| {
-            Collector { table, isa, slot, totals: Mutex::new(&mut partials.totals) }
-        });
-        let collectors = ArrayVec::<_, MAX_MEMBERS>::from_iter(collectors);
-        let sinks = collectors.iter().map(|it| (it as &dyn Sink, &Dims::ANY_ROW_MAJOR));
-        let parts = members.iter().map(|_| OutputPart::with_no_output(results)).collect();
-        call.run_members(members, &ArrayVec::<_, MAX_MEMBERS>::from_iter(sinks), parts);
-        drop(collectors);
+    /// The same for the totals of groups, on an axis of `count` positions. To a group, a mask leaves out the others'
+    /// positions, so the partials must take masks.
+    pub(crate) fn update_groups(
+        all: &mut [Self],
+        members: &[Member],
+        (count, isa): (usize, Supported),
+        (totals, is_masked): (&mut GroupTotals<'_>, bool),
+    ) -> Result<(), OutOfMemory> {
+        Self::add_all(all, members, (count, isa), is_masked, |collectors| {
+            totals.visit(&mut |batch, places| {
+                collectors[batch.member].put(&batch.totals, places, batch.retried)
+            });
+        })
+    }
+
+    /// Adds a subtree that `collect` fills. Its totals come with tallies if they are `masked`.
+    fn add_all(
+        all: &mut [Self],
+        members: &[Member],
+        (count, isa): (usize, Supported),
+        masked: bool,
+        collect: impl FnOnce(&[Collector<'_>]),
+    ) -> Result<(), OutOfMemory> {
+        all.iter_mut().try_for_each(Self::make_room)?;
+        let (slot, start, _mode) =
+            (all[0].subtrees.len(), all[0].count(), DefaultFloatMode::enter());
+        let collectors =
+            all.iter_mut().zip(members).map(|(partials, &Member { table, .. })| Collector {
+                table,
+                isa,
+                slot,
+                results: partials.results,
+                tallies: partials.masking.filter(|_| !masked).map(|it| it.tallies),
+                totals: Mutex::new(&mut partials.totals),
+            });
+        collect(&ArrayVec::<_, MAX_MEMBERS>::from_iter(collectors));
 
         let (new, mut merged) = (Subtree { chunks: 1, count, start }, None);
-        for partials in all.iter_mut() {
-            if operands.len() == inputs {
-                partials.tally(slot, count);
-            }
-            merged = Some(partials.carry(new, isa));
-        }
+        all.iter_mut().for_each(|partials| merged = Some(partials.carry(new, isa)));
         // A user's op can no longer panic.
         all.iter_mut().for_each(|it| it.commit(new, merged.expect("there is a member")));
         Ok(())
@@ -326,60 +313,5 @@ impl Merged {
                 })
             },
         );
-    }
-}
-
-/// Takes a call's totals in place of its results, and puts them in one slot.
-struct Collector<'a> {
-    table: &'static OpTable,
-    isa: Supported,
-    slot: usize,
-    totals: Mutex<&'a mut [TotalSlots; 2]>,
-}
-
-impl Collector<'_> {
-    /// Runs `work` with the slot of the op's own totals, and that of its retry's.
-    fn with_slot(&self, work: impl FnOnce([StateArrays<'_>; 2])) {
-        let totals = &mut **self.totals.lock().unwrap_or_else(PoisonError::into_inner);
-        let [own, retried] = totals.each_mut().map(|it| it.states([self.slot])[0]);
-        // The totals of a call without a mask have no tally.
-        let retried_arrays = self.table.retry.map_or(0, |it| it.kernels.totals.arrays);
-        work([own.leading(self.table.kernels.totals.arrays), retried.leading(retried_arrays)]);
-    }
-}
-
-impl Sink for Collector<'_> {
-    fn write(&self, plan: &Plan, part: &mut OutputPart, totals: &Totals<'_>, refold: Refold<'_>) {
-        let (&Self { table, isa, .. }, first, mut done) = (self, part.remaining().start, 0);
-        self.with_slot(|[own, retried]| {
-            let places = plan.places(first..first + totals.len());
-            for (start, line) in places.flat_map(|it| it.line_starts().map(move |at| (at, it.line)))
-            {
-                let together = if line.stride == 1 { line.len } else { 1 };
-                for step in (0..line.len).step_by(together) {
-                    let at = start.wrapping_add_signed(step as isize * line.stride);
-                    let some = &totals.range(done..done + together);
-                    own.skip(at).copy_from(&some.states);
-                    if let Some(retry) = table.retry {
-                        (retry.adopt)(some, &retried.skip(at));
-                    }
-                    done += together;
-                }
-            }
-        });
-        find_faults((&table.finishing, isa), totals, 0, &mut |batch| {
-            refold(batch, &mut |some, states| {
-                self.with_slot(|[_, retried]| {
-                    for number in some.faults() {
-                        for place in plan.places(first + number..first + number + 1) {
-                            retried
-                                .skip(place.first)
-                                .copy_from(&states.window(number - some.first, 1));
-                        }
-                    }
-                });
-            });
-        });
-        part.count_as_kept(totals.len());
     }
 }

@@ -83,7 +83,21 @@ pub(crate) struct Scratch {
 impl Scratch {
     pub(crate) fn new(bytes: usize) -> Self {
         let lines = bytes.div_ceil(64);
-        let mut buffer = Buffer::take(lines);
+        Self::zeroing(Buffer::take(lines), lines)
+    }
+
+    /// The same for a size that follows from a caller's arguments, unless the allocator refuses it.
+    pub(crate) fn try_new(bytes: usize) -> Option<Self> {
+        if bytes <= KEPT_SCRATCH_BYTES {
+            return Some(Self::new(bytes));
+        }
+        let (lines, mut memory) = (bytes.div_ceil(64), Vec::new());
+        memory.try_reserve_exact(lines).ok()?;
+        memory.resize_with(lines, MaybeUninit::uninit);
+        Some(Self::zeroing(Buffer(memory.into_boxed_slice()), lines))
+    }
+
+    fn zeroing(mut buffer: Buffer, lines: usize) -> Self {
         zeroed(&mut buffer.0[..lines]);
         Self { buffer, lines }
     }
@@ -91,7 +105,7 @@ impl Scratch {
     #[inline]
     pub(crate) fn bytes(&mut self) -> &mut [u8] {
         let memory = &mut self.buffer.0[..self.lines];
-        // SAFETY: `new` wrote every byte of these lines, and the result takes over their borrow.
+        // SAFETY: `zeroing` wrote every byte of these lines, and the result takes over their borrow.
         unsafe { std::slice::from_raw_parts_mut(memory.as_mut_ptr().cast(), size_of_val(memory)) }
     }
 }

@@ -161,6 +161,20 @@ impl<'a> Span<'a> {
         unsafe { std::slice::from_raw_parts(self.start, self.len * self.element.bytes) }
     }
 
+    /// The bytes of `len` adjoining elements from number `first` on.
+    #[inline(always)]
+    pub(crate) fn run_bytes(self, first: usize, len: usize) -> &'a [u8] {
+        check_range(first, len, self.len);
+        // SAFETY: the elements are inside the data, and as for a tile, the callers name only a view's own. They are plain
+        // numbers, which have no padding.
+        unsafe {
+            std::slice::from_raw_parts(
+                self.start.add(first * self.element.bytes),
+                len * self.element.bytes,
+            )
+        }
+    }
+
     /// Sees `buffer` as elements of the same type.
     #[inline]
     pub(crate) fn alike(self, buffer: &[u8]) -> Span<'_> {

@@ -5,15 +5,17 @@ use std::marker::PhantomData;
 
 use super::ranges::Slices;
 use super::setup::Slicing;
-use super::table::{SliceTable, SliceTableOf};
+use super::table::{SliceTable, SliceTableOf, TakenTable, TakenTableOf};
+use super::take::{LentWeights, TakesWeights, Taking};
 use crate::Error;
-use crate::array::{Cast, Element};
+use crate::array::{Cast, Element, RealElement};
 use crate::engine::output::destination::Destination;
 use crate::engine::output::slots::ResultType;
 use crate::engine::setup::Setup;
 use crate::engine::steps::{cast_step, element_name, example, steps};
-use crate::engine::tuple::Member;
 use crate::input::arrays::Input;
+use crate::input::converted::cast_kernel;
+use crate::input::integers::{Integer, Integers};
 use crate::input::mask::MaskInput;
 use crate::input::source::Lent;
 use crate::op::members::{Members, each_member};
@@ -60,10 +62,14 @@ where
         op,
         inputs,
         setup,
-        slicing: Slicing { tables, axis, slices },
+        slicing: Slicing::new(tables, axis, slices),
         element: PhantomData,
         if_empty: None,
     }
+}
+
+fn taken_tables<M: Members<T>, T: Element>() -> &'static [&'static TakenTable] {
+    each_member!(M, T, TakenTableOf::TABLE)
 }
 
 fn slice_tables<M: Members<T>, T: Element>() -> &'static [&'static SliceTable] {
@@ -163,14 +169,59 @@ where
         self
     }
 
+    /// Makes the slices those of `ids`, each of which picks a position on the axis. Nothing is copied.
+    ///
+    /// An id outside the axis is an error. The index that an arg op gives is a position in `ids`. A mask still goes with
+    /// the input.
+    ///
+    /// ```
+    /// use lanefold::{Slices, View, op, reduce_slices};
+    ///
+    /// // Two bags of embeddings: rows 2 and 0, and row 2 alone.
+    /// let table = View::new(&[1.0f32, 10.0, 2.0, 20.0, 4.0, 40.0], &[3, 2])?;
+    /// let bags = reduce_slices(op::Sum, &table, 0, Slices::offsets(&[0, 2, 3])).take(&[2, 0, 2]).run()?;
+    /// assert_eq!(bags.as_slice(), [5.0, 50.0, 4.0, 40.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn take<I: Integer>(mut self, ids: &'a [I]) -> Self {
+        self.slicing.taking.get_or_insert_with(Taking::new).ids =
+            Some((Integers::new(ids), taken_tables::<O::Members, T>()));
+        self
+    }
+
+    /// For a [`Sum`](crate::op::Sum) of real floats, multiplies what each id picks by its element of `weights`. Without
+    /// [`take`](Self::take), there is one for each position on the axis.
+    ///
+    /// The weights may have any real type, and are cast to that of the sum. [`SkipNan`](crate::op::SkipNan) leaves out
+    /// the products that are NaN.
+    ///
+    /// ```
+    /// use lanefold::{Slices, op, reduce_slices};
+    ///
+    /// // A sparse matrix, in CSR form, times a vector.
+    /// let (rows, columns, values) = (Slices::offsets(&[0, 2, 3]), [0, 2, 1], [0.5f32, 2.0, -1.0]);
+    /// let product = reduce_slices(op::Sum, &[2.0f32, 3.0, 4.0], 0, rows).take(&columns).weights(&values);
+    /// assert_eq!(product.run()?.as_slice(), [9.0, -3.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    pub fn weights<X>(mut self, weights: &'a X) -> Self
+    where
+        X: Input<Elem: RealElement> + ?Sized,
+        O: TakesWeights<T>,
+    {
+        let cast = const { cast_kernel::<X::Elem, O::Lane>() };
+        self.slicing.taking.get_or_insert_with(Taking::new).weights =
+            Some(LentWeights { weights: weights.lend(), cast, weighing: O::WEIGHING });
+        self
+    }
+
     #[inline]
     fn write(&self, destination: &mut Destination<'_>) -> Result<(), Error> {
         self.op.check_params()?;
         if const { O::Members::COUNT == 1 } {
             return self.slicing.run(&self.setup, &self.inputs, destination);
         }
-        let (members, result) =
-            (Member::all(self.op, self.setup.tuple), ResultType::of::<O::Output>());
+        let (members, result) = (self.setup.members(self.op), ResultType::of::<O::Output>());
         self.slicing.run_tuple(&self.setup, &members, &self.inputs, &mut (destination, result))
     }
 }

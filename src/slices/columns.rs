@@ -6,13 +6,13 @@ use std::sync::atomic::AtomicBool;
 use super::batch::Found;
 use super::job::{SlicedJob, batches};
 use super::kernel::columns::ColumnSegmentsInput;
+use super::table::TakenRows;
 use crate::engine::job::{Job, Reducing};
 use crate::engine::kernel::input::KernelInput;
 use crate::engine::kernel::order::{COLUMN_SEGMENT_ROWS, COLUMN_SEGMENT_WIDTH};
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
 use crate::engine::output::slots::Slots;
-use crate::engine::output::store::Places;
 use crate::engine::plan::Plan;
 use crate::engine::results::Sink;
 use crate::simd::{Extent, StateArrays, coalesce, with_scratch};
@@ -28,9 +28,15 @@ impl SlicedJob<'_> {
         plan: &mut Plan,
         (array, Found { starts, lens }): (&mut [u8], &mut Found),
     ) {
-        let data =
-            self.reducing.operands[0].source.in_place().expect("ragged columns lie in place");
-        let extents = [Extent::UNIT, self.sliced.axis.extent(0), Extent { len: width, stride: 1 }];
+        let (data, rows) = match self.taken {
+            Some(TakenRows { taken, data, .. }) => {
+                (Some(data), taken.positions.run(0..taken.positions.len).1)
+            }
+            None => (self.reducing.operands[0].source.in_place(), self.sliced.axis.extent(0)),
+        };
+        let (data, taken) =
+            (data.expect("ragged columns lie in place"), self.taken.map(|it| it.taken));
+        let extents = [Extent::UNIT, rows, Extent { len: width, stride: 1 }];
         // The caller's `if_empty` has the output's type, so it cannot be put among the kernel's results.
         let shortest = usize::from(output.has_if_empty());
         let needs_plan = |len: &u32| !(shortest..=COLUMN_SEGMENT_ROWS).contains(&(*len as usize));
@@ -40,6 +46,7 @@ impl SlicedJob<'_> {
             let (starts, lens) = (&starts[..slices.len()], &lens[..slices.len()]);
             for line in part.columns().step_by(width) {
                 let first = self.sliced.line(line).0.0[0];
+                let first = taken.map_or(first, |taken| taken.locate(first).0);
                 let tiles = &[data.tile(first, extents, 0)];
                 let joined = (extents[1].stride == width as isize)
                     .then(|| data.tile(first, coalesce(extents), 0));
@@ -54,6 +61,7 @@ impl SlicedJob<'_> {
                             joined: joined.as_ref(),
                             starts: &starts[next..end],
                             lens: &lens[next..end],
+                            taken: taken.map(|taken| (taken, self.reducing.isa)),
                             totals: None,
                         };
                         let (done, needs_retry) = self.write_segments(
@@ -91,13 +99,12 @@ impl SlicedJob<'_> {
         mut segments: ColumnSegmentsInput<'_>,
         array: &mut [u8],
     ) -> (usize, bool) {
-        let kernel = self.table.columns.as_ref().expect("the op has ragged columns");
+        let kernel = self.table.columns_of(self.taken).expect("the op has ragged columns");
         let (width, mut count) = (lines.len(), segments.lens.len());
         assert!(part.holds(&(first..first + count), lines));
-        let (row, stride) =
-            (|slice| self.sliced.places(slice, lines.clone()), self.sliced.output_stride);
-        let start = row(first).next().expect("there are lines");
-        let is_direct = output.takes_directly(&start, width) && stride == width as isize;
+        let start = self.sliced.places(first, lines.clone()).next().expect("there are lines");
+        let is_direct =
+            output.takes_directly(&start, width) && self.sliced.output_stride == width as isize;
         if !is_direct {
             count = count.min(COLUMN_SEGMENT_WIDTH / width);
             (segments.starts, segments.lens) = (&segments.starts[..count], &segments.lens[..count]);
@@ -111,20 +118,8 @@ impl SlicedJob<'_> {
             }
             done * width
         };
-        let slices = Extent { len: count, stride };
-        let all = if is_direct {
-            Some(Places::line(start.first, Extent { len: count * width, stride: 1 }))
-        } else if start.line.len == width {
-            Some(Places { lines: slices, ..start })
-        } else {
-            (start.lines.len * start.line.len == width).then_some(Places { items: slices, ..start })
-        };
-        let written = match all {
-            Some(all) => output.write(part, (count * width, &[]), [all].into_iter(), fold),
-            None => {
-                output.write(part, (count * width, &[]), (first..first + count).flat_map(row), fold)
-            }
-        };
+        let places = self.sliced.table_places(first..first + count, lines.clone());
+        let written = output.write(part, (count * width, &[]), places, fold);
         (written / width, written < count * width)
     }
 
@@ -139,7 +134,7 @@ impl SlicedJob<'_> {
         segment: ColumnSegmentsInput<'_>,
         array: &mut [u8],
     ) {
-        let kernel = self.table.columns.as_ref().expect("the op has ragged columns");
+        let kernel = self.table.columns_of(self.taken).expect("the op has ragged columns");
         let (form, settled) = (self.kernels.totals, &AtomicBool::new(false));
         self.sliced.cut(plan, slice, self.range(slice), Some(lines.clone()));
         let job = Job::new(plan, self.reducing, settled);

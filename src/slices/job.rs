@@ -9,7 +9,7 @@ use super::batch::BATCH;
 use super::kernel::segments::{FIND_SEGMENTS, SliceBatch, Survey};
 use super::plan::{SliceLoop, Sliced};
 use super::ranges::Slices;
-use super::table::SliceTable;
+use super::table::{SliceTable, TakenRows};
 use crate::engine::job::{Job, Reducing};
 use crate::engine::kernel::order::{COLUMN_SEGMENT_ROWS, GATHERED_LEN, MAX_ROW_BLOCKS};
 use crate::engine::loader::Loader;
@@ -33,6 +33,8 @@ pub(crate) struct SlicedJob<'a> {
     /// The op's ordinary kernels, and those for slices.
     pub(crate) kernels: &'static Kernels,
     pub(crate) table: &'static SliceTable,
+    /// If the slices are of ids, whose rows lie in place.
+    pub(crate) taken: Option<TakenRows<'a>>,
     pub(crate) serial: bool,
 }
 

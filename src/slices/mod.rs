@@ -17,4 +17,5 @@ pub(crate) mod setup;
 pub(crate) mod sharing;
 pub(crate) mod stage;
 pub(crate) mod table;
+pub(crate) mod take;
 mod tuple;

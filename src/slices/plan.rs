@@ -16,6 +16,7 @@ use crate::engine::kernel::order::{
 use crate::engine::output::store::Places;
 use crate::engine::plan::Plan;
 use crate::engine::table::KernelTraits;
+use crate::simd::Extent;
 
 /// How short slices are folded. Long ones always have a plan of their own.
 #[derive(Clone, Copy, PartialEq)]
@@ -136,6 +137,28 @@ impl Sliced {
         let shift = slice as isize * self.output_stride;
         let places = self.whole.places(lines);
         places.map(move |it| Places { first: it.first.wrapping_add_signed(shift), ..it })
+    }
+
+    /// The same for some consecutive slices, in turn. They are as few as can be.
+    pub(crate) fn table_places(
+        &self,
+        slices: Range<usize>,
+        lines: Range<usize>,
+    ) -> impl Iterator<Item = Places<'static>> {
+        let (width, along) =
+            (lines.len(), Extent { len: slices.len(), stride: self.output_stride });
+        let start = self.places(slices.start, lines.clone()).next().expect("there are lines");
+        let all = if width == 1 {
+            Some(Places::line(start.first, along))
+        } else if start.line.len < width {
+            (start.lines.len * start.line.len == width).then_some(Places { items: along, ..start })
+        } else if start.line.stride.checked_mul(width as isize) == Some(along.stride) {
+            Some(Places::line(start.first, Extent { len: along.len * width, ..start.line }))
+        } else {
+            Some(Places { lines: along, ..start })
+        };
+        let each = if all.is_some() { 0..0 } else { slices };
+        all.into_iter().chain(each.flat_map(move |slice| self.places(slice, lines.clone())))
     }
 
     /// A plan for [`cut`](Self::cut) to change.

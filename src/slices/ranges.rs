@@ -7,6 +7,7 @@ use std::ops::{BitOr, Range, Sub};
 use bytemuck::Pod;
 
 use crate::Error;
+use crate::input::integers::Integer;
 
 /// A type that [`Slices`] takes as an index: `i32`, `i64`, `u32`, `u64` or `usize`. It cannot be
 /// implemented outside this crate.
@@ -25,7 +26,7 @@ use crate::Error;
     note = "an index is an i32, an i64, a u32, a u64 or a usize"
 )]
 #[allow(private_bounds, reason = "it seals the trait")]
-pub trait IndexType: Copy + Sealed {}
+pub trait IndexType: Integer + Sealed {}
 
 trait Sealed: Sized {
     const SIGNED: bool;

@@ -7,7 +7,8 @@ use arrayvec::ArrayVec;
 use super::job::SlicedJob;
 use super::plan::Sliced;
 use super::ranges::Slices;
-use super::table::SliceTable;
+use super::table::{SliceTable, TakenRows};
+use super::take::Taking;
 use super::tuple::SlicedTuple;
 use crate::Error;
 use crate::array::{Layout, Shape, axis_index, checked_size};
@@ -31,6 +32,7 @@ pub(crate) struct Slicing<'a> {
     pub(crate) tables: &'a [&'static SliceTable],
     pub(crate) axis: isize,
     pub(crate) slices: Slices<'a>,
+    pub(crate) taking: Option<Taking<'a>>,
 }
 
 /// The arguments, once they are checked.
@@ -40,6 +42,7 @@ struct Checked<'a> {
     table: &'static SliceTable,
     axis: usize,
     slices: &'a Slices<'a>,
+    taken: Option<TakenRows<'a>>,
     /// That of the results.
     shape: &'a [usize],
 }
@@ -51,20 +54,22 @@ impl Checked<'_> {
 
     fn sliced(&self, output: &Layout) -> Sliced {
         let Reducing { table: OpTable { kernels, .. }, operands, .. } = self.call.reducing;
-        let has_columns = self.table.columns.is_some() && operands[0].source.in_place().is_some();
+        let is_in_place = self.taken.is_some() || operands[0].source.in_place().is_some();
+        let has_columns = is_in_place && self.table.columns_of(self.taken).is_some();
         let tiny_width = has_columns.then_some(GRANULE_BYTES / kernels.partials.number_bytes);
         let dims = ArrayVec::<_, MAX_OPERANDS>::from_iter(operands.iter().map(|it| it.dims));
         Sliced::new(&dims, self.axis, output, kernels.traits, tiny_width)
     }
 
     fn job<'j>(&'j self, sliced: &'j Sliced) -> SlicedJob<'j> {
-        let (Self { table, slices, .. }, Call { reducing, serial, .. }) = (*self, self.call);
+        let (Self { table, slices, taken, .. }, Call { reducing, serial, .. }) = (*self, self.call);
         SlicedJob {
             sliced,
             slices,
             reducing,
             kernels: reducing.table.kernels,
             table,
+            taken,
             serial: *serial,
         }
     }
@@ -87,9 +92,12 @@ impl Checked<'_> {
     ) {
         let calls =
             ArrayVec::<_, MAX_MEMBERS>::from_iter(members.iter().map(|it| it.call(self.call)));
-        let each = calls.iter().zip(tables).map(|(call, table)| Checked { call, table, ..*self });
+        let each = calls.iter().zip(tables).enumerate().map(|(number, (call, table))| {
+            let taken = self.taken.map(|it| TakenRows { tables: &it.tables[number..], ..it });
+            Checked { call, table, taken, ..*self }
+        });
         let each = ArrayVec::<_, MAX_MEMBERS>::from_iter(each);
-        if self.call.is_one_turn() || !self.has_elements() {
+        if members.len() == 1 || self.call.is_one_turn() || !self.has_elements() {
             return each
                 .iter()
                 .zip(outputs)
@@ -103,7 +111,12 @@ impl Checked<'_> {
     }
 }
 
-impl Slicing<'_> {
+impl<'a> Slicing<'a> {
+    #[inline]
+    pub(crate) fn new(tables: &'a [&'static SliceTable], axis: isize, slices: Slices<'a>) -> Self {
+        Self { tables, axis, slices, taking: None }
+    }
+
     fn check<R>(
         &self,
         setup: &Setup<'_>,
@@ -116,7 +129,18 @@ impl Slicing<'_> {
         checked_size(shape)?;
         let slices = &self.slices.checked()?;
         setup.with_call(input, |call| {
-            then(&Checked { call, table: self.tables[0], axis, slices, shape })
+            let checked = Checked { call, table: self.tables[0], axis, slices, taken: None, shape };
+            let Some(taking) = &self.taking else { return then(&checked) };
+            let mut outcome = None;
+            (taking.apply)(taking, call, axis, &mut |call, table, taken| {
+                outcome = Some(then(&Checked {
+                    call,
+                    table: table.unwrap_or(checked.table),
+                    taken,
+                    ..checked
+                }));
+            })?;
+            outcome.expect("the arguments were good")
         })
     }
 

@@ -68,6 +68,12 @@ impl<'a> Totals<'a> {
         self.states.len()
     }
 
+    /// The elements in total number `at`.
+    #[inline]
+    pub(crate) fn count_of(&self, at: usize) -> usize {
+        if let Extras::Segments { lens, .. } = self.extras { lens[at] as usize } else { self.count }
+    }
+
     #[inline]
     pub(crate) fn range(&self, some: Range<usize>) -> Self {
         let extras = match self.extras {
@@ -244,8 +250,9 @@ impl<O: Declaration<T>, T: Element> Finisher<O, T> {
 
     /// For each total, writes the retry's total for the same elements. That of a fault is anything.
     pub(crate) fn adopt(totals: &Totals<'_>, target: &StateArrays<'_>) {
-        let (count, target) = (totals.count.convert(), target.of(TotalsOf::<O::Retry, T>::FORM));
+        let target = target.of(TotalsOf::<O::Retry, T>::FORM);
         for at in 0..totals.len() {
+            let count = totals.count_of(at).convert();
             let retried = O::to_retry(Self::total(&totals.states, at), count, totals.params);
             TotalsOf::<O::Retry, T>::store(retried, &target, at);
         }

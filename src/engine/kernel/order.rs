@@ -140,6 +140,39 @@ pub(crate) const COLUMN_SEGMENT_BYTES: usize = 4096;
 /// They also take adjoining rows that fit a granule, if the axis has fewer than this many for each slice.
 pub(crate) const TINY_SEGMENT_ROWS: usize = 40;
 
+/// Whether groups take so many `lines` side by side, of which so many are `interleaved`.
+pub(crate) const fn has_wide_rows(lines: usize, interleaved: usize) -> bool {
+    interleaved > 1 || lines >= 4
+}
+
+/// The rows of one line are dealt to up to this many slots for each group, so that a step seldom waits for the one before.
+pub(crate) const GROUP_COPIES: usize = 8;
+
+/// How many they are, for so many `groups` of `len` rows. The slots must stay in the first-level cache, and get enough
+/// rows to pay for merging them.
+pub(crate) fn group_copies(groups: usize, len: usize) -> usize {
+    1 << ((len / 32).min(1024) / groups).clamp(1, GROUP_COPIES).ilog2()
+}
+
+/// The rows in a block of groups, whose table has so many `slots`. They are enough to pay for merging the table.
+pub(crate) fn group_block(slots: usize, is_wide: bool) -> usize {
+    let least = if is_wide { 1 << 11 } else { 1 << 15 };
+    slots.saturating_mul(128).clamp(least, 1 << (usize::BITS - 1)).next_power_of_two()
+}
+
+/// The rows that a group takes in turn, and those whose passes it merges in turn.
+pub(crate) const fn group_pass(rounds: bool, shifted: bool) -> usize {
+    match (shifted, rounds) {
+        (true, _) => PASS_ROUNDS,
+        (false, true) => 64,
+        (false, false) => 128,
+    }
+}
+
+pub(crate) const fn group_span(shifted: bool) -> usize {
+    if shifted { 32 * PASS_ROUNDS } else { 1024 }
+}
+
 /// All pairs are folded on a grid if each input has this many sub-arrays, and they make this many pairs.
 pub(crate) const GRID_SIDE: usize = 3;
 pub(crate) const GRID_PAIRS: usize = 32;

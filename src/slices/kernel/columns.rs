@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 
 use std::ops::Range;
 
+use super::picked::{IDS_AHEAD, IN_ORDER, Picked, WEIGHTED};
 use super::tiny_columns::{GROUP, TinyColumns};
 use crate::array::Stored;
 use crate::engine::kernel::feed::FoldStreams;
@@ -15,10 +16,11 @@ use crate::engine::kernel::input::KernelInput;
 use crate::engine::kernel::kernel_output::{Ending, KernelOutput, Writer};
 use crate::engine::kernel::state::States;
 use crate::engine::output::slots::Slots;
+use crate::engine::taken::Taken;
 use crate::op::fold::{Fold, State, replace};
 use crate::op::params::Params;
 use crate::simd::{
-    Kernel, Mask, Position, Scalar, Shuffles, Signature, StateArrays, Tile, Vector,
+    Kernel, Mask, Position, Scalar, Shuffles, Signature, StateArrays, Supported, Tile, Vector,
     has_stayed_in_range, hot_loop, prefetch,
 };
 
@@ -37,6 +39,8 @@ pub(crate) struct ColumnSegmentsInput<'a> {
     pub(crate) joined: Option<&'a Tile<'a>>,
     pub(crate) starts: &'a [usize],
     pub(crate) lens: &'a [u32],
+    /// If the segments are of ids, those, and the instruction set to read their weights with.
+    pub(crate) taken: Option<(&'a Taken<'a>, Supported)>,
     /// For one segment of an op with a retry, room for its totals, which it then gets in place of results.
     pub(crate) totals: Option<&'a StateArrays<'a>>,
 }
@@ -52,9 +56,10 @@ impl Signature for FoldColumnSegments {
 }
 
 /// For an op that finishes inline, and whose state is one value. The results of an empty segment are anything.
-pub(crate) struct ColumnSegments<E>(PhantomData<E>);
+/// `ROWS` is how it finds the rows of a segment.
+pub(crate) struct ColumnSegments<E, const ROWS: u8>(PhantomData<E>);
 
-impl<E: Ending> Kernel<FoldColumnSegments> for ColumnSegments<E> {
+impl<E: Ending, const ROWS: u8> Kernel<FoldColumnSegments> for ColumnSegments<E, ROWS> {
     #[inline(always)]
     fn run<S: Shuffles>(
         input: &ColumnSegmentsInput<'_>,
@@ -66,12 +71,12 @@ impl<E: Ending> Kernel<FoldColumnSegments> for ColumnSegments<E> {
             FoldStreams::<E::Fold, E::Stored>::new(input.operands.tiles).contiguous().item(0);
         let (params, width, lanes) =
             (&{ *input.operands.params }, lines.columns(), S::lanes::<E::Lane>());
-        let folder = SegmentFolder::<S, E> { lines, params, backend: PhantomData };
+        let mut picked = if const { ROWS == IN_ORDER } { None } else { Some(Picked::new()) };
         let is_wide = width * E::Stored::SIZE > NARROW_BYTES;
         let array = &mut bytemuck::cast_slice_mut(array)[..width / (STRIP * lanes) * STRIP * lanes];
 
         let (mut done, mut doubts) = (0, Doubts::default());
-        if const { !S::IS_FALLBACK }
+        if const { !S::IS_FALLBACK && ROWS == IN_ORDER }
             && width <= TinyColumns::<S, E>::LANES
             && let Some(joined) = input.joined
         {
@@ -95,13 +100,22 @@ impl<E: Ending> Kernel<FoldColumnSegments> for ColumnSegments<E> {
             }
         }
         for (number, (&start, &len)) in input.starts.iter().zip(input.lens).enumerate().skip(done) {
-            let (len, rows) = (len as usize, start..start + len as usize);
+            let (len, mut rows) = (len as usize, start..start + len as usize);
+            if let Some((picked, taken)) = picked.as_mut().zip(input.taken) {
+                rows = picked.hold(taken, rows);
+            }
+            let folder = SegmentFolder::<S, E, ROWS> {
+                lines,
+                params,
+                picked: picked.as_ref(),
+                backend: PhantomData,
+            };
             let output = match input.totals {
                 Some(totals) if const { E::RETRIES } => KernelOutput::Totals(totals, 1),
                 _ => KernelOutput::Results(results.split_off_mut(..width).unwrap()),
             };
             let (mut writer, mut column) = (Writer::<E>::new(output, len, params), 0);
-            if const { !S::IS_FALLBACK } && is_wide && len > 2 {
+            if const { !S::IS_FALLBACK && ROWS == IN_ORDER } && is_wide && len > 2 {
                 folder.stream(rows.clone(), array, &mut writer);
                 column = array.len();
             }
@@ -155,16 +169,19 @@ impl Doubts {
     }
 }
 
-struct SegmentFolder<'a, S, E: Ending> {
+struct SegmentFolder<'a, 'p, S, E: Ending, const ROWS: u8> {
     lines: FoldStreams<'a, E::Fold, E::Stored>,
     params: &'a Params,
+    /// Unless the rows are in order, the numbers of a segment's rows count in this.
+    picked: Option<&'p Picked>,
     backend: PhantomData<S>,
 }
 
 type Partial<S, E> = State<<E as Ending>::Fold, S, <E as Ending>::Lane>;
+type Weight<S, E> = Option<Vector<S, <E as Ending>::Lane>>;
 type Partials<S, E> = States<<E as Ending>::Fold, S, <E as Ending>::Lane>;
 
-impl<S: Shuffles, E: Ending> SegmentFolder<'_, S, E> {
+impl<S: Shuffles, E: Ending, const ROWS: u8> SegmentFolder<'_, '_, S, E, ROWS> {
     const LANES: usize = S::BYTES / E::Lane::SIZE;
 
     #[inline(always)]
@@ -175,6 +192,44 @@ impl<S: Shuffles, E: Ending> SegmentFolder<'_, S, E> {
     #[inline(always)]
     fn step(&self, state: Partial<S, E>, elements: Vector<S, E::Lane>) -> Partial<S, E> {
         E::Fold::step::<S>(state, &[elements], Position::zero(), self.params)
+    }
+
+    /// Calls `visit` with `len` columns of each of `rows`, from `column` on, and with its weight.
+    #[inline(always)]
+    fn each_row(
+        &self,
+        [column, len]: [usize; 2],
+        rows: Range<usize>,
+        mut visit: impl FnMut(&[E::Stored], Weight<S, E>),
+    ) {
+        let lines = self.lines.window(column, len);
+        if const { ROWS == IN_ORDER } {
+            for row in lines.each_row(rows.start, rows.len()) {
+                visit(row.only().line(0, 0), None);
+            }
+        } else if let Some(Picked { ids, weights, .. }) = self.picked {
+            let (weights, later) =
+                (bytemuck::must_cast_slice(weights), &ids[rows.start + IDS_AHEAD..]);
+            for ((&id, &later), &weight) in ids[rows.clone()].iter().zip(later).zip(&weights[rows])
+            {
+                // A row seldom starts on a cache line, and then reaches into one more.
+                lines.prefetch(lines.row_stride().wrapping_mul(later as isize), len + 1);
+                visit(
+                    lines.only().line(0, id),
+                    (ROWS == WEIGHTED).then_some(Vector::splat(weight)),
+                );
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn step_weighted(
+        &self,
+        state: Partial<S, E>,
+        elements: Vector<S, E::Lane>,
+        weight: Weight<S, E>,
+    ) -> Partial<S, E> {
+        self.step(state, if let Some(weight) = weight { elements * weight } else { elements })
     }
 
     /// Folds three or more `rows`, as wide as `array`, in the order of their addresses.
@@ -257,13 +312,21 @@ impl<S: Shuffles, E: Ending> SegmentFolder<'_, S, E> {
         writer: &mut Writer<'_, E>,
     ) -> usize {
         let mut states = [Self::identity(); COUNT];
-        for row in self.lines.window(column, COUNT * Self::LANES).each_row(rows.start, rows.len()) {
-            for (index, state) in states.iter_mut().enumerate() {
-                *state =
-                    self.step(*state, Vector::load(&row.only().line(0, 0)[index * Self::LANES..]));
-            }
-            hot_loop();
-        }
+        self.each_row(
+            [column, COUNT * Self::LANES],
+            rows,
+            #[inline(always)]
+            |row, weight| {
+                for (index, state) in states.iter_mut().enumerate() {
+                    *state = self.step_weighted(
+                        *state,
+                        Vector::load(&row[index * Self::LANES..]),
+                        weight,
+                    );
+                }
+                hot_loop();
+            },
+        );
         for state in states {
             writer.write_lanes::<S, E::Lane>(state);
         }
@@ -274,10 +337,15 @@ impl<S: Shuffles, E: Ending> SegmentFolder<'_, S, E> {
     #[inline(always)]
     fn fold_edge(&self, column: usize, rows: Range<usize>, writer: &mut Writer<'_, E>) {
         let (mut state, left) = (Self::identity(), self.lines.columns() - column);
-        for row in self.lines.window(column, left).each_row(rows.start, rows.len()) {
-            let elements = S::load_partial(row.only().line(0, 0));
-            state = self.step(state, Vector(S::widen::<E::Stored, E::Lane>(elements)));
-        }
+        self.each_row(
+            [column, left],
+            rows,
+            #[inline(always)]
+            |row, weight| {
+                let elements = Vector(S::widen::<E::Stored, E::Lane>(S::load_partial(row)));
+                state = self.step_weighted(state, elements, weight);
+            },
+        );
         let spilled = Partials::<S, E>::spill(state);
         for lane in 0..left {
             writer

@@ -1,0 +1,72 @@
+//! What decides the order of operations when rows are scattered. It follows from the input's layout and the number of
+//! groups alone.
+
+use arrayvec::ArrayVec;
+
+use super::kernel::find_slots::SPARE_SLOTS;
+use crate::array::{Dims, Layout, Shape};
+use crate::engine::axes::{Axis, MAX_OPERANDS};
+use crate::engine::job::Reducing;
+use crate::engine::kernel::order::{group_block, group_copies, has_wide_rows};
+use crate::slices::plan::Sliced;
+
+pub(super) struct GroupPlan {
+    /// It numbers the lines, and places their results in a row-major output.
+    pub(super) lines: Sliced,
+    /// The first kept axes as one, and the next as one.
+    pub(super) across: Axis,
+    pub(super) batch: Axis,
+    /// The length of the axis.
+    pub(super) len: usize,
+    pub(super) groups: usize,
+    /// Whether lines are folded side by side.
+    pub(super) is_wide: bool,
+    /// How many slots each group has, which the rows are dealt to.
+    pub(super) copies: usize,
+    /// The rows in a block. Each block has a table of its own, and those merge as a tree.
+    pub(super) block: usize,
+}
+
+/// The lines along `axis` of the operands, with the places of their results in `output`, which is not empty.
+pub(super) fn lines_of(reducing: &Reducing<'_>, axis: usize, output: &Layout) -> Sliced {
+    // An axis of length 0 cannot be planned, and is never read.
+    let mut shape = Shape::from_slice(output.shape());
+    shape[axis] = 1;
+    let mut dims =
+        ArrayVec::<_, MAX_OPERANDS>::from_iter(reducing.operands.iter().map(|it| it.dims));
+    if reducing.operands[0].dims.shape()[axis] == 0 {
+        dims.fill(Dims::RowMajor(&shape));
+    }
+    Sliced::new(&dims, axis, output, reducing.table.kernels.traits, None)
+}
+
+impl GroupPlan {
+    /// For results of `shape`, which is not empty.
+    pub(super) fn new(reducing: &Reducing<'_>, axis: usize, shape: &[usize]) -> Self {
+        let lines = lines_of(reducing, axis, &Layout::packed(shape, 0));
+        let mut kept = lines.spare_plan();
+        let (across, batch) = (kept.take_kept(), kept.take_kept());
+        let (len, groups) = (reducing.operands[0].dims.shape()[axis], shape[axis]);
+        let is_wide = has_wide_rows(lines.lines(), lines.interleaved);
+        let copies = if is_wide { 1 } else { group_copies(groups, len) };
+        Self {
+            lines,
+            across,
+            batch,
+            len,
+            groups,
+            is_wide,
+            copies,
+            block: group_block(groups * copies, is_wide),
+        }
+    }
+
+    pub(super) fn blocks(&self) -> usize {
+        self.len.div_ceil(self.block).max(1)
+    }
+
+    /// The slots of a table for so many of the groups.
+    pub(super) fn slots(&self, groups: usize) -> usize {
+        if self.is_wide { groups } else { self.copies * groups + SPARE_SLOTS }
+    }
+}

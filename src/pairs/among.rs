@@ -1,0 +1,104 @@
+//! The step `among`: which sub-arrays of `y` may be the nearest.
+
+use super::call::AllPairsCall;
+use crate::Error;
+use crate::array::{Dims, reserve};
+use crate::engine::indexing::{Indexing, Placing};
+use crate::engine::job::Reducing;
+use crate::engine::taken::Taken;
+use crate::input::integers::Integers;
+use crate::input::mask::LentMask;
+use crate::input::source::Lent;
+use crate::simd::{Supported, with_scratch};
+
+/// The flags that are read at a time.
+const CHUNK: usize = 4096;
+
+/// The sub-arrays whose flags are set.
+pub(super) struct Allowed {
+    /// In rising order.
+    pub(super) numbers: Vec<usize>,
+    /// Runs a function with the call that has only these in `y`, of which there are some. It is a pointer, so that a
+    /// program without the step lacks it.
+    pub(super) with_call: fn(&Self, &AllPairsCall<'_>, WithCall<'_>) -> Result<(), Error>,
+}
+
+type WithCall<'w> = &'w mut dyn FnMut(&AllPairsCall<'_>) -> Result<(), Error>;
+
+/// `kept` has the lengths of the axes that the sub-arrays lie along.
+pub(super) fn find_allowed(
+    flags: &LentMask<'_>,
+    kept: &[usize],
+    isa: Supported,
+) -> Result<Allowed, Error> {
+    let expected = kept.iter().product();
+    let line = [expected];
+    let shape = if let LentMask::Bools(bools) = flags { bools.dims.shape() } else { &line };
+    let is_long = |len: &&usize| **len != 1;
+    if shape != line && !shape.iter().filter(is_long).eq(kept.iter().filter(is_long)) {
+        return Err(Error::ListLength {
+            list: "flags",
+            shape: shape.to_vec(),
+            expected,
+            of: "sub-arrays of y",
+        });
+    }
+    let ((source, layout), mut allowed) = (flags.fit(shape)?, Vec::new());
+    let Placing { first, order } = Placing::of(&Dims::Strided(&layout));
+    with_scratch(CHUNK, |chunk| {
+        let mut done = 0;
+        while done < expected {
+            let piece = order.piece(first, done..expected.min(done + CHUNK));
+            let size = piece.size();
+            source.copy(isa, &piece, chunk);
+            let chunk = &mut chunk[..size.next_multiple_of(64)];
+            chunk[size..].fill(0);
+            if allowed.capacity() - allowed.len() < size {
+                let room = (2 * allowed.len() + size).min(expected) - allowed.len();
+                reserve(&mut allowed, room, &line)?;
+            }
+            add_set_flags(chunk, done, &mut allowed);
+            done += size;
+        }
+        Ok(Allowed { numbers: allowed, with_call: |it, call, then| it.with_call(call, then) })
+    })
+}
+
+/// Adds the number of each flag that is set, counted from `first`. Whether one is, is as good as random, so 64 are packed
+/// into a word with no branch.
+fn add_set_flags(flags: &[u8], first: usize, numbers: &mut Vec<usize>) {
+    for (group, first) in flags.as_chunks::<64>().0.iter().zip((first..).step_by(64)) {
+        let bytes = group
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&eight| u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56);
+        let mut word = bytes.rev().fold(0, |word, byte| word << 8 | byte);
+        while word != 0 {
+            numbers.push(first + word.trailing_zeros() as usize);
+            word &= word - 1;
+        }
+    }
+}
+
+impl Allowed {
+    fn with_call(&self, call: &AllPairsCall<'_>, then: WithCall<'_>) -> Result<(), Error> {
+        let (y, operands) = (&call.plan.sides[1], call.reducing.operands);
+        let taken = Taken {
+            source: operands[1].source,
+            first: y.first,
+            outer: Indexing::ONE,
+            positions: y.subarrays.clone(),
+            inner: y.elements.clone(),
+            ids: Some(Integers::new(&self.numbers)),
+            weights: None,
+        };
+        let (plan, layout) = &call.plan.with_packed_y(self.numbers.len());
+        let operands = &[
+            operands[0],
+            Lent { source: taken.source.through(&taken), dims: Dims::Strided(layout) },
+        ];
+        // The grid is kept even for a few, so that they give the bits that they have in the whole table.
+        then(&AllPairsCall { reducing: Reducing { operands, ..call.reducing }, plan, ..*call })
+    }
+}
