@@ -91,7 +91,7 @@ pub(super) struct PatchFolder<'a> {
 struct Room<'a> {
     passes: ArrayVec<Passes<'a>, MAX_MEMBERS>,
     /// A number for each row of a chunk, and for each spill.
-    slots: &'a mut [u32],
+    slots: &'a mut [u64],
     spills: &'a mut [usize],
     stage: &'a mut [u8],
 }
@@ -104,7 +104,7 @@ impl<'a> PatchFolder<'a> {
         let sizes = ops.iter().map(|op| op.size(plan, most));
         let loaders = |op| self.loaders(op).filter(|it| it.in_place().is_none());
         let parts = [
-            rows * size_of::<u32>(),
+            rows * size_of::<u64>(),
             sizes.clone().map(|it| it.spills).max().unwrap_or(0) * size_of::<usize>(),
             ops.iter()
                 .map(|op| loaders(op).map(|it| it.stage_bytes(rows * most[1])).sum())
@@ -162,35 +162,45 @@ impl<'a> PatchFolder<'a> {
         room: &mut Room<'_>,
     ) -> Result<(), Fault> {
         let Self {
-            plan: &GroupPlan { len, copies, block: block_rows, ref lines, .. },
+            plan: &GroupPlan { len, is_wide, copies, sweep, block: block_rows, ref lines, .. },
             groups,
             ops,
             ref patch,
             ..
         } = *self;
         let each = || ops.iter().zip(&room.passes).zip(tables);
-        each().for_each(|((op, passes), totals)| self.run(op, Task::Open, passes, totals));
+        each().for_each(|((op, passes), totals)| _ = self.run(op, Task::Open, passes, totals));
 
         let (origin, end) =
             (lines.line(patch.lines.start).0, len.min((block + 1).saturating_mul(block_rows)));
-        for first in (block * block_rows..end).step_by(room.slots.len()) {
-            let rows = room.slots.len().min(end - first);
-            let (batch, slots) = (
-                LabelBatch { groups, first, wanted: patch.groups.clone(), copies },
-                &mut room.slots[..rows],
-            );
-            if !FIND_SLOTS.call(ops[0].reducing.isa, batch, slots) {
-                return Err(Fault::BadLabel);
-            }
+        let mut first = block * block_rows;
+        while first < end {
+            let rows = room.slots.len().min(end - first).min(sweep - first % sweep);
+            let batch = LabelBatch { groups, first, wanted: patch.groups.clone(), copies };
+            let (slots, limit) = match batch.as_slots(rows).filter(|_| !is_wide) {
+                Some(labels) => (labels, groups.count),
+                None if FIND_SLOTS.call(ops[0].reducing.isa, batch, &mut room.slots[..rows]) => {
+                    (&room.slots[..rows], self.plan.slots(patch.groups.len()))
+                }
+                None => return Err(Fault::BadLabel),
+            };
             for ((op, passes), totals) in each() {
                 let tiles = &self.tiles(op, origin.along(lines.axis, first), rows, room.stage);
                 let operands = &KernelInput { tiles, params: op.reducing.params };
-                self.run(
+                if !self.run(
                     op,
-                    Task::Scatter { operands, slots, first_position: first },
+                    Task::Scatter { operands, slots, limit, first_position: first },
                     passes,
                     totals,
-                );
+                ) {
+                    return Err(Fault::BadLabel);
+                }
+            }
+            first += rows;
+            if first.is_multiple_of(sweep) && first < end {
+                each().for_each(|((op, passes), totals)| {
+                    _ = self.run(op, Task::Sweep, passes, totals)
+                });
             }
         }
 
@@ -204,17 +214,19 @@ impl<'a> PatchFolder<'a> {
         Ok(())
     }
 
+    /// Returns whether every row had a slot.
     fn run(
         &self,
         op: &Scattering<'_>,
         task: Task<'_>,
         passes: &Passes<'_>,
         totals: &SlotTotals<'_>,
-    ) {
-        match self.plan.is_wide {
-            true => op.scatter.wide.call(op.reducing.isa, task, (passes, totals)),
-            false => (op.scatter.narrow)(task, passes, totals),
+    ) -> bool {
+        if !self.plan.is_wide {
+            return (op.scatter.narrow)(task, passes, totals);
         }
+        op.scatter.wide.call(op.reducing.isa, task, (passes, totals));
+        true
     }
 
     /// How many rows are scattered at a time. Every chunk starts with the first copy's turn.

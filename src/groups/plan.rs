@@ -7,7 +7,7 @@ use super::kernel::find_slots::SPARE_SLOTS;
 use crate::array::{Dims, Layout, Shape};
 use crate::engine::axes::{Axis, MAX_OPERANDS};
 use crate::engine::job::Reducing;
-use crate::engine::kernel::order::{group_block, group_copies, has_wide_rows};
+use crate::engine::kernel::order::{group_blocks, group_copies, has_wide_rows};
 use crate::slices::plan::Sliced;
 
 pub(super) struct GroupPlan {
@@ -23,6 +23,8 @@ pub(super) struct GroupPlan {
     pub(super) is_wide: bool,
     /// How many slots each group has, which the rows are dealt to.
     pub(super) copies: usize,
+    /// The rows from one sweep of a table to the next.
+    pub(super) sweep: usize,
     /// The rows in a block. Each block has a table of its own, and those merge as a tree.
     pub(super) block: usize,
 }
@@ -49,16 +51,8 @@ impl GroupPlan {
         let (len, groups) = (reducing.operands[0].dims.shape()[axis], shape[axis]);
         let is_wide = has_wide_rows(lines.lines(), lines.interleaved);
         let copies = if is_wide { 1 } else { group_copies(groups, len) };
-        Self {
-            lines,
-            across,
-            batch,
-            len,
-            groups,
-            is_wide,
-            copies,
-            block: group_block(groups * copies, is_wide),
-        }
+        let [sweep, block] = group_blocks(groups * copies, is_wide);
+        Self { lines, across, batch, len, groups, is_wide, copies, sweep, block }
     }
 
     pub(super) fn blocks(&self) -> usize {

@@ -29,9 +29,6 @@ const ROW_START: usize = 32;
 const SHARED_ROW_BYTES: usize = 256;
 const SHARED_TABLE_BYTES: usize = 2 << 20;
 
-/// The number of a slot fits 32 bits.
-const MAX_RANGE: usize = 1 << 30;
-
 #[derive(Clone, Copy)]
 pub(super) struct GroupSharing {
     pub(super) schedule: Schedule,
@@ -94,7 +91,7 @@ impl GroupSharing {
             ranges =
                 ranges.min(plan.groups.saturating_mul(width * partial_bytes) / SHARED_TABLE_BYTES);
         }
-        let range = plan.groups.div_ceil(ranges.max(1)).min(MAX_RANGE);
+        let range = plan.groups.div_ceil(ranges.max(1));
         Self {
             schedule,
             run,

@@ -22,7 +22,7 @@ pub(crate) struct GroupTable {
 
 pub(super) struct ScatterKernels {
     /// For rows of one element, and for wider ones.
-    pub(super) narrow: fn(Task<'_>, &Passes<'_>, &SlotTotals<'_>),
+    pub(super) narrow: fn(Task<'_>, &Passes<'_>, &SlotTotals<'_>) -> bool,
     pub(super) wide: Entry<ScatterRows>,
     /// The rows that a total takes before it is spilled.
     pub(super) span: usize,

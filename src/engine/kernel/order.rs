@@ -154,10 +154,15 @@ pub(crate) fn group_copies(groups: usize, len: usize) -> usize {
     1 << ((len / 32).min(1024) / groups).clamp(1, GROUP_COPIES).ilog2()
 }
 
-/// The rows in a block of groups, whose table has so many `slots`. They are enough to pay for merging the table.
-pub(crate) fn group_block(slots: usize, is_wide: bool) -> usize {
-    let least = if is_wide { 1 << 11 } else { 1 << 15 };
-    slots.saturating_mul(128).clamp(least, 1 << (usize::BITS - 1)).next_power_of_two()
+/// For a table of so many `slots`, the rows from one sweep to the next, and the rows in a block. If the labels are even,
+/// few slots fill a pass between two sweeps. A block has enough rows to pay for merging its table.
+pub(crate) fn group_blocks(slots: usize, is_wide: bool) -> [usize; 2] {
+    let slots = slots.min(usize::MAX >> 10);
+    if is_wide {
+        return [(128 * slots).max(1 << 11); 2];
+    }
+    let sweep = 40 * slots;
+    [sweep, sweep * (1usize << 15).div_ceil(sweep).clamp(2, 16)]
 }
 
 /// The rows that a group takes in turn, and those whose passes it merges in turn.

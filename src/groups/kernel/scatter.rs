@@ -27,12 +27,16 @@ const STRIP: usize = 4;
 pub(crate) enum Task<'a> {
     /// Readies a table that is new or closed, and whose counts are 0.
     Open,
-    /// Takes in a row of the tiles' one item for each of `slots`. Rows of one element come as one line.
-    Scatter { operands: &'a KernelInput<'a>, slots: &'a [u32], first_position: usize },
+    /// Takes in a row of the tiles' one item for each of `slots`. Rows of one element come as one line, and
+    /// it stops at one whose slot is not below `limit`.
+    Scatter { operands: &'a KernelInput<'a>, slots: &'a [u64], limit: usize, first_position: usize },
+    /// May flush every slot of rows of one element. That is quicker than a branch, which is seldom foreseen, for each.
+    Sweep,
     /// Flushes every slot.
     Close,
 }
 
+/// The signature of the kernel for wide rows. That for narrow ones also returns whether it took in every row.
 pub(crate) struct ScatterRows;
 
 impl Signature for ScatterRows {
@@ -156,70 +160,110 @@ impl<E: Ending> Scatter<E> {
 
 /// For rows of one element.
 impl<E: Ending> Scatter<E> {
-    pub(crate) fn narrow(task: Task<'_>, passes: &Passes<'_>, totals: &SlotTotals<'_>) {
+    pub(crate) fn narrow(task: Task<'_>, passes: &Passes<'_>, totals: &SlotTotals<'_>) -> bool {
         let (len, identity) =
             (passes.steps.len(), <E::Fold as Fold<E::Lane>>::identity::<Scalar>());
-        let (partials, all_steps) =
-            (passes.partials.of(Partials::<E, Scalar>::FORM).window(0, len), passes.steps);
+        let partials = passes.partials.of(Partials::<E, Scalar>::FORM).window(0, len);
         match task {
-            Task::Open if const { Self::STARTS } => {}
+            Task::Scatter { operands, slots, limit, first_position } => {
+                return Self::scatter_line(
+                    operands,
+                    (slots, limit),
+                    first_position,
+                    passes,
+                    totals,
+                );
+            }
+            Task::Open | Task::Sweep if const { Self::STARTS } => {}
             // A step from the identity needs no branch on whether it is a slot's first.
             Task::Open => {
                 (0..len).for_each(|slot| Partials::<E, Scalar>::store(identity, &partials, slot))
             }
-            Task::Scatter { operands, slots, first_position } => {
-                let line =
-                    FoldStreams::<E::Fold, E::Stored>::new(operands.tiles).contiguous().item(0);
-                let (line, params) =
-                    (line.some_rows(0, 1, 1).window(0, slots.len()), &{ *operands.params });
-                for (row, &slot) in slots.iter().enumerate() {
-                    let x: Elements<E::Fold, Scalar, E::Lane> =
-                        load_each!(line, false, |lines| lines.line(0, 0)[row]);
-                    let (slot, position) = (slot as usize, first_position + row);
-                    let steps = all_steps[slot].get();
-                    let begins = match Self::STARTS {
-                        true => Self::begins_pass(passes, slot, steps, position),
-                        false => steps == Self::PASS,
-                    };
-                    let (partial, steps) = if begins {
-                        seldom();
-                        if steps > 0 {
-                            Self::flush_one(passes, totals, slot);
-                        }
-                        let at = Self::locate(passes, slot, position, true);
-                        (E::Fold::first::<Scalar>(x.as_ref(), at, params), 1)
-                    } else {
-                        let (held, at) = (
-                            Partials::<E, Scalar>::load(&partials, slot),
-                            Self::locate(passes, slot, position, false),
-                        );
-                        (E::Fold::step::<Scalar>(held, x.as_ref(), at, params), steps + 1)
-                    };
-                    Partials::<E, Scalar>::store(partial, &partials, slot);
-                    all_steps[slot].set(steps);
+            Task::Sweep => {
+                for slot in (0..len).filter(|&slot| passes.steps[slot].get() > 0) {
+                    Self::flush::<Scalar>(passes, totals, slot);
+                    Partials::<E, Scalar>::store(identity, &partials, slot);
                 }
             }
             Task::Close => {
                 let (target, counts) =
                     (totals.states.of(Totals::<E>::FORM).window(0, len), &totals.counts[..len]);
-                for (slot, steps) in all_steps.iter().enumerate() {
-                    if counts[slot].get() > 0 || Self::HAS_POSITIONS && steps.get() > 0 {
-                        Self::flush_one(passes, totals, slot);
-                    } else if Self::STARTS && steps.get() == 0 {
-                        Self::leave_empty(totals, slot, 1);
-                    } else {
-                        // Among many groups, most have had no whole pass.
-                        let partial = Partials::<E, Scalar>::load(&partials, slot);
-                        let mut total = Partials::<E, Scalar>::promote::<E::Total>(partial);
-                        if const { !E::PARTIALS_ARE_TOTALS } && steps.get() == 0 {
-                            total = <E::Fold as Fold<E::Total>>::identity::<Scalar>();
+                for (slot, (steps, count)) in passes.steps.iter().zip(counts).enumerate() {
+                    if count.get() > 0 || Self::HAS_POSITIONS && steps.get() > 0 {
+                        if steps.get() > 0 {
+                            Self::flush_one(passes, totals, slot);
                         }
-                        Totals::<E>::store(total, &target, slot);
-                        counts[slot].set(steps.replace(0).into());
+                        continue;
                     }
+                    // Among many groups, most have had no whole pass.
+                    let mut total = Partials::<E, Scalar>::promote::<E::Total>(
+                        Partials::<E, Scalar>::load(&partials, slot),
+                    );
+                    if const { Self::STARTS || !E::PARTIALS_ARE_TOTALS } && steps.get() == 0 {
+                        total = <E::Fold as Fold<E::Total>>::identity::<Scalar>();
+                    }
+                    Totals::<E>::store(total, &target, slot);
+                    count.set(steps.replace(0).into());
                 }
             }
         }
+        true
+    }
+
+    #[inline(never)]
+    fn scatter_line(
+        operands: &KernelInput<'_>,
+        (slots, limit): (&[u64], usize),
+        first_position: usize,
+        passes: &Passes<'_>,
+        totals: &SlotTotals<'_>,
+    ) -> bool {
+        let (partials, all_steps) = (
+            passes.partials.of(Partials::<E, Scalar>::FORM).window(0, limit),
+            &passes.steps[..limit],
+        );
+        let line = FoldStreams::<E::Fold, E::Stored>::new(operands.tiles).contiguous().item(0);
+        let (line, params) =
+            (line.some_rows(0, 1, 1).window(0, slots.len()), &{ *operands.params });
+        for (row, &slot) in slots.iter().enumerate() {
+            if slot >= limit as u64 {
+                return false;
+            }
+            let x: Elements<E::Fold, Scalar, E::Lane> =
+                load_each!(line, false, |lines| lines.line(0, 0)[row]);
+            let (slot, position) = (slot as usize, first_position + row);
+            let steps = all_steps[slot].get();
+            if if Self::STARTS {
+                Self::begins_pass(passes, slot, steps, position)
+            } else {
+                steps == Self::PASS
+            } {
+                seldom();
+                if steps > 0 {
+                    Self::flush_one(passes, totals, slot);
+                }
+                let at = Self::locate(passes, slot, position, true);
+                Partials::<E, Scalar>::store(
+                    E::Fold::first::<Scalar>(x.as_ref(), at, params),
+                    &partials,
+                    slot,
+                );
+                all_steps[slot].set(1);
+                barrier();
+            } else {
+                let (held, at) = (
+                    Partials::<E, Scalar>::load(&partials, slot),
+                    Self::locate(passes, slot, position, false),
+                );
+                Partials::<E, Scalar>::store(
+                    E::Fold::step::<Scalar>(held, x.as_ref(), at, params),
+                    &partials,
+                    slot,
+                );
+                all_steps[slot].set(steps + 1);
+            }
+        }
+        true
     }
 
     #[inline(never)]
@@ -241,7 +285,7 @@ impl<E: Ending> Kernel<ScatterRows> for Scatter<E> {
                 )
             },
         );
-        let Task::Scatter { operands, slots, first_position } = task else {
+        let Task::Scatter { operands, slots, first_position, .. } = task else {
             for slot in (0..passes.steps.len()).filter(|_| matches!(task, Task::Close)) {
                 match passes.steps[slot].get() {
                     0 => Self::leave_empty(totals, slot, totals.width),
