@@ -6,11 +6,11 @@
 use std::error::Error;
 use std::fmt::Write;
 
-use lanefold::{Array, Isa, Slices, View, op, reduce, reduce_all_pairs, reduce_slices};
+use lanefold::{Array, Groups, Isa, View, op, reduce, reduce_all_pairs, reduce_groups};
 
 const SIDE: usize = 8;
 const PIXELS: usize = SIDE * SIDE;
-const CLASSES: u8 = 10;
+const CLASSES: usize = 10;
 
 /// One shade for every two levels of ink.
 const SHADES: [&str; 9] = ["  ", "..", "::", "--", "==", "++", "**", "##", "@@"];
@@ -21,15 +21,11 @@ fn read_table() -> Result<Vec<u8>, Box<dyn Error>> {
     Ok(fields.map(str::parse).collect::<Result<_, _>>()?)
 }
 
-/// The mean image of each class. Once the lines are sorted by label, a class is a slice of them.
+/// The mean image of each class.
 fn centroids(table: &[u8]) -> Result<Array<f64>, lanefold::Error> {
-    let mut lines = table.as_chunks::<{ PIXELS + 1 }>().0.to_vec();
-    lines.sort_by_key(|line| line[PIXELS]);
-    let offsets: Vec<_> =
-        (0..=CLASSES).map(|label| lines.partition_point(|line| line[PIXELS] < label)).collect();
-    let images =
-        View::new(lines.as_flattened(), &[lines.len(), PIXELS + 1])?.slice_axis(1, ..PIXELS, 1)?;
-    reduce_slices(op::Mean, &images, 0, Slices::offsets(&offsets)).run()
+    let labels: Vec<_> = table.chunks(PIXELS + 1).map(|line| line[PIXELS]).collect();
+    let images = View::new(table, &[labels.len(), PIXELS + 1])?.slice_axis(1, ..PIXELS, 1)?;
+    reduce_groups(op::Mean, &images, 0, Groups::labels(&labels, CLASSES)).run()
 }
 
 /// How many images have the label of the nearest centroid, and how many that of the nearest other image.

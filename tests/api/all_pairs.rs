@@ -1,6 +1,6 @@
 //! Tables of all pairs, and the nearest few.
 
-use lanefold::{Error, View, ViewMut, op, reduce_all_pairs, reduce_pair};
+use lanefold::{Bitmap, Error, View, ViewMut, op, reduce_all_pairs, reduce_pair};
 
 lanefold::reductions! {
     /// The largest and the total of `x − y`. It does not commute, and has several fields and a `first`.
@@ -128,6 +128,74 @@ fn the_nearest_are_the_start_of_each_sorted_row() {
             }
         }
     }
+}
+
+/// The rows that are left out would be the nearest, and the others have the bits of the whole table.
+#[test]
+fn the_nearest_among_some_are_those_of_the_whole_table_that_are_allowed() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    for [rows, columns, len] in
+        [[1, 9000, 130], [1, 70, 3], [2, 50, 1], [40, 900, 70], [9, 33, 600]]
+    {
+        let (x, data) = (crate::noise(rows * len), crate::noise(2 * columns * len));
+        let x = &View::new(&x, &[rows, len]).unwrap();
+        for (strides, one_in) in [
+            ([len as isize, 1], 20),
+            ([len as isize, 1], 1),
+            ([2, 2 * columns as isize], 3),
+            ([0, 1], 2),
+        ] {
+            let y = &View::strided(&data, &[columns, len], &strides, 0)
+                .unwrap()
+                .slice_axis(0, .., -1)
+                .unwrap();
+            let flags = Vec::from_iter((0..columns).map(|at| at * at % 1009 % one_in == 0));
+            let bits = Vec::from_iter(
+                flags
+                    .chunks(8)
+                    .map(|it| it.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag))),
+            );
+            let call = || reduce_all_pairs(op::Dot, x, y);
+            let (sorted, order) = call().largest(columns).unwrap();
+            let whole = Vec::from_iter(sorted.into_vec().into_iter().zip(order.into_vec()));
+            for k in [1, 10, usize::MAX] {
+                let allowed = whole
+                    .chunks(columns)
+                    .flat_map(|row| row.iter().filter(|it| flags[it.1]).take(k));
+                let (values, indices): (Vec<f32>, Vec<usize>) = allowed.copied().unzip();
+                for call in [call().among(&flags), call().among(Bitmap::new(&bits, 0))] {
+                    let found = pool.install(|| call.largest(k)).unwrap();
+                    assert_eq!(found.1.shape(), [rows, indices.len() / rows]);
+                    assert_eq!(
+                        found.1.as_slice(),
+                        indices,
+                        "{rows} by {columns} by {len}, {strides:?}"
+                    );
+                    assert_eq!(
+                        found.0.as_slice(),
+                        values,
+                        "{rows} by {columns} by {len}, {strides:?}"
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn flags_go_with_the_sub_arrays_of_y() {
+    let y = View::new(&[5f32, 1.0, 4.0, 2.0, 0.0, 3.0], &[2, 3, 1]).unwrap();
+    let (call, flags) =
+        (|| reduce_all_pairs(op::Dot, &[1.0], &y), [true, false, true, true, false, false]);
+    let shaped = View::new(&flags, &[2, 3]).unwrap();
+    assert_eq!(call().among(&shaped).smallest(2).unwrap().1.as_slice(), [3, 2]);
+    assert_eq!(call().among(&flags).smallest(9).unwrap().0.as_slice(), [2.0, 4.0, 5.0]);
+    assert_eq!(call().among(&[false; 6]).smallest(2).unwrap().1.shape(), [0]);
+    assert_eq!(
+        call().among(&flags[..5]).smallest(1).unwrap_err().to_string(),
+        "the flags have shape [5], but there must be one for each of the 6 sub-arrays of y"
+    );
+    assert!(matches!(call().among(&flags).run(), Err(Error::UnsupportedStep { .. })));
 }
 
 #[test]

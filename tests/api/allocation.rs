@@ -8,8 +8,8 @@ use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::SeqCst;
 
 use lanefold::{
-    Error, Isa, Slices, View, ViewMut, broadcast, broadcast_in_place, normalize, op, reduce,
-    reduce_all_pairs, reduce_pair, reduce_slices,
+    Error, Groups, Isa, Slices, View, ViewMut, broadcast, broadcast_in_place, normalize, op,
+    reduce, reduce_all_pairs, reduce_groups, reduce_pair, reduce_slices,
 };
 
 use crate::noise;
@@ -176,6 +176,29 @@ fn the_nearest_need_no_more_memory_for_a_larger_corpus() {
 }
 
 #[test]
+fn groups_and_bags_need_memory_for_their_results_and_not_for_their_input() {
+    let (data, labels) =
+        (noise(1 << 22), Vec::from_iter((0..1 << 22).map(|at: u32| at.wrapping_mul(at) % 1009)));
+    for width in [1, 64] {
+        let [small, large] = [1 << 18, 1 << 22].map(|len| {
+            let (x, labels) =
+                (View::new(&data[..len], &[len / width, width]).unwrap(), &labels[..len / width]);
+            let bag =
+                reduce_slices(op::Sum, &x, 0, Slices::offsets(&[0, 1 << 30])).take(labels).serial();
+            assert_eq!(bytes_allocated_again_by(|| bag.run()), 4 * width);
+            let groups = reduce_groups(op::Sum, &x, 0, Groups::labels(labels, 1009)).serial();
+            groups.run().unwrap();
+            bytes_allocated_by(|| groups.run())
+        });
+        // Sixteen times the blocks make four more levels of their tree, each with a total and a count for each result.
+        assert!(
+            large <= small + 5 * 12 * 1009 * width + (64 << 10),
+            "{small} bytes, and then {large}"
+        );
+    }
+}
+
+#[test]
 fn threads_need_no_more_memory_for_a_larger_input() {
     let data = vec![1f32; 1 << 25];
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
@@ -258,6 +281,8 @@ fn what_is_past_a_limit_is_refused_in_little_memory() {
         reduce_pair(op::Euclidean, &taller, &wider).run().err(),
         reduce_all_pairs(op::Euclidean, &taller, &taller).run().err(),
         broadcast(op::Sub, &taller, &wider).run().err(),
+        reduce_groups(op::Sum, &wider, 0, Groups::labels(&[0], 1 << 40)).run().err(),
+        reduce_groups(op::Sum, &[1f32], 0, Groups::labels(&[0], usize::MAX)).run().err(),
     ];
     // Each result has 64 TiB.
     let too_large = [
@@ -269,6 +294,11 @@ fn what_is_past_a_limit_is_refused_in_little_memory() {
         broadcast(op::Sub, &tall, &wide).run().err(),
         normalize(op::Softmax, &vast).run().err(),
         lanefold::Accumulator::new(op::Sum).axis(1).update(&vast).err(),
+        reduce_groups(op::Sum, &[1f32; 2], 0, Groups::labels(&[0, 1], 1 << 44)).run().err(),
+        reduce_groups(op::Sum, &[1f32; 2], 0, Groups::labels(&[1, 0], 1 << 44)).run().err(),
+        lanefold::Accumulator::new(op::Sum)
+            .update_groups(&[1f32], 0, Groups::labels(&[0], 1 << 44))
+            .err(),
     ];
     CAP.set(usize::MAX);
     assert!(

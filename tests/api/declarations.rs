@@ -1,7 +1,7 @@
 //! Ops that a user declares, and the parameters of ops.
 
 use lanefold::num_complex::Complex;
-use lanefold::{NO_INDEX, Slices, View, op, reduce, reduce_slices};
+use lanefold::{Groups, NO_INDEX, Slices, View, op, reduce, reduce_groups, reduce_slices};
 
 lanefold::reductions! {
     /// The element nearest a target, by its distance and its index.
@@ -75,6 +75,22 @@ fn an_op_with_a_parameter_and_a_position_reduces_slices() {
         distances.min().unwrap_or((u16::MAX, NO_INDEX))
     };
     assert_eq!(found.into_vec(), Vec::from_iter(offsets.windows(2).map(nearest)));
+}
+
+#[test]
+fn an_op_with_a_parameter_and_a_position_reduces_groups() {
+    let data: Vec<i8> = (0..200_000u64).map(|index| (index * index % 1009) as i8).collect();
+    for width in [1, 4] {
+        let labels = Vec::from_iter((0..data.len() / width).map(|at| at * at * at % 9973 % 999));
+        let mut expected = vec![(u16::MAX, NO_INDEX); 1000 * width];
+        for (at, &x) in data.iter().enumerate() {
+            let best = &mut expected[labels[at / width] * width + at % width];
+            *best = (*best).min(((i16::from(x) - 9).unsigned_abs(), at / width));
+        }
+        let x = View::new(&data, &[labels.len(), width]).unwrap();
+        let found = reduce_groups(Nearest { target: 9 }, &x, 0, Groups::labels(&labels, 1000));
+        assert!(found.run().unwrap().as_slice() == expected);
+    }
 }
 
 #[test]

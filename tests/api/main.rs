@@ -14,6 +14,7 @@ mod declarations;
 mod errors;
 mod fused;
 mod generic_code;
+mod groups;
 mod guest;
 mod hostile;
 mod many;

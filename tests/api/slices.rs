@@ -285,3 +285,33 @@ fn explain_names_the_loop() {
     let bad = reduce_slices(op::Sum, LINE, 1, Slices::offsets(&[0]));
     assert_eq!(bad.to_string(), "Sum of i32 [6]: axis 1 is out of range for 1 axes");
 }
+
+#[test]
+fn bad_ids_and_weights_are_named_and_nothing_is_written() {
+    let (x, mut output) = (&[1f32, 2.0, 4.0], [7f32]);
+    let bag = || reduce_slices(op::Sum, x, 0, Slices::offsets(&[0, 1]));
+    let calls = [
+        (bag().take(&[0, 3, 9]), "id 1 is 3, but the positions on the axis are in 0..3"),
+        (bag().take(&[0i8, 1, -1]), "id 2 is -1, but the positions on the axis are in 0..3"),
+        (
+            bag().take(&[0, 1]).weights(x),
+            "the weights have shape [3], but there must be one for each of the 2 ids",
+        ),
+        (
+            bag().weights(&[1f32]),
+            "the weights have shape [1], but there must be one for each of the 3 positions on the axis",
+        ),
+    ];
+    for (call, message) in calls {
+        assert_eq!(call.run_into(&mut output).unwrap_err().to_string(), message);
+    }
+    assert_eq!(output, [7.0]);
+}
+
+#[test]
+fn a_tuple_takes_ids_and_gives_positions_in_them() {
+    let table = View::new(&[1f32, 9.0, 5.0, 2.0, 3.0, 4.0], &[3, 2]).unwrap();
+    let bags = reduce_slices((op::Sum, op::ArgMax), &table, 0, Slices::offsets(&[0, 1, 4]));
+    let results = bags.take(&[2u8, 2, 0, 1]).run().unwrap();
+    assert_eq!(results.as_slice(), [(3.0, 0), (4.0, 0), (9.0, 3), (15.0, 2)]);
+}

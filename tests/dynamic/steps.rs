@@ -4,8 +4,8 @@
 mod fused;
 mod values;
 
-use lanefold::dynamic::{Call, DType, DynView, DynViewMut, Op, Options};
-use lanefold::{Bitmap, Error, Slices, View, ViewMut};
+use lanefold::dynamic::{Accumulator, Call, DType, DynView, DynViewMut, Op, Options, family};
+use lanefold::{Bitmap, Error, Groups, Slices, View, ViewMut};
 use values::{numbers, zeros_and_ones};
 
 const NAN: f32 = f32::NAN;
@@ -70,6 +70,49 @@ fn nan_and_a_mask_are_left_out_in_either_order() {
     let line = &View::new(&[1i32, 2, 4], &[3]).unwrap().into();
     let sum = Call::reduce(Op::Sum, line, &Options::new()).mask(Bitmap::new(&[0b101], 0));
     assert_eq!(numbers(sum.run())[0].1, [5.0]);
+}
+
+#[test]
+fn groups_take_every_filter_in_a_call_and_in_batches() {
+    let (x, mask) = (&matrix(&[1.0, NAN, 5.0, 2.0, 4.0, 8.0]), &[false, true, true]);
+    let (groups, all) = (Groups::labels(&[1, 0, 1], 2), &Options::new());
+    let sums = || Call::reduce_groups(Op::Sum, x, -1, groups, all);
+    assert_eq!(numbers(sums().skip_nan().run()), [(vec![2, 2], vec![0.0, 6.0, 4.0, 10.0])]);
+    assert_eq!(numbers(sums().skip_nan().mask(mask).run())[0].1, [0.0, 5.0, 4.0, 8.0]);
+    assert_eq!(numbers(sums().mask(&[true, false, false]).run())[0].1, [0.0, 1.0, 0.0, 2.0]);
+    let peaks = lanefold::dynamic::reduce_groups(Op::ArgMax, x, 1, groups, all);
+    assert_eq!(numbers(peaks)[0].1, [1.0, 2.0, 1.0, 2.0]);
+
+    let y = &matrix(&[1i32, 2, 3, 4, 5, 6]);
+    let mut batches =
+        Accumulator::<family::Reduce>::new(&[Op::Sum, Op::Min], DType::I32, all).unwrap();
+    batches.update_groups(y, 1, groups).unwrap();
+    batches.update_groups_masked(y, 1, groups, mask).unwrap();
+    let results = numbers(batches.finish());
+    assert_eq!([&results[0].1, &results[1].1], [&[4.0, 7.0, 10.0, 16.0], &[2.0, 1.0, 5.0, 4.0]]);
+    assert!(matches!(batches.update_groups(x, 1, groups), Err(Error::TypeMismatch { .. })));
+}
+
+#[test]
+fn ids_weights_and_flags_pick_rows() {
+    let (x, all) = (&matrix(&[1f32, 2.0, 3.0, 4.0, 5.0, 6.0]), &Options::new());
+    let weights = &View::new(&[1i32, 10, 100], &[3]).unwrap().into();
+    let bag = |op, x| Call::reduce_slices(op, x, 0, Slices::offsets(&[0, 3]), all).take(&[1, 0, 1]);
+    assert_eq!(numbers(bag(Op::Sum, x).run())[0].1, [9.0, 12.0, 15.0]);
+    assert_eq!(numbers(bag(Op::ArgMin, x).skip_nan().run())[0].1, [1.0; 3]);
+    assert_eq!(numbers(bag(Op::Sum, x).weights(weights).run())[0].1, [414.0, 525.0, 636.0]);
+    assert_eq!(
+        numbers(bag(Op::Sum, x).weights(weights).mask(&[true, false, true]).run())[0].1,
+        [414.0, 0.0, 636.0]
+    );
+    let integers = &matrix(&[1i32; 6]);
+    for refused in [bag(Op::Max, x).weights(weights), bag(Op::Sum, integers).weights(weights)] {
+        let error = refused.run().unwrap_err().to_string();
+        assert!(error.contains("weights"), "{error}");
+    }
+
+    let nearest = Call::reduce_all_pairs(Op::Dot, x, x, all).among(&[true, false]).largest(5);
+    assert_eq!(numbers(nearest), [(vec![2, 1], vec![14.0, 32.0]), (vec![2, 1], vec![0.0; 2])]);
 }
 
 #[test]

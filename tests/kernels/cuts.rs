@@ -1,17 +1,14 @@
-//! The ranges that slices are tested with, and the check of what any op gives for them.
+//! The ranges that slices are tested with, and the ids that they may be of.
 
 use std::ops::Range;
 
-use lanefold::{Isa, Slices};
+use lanefold::Slices;
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-use crate::harness::{ISAS, POOLS, agrees};
-use crate::layout::{Layout, offsets};
-use crate::model::SliceOrder;
-use crate::oracle;
-use crate::pairs::Pair;
-use crate::values::{Data, Value};
+use crate::masks::mix;
+use crate::pairs::Results;
+use crate::parts::{Member, Parting, Parts};
 
 /// Slices of the one axis that a layout reduces.
 #[derive(Clone, Debug)]
@@ -89,113 +86,53 @@ impl Cuts {
     }
 }
 
-impl Pair {
-    /// Checks every result against the oracle, and its bits against the model, on each instruction set.
-    /// Returns the results of the best.
-    pub fn check_slices(&self, data: &Data, layout: &Layout, cuts: &Cuts) -> Vec<Value> {
-        let (bytes, values, mask) = (data.bytes(), &data.values, self.mask(layout));
-        let run = |isa| self.run_slices(bytes, layout, mask.as_ref(), cuts, isa);
-        let results = run(Isa::detect());
-        self.judge_slices(&results, values, layout, cuts, Isa::detect());
-        for &isa in ISAS.iter().filter(|&&isa| isa != Isa::detect()) {
-            if agrees(self.op, isa) {
-                assert!(run(isa) == results, "{isa} differs: {self}, {layout:?}, {cuts:?}");
-            } else {
-                self.judge_slices(&run(isa), values, layout, cuts, isa);
-            }
-        }
-        results
+impl Parts for Cuts {
+    fn members(&self, len: usize) -> Vec<Vec<Member>> {
+        let members =
+            |range: Range<usize>| range.map(|at| Member { position: at, index: at }).collect();
+        self.clamped(len).into_iter().map(members).collect()
     }
 
-    /// As `check_slices`, and the same on 1, 2, 3 and 8 threads.
-    pub fn check_slices_on_threads(&self, data: &Data, layout: &Layout, cuts: &Cuts) {
-        let (results, mask) = (self.check_slices(data, layout, cuts), self.mask(layout));
-        for pool in POOLS.iter() {
-            let again = pool.install(|| {
-                self.run_slices(data.bytes(), layout, mask.as_ref(), cuts, Isa::detect())
-            });
-            assert!(
-                again == results,
-                "{} threads differ: {self}, {layout:?}",
-                pool.current_num_threads()
-            );
-        }
+    fn count(&self) -> usize {
+        self.clamped(0).len()
     }
 
-    fn judge_slices(
-        &self,
-        results: &[Value],
-        values: &[Value],
-        layout: &Layout,
-        cuts: &Cuts,
-        isa: Isa,
-    ) {
-        let (axis, mask) = (layout.reduced_axes()[0] as usize, self.mask(layout));
-        let ranges = cuts.clamped(layout.shape[axis]);
-        let (data, flags) =
-            (Lines::new(layout, axis), mask.as_ref().map(|it| Lines::new(&it.layout, axis)));
-        let (width, inner) = (self.values_per_result(), data.inner.len());
-        assert_eq!(
-            results.len(),
-            width * data.outer.len() * ranges.len() * inner,
-            "{self}, {layout:?}"
-        );
+    fn lend(&self, then: &dyn Fn(Parting<'_>) -> Results) -> Results {
+        self.with_slices(&|slices| then(Parting::Slices(slices)))
+    }
 
-        let orders: Vec<_> = ranges
-            .iter()
-            .map(|range| SliceOrder::new(self, layout, range.len(), ranges.len(), isa))
-            .collect();
-        let (offset, mut indices, mut terms) = (layout.offset() as isize, Vec::new(), Vec::new());
-        for (number, result) in results.chunks(width).enumerate() {
-            let (slice, line) =
-                (number / inner % ranges.len(), [number / inner / ranges.len(), number % inner]);
-            let place = |index| offset + data.at(line, index);
-            let is_flagged =
-                |index| mask.iter().zip(&flags).all(|(mask, flags)| mask.at(flags.at(line, index)));
-            indices.clear();
-            terms.clear();
-            for index in ranges[slice].clone() {
-                let term = values[place(index) as usize];
-                if is_flagged(index) && !(self.skips_nan && term.is_nan()) {
-                    indices.push(index);
-                    terms.push(term);
-                }
-            }
-            let context =
-                || format!("result {number}, of {:?}: {self}, {layout:?}, {cuts:?}", ranges[slice]);
-            if let Err(expected) = oracle::judge(self, &terms, &indices, result) {
-                panic!("{result:?}, expected {expected}, as {}", context());
-            }
-            let bits = orders[slice]
-                .as_ref()
-                .and_then(|order| order.reduce(values, place(ranges[slice].start), &terms));
-            assert!(
-                bits.is_none_or(|bits| bits == result[width - 1]),
-                "{result:?} is not {bits:?}, as {}",
-                context()
-            );
-        }
+    fn has_modelled_order(&self) -> bool {
+        true
     }
 }
 
-/// The offsets of the indices before an axis, and of those after it.
-struct Lines {
-    outer: Vec<isize>,
-    stride: isize,
-    inner: Vec<isize>,
+/// Slices of a list of ids.
+#[derive(Debug)]
+pub struct Bags {
+    pub cuts: Cuts,
+    pub ids: Vec<u32>,
 }
 
-impl Lines {
-    fn new(layout: &Layout, axis: usize) -> Self {
-        let kept = layout.axes(false);
-        Self {
-            outer: offsets(&kept[..axis]),
-            stride: layout.strides[axis],
-            inner: offsets(&kept[axis..]),
-        }
+impl Bags {
+    /// Of an axis of `len`, with about `elements` in all.
+    pub fn random(len: usize, elements: usize, seed: u64) -> Self {
+        let ids = (0..elements.min(50 * len)).map(|at| (mix(at ^ seed as usize >> 1) % len) as u32);
+        let ids = Vec::from_iter(ids);
+        Self { cuts: Cuts::random(ids.len(), elements, seed), ids }
+    }
+}
+
+impl Parts for Bags {
+    fn members(&self, _: usize) -> Vec<Vec<Member>> {
+        let member = |index: usize| Member { position: self.ids[index] as usize, index };
+        self.cuts.clamped(self.ids.len()).into_iter().map(|bag| bag.map(member).collect()).collect()
     }
 
-    fn at(&self, [outer, inner]: [usize; 2], index: usize) -> isize {
-        self.outer[outer] + index as isize * self.stride + self.inner[inner]
+    fn count(&self) -> usize {
+        self.cuts.count()
+    }
+
+    fn lend(&self, then: &dyn Fn(Parting<'_>) -> Results) -> Results {
+        self.cuts.with_slices(&|slices| then(Parting::Taken(slices, &self.ids)))
     }
 }

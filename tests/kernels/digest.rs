@@ -10,6 +10,7 @@ use lanefold::num_complex::{Complex32, Complex64};
 use crate::broadcast::ops::{BROADCAST_OPS, MIXED, Request};
 use crate::cuts::Cuts;
 use crate::harness::{POOLS, fuses};
+use crate::labels::Labels;
 use crate::layout::Layout;
 use crate::masks::mix;
 use crate::normalize::ops::LINE_OPS;
@@ -91,7 +92,14 @@ fn add_small(digests: &mut Digests, element: Type, type_name: &str, flavour: usi
             let (mask, cuts) = (pair.mask(layout), cuts(layout.shape[0]));
             digests.add(
                 [pair.op, pair.type_name],
-                pair.run_slices(both[0], layout, mask.as_ref(), &cuts, isa),
+                pair.run_parts(both[0], layout, mask.as_ref(), &cuts, isa),
+            );
+        }
+        for layout in &[[700, 1], [150, 19]].map(|it| Layout::packed(&it, &[0])) {
+            let (mask, labels) = (pair.mask(layout), Labels::scattered(layout.shape[0], 2));
+            digests.add(
+                [pair.op, pair.type_name],
+                pair.run_parts(both[0], layout, mask.as_ref(), &labels, isa),
             );
         }
     }
@@ -138,7 +146,7 @@ fn large(data: &Data) -> Digests {
             digests.add([pair.op, pair.type_name], pair.run(both[0], layout, None, isa).unwrap());
         }
         digests
-            .add([pair.op, pair.type_name], pair.run_slices(both[0], line, None, &cuts(len), isa));
+            .add([pair.op, pair.type_name], pair.run_parts(both[0], line, None, &cuts(len), isa));
     }
     for op in PAIR_OPS.iter().filter(|it| it.type_name == "f32" && !it.is_masked) {
         let line = Layout::packed(&[len - 1], &[0]);

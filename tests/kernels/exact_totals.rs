@@ -57,12 +57,7 @@ fn check_line(pair: Pair, line: &[i128], exact: &IBig) {
             (spread(pair.element, &layout, &values(line)), (pair.to_string(), &layout, line));
         judge(pair.run(data.bytes(), &layout, None, isa), exact, pair.element, &case);
         let whole = Cuts::ranges([[0, line.len()]; 3]);
-        judge(
-            pair.try_slices(data.bytes(), &layout, None, &whole, isa),
-            exact,
-            pair.element,
-            &case,
-        );
+        judge(pair.try_parts(data.bytes(), &layout, None, &whole, isa), exact, pair.element, &case);
     }
 }
 

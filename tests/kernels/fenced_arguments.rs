@@ -1,12 +1,13 @@
-//! Masks, indices and outputs that touch unreadable pages, as the inputs do, for every length up to a few
+//! Masks, indices, labels, ids and outputs that touch unreadable pages, as the inputs do, for every length up to a few
 //! of the widest vectors.
 
 #![cfg(unix)]
 
 use bytemuck::{CheckedBitPattern, NoUninit};
-use lanefold::{Bitmap, Error, Isa, Slices, View, ViewMut, op};
+use lanefold::{Bitmap, Error, Groups, Isa, Slices, View, ViewMut, op};
 use lanefold::{
-    broadcast, broadcast_in_place, reduce, reduce_all_pairs, reduce_pair, reduce_slices,
+    broadcast, broadcast_in_place, reduce, reduce_all_pairs, reduce_groups, reduce_pair,
+    reduce_slices,
 };
 
 use crate::guard_pages::Fenced;
@@ -105,6 +106,45 @@ fn indices() {
                 reduce_slices(op::Sum, x, 0, slices).isa(isa).run_into(out)
             });
         }
+    });
+}
+
+#[test]
+fn labels_ids_and_weights() {
+    for_each_length(|len, places, isa| {
+        let x = &*places.put(&numbers(3 * len));
+        let (line, rows) = (&x[..len], &View::new(x, &[3, len]).unwrap());
+        let labels = &*places.put(&Vec::from_iter((0..len).map(|at| (mix(at) % 3) as u8)));
+        let members = |group| (0..len).filter(move |&at| labels[at] == group);
+        let sums = [0, 1, 2].map(|group| members(group).map(|at| line[at]).sum::<f32>());
+        places.expect(&sums, 0.5, &|out| {
+            reduce_groups(op::Sum, line, 0, Groups::labels(labels, 3)).isa(isa).run_into(out)
+        });
+        let grouped =
+            reduce_groups(op::Sum, rows, 0, Groups::labels(&[0, 1, 0], 2)).isa(isa).run().unwrap();
+        let outer = Vec::from_iter((0..len).map(|at| x[at] + x[2 * len + at]));
+        assert_eq!(grouped.as_slice(), [&outer, &x[len..2 * len]].concat());
+
+        let (ids, weights) = (&*places.put(&[2i16, 0]), &*places.put(&[2f32, 2.0]));
+        let bag = || reduce_slices(op::Sum, rows, 0, Slices::offsets(&[0, 2])).take(ids).isa(isa);
+        assert_eq!(bag().run().unwrap().as_slice(), outer);
+        assert!(
+            bag()
+                .weights(weights)
+                .run()
+                .unwrap()
+                .into_vec()
+                .into_iter()
+                .eq(outer.iter().map(|it| 2.0 * it))
+        );
+        let dot = reduce_slices(op::Sum, x, 0, Slices::offsets(&[0, 999]))
+            .take(labels)
+            .weights(line)
+            .isa(isa);
+        assert_eq!(
+            dot.scalar(),
+            Ok((0..len).map(|at| x[usize::from(labels[at])] * line[at]).sum())
+        );
     });
 }
 

@@ -110,7 +110,7 @@ fn slices_read_nothing_outside_their_lines() {
             for (axis, cuts) in
                 [(1, Cuts::ranges(ends.concat())), (0, Cuts::offsets([0, 2, 2, 1, 2]))]
             {
-                let close = pair.check_slices(
+                let close = pair.check_parts(
                     &data,
                     &Layout::strided(&[2, len], &[len as isize + 1, 1], &[axis]),
                     &cuts,
@@ -122,13 +122,8 @@ fn slices_read_nothing_outside_their_lines() {
                         bytes[row * pitch..][..len * size].copy_from_slice(&source[..len * size]);
                     }
                     for &isa in ISAS.iter().filter(|&&isa| agrees(pair.op, isa)) {
-                        let results = pair.run_slices(
-                            bytes,
-                            &layout,
-                            pair.mask(&layout).as_ref(),
-                            &cuts,
-                            isa,
-                        );
+                        let results =
+                            pair.run_parts(bytes, &layout, pair.mask(&layout).as_ref(), &cuts, isa);
                         assert_eq!(results, close, "{pair}, {layout:?}");
                     }
                 }

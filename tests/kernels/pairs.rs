@@ -6,12 +6,14 @@ use bytemuck::{CheckedBitPattern, NoUninit};
 use half::{bf16, f16};
 use lanefold::num_complex::Complex64;
 use lanefold::op::{SkipNan, Wrapping};
-use lanefold::{Array, Element, Error, Isa, Reduction, Slices, View, op, reduce, reduce_slices};
+use lanefold::{
+    Array, Element, Error, Isa, Reduction, View, op, reduce, reduce_groups, reduce_slices,
+};
 
 use crate::built::is_built;
-use crate::cuts::Cuts;
 use crate::layout::Layout;
 use crate::masks::Mask;
+use crate::parts::{Parting, Parts};
 use crate::values::{Class, Outcome, Sample, Type, Value};
 
 /// The results in row-major order. A result that is a pair gives two values.
@@ -40,7 +42,7 @@ struct Request<'a> {
     layout: &'a Layout,
     mask: Option<&'a Mask>,
     /// Of the one reduced axis, with how many there are.
-    slices: Option<(Slices<'a>, usize)>,
+    parts: Option<(Parting<'a>, usize)>,
     isa: Isa,
     parameter: f64,
     wraps: bool,
@@ -57,7 +59,7 @@ impl Request<'_> {
     fn values<R: Outcome>(&self, results: Result<Array<R>, Error>) -> Results {
         let results = results?;
         let axes = self.layout.shape.iter().zip(&self.layout.reduced);
-        let count = self.slices.map(|(_, count)| count);
+        let count = self.parts.map(|(_, count)| count);
         assert!(
             axes.filter_map(|(&len, &reduced)| if reduced { count } else { Some(len) })
                 .eq(results.shape().iter().copied())
@@ -70,8 +72,16 @@ impl Request<'_> {
         op: impl Reduction<T, Output: Outcome>,
     ) -> Results {
         let (view, axes) = (self.view::<T>(), self.layout.reduced_axes());
-        self.values(match self.slices {
-            Some((slices, _)) => reduce_slices(op, &view, axes[0], slices).isa(self.isa).run(),
+        self.values(match self.parts.map(|it| it.0) {
+            Some(Parting::Slices(slices)) => {
+                reduce_slices(op, &view, axes[0], slices).isa(self.isa).run()
+            }
+            Some(Parting::Taken(slices, ids)) => {
+                reduce_slices(op, &view, axes[0], slices).take(ids).isa(self.isa).run()
+            }
+            Some(Parting::Groups(groups)) => {
+                reduce_groups(op, &view, axes[0], groups).isa(self.isa).run()
+            }
             None => reduce(op, &view).axes(&axes).isa(self.isa).run(),
         })
     }
@@ -104,8 +114,12 @@ impl Request<'_> {
                 .run()
             };
         }
-        self.values(match self.slices {
-            Some((slices, _)) => run!(reduce_slices(op, &view, axes[0], slices)),
+        self.values(match self.parts.map(|it| it.0) {
+            Some(Parting::Slices(slices)) => run!(reduce_slices(op, &view, axes[0], slices)),
+            Some(Parting::Taken(slices, ids)) => {
+                run!(reduce_slices(op, &view, axes[0], slices).take(ids))
+            }
+            Some(Parting::Groups(groups)) => run!(reduce_groups(op, &view, axes[0], groups)),
             None => run!(reduce(op, &view).axes(&axes)),
         })
     }
@@ -305,41 +319,40 @@ impl Pair {
 
     pub fn run(&self, bytes: &[u8], layout: &Layout, mask: Option<&Mask>, isa: Isa) -> Results {
         let Self { parameter, wraps, .. } = *self;
-        (self.run)(&Request { bytes, layout, mask, slices: None, isa, parameter, wraps })
+        (self.run)(&Request { bytes, layout, mask, parts: None, isa, parameter, wraps })
     }
 
-    pub fn run_slices(
+    pub fn run_parts(
         &self,
         bytes: &[u8],
         layout: &Layout,
         mask: Option<&Mask>,
-        cuts: &Cuts,
+        parts: &dyn Parts,
         isa: Isa,
     ) -> Vec<Value> {
-        self.try_slices(bytes, layout, mask, cuts, isa).unwrap()
+        self.try_parts(bytes, layout, mask, parts, isa).unwrap()
     }
 
-    pub fn try_slices(
+    pub fn try_parts(
         &self,
         bytes: &[u8],
         layout: &Layout,
         mask: Option<&Mask>,
-        cuts: &Cuts,
+        parts: &dyn Parts,
         isa: Isa,
     ) -> Results {
-        let (count, Self { parameter, wraps, .. }) = (cuts.clamped(0).len(), *self);
-        let run = |slices: Slices<'_>| {
+        let (count, Self { parameter, wraps, .. }) = (parts.count(), *self);
+        parts.lend(&|parting| {
             (self.run)(&Request {
                 bytes,
                 layout,
                 mask,
-                slices: Some((slices, count)),
+                parts: Some((parting, count)),
                 isa,
                 parameter,
                 wraps,
             })
-        };
-        cuts.with_slices(&run)
+        })
     }
 
     pub fn values_per_result(&self) -> usize {

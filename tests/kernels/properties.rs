@@ -4,10 +4,12 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::cuts::Cuts;
+use crate::cuts::{Bags, Cuts};
 use crate::harness::effort;
+use crate::labels::Labels;
 use crate::layout::{Layout, layouts};
 use crate::pairs::{PAIRS, Pair};
+use crate::parts::Parts;
 use crate::values::{Data, STYLES};
 
 /// Inputs at least this large are shared between threads.
@@ -63,23 +65,27 @@ fn check_pair(pair: Pair) {
     });
 }
 
-/// The layout with one axis reduced, mostly its longest, and slices of that with about `elements` in all.
-fn sliced(layout: &Layout, elements: usize, seed: u64) -> (Layout, Cuts) {
+/// Makes the parts of an axis from its length, the elements that they should have in all, and a seed.
+type RandomParts<P> = fn(usize, usize, u64) -> P;
+
+/// The layout with one axis reduced, mostly its longest, and parts of that with about `elements` in all.
+fn parted<P>(layout: &Layout, elements: usize, seed: u64, random: RandomParts<P>) -> (Layout, P) {
     let rank = layout.shape.len();
     let longest = (0..rank).max_by_key(|&axis| layout.shape[axis]).unwrap();
     let axis = if seed >> 8 & 3 == 0 { (seed >> 10) as usize % rank } else { longest };
     let layout = Layout::strided(&layout.shape, &layout.strides, &[axis]);
     let lines: usize = layout.axes(false).iter().map(|axis| axis.0.max(1)).product();
-    let cuts = Cuts::random(layout.shape[axis], elements / lines + 1, seed);
-    (layout, cuts)
+    let parts = random(layout.shape[axis], elements / lines + 1, seed);
+    (layout, parts)
 }
 
-fn check_slices_of_pair(pair: Pair) {
-    for (cases, max_size) in effort([(50, 2000), (5, 40_000)], [(6, 1000), (1, 5000)]) {
+/// An emulator runs so many small and large cases.
+fn check_parts_of_pair<P: Parts>(pair: Pair, random: RandomParts<P>, [small, large]: [u32; 2]) {
+    for (cases, max_size) in effort([(50, 2000), (5, 40_000)], [(small, 1000), (large, 5000)]) {
         let layouts = layouts(max_size, false).prop_filter("no axis", |it| !it.shape.is_empty());
         for_random_inputs(pair, cases, layouts, |pair, data, layout, seed| {
-            let (layout, cuts) = sliced(layout, max_size, seed);
-            pair.check_slices(data, &layout, &cuts);
+            let (layout, parts) = parted(layout, max_size, seed, random);
+            pair.check_parts(data, &layout, &parts);
         });
     }
     // Threads see only the layout and the size of an element.
@@ -89,8 +95,8 @@ fn check_slices_of_pair(pair: Pair) {
         effort(cases, 0),
         layouts(2 * size, true),
         |pair, data, layout, seed| {
-            let (layout, cuts) = sliced(layout, size, seed);
-            pair.check_slices_on_threads(data, &layout, &cuts);
+            let (layout, parts) = parted(layout, size, seed, random);
+            pair.check_parts_on_threads(data, &layout, &parts);
         },
     );
 }
@@ -101,7 +107,7 @@ fn check_op(op: &str, check: fn(Pair)) {
     pairs.into_iter().for_each(check);
 }
 
-/// Two tests for each op, on all of its types and filters. Every op takes `u8`.
+/// Four tests for each op, on all of its types and filters. Every op takes `u8`.
 macro_rules! property_test {
     ($op:ident, $function:ident, u8, $element:ty) => {
         mod $function {
@@ -112,7 +118,23 @@ macro_rules! property_test {
 
             #[test]
             fn in_slices() {
-                super::check_op(stringify!($op), super::check_slices_of_pair);
+                super::check_op(stringify!($op), |it| {
+                    super::check_parts_of_pair(it, super::Cuts::random, [6, 1])
+                });
+            }
+
+            #[test]
+            fn in_bags() {
+                super::check_op(stringify!($op), |it| {
+                    super::check_parts_of_pair(it, super::Bags::random, [2, 0])
+                });
+            }
+
+            #[test]
+            fn in_groups() {
+                super::check_op(stringify!($op), |it| {
+                    super::check_parts_of_pair(it, super::Labels::random, [3, 0])
+                });
             }
         }
     };

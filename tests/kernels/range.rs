@@ -26,7 +26,7 @@ fn check(pair: Pair, line: &[Value], expected: Option<f64>) {
     for layout in layouts(line.len()) {
         let data = spread(pair.element, &layout, line);
         let mut results = pair.check(&data, &layout);
-        results.extend(pair.check_slices(&data, &layout, &Cuts::offsets([0, line.len()])));
+        results.extend(pair.check_parts(&data, &layout, &Cuts::offsets([0, line.len()])));
         let Some(expected) = expected.filter(|_| !pair.is_masked) else { continue };
         let bound = 160.0 * format(pair.element.is_single())[0] * expected.abs();
         let is_near = |it: &Value| it.float() == expected || (it.float() - expected).abs() <= bound;

@@ -90,14 +90,14 @@ fn only_the_right_results_are_replaced() {
                 let data = &rows(pair.element, [0, count, len], period);
                 pair.check(data, &Layout::packed(&[count, len], &[1]));
                 let cuts = &Cuts::offsets((0..=count).map(|row| row * len));
-                pair.check_slices(data, &Layout::packed(&[count * len], &[0]), cuts);
+                pair.check_parts(data, &Layout::packed(&[count * len], &[0]), cuts);
 
                 let (data, layout) = (
                     &columns(pair.element, [count, len], period),
                     &Layout::packed(&[len, count], &[0]),
                 );
                 pair.check(data, layout);
-                pair.check_slices(data, layout, &Cuts::offsets([0, 1, len / 2, len]));
+                pair.check_parts(data, layout, &Cuts::offsets([0, 1, len / 2, len]));
             }
         }
     }
@@ -110,7 +110,7 @@ fn only_the_right_slices_of_narrow_rows_are_replaced() {
     for (&period, width) in periods().iter().flat_map(|it| [2, 3, 4, 9].map(|width| (it, width))) {
         let data = &rows(pair.element, [0, count, height * width], period);
         let cuts = &Cuts::offsets((0..=count).map(|slice| slice * height));
-        pair.check_slices(data, &Layout::packed(&[count * height, width], &[0]), cuts);
+        pair.check_parts(data, &Layout::packed(&[count * height, width], &[0]), cuts);
     }
 }
 

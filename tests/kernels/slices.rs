@@ -75,7 +75,7 @@ fn a_slice_of_any_length_has_the_bits_of_those_elements_alone() {
         let lens = (0..=17).chain((18..=300).skip(number % step).step_by(step)).chain(long);
         let start = |len: usize| [0, 5 + len / 16, LEN - len][(number / 3 + len / 3 + len) % 3];
         let cuts = Cuts::ranges(lens.map(|len| [start(len), start(len) + len]));
-        let results = pair.check_slices(&data, &layout, &cuts);
+        let results = pair.check_parts(&data, &layout, &cuts);
         for (range, result) in
             cuts.clamped(LEN).into_iter().zip(results.chunks(pair.values_per_result()))
         {
@@ -99,7 +99,7 @@ fn batches_of_each_longest_length() {
         let data = Data::random(pair.element, 600, STYLES[number % STYLES.len()], 9);
         for longest in longest.into_iter().skip(number % effort(2, 5)).step_by(effort(2, 5)) {
             let ranges = (0..67).map(|start| [start, start + longest - start * 7 % (longest + 1)]);
-            pair.check_slices(&data, &Layout::packed(&[600], &[0]), &Cuts::ranges(ranges));
+            pair.check_parts(&data, &Layout::packed(&[600], &[0]), &Cuts::ranges(ranges));
         }
     }
 }
@@ -116,7 +116,7 @@ fn columns_of_each_width() {
         let data = Data::random(pair.element, 73 * 1026, STYLES[number % STYLES.len()], 10);
         for &width in widths.iter().skip(number % effort(2, 13)).step_by(effort(2, 13)) {
             let pitch = [width as isize, -(width as isize) - 1][(number + width / 2) % 2];
-            pair.check_slices(&data, &Layout::strided(&[73, width], &[pitch, 1], &[0]), &cuts);
+            pair.check_parts(&data, &Layout::strided(&[73, width], &[pitch, 1], &[0]), &cuts);
         }
     }
 }
@@ -136,7 +136,7 @@ fn columns_whose_results_are_scattered() {
         for row in [22, 23] {
             data.set(pair.element, row * pitch + 7, pair.element.largest);
         }
-        pair.check_slices(&data, &layout, &cuts);
+        pair.check_parts(&data, &layout, &cuts);
     }
 }
 
@@ -150,7 +150,7 @@ fn columns_that_fit_a_granule() {
         let data = Data::random(pair.element, 2 * 375 * 16, STYLES[number % STYLES.len()], 12);
         for width in [2, 3, 4, 7, 16].into_iter().skip(number % effort(1, 2)).step_by(effort(1, 2))
         {
-            pair.check_slices(&data, &Layout::packed(&[2, 375, width], &[1]), &cuts);
+            pair.check_parts(&data, &Layout::packed(&[2, 375, width], &[1]), &cuts);
         }
     }
 }
@@ -162,7 +162,7 @@ fn long_slices_of_short_axes() {
     for (op, images) in [("Sum", 24), ("Sum", 42), ("Var", 24), ("ArgMax", 42)] {
         let (pair, layout) =
             (Pair::named(op, "f32"), Layout::strided(&[images, 1024, 3], &[4096, 4, 1], &[1]));
-        pair.check_slices(
+        pair.check_parts(
             &Data::random(pair.element, layout.span(), Style::Spread, 13),
             &layout,
             &cuts,
@@ -186,7 +186,7 @@ fn one_huge_slice_among_tiny_ones_has_the_same_bits_on_any_threads() {
         for width in [1, 3, 40].into_iter().take(effort(3, 1)) {
             let (len, tiny) = (size / width, (0..1200).map(|slice| slice * 3 / 2));
             let cuts = Cuts::offsets(tiny.clone().chain(tiny.map(|offset| len - 1800 + offset)));
-            pair.check_slices_on_threads(&data, &Layout::packed(&[len, width], &[0]), &cuts);
+            pair.check_parts_on_threads(&data, &Layout::packed(&[len, width], &[0]), &cuts);
         }
     }
 }

@@ -3,11 +3,13 @@
 
 use crate::broadcast::ops::{BROADCAST_OPS, MIXED, Request};
 use crate::child::in_child;
-use crate::cuts::Cuts;
+use crate::cuts::{Bags, Cuts};
 use crate::harness::{ISAS, effort};
+use crate::labels::Labels;
 use crate::layout::Layout;
 use crate::normalize::ops::LINE_OPS;
 use crate::pairs::PAIRS;
+use crate::parts::Parts;
 use crate::two_inputs::layouts::Layouts;
 use crate::two_inputs::ops::PAIR_OPS;
 use crate::values::{Data, Style, Type, Value};
@@ -41,7 +43,10 @@ fn every_call() {
                 let cuts =
                     Cuts::ranges((0..70).map(|at| [at, at + at % 9]).chain([[0, 300], [0, len]]));
                 _ = pair.run(data.bytes(), &layout, mask.as_ref(), isa);
-                _ = pair.try_slices(data.bytes(), &layout, mask.as_ref(), &cuts, isa);
+                let bags = Bags { cuts: cuts.clone(), ids: (0..len as u32).rev().collect() };
+                for parts in [&cuts as &dyn Parts, &bags, &Labels::scattered(len, 3)] {
+                    _ = pair.try_parts(data.bytes(), &layout, mask.as_ref(), parts, isa);
+                }
             }
         }
         _ = pair.run(inputs(pair.element)[1].bytes(), &deep, pair.mask(&deep).as_ref(), isa);

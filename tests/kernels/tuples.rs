@@ -1,11 +1,12 @@
 //! Each op of a tuple gives the bits that it gives alone, and those are judged elsewhere.
 
 use lanefold::op::{ArgMax, ArgMin, Count, LogSumExp, Mean, MeanVar, MinMax, SkipNan, Std, Sum};
-use lanefold::{Accumulator, Array, Error, View, reduce, reduce_slices};
+use lanefold::{Accumulator, Array, Error, View, reduce, reduce_groups, reduce_slices};
 use proptest::sample::select;
 
 use crate::cuts::Cuts;
 use crate::harness::{POOLS, effort};
+use crate::labels::Labels;
 use crate::layout::{Layout, layouts};
 use crate::masks::Mask;
 use crate::pairs::elements;
@@ -85,6 +86,24 @@ fn in_slices() {
                 layout,
                 |op| reduce_slices(op, x, axis, slices).run(),
                 reduce_slices(op, x, axis, slices).mask(&mask.view()).run()
+            );
+        });
+    });
+}
+
+#[test]
+fn in_groups() {
+    for_random_inputs("groups", |x, layout, seed| {
+        let Some(axis) = (0..layout.shape.len()).max_by_key(|&axis| layout.shape[axis]) else {
+            return;
+        };
+        let (len, mask) = (layout.shape[axis], Mask::new(layout));
+        let (labels, axis) = (Labels::random(len, len + 1, seed), axis as isize);
+        labels.with_groups(&|groups| {
+            compare_all!(
+                layout,
+                |op| reduce_groups(op, x, axis, groups).run(),
+                reduce_groups(op, x, axis, groups).mask(&mask.view()).run()
             );
         });
     });

@@ -5,8 +5,9 @@ use std::fmt::Debug;
 
 use lanefold::num_complex::Complex64;
 use lanefold::{
-    Accumulator, Element, Isa, PairReduction, Reduction, Slices, View, broadcast,
-    broadcast_in_place, normalize, op, reduce, reduce_all_pairs, reduce_pair, reduce_slices,
+    Accumulator, Element, Groups, Isa, PairReduction, Reduction, Slices, View, broadcast,
+    broadcast_in_place, normalize, op, reduce, reduce_all_pairs, reduce_groups, reduce_pair,
+    reduce_slices,
 };
 
 const SHAPES: [[usize; 2]; 4] = [[1, 64], [128, 2], [70, 40], [3, 2100]];
@@ -30,6 +31,9 @@ fn one_input<O: Reduction<T>, T: Element>(op: O, value: T) {
     each_input(&op, value, |x, axis, isa| {
         _ = reduce(op, x).axis(axis).isa(isa).run();
         _ = reduce_slices(op, x, axis, slices()).isa(isa).run();
+        let labels = Vec::from_iter((0..x.shape()[axis as usize]).map(|at| at % 2));
+        _ = reduce_groups(op, x, axis, Groups::labels(&labels, 2)).isa(isa).run();
+        _ = reduce_slices(op, x, axis, slices()).take(&labels).isa(isa).run();
         let mut batches = Accumulator::new(op).axis(axis).isa(isa);
         _ = batches.update(x).and(batches.update(x)).and(batches.finish());
     });

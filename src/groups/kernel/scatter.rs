@@ -65,7 +65,7 @@ impl<E: Ending> Scatter<E> {
     /// Whether the row at `position` cannot join the `steps` that a slot's partials have.
     #[inline(always)]
     fn begins_pass(passes: &Passes<'_>, slot: usize, steps: u8, position: usize) -> bool {
-        steps % Self::PASS == 0
+        steps.is_multiple_of(Self::PASS)
             || Self::HAS_POSITIONS && position - passes.starts[slot].get() >= Self::POSITIONS
     }
 

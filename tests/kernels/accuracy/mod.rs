@@ -6,13 +6,15 @@ mod exact;
 use std::collections::BTreeMap;
 
 use exact::{Exact, Terms};
+use lanefold::Isa;
 
 use crate::cuts::Cuts;
 use crate::harness::{ISAS, effort};
+use crate::labels::Labels;
 use crate::layout::{Layout, offsets};
 use crate::masks::mix;
 use crate::oracle::floats::format;
-use crate::pairs::PAIRS;
+use crate::pairs::{PAIRS, Pair};
 use crate::two_inputs::layouts::Layouts;
 use crate::two_inputs::ops::PAIR_OPS;
 use crate::values::{Data, Type, Value};
@@ -60,6 +62,20 @@ pub fn spread(element: Type, layout: &Layout, line: &[Value]) -> Data {
         }
     }
     data
+}
+
+/// The results for each whole line as a group. The line gets one more position, in no group, or its labels would be sorted.
+fn in_one_group(op: Pair, data: &Data, layout: &Layout) -> Vec<Value> {
+    let (axis, mut longer) = (layout.reduced_axes()[0] as usize, layout.clone());
+    longer.shape[axis] += 1;
+    let padding = vec![0; (longer.span() - layout.span()) * op.element.bytes];
+    let sides =
+        if layout.strides[axis] < 0 { [&padding, data.bytes()] } else { [data.bytes(), &padding] };
+    let mut words = vec![0u64; (longer.span() * op.element.bytes).div_ceil(8)];
+    let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..longer.span() * op.element.bytes];
+    bytes.copy_from_slice(&sides.concat());
+    let labels = Labels::new(std::iter::repeat_n(0, layout.shape[axis]).chain([-1]), 1);
+    op.run_parts(bytes, &longer, None, &labels, Isa::detect())
 }
 
 /// For each op, its bound and its worst errors in `f32` and in `f64`.
@@ -126,13 +142,16 @@ impl Table {
                     };
                     for (isa, [data, _], layout, case) in cases() {
                         let mut results = op.run(data.bytes(), layout, None, isa).unwrap();
-                        results.extend(op.run_slices(
+                        results.extend(op.run_parts(
                             data.bytes(),
                             layout,
                             None,
                             &Cuts::offsets([0, len]),
                             isa,
                         ));
+                        if isa == Isa::detect() {
+                            results.extend(in_one_group(op, data, layout));
+                        }
                         let results =
                             results.into_iter().skip(part).step_by(op.values_per_result());
                         self.record([&name, rule][part], single, &exact, results.collect(), &case);

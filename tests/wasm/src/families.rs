@@ -1,6 +1,8 @@
 //! Ordinary calls, against plain loops. The values are small whole numbers, so every sum is exact.
 
-use lanefold::{Accumulator, Slices, View, broadcast, op, reduce, reduce_slices};
+use lanefold::{
+    Accumulator, Groups, Slices, View, broadcast, op, reduce, reduce_groups, reduce_slices,
+};
 
 fn noise(len: usize) -> Vec<f32> {
     (0..len as u32).map(|at| (at.wrapping_mul(2_654_435_761) >> 29) as f32).collect()
@@ -36,6 +38,14 @@ pub fn slices() {
     let sums = reduce_slices(op::Sum, &data, 0, Slices::offsets(&offsets)).run().unwrap();
     let expected = [0..3, 3..3, 3..4000, 4000..5000].map(|slice| data[slice].iter().sum::<f32>());
     assert_eq!(sums.as_slice(), expected);
+}
+
+pub fn groups() {
+    let sums =
+        |labels| reduce_groups(op::Sum, &[1f32, 2.0, 4.0], 0, Groups::labels(labels, 2)).run();
+    assert_eq!(sums(&[1i64, 0, 1]).unwrap().as_slice(), [2.0, 5.0]);
+    // This label is 0 if it is cut to 32 bits.
+    assert!(sums(&[1, 1 << 32, 1]).is_err());
 }
 
 pub fn chunks() {

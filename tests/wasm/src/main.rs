@@ -35,6 +35,7 @@ fn main() {
         families::axes_in_each_loop_shape,
         families::indices_under_a_mask,
         families::slices,
+        families::groups,
         families::chunks,
         families::integer_totals,
         families::broadcasts,
