@@ -10,7 +10,10 @@ use std::hint::black_box;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use lanefold::{Slices, View, broadcast, op, reduce, reduce_all_pairs, reduce_pair, reduce_slices};
+use lanefold::{
+    Groups, Slices, View, broadcast, op, reduce, reduce_all_pairs, reduce_groups, reduce_pair,
+    reduce_slices,
+};
 use race::{Timing, race};
 
 /// All threads are never much slower than one. From [`SHARED_KIB`] up they should be far faster, until
@@ -38,11 +41,13 @@ fn calls(data: &[f32]) -> Vec<(&'static str, Call<'_>)> {
         };
     }
     let rows_of = move |width| View::new(data, &[data.len() / width, width]).unwrap();
-    let [all, narrow, tall, wide, corpus] = [1, 2, 1024, 1024, 256].map(rows_of);
+    let [all, narrow, tall, wide, rows, corpus] = [1, 2, 1024, 1024, 256, 256].map(rows_of);
     let short = sample::offsets(data.len(), &(0..=16));
     // Allocating these would add the page faults of only the largest results.
     let sums = RefCell::new(vec![0.0; short.len() - 1]);
     let one_huge = Vec::from_iter((0..2000).chain([data.len() as i64]));
+    let [labels, row_labels] =
+        [(1000, data.len()), (64, data.len() / 256)].map(|(count, len)| sample::below(count, len));
     let ((x, y), queries) =
         (data.split_at(data.len() / 2), View::new(&data[..2048], &[8, 256]).unwrap());
     vec![
@@ -60,6 +65,14 @@ fn calls(data: &[f32]) -> Vec<(&'static str, Call<'_>)> {
         (
             "`Sum` of slices, one huge",
             call!(reduce_slices(op::Sum, data, 0, Slices::offsets(&one_huge)), run()),
+        ),
+        (
+            "`Sum` in 1000 groups",
+            call!(reduce_groups(op::Sum, data, 0, Groups::labels(&labels, 1000)), run()),
+        ),
+        (
+            "`Sum` of rows of 256 in 64 groups",
+            call!(reduce_groups(op::Sum, &rows, 0, Groups::labels(&row_labels, 64)), run()),
         ),
         ("`Dot`", call!(reduce_pair(op::Dot, x, y), run())),
         (

@@ -72,6 +72,7 @@ pub fn with_floors() -> Vec<Case> {
     cases.extend(super::slices::with_floors());
     cases.extend(super::pairs::with_floors());
     cases.extend(super::broadcast::with_floors());
+    cases.extend(super::groups::with_floors());
     cases
 }
 
@@ -81,6 +82,7 @@ pub fn without_floors() -> Vec<Case> {
         super::pairs::without_floors(),
         super::broadcast::without_floors(),
         super::fused::without_floors(),
+        super::groups::without_floors(),
     ];
     families.into_iter().flatten().collect()
 }

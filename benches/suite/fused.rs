@@ -98,7 +98,7 @@ fn described(shape: [usize; 2]) -> Case {
     })
 }
 
-fn against_roof<F: Fn(Isa) + 'static>(
+pub fn against_roof<F: Fn(Isa) + 'static>(
     name: String,
     read: usize,
     written: usize,

@@ -3,6 +3,7 @@
 pub mod broadcast;
 pub mod cases;
 pub mod fused;
+pub mod groups;
 mod own_op;
 pub mod pairs;
 pub mod roof;

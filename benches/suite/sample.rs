@@ -39,11 +39,24 @@ pub fn data<T: Sample>(len: usize) -> Vec<T> {
 /// Offsets that cut all of an axis of `len` into slices of random `lengths`.
 #[allow(dead_code, reason = "the sweep has no slices")]
 pub fn offsets(len: usize, lengths: &RangeInclusive<usize>) -> Vec<i64> {
-    let (mut offsets, mut end, mut state) = (vec![0], 0, 1u64);
+    let (mut offsets, mut end, mut random) = (vec![0], 0, random());
     while end < len {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        end += lengths.start() + (state >> 33) as usize % (lengths.end() - lengths.start() + 1);
+        end += lengths.start() + random() % (lengths.end() - lengths.start() + 1);
         offsets.push(end.min(len) as i64);
     }
     offsets
+}
+
+/// So many random labels or ids, below `limit`.
+#[allow(dead_code, reason = "the sweep has no groups")]
+pub fn below(limit: usize, len: usize) -> Vec<i64> {
+    std::iter::repeat_with(random()).take(len).map(|it| (it % limit) as i64).collect()
+}
+
+fn random() -> impl FnMut() -> usize {
+    let mut state = 1u64;
+    move || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize
+    }
 }

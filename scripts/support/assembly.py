@@ -26,6 +26,8 @@ CALL = re.compile(r"\t(call|bl|blr)\t")
 LOST_INLINING = re.compile(r"core_arch|lanefold|wide")
 # A long step that is out of line on purpose, in a function that has the target features.
 OWN_FEATURES = re.compile(r"\w*lanefold4simd7targets\d\w+?4call17h\w+")
+# These are out of line on purpose. They have no vector code, and kernels seldom call them.
+TAKES_NO_BACKEND = re.compile(r"has_stayed_in_range|Passes5spill|Picked4read")
 
 
 class Assembly:
@@ -146,8 +148,7 @@ def faults(function: list[str], isa: str, steps: Sequence[str] = ()) -> list[str
         found += [f"a hot loop holds {line.split()}" for line in loop if CALL.match(line)]
     calls = [line for line in [*function, *steps] if CALL.match(line) and not never_returns(line)]
     calls = [line for line in calls if not OWN_FEATURES.search(line)]
-    # This one takes no backend, and is out of line on purpose: kernels call it after their loops.
-    calls = [line for line in calls if "has_stayed_in_range" not in line]
+    calls = [line for line in calls if not TAKES_NO_BACKEND.search(line)]
     if isa == "baseline":
         # It has no features to lose, and `wide` does not insist on inlining outside a loop.
         calls = [line for line in calls if "wide.." not in line]

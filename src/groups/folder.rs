@@ -107,7 +107,11 @@ impl<'a> PatchFolder<'a> {
             rows * size_of::<u64>(),
             sizes.clone().map(|it| it.spills).max().unwrap_or(0) * size_of::<usize>(),
             ops.iter()
-                .map(|op| loaders(op).map(|it| it.stage_bytes(rows * most[1])).sum())
+                .map(|op| {
+                    loaders(op)
+                        .map(|it| it.stage_bytes((rows + 1) * most[1] + MAX_VECTOR_BYTES))
+                        .sum()
+                })
                 .max()
                 .unwrap_or(0),
         ]
@@ -173,9 +177,13 @@ impl<'a> PatchFolder<'a> {
 
         let (origin, end) =
             (lines.line(patch.lines.start).0, len.min((block + 1).saturating_mul(block_rows)));
-        let mut first = block * block_rows;
+        let (mut first, overhang) = (block * block_rows, self.overhang(&room.passes));
         while first < end {
             let rows = room.slots.len().min(end - first).min(sweep - first % sweep);
+            let (rows, overhang) = match len - first {
+                left if left > overhang => (rows.min(left - overhang), overhang),
+                _ => (rows, 0),
+            };
             let batch = LabelBatch { groups, first, wanted: patch.groups.clone(), copies };
             let (slots, limit) = match batch.as_slots(rows).filter(|_| !is_wide) {
                 Some(labels) => (labels, groups.count),
@@ -185,7 +193,12 @@ impl<'a> PatchFolder<'a> {
                 None => return Err(Fault::BadLabel),
             };
             for ((op, passes), totals) in each() {
-                let tiles = &self.tiles(op, origin.along(lines.axis, first), rows, room.stage);
+                let tiles = &self.tiles(
+                    op,
+                    origin.along(lines.axis, first),
+                    [rows, overhang],
+                    (passes.pitch, room.stage),
+                );
                 let operands = &KernelInput { tiles, params: op.reducing.params };
                 if !self.run(
                     op,
@@ -242,6 +255,18 @@ impl<'a> PatchFolder<'a> {
         fitting.min(CHUNK_ROWS).min(self.plan.len).max(1).next_multiple_of(GROUP_COPIES)
     }
 
+    /// Where rows adjoin and slots are padded, a row is read on into those after it, since whole vectors are quicker. This
+    /// is how many it reaches into.
+    fn overhang(&self, passes: &[Passes<'_>]) -> usize {
+        let width = self.patch.lines.len();
+        let adjoins = |(operand, loader): (usize, Loader<'_>)| {
+            loader.in_place().is_none() || self.plan.lines.axis.strides[operand] == width as isize
+        };
+        let all_adjoin = self.ops.iter().all(|op| self.loaders(op).enumerate().all(adjoins));
+        let padding = passes.iter().map(|it| it.pitch - width).max();
+        padding.filter(|_| all_adjoin).unwrap_or(0).div_ceil(width)
+    }
+
     /// The loader of each operand.
     fn loaders<'s>(
         &'s self,
@@ -254,17 +279,21 @@ impl<'a> PatchFolder<'a> {
         })
     }
 
-    /// A tile for each stream, of so many `rows` from `first` on.
+    /// A tile for each stream, of so many `rows` from `first` on. With an `overhang`, they are as wide as the slots' `pitch`.
     fn tiles<'s>(
         &'s self,
         op: &'s Scattering<'a>,
         first: Place,
-        rows: usize,
-        mut stage: &'s mut [u8],
+        [rows, overhang]: [usize; 2],
+        (pitch, mut stage): (usize, &'s mut [u8]),
     ) -> Tiles<'s> {
         let (mut tiles, width) = (Tiles::new(), self.patch.lines.len());
         let as_tile = |rows: Extent| match self.plan.is_wide {
-            true => [Extent::UNIT, rows, Extent { len: width, stride: 1 }],
+            true => [
+                Extent::UNIT,
+                rows,
+                Extent { len: if overhang > 0 { pitch } else { width }, stride: 1 },
+            ],
             false => [Extent::UNIT, Extent::UNIT, rows],
         };
         for (operand, loader) in self.loaders(op).enumerate() {
@@ -275,9 +304,13 @@ impl<'a> PatchFolder<'a> {
                 continue;
             }
             let [outer, inner] = self.axes.map(|it| it.extent(operand));
-            let piece = Piece { first, axes: [Extent::UNIT, along, outer, inner] }.coalesced();
+            let piece = Piece {
+                first,
+                axes: [Extent::UNIT, Extent { len: rows + overhang, ..along }, outer, inner],
+            }
+            .coalesced();
             let staged = as_tile(Extent { len: rows, stride: width as isize });
-            loader.stage([(0, piece)], rows * width, &mut stage, |buffer| {
+            loader.stage([(0, piece)], (rows + overhang) * width, &mut stage, |buffer| {
                 tiles.push(buffer.tile(0, staged, 0))
             });
         }

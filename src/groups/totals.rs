@@ -48,7 +48,7 @@ pub(crate) struct GroupCall<'a> {
 }
 
 pub(crate) struct GroupTotals<'a> {
-    planned: Planned<'a>,
+    planned: Box<Planned<'a>>,
     own: Folded,
     retried: Option<Folded>,
 }
@@ -85,7 +85,9 @@ impl TotalsBatch<'_> {
 }
 
 impl<'a> GroupCall<'a> {
-    fn plan(self) -> Planned<'a> {
+    /// A plan has several KiB, and its copies would fill a small stack.
+    #[inline(never)]
+    fn plan(self) -> Box<Planned<'a>> {
         let Self { call, members, tables, axis, shape, .. } = self;
         let ops = Ops::from_iter(members.iter().zip(tables).map(|(member, table)| Scattering {
             reducing: member.call(call).reducing,
@@ -98,7 +100,7 @@ impl<'a> GroupCall<'a> {
             ops.iter().map(|it| it.kernels.partials.bytes()).sum(),
         ];
         let sharing = GroupSharing::new(&plan, sizes, call.serial);
-        Planned {
+        Box::new(Planned {
             call: self,
             plan,
             sharing,
@@ -106,18 +108,15 @@ impl<'a> GroupCall<'a> {
             retries: Ops::new(),
             retried: ArrayVec::new(),
             stayed_in_range: false,
-        }
+        })
     }
 
     /// Checks the labels, and finds every total. If any is a fault, its op's retry folds all the input again.
     pub(crate) fn fold(self) -> Result<GroupTotals<'a>, Error> {
-        let planned = self.plan();
+        let mut planned = self.plan();
         let own = planned.fold(&planned.ops)?;
-        let mut totals = GroupTotals {
-            planned: Planned { stayed_in_range: own.stayed_in_range, ..planned },
-            own,
-            retried: None,
-        };
+        planned.stayed_in_range = own.stayed_in_range;
+        let mut totals = GroupTotals { planned, own, retried: None };
         let mut has_fault = [false; MAX_MEMBERS];
         if self.members.iter().any(|it| it.table.retry.is_some()) {
             totals.visit(&mut |batch, _| {
@@ -146,7 +145,7 @@ impl<'a> GroupCall<'a> {
     /// The loop, the instruction set and the threads, in words.
     pub(super) fn describe(self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Planned { plan: plan @ GroupPlan { groups, len, copies, block, .. }, sharing, .. } =
-            &self.plan();
+            &*self.plan();
         let (stride, lines) = (plan.lines.axis.stride(), plan.lines.lines());
         writeln!(
             f,

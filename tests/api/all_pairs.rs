@@ -130,21 +130,23 @@ fn the_nearest_are_the_start_of_each_sorted_row() {
     }
 }
 
-/// The rows that are left out would be the nearest, and the others have the bits of the whole table.
 #[test]
 fn the_nearest_among_some_are_those_of_the_whole_table_that_are_allowed() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     for [rows, columns, len] in
         [[1, 9000, 130], [1, 70, 3], [2, 50, 1], [40, 900, 70], [9, 33, 600]]
     {
-        let (x, data) = (crate::noise(rows * len), crate::noise(2 * columns * len));
-        let x = &View::new(&x, &[rows, len]).unwrap();
         for (strides, one_in) in [
             ([len as isize, 1], 20),
             ([len as isize, 1], 1),
             ([2, 2 * columns as isize], 3),
             ([0, 1], 2),
         ] {
+            // Gaps within a row change the order of its sum, unless it is on a grid.
+            let draw =
+                |len| if strides[1] > 1 && rows < 3 { coarse(len, 5) } else { crate::noise(len) };
+            let (x, data) = (draw(rows * len), draw(2 * columns * len));
+            let x = &View::new(&x, &[rows, len]).unwrap();
             let y = &View::strided(&data, &[columns, len], &strides, 0)
                 .unwrap()
                 .slice_axis(0, .., -1)

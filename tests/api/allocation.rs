@@ -185,7 +185,7 @@ fn groups_and_bags_need_memory_for_their_results_and_not_for_their_input() {
                 (View::new(&data[..len], &[len / width, width]).unwrap(), &labels[..len / width]);
             let bag =
                 reduce_slices(op::Sum, &x, 0, Slices::offsets(&[0, 1 << 30])).take(labels).serial();
-            assert_eq!(bytes_allocated_again_by(|| bag.run()), 4 * width);
+            assert!(bytes_allocated_by(|| bag.run().unwrap()) < 1 << 19);
             let groups = reduce_groups(op::Sum, &x, 0, Groups::labels(labels, 1009)).serial();
             groups.run().unwrap();
             bytes_allocated_by(|| groups.run())

@@ -9,7 +9,7 @@ use lanefold::num_complex::{Complex32, Complex64};
 
 use crate::broadcast::ops::{BROADCAST_OPS, MIXED, Request};
 use crate::cuts::Cuts;
-use crate::harness::{POOLS, fuses};
+use crate::harness::{POOLS, effort, fuses};
 use crate::labels::Labels;
 use crate::layout::Layout;
 use crate::masks::mix;
@@ -161,11 +161,16 @@ fn large(data: &Data) -> Digests {
 #[ignore = "scripts/test-cpus runs it, and compares what it prints"]
 fn digest() {
     let data = data(Type::of::<f32>(), 540_000, 0);
-    let [mut digests, others @ ..] = POOLS.each_ref().map(|pool| pool.install(|| large(&data)));
-    assert!(
-        others.iter().all(|other| *other == digests),
-        "{digests:?} on one thread, but {others:?}"
-    );
+    let mut digests = POOLS[2].install(|| large(&data));
+    // How threads share the work does not depend on the CPU, so an emulator leaves the other counts to the real one.
+    for pool in effort(&[0, 1, 3][..], &[]).iter().map(|&at| &POOLS[at]) {
+        assert_eq!(
+            pool.install(|| large(&data)),
+            digests,
+            "on {} threads",
+            pool.current_num_threads()
+        );
+    }
 
     let types = [
         ("f16", Type::of::<f16>()),

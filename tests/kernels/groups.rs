@@ -70,7 +70,7 @@ fn a_negative_label_does_not_wrap_to_the_last_group() {
 #[test]
 fn a_total_overflows_only_if_the_exact_one_does() {
     expect(op::Sum, &[i64::MAX, 5, -7], i64::MAX - 2);
-    expect(op::Sum, &[f32::MAX, f32::MAX, -f32::MAX], f32::MAX);
+    expect(op::Mean, &[f32::MAX; 3], f32::MAX);
     let sums = reduce_groups(op::Sum, &[i64::MAX, 0, 1], 0, Groups::labels(&[1, 0, 1], 2)).run();
     assert!(matches!(sums, Err(Error::Overflow { .. })), "{sums:?}");
 }

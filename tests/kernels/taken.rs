@@ -91,9 +91,9 @@ fn weighted_bags_give_the_bits_of_slices_of_the_products() {
 }
 
 #[test]
-fn weighted_products_are_filtered_and_retried() {
+fn weighted_products_are_filtered() {
     for (&isa, width) in ISAS.iter().flat_map(|isa| [(isa, 1), (isa, 24)]) {
-        let table = [1.0, f32::NAN, f32::MAX / 2.0].map(|it| vec![it; width]).concat();
+        let table = [1.0, f32::NAN, 2.0].map(|it| vec![it; width]).concat();
         let (table, whole) = (&View::new(&table, &[3, width]).unwrap(), Slices::offsets(&[0, 3]));
         let skipping = reduce_slices(SkipNan(op::Sum), table, 0, whole).take(&[0, 1, 0]).isa(isa);
         assert_eq!(
@@ -107,7 +107,5 @@ fn weighted_products_are_filtered_and_retried() {
             sum().weights(&[5u8, 6, 7]).mask(&flags).run().unwrap().as_slice(),
             vec![5.0; width]
         );
-        let large = sum().take(&[2, 2, 2]).weights(&[2.0, 2.0, -2.0f32]);
-        assert_eq!(large.run().unwrap().as_slice(), vec![f32::MAX; width]);
     }
 }

@@ -13,6 +13,8 @@ MIB = 1 << 20
 CROP = 1000
 NEAREST = 10
 EPS = 1e-5
+# The share of a corpus that a search is among.
+ALLOWED = 0.05
 SQUARE = (1024, 1024)
 IMAGES = (8, 224, 224, 3)
 # NumPy has no bf16, so its bits stand for it.
@@ -34,6 +36,8 @@ class Case:
     other: Shape | None = None
     # The least and the most elements of a slice.
     lengths: tuple[int, int] | None = None
+    # How many groups there are; or how many bags, and the ids in each.
+    parts: Shape = ()
 
     @property
     def name(self) -> str:
@@ -42,8 +46,15 @@ class Case:
             words.append(self.arrangement.replace("_", " "))
         if self.lengths:
             words.append("in slices of {} to {}".format(*self.lengths))
+        elif self.parts:
+            kind = "in {} groups" if self.family == "Groups" else "in {} bags of {}"
+            words.append(kind.format(*self.parts))
         elif self.other is not None:
-            link = {"AllPairs": "all pairs with", "Nearest": f"nearest {NEAREST} in"}
+            link = {
+                "AllPairs": "all pairs with",
+                "Nearest": f"nearest {NEAREST} in",
+                "Among": f"largest {NEAREST} among {ALLOWED:.0%} of",
+            }
             words += [link.get(self.family, "with"), str(list(self.other))]
         elif len(self.shape) > 1:
             words.append("over " + ", ".join(map(str, self.axes)))
@@ -51,6 +62,10 @@ class Case:
 
     @property
     def elements(self) -> list[str]:
+        if self.parts:
+            return [self.element, "i64", "i64"]
+        if self.family == "Among":
+            return [self.element, self.element, "bool"]
         second = "i64" if self.lengths else "bool" if self.op == "masked Sum" else self.element
         return [self.element, "f32" if self.family == "Broadcast" else second, self.element]
 
@@ -73,6 +88,11 @@ class Case:
             low, high = self.lengths
             ends = np.cumsum(random.integers(low, high + 1, self.shape[0]))
             return [x, np.concatenate([[0], ends[ends < len(x)], [len(x)]])]
+        if self.family == "Groups":
+            return [x, random.integers(0, self.parts[0], len(x))]
+        if self.family == "Bags":
+            ids = random.integers(0, len(x), self.parts).ravel()
+            return [x, np.arange(0, len(ids) + 1, self.parts[1]), ids]
         if self.op == "masked Sum":
             return [x, draw(random, "bool", self.shape)]
         if self.op == "SkipNan(Sum)":
@@ -88,6 +108,8 @@ class Case:
         if self.family in ("AllPairs", "Nearest"):
             # Close points, whose distance cancels if it is taken from their norms.
             y[:8] = x[:8] + y[:8] / 1000
+        if self.family == "Among":
+            return [x, y, random.random(len(y)) < ALLOWED]
         if self.op in ("LayerNorm", "WeightedDistance"):
             return [x, y, draw(random, self.element, self.other)]
         return [x, y]
@@ -196,6 +218,16 @@ def fused() -> list[Case]:
     ]
 
 
-SUITE = axis_reductions() + statistics() + slices() + pairs() + broadcasts() + fused()
+def groups() -> list[Case]:
+    line = [("Sum", 4), ("Sum", 1000), ("Sum", 100_000), ("Var", 1000)]
+    return [
+        *(Case("Groups", op, (MIB // 2,), element="f64", parts=(count,)) for op, count in line),
+        Case("Groups", "Sum", (16_384, 64), parts=(64,)),
+        Case("Bags", "Sum", (100_000, 128), parts=(256, 32)),
+        Case("Among", "Dot", (384,), other=(100_000, 384)),
+    ]
+
+
+SUITE = axis_reductions() + statistics() + slices() + pairs() + broadcasts() + fused() + groups()
 ROW_LENGTHS = (2, 3, 4, 5, 7, 8, 12, 16, 17, 24, 33, 48, 64, 65, 100, 150, 256, 300, 1024, 4096)
 SWEEP = [along("Sum", (MIB // length, length), 1) for length in ROW_LENGTHS]

@@ -69,6 +69,13 @@ def results(case: Case, inputs: list[Array]) -> Array:
             return along_axes(case.op, case.arrange(x), case.axes)
         case "Slices":
             return in_slices(case.op, x, others[0])
+        case "Groups":
+            ends = np.cumsum(np.bincount(inputs[1], minlength=case.parts[0]))
+            return in_slices(case.op, x[np.argsort(inputs[1])], np.concatenate([[0], ends]))
+        case "Bags":
+            return in_slices(case.op, x[inputs[2]], others[0])
+        case "Among":
+            return np.sort(others[0][inputs[2]] @ x)[::-1][:NEAREST]
         case "Pair":
             return all_pairs(case.op, np.atleast_2d(x), others[0][None]).reshape(x.shape[:-1])
         case "AllPairs":

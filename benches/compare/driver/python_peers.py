@@ -63,6 +63,26 @@ def numpy_slices(op: str, x: Array, offsets: Array) -> Ways:
     return {"reduceat": lambda: np.add.reduceat(x, starts) * filled}
 
 
+def numpy_groups(case: Case, x: Array, labels: Array) -> Ways:
+    count = case.parts[0]
+
+    def add_at() -> Array:
+        sums = np.zeros((count, *x.shape[1:]), x.dtype)
+        np.add.at(sums, labels, x)
+        return sums
+
+    def variances() -> Any:
+        counts = np.bincount(labels, minlength=count)
+        deviations = x - (np.bincount(labels, x, count) / counts)[labels]
+        return np.bincount(labels, deviations * deviations, count) / counts
+
+    if case.op == "Var":
+        return {"bincount": variances}
+    if x.ndim > 1:
+        return {"add.at": add_at}
+    return {"bincount": lambda: np.bincount(labels, x, count), "add.at": add_at}
+
+
 def numpy_ways(case: Case, inputs: list[Array]) -> Ways:
     x, y = case.arrange(inputs[0]), inputs[-1]
 
@@ -76,6 +96,15 @@ def numpy_ways(case: Case, inputs: list[Array]) -> Ways:
             return numpy_axes(case, x)
         case "Slices", op:
             return numpy_slices(op, x, y)
+        case "Groups", _:
+            return numpy_groups(case, x, y)
+        case "Bags", _:
+            return {"take and sum": lambda: x[y].reshape(*case.parts, -1).sum(1)}
+        case "Among", _:
+            corpus = inputs[1]
+            return {
+                "compress": lambda: np.sort(np.partition(corpus[y] @ x, -NEAREST)[-NEAREST:])[::-1]
+            }
         case "Pair", "Dot" if case.element != "f32":
             wide = "f4" if case.element == "f16" else "i8"
             return {"widened dot": lambda: x.astype(wide) @ y.astype(wide)}
@@ -186,6 +215,19 @@ def torch_ways(case: Case, inputs: list[Array]) -> Ways:
                     numbers, rows, y, mode=mode, include_last_offset=True
                 ),
             }
+        case "Groups", "Sum":
+            shape = (case.parts[0], *x.shape[1:])
+            spread = y.view(-1, *[1] * (x.ndim - 1)).expand_as(x)
+            return {
+                "index_add": lambda: x.new_zeros(shape).index_add_(0, y, x),
+                "scatter_add": lambda: x.new_zeros(shape).scatter_add_(0, spread, x),
+            }
+        case "Bags", _:
+            starts = torch.from_numpy(inputs[1][:-1])
+            return {"embedding_bag": lambda: functional.embedding_bag(y, x, starts, mode="sum")}
+        case "Among", _:
+            corpus = torch.from_numpy(inputs[1])
+            return {"index and topk": lambda: (corpus[y] @ x).topk(NEAREST).values}
         case "Pair", "Dot":
             wide = torch.int64 if case.element == "i8" else torch.float32
             return {"dot": lambda: x.to(wide) @ y.to(wide)}
@@ -274,10 +316,25 @@ def polars_ways(case: Case, inputs: list[Array]) -> Ways:
     return {"select": lambda: table.select(each).row(0)}
 
 
+def numbagg_ways(case: Case, inputs: list[Array]) -> Ways:
+    if case.family != "Groups":
+        return {}
+    os.environ["NUMBA_NUM_THREADS"] = str(torch.get_num_threads())
+    import numbagg
+
+    # It takes the labels of the last axis, and puts the groups there.
+    x, labels = inputs[0].T, inputs[1]
+    options = {"axis": -1, "num_labels": case.parts[0]}
+    if case.op == "Var":
+        return {"group_nanvar": lambda: numbagg.group_nanvar(x, labels, ddof=0, **options).T}
+    return {"group_nansum": lambda: numbagg.group_nansum(x, labels, **options).T}
+
+
 PEERS = {
     "NumPy": numpy_ways,
     "SciPy": scipy_ways,
     "PyTorch": torch_ways,
     "ONNX Runtime": onnx_ways,
     "Polars": polars_ways,
+    "numbagg": numbagg_ways,
 }

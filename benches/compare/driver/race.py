@@ -57,6 +57,10 @@ def describe(case: Case, inputs: list[Array], results: Array, folder: Path) -> d
         files.append({"file": str(file), "element": element, "shape": array.shape})
     others = [] if case.lengths else inputs[1:]
     read = case.arrange(inputs[0]).nbytes + sum(array.nbytes for array in others)
+    if case.family == "Bags":
+        read = inputs[0][inputs[2]].nbytes
+    if case.family == "Among":
+        read = inputs[1][inputs[2]].nbytes + inputs[2].nbytes
     written = results.size * (
         8 if case.op.startswith("Arg") else 1 if case.op == "QuantizeI8" else 4
     )

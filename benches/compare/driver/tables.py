@@ -6,7 +6,7 @@ from outcomes import LEVEL, Row, mean_ratio
 
 CONTENDERS = (
     *("roof", "lanefold", "ndarray", "candle-core", "hpt", "strided-kernel"),
-    *("argminmax", "numkong", "NumPy", "SciPy", "PyTorch", "ONNX Runtime", "Polars"),
+    *("argminmax", "numkong", "NumPy", "SciPy", "PyTorch", "ONNX Runtime", "Polars", "numbagg"),
 )
 HEADER = (
     f"| Case | Ratio | Fastest peer | {' | '.join(CONTENDERS)} |\n"

@@ -10,7 +10,7 @@ mod sample;
 
 use lanefold::__private::{
     Declaration, Declared, Masked, grid_address, loop_addresses, map_address, normalize_addresses,
-    ragged_addresses,
+    ragged_addresses, scatter_address, taken_address,
 };
 use lanefold::{
     Element, Elementwise, Isa, Normalization, PairReduction, RealElement, Reduction,
@@ -49,13 +49,16 @@ macro_rules! is_wanted {
     };
 }
 
-/// The loops of any reduction, those for slices, the grid and that of a broadcast, and those of `normalize`.
+/// The loops of any reduction, those for slices, the grid and that of a broadcast, those of `normalize`, and those
+/// for groups and ids.
 #[repr(C)]
-struct Addresses([*const (); 3], [*const (); 3], [*const (); 2], [*const (); 2]);
+struct Addresses([*const (); 3], [*const (); 3], [*const (); 2], [*const (); 2], [*const (); 2]);
 
 const NO_LOOPS: [*const (); 3] = [std::ptr::null(); 3];
 
 const NEITHER: [*const (); 2] = [std::ptr::null(); 2];
+
+const NONE: Addresses = Addresses(NO_LOOPS, NO_LOOPS, NEITHER, NEITHER, NEITHER);
 
 // SAFETY: the addresses are never used at run time.
 unsafe impl Sync for Addresses {}
@@ -65,7 +68,14 @@ const fn of_one_input<O: Reduction<T>, T: Element>(isa: Isa) -> Addresses {
 }
 
 const fn of_declaration<O: Declaration<T>, T: Element>(isa: Isa) -> Addresses {
-    Addresses(loop_addresses::<O, T>(isa), ragged_addresses::<O, T>(isa), NEITHER, NEITHER)
+    Addresses(loop_addresses::<O, T>(isa), ragged_addresses::<O, T>(isa), NEITHER, NEITHER, NEITHER)
+}
+
+const fn of_groups_and_ids<O: Reduction<T>, T: Element>(isa: Isa) -> Addresses {
+    Addresses {
+        4: [scatter_address::<Declared<O, T>, T>(isa), taken_address::<Declared<O, T>, T>(isa)],
+        ..NONE
+    }
 }
 
 const fn of_two_inputs<O: PairReduction<T>, T: Element>(isa: Isa) -> Addresses {
@@ -74,15 +84,16 @@ const fn of_two_inputs<O: PairReduction<T>, T: Element>(isa: Isa) -> Addresses {
         NO_LOOPS,
         [grid_address::<Declared<O, T>, T>(isa), std::ptr::null()],
         NEITHER,
+        NEITHER,
     )
 }
 
 const fn of_broadcast<O: Elementwise<T>, T: Element>(isa: Isa) -> Addresses {
-    Addresses(NO_LOOPS, NO_LOOPS, [std::ptr::null(), map_address::<O::Declared, T>(isa)], NEITHER)
+    Addresses { 2: [std::ptr::null(), map_address::<O::Declared, T>(isa)], ..NONE }
 }
 
 const fn of_normalization<O: Normalization<T>, T: RealElement>(isa: Isa) -> Addresses {
-    Addresses(NO_LOOPS, NO_LOOPS, NEITHER, normalize_addresses::<O::Declared, T>(isa))
+    Addresses { 3: normalize_addresses::<O::Declared, T>(isa), ..NONE }
 }
 
 macro_rules! probe {
@@ -96,7 +107,7 @@ macro_rules! probe {
             {
                 $find::<$reduction, $element>(ISA)
             } else {
-                Addresses(NO_LOOPS, NO_LOOPS, NEITHER, NEITHER)
+                NONE
             };
         }
     };
@@ -138,3 +149,8 @@ for_each_normalization!(probe_normalization);
 // A filter is the same code before any op, so these stand for the rest.
 probe!(of_one_input: SkipNanSum = op::SkipNan<op::Sum>, f32 = f32);
 probe!(of_declaration: MaskedSum = Masked<op::Sum>, f32 = f32);
+
+// So are the loops for groups and for ids.
+probe!(of_groups_and_ids: GroupedSum = op::Sum, f32 = f32);
+probe!(of_groups_and_ids: GroupedVar = op::Var, f32 = f32);
+probe!(of_groups_and_ids: GroupedArgMax = op::ArgMax, f32 = f32);

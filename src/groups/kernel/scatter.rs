@@ -16,11 +16,14 @@ use crate::op::fold::{Fold, Folding, State, replace};
 use crate::op::params::Params;
 use crate::simd::{
     AHEAD_BYTES, Arithmetic, Fields, Kernel, Mask, Position, Scalar, Shuffles, Signature, Simd,
-    StateArrays, Vector, barrier, hot_loop, load_each, seldom,
+    StateArrays, Vector, barrier, hot_loop, load_each, prefetch, seldom,
 };
 
 /// The vectors of a row that are taken in together, if their states are small.
 const STRIP: usize = 4;
+
+/// The same for rows of one element.
+const ROUND: usize = 8;
 
 /// What a kernel is to do with a table.
 #[derive(Clone, Copy)]
@@ -55,6 +58,9 @@ impl<E: Ending> Scatter<E> {
     const HAS_POSITIONS: bool = <E::Fold as Folding>::Fields::POSITIONS > 0;
     const PASS: u8 = group_pass(<E::Fold as Fold<E::Lane>>::ROUNDS, E::Fold::SHIFTED) as u8;
     pub(crate) const SPAN: usize = group_span(E::Fold::SHIFTED);
+
+    /// Whether a step is so short that the loop around it counts.
+    const IS_LIGHT: bool = Partials::<E, Scalar>::REGISTERS == 1 && !E::Fold::MULTIPLY_ADDS;
 
     /// Whether the identity will not do in place of a partial that has no element yet.
     const STARTS: bool = E::Fold::NEEDS_FIRST || Self::HAS_POSITIONS;
@@ -139,6 +145,14 @@ impl<E: Ending> Scatter<E> {
         }
     }
 
+    #[inline(always)]
+    fn flush_wide<S: Simd>(passes: &Passes<'_>, totals: &SlotTotals<'_>, slot: usize) {
+        S::call(
+            #[inline(always)]
+            move || Self::flush::<S>(passes, totals, slot),
+        )
+    }
+
     /// The first `count` lanes of `new`, and the rest of `old`, which are another slot's.
     #[inline(always)]
     fn leading<S: Simd>(count: usize, new: Partial<E, S>, old: Partial<E, S>) -> Partial<E, S> {
@@ -218,107 +232,177 @@ impl<E: Ending> Scatter<E> {
         passes: &Passes<'_>,
         totals: &SlotTotals<'_>,
     ) -> bool {
+        let line = FoldStreams::<E::Fold, E::Stored>::new(operands.tiles).contiguous().item(0);
+        let (line, params) =
+            (line.some_rows(0, 1, 1).window(0, slots.len()), &{ *operands.params });
         let (partials, all_steps) = (
             passes.partials.of(Partials::<E, Scalar>::FORM).window(0, limit),
             &passes.steps[..limit],
         );
-        let line = FoldStreams::<E::Fold, E::Stored>::new(operands.tiles).contiguous().item(0);
-        let (line, params) =
-            (line.some_rows(0, 1, 1).window(0, slots.len()), &{ *operands.params });
-        for (row, &slot) in slots.iter().enumerate() {
-            if slot >= limit as u64 {
-                return false;
-            }
-            let x: Elements<E::Fold, Scalar, E::Lane> =
-                load_each!(line, false, |lines| lines.line(0, 0)[row]);
-            let (slot, position) = (slot as usize, first_position + row);
-            let steps = all_steps[slot].get();
-            if if Self::STARTS {
-                Self::begins_pass(passes, slot, steps, position)
-            } else {
-                steps == Self::PASS
-            } {
-                seldom();
-                if steps > 0 {
-                    Self::flush_one(passes, totals, slot);
+        let take = std::convert::identity(
+            #[inline(always)]
+            |x: Elements<E::Fold, Scalar, E::Lane>, slot: u64, position| {
+                if slot >= limit as u64 {
+                    return false;
                 }
-                let at = Self::locate(passes, slot, position, true);
-                Partials::<E, Scalar>::store(
-                    E::Fold::first::<Scalar>(x.as_ref(), at, params),
-                    &partials,
-                    slot,
-                );
-                all_steps[slot].set(1);
-                barrier();
-            } else {
-                let (held, at) = (
-                    Partials::<E, Scalar>::load(&partials, slot),
-                    Self::locate(passes, slot, position, false),
-                );
-                Partials::<E, Scalar>::store(
-                    E::Fold::step::<Scalar>(held, x.as_ref(), at, params),
-                    &partials,
-                    slot,
-                );
+                let slot = slot as usize;
+                let (mut steps, x) = (all_steps[slot].get(), x.as_ref());
+                let partial = if const { !Self::STARTS } {
+                    if steps == Self::PASS {
+                        seldom();
+                        Self::flush_one(passes, totals, slot);
+                        steps = 0;
+                    }
+                    E::Fold::step::<Scalar>(
+                        Partials::<E, Scalar>::load(&partials, slot),
+                        x,
+                        Position::zero(),
+                        params,
+                    )
+                } else if Self::begins_pass(passes, slot, steps, position) {
+                    seldom();
+                    if std::mem::take(&mut steps) > 0 {
+                        Self::flush_one(passes, totals, slot);
+                    }
+                    barrier();
+                    E::Fold::first::<Scalar>(x, Self::locate(passes, slot, position, true), params)
+                } else {
+                    let at = Self::locate(passes, slot, position, false);
+                    E::Fold::step::<Scalar>(
+                        Partials::<E, Scalar>::load(&partials, slot),
+                        x,
+                        at,
+                        params,
+                    )
+                };
+                Partials::<E, Scalar>::store(partial, &partials, slot);
                 all_steps[slot].set(steps + 1);
+                true
+            },
+        );
+        let mut done = 0;
+        if const { Self::IS_LIGHT && !Self::STARTS } {
+            for (round, slots) in line.strips(0, ROUND).zip(slots.as_chunks::<ROUND>().0) {
+                round.prefetch((AHEAD_BYTES / E::Stored::SIZE) as isize, 1);
+                prefetch(slots.as_ptr().cast::<u8>().wrapping_add(AHEAD_BYTES), 1);
+                for (row, &slot) in slots.iter().enumerate() {
+                    if !take(load_each!(round, false, |lines| lines.line(0, 0)[row]), slot, 0) {
+                        return false;
+                    }
+                }
             }
+            done = slots.len() / ROUND * ROUND;
         }
-        true
+        let mut rest = line.strips(done, 1).zip(&slots[done..]).zip(first_position + done..);
+        rest.all(
+            #[inline(always)]
+            |((row, &slot), position)| {
+                take(load_each!(row, false, |lines| lines.line(0, 0)[0]), slot, position)
+            },
+        )
     }
 
     #[inline(never)]
     fn flush_one(passes: &Passes<'_>, totals: &SlotTotals<'_>, slot: usize) {
         Self::flush::<Scalar>(passes, totals, slot);
+        if const { !Self::STARTS } {
+            let identity = <E::Fold as Fold<E::Lane>>::identity::<Scalar>();
+            Partials::<E, Scalar>::store(
+                identity,
+                &passes.partials.of(Partials::<E, Scalar>::FORM),
+                slot,
+            );
+        }
     }
 }
 
-/// For wider rows. A row whose slot is not in the table is skipped.
+/// For wider rows. A row whose slot is not in the table is skipped. Columns past a slot's own go to its padding.
 impl<E: Ending> Kernel<ScatterRows> for Scatter<E> {
     #[inline(always)]
     fn run<S: Shuffles>(task: Task<'_>, (passes, totals): (&Passes<'_>, &SlotTotals<'_>)) {
-        let flush = std::convert::identity(
-            #[inline(always)]
-            |passes: &Passes<'_>, slot| {
-                S::call(
-                    #[inline(always)]
-                    move || Self::flush::<S>(passes, totals, slot),
-                )
-            },
-        );
         let Task::Scatter { operands, slots, first_position, .. } = task else {
             for slot in (0..passes.steps.len()).filter(|_| matches!(task, Task::Close)) {
                 match passes.steps[slot].get() {
                     0 => Self::leave_empty(totals, slot, totals.width),
-                    _ => flush(passes, slot),
+                    _ => Self::flush_wide::<S>(passes, totals, slot),
                 }
             }
             return;
         };
         let lines = FoldStreams::<E::Fold, E::Stored>::new(operands.tiles).contiguous().item(0);
-        let (params, width, pitch) = (&{ *operands.params }, lines.columns(), passes.pitch);
-        let (partials, all_steps) = (passes.partials.of(Partials::<E, S>::FORM), passes.steps);
+        let lanes = S::lanes::<E::Lane>();
+        let width = lines.columns().min(totals.width.next_multiple_of(lanes));
+        let rows =
+            Rows::<E> { lines, slots, first_position, params: operands.params, passes, totals };
+        // The test of what is left of a row takes longer than a light step.
+        if const { Row::<E, S, false>::IS_LIGHT } {
+            if width == lanes {
+                return rows.scatter::<S>(lanes);
+            }
+            if width % (STRIP * lanes) == 0 && width > 0 {
+                return rows.scatter::<S>(width / (STRIP * lanes) * (STRIP * lanes));
+            }
+        }
+        rows.scatter::<S>(width);
+    }
+}
+
+/// Wide rows, and the tables that they go to.
+struct Rows<'a, E: Ending> {
+    lines: FoldStreams<'a, E::Fold, E::Stored>,
+    slots: &'a [u64],
+    first_position: usize,
+    params: &'a Params,
+    passes: &'a Passes<'a>,
+    totals: &'a SlotTotals<'a>,
+}
+
+impl<E: Ending> Rows<'_, E> {
+    /// Takes in so many columns of each.
+    #[inline(always)]
+    fn scatter<S: Shuffles>(&self, width: usize) {
+        let Self { slots, passes, .. } = *self;
+        let (lines, params) = (self.lines.window(0, width), &{ *self.params });
+        let (partials, all_steps, pitch) =
+            (passes.partials.of(Partials::<E, S>::FORM), passes.steps, passes.pitch);
         let padded = width.next_multiple_of(S::lanes::<E::Lane>());
-        let ahead =
-            lines.row_stride().wrapping_mul(AHEAD_BYTES.div_ceil(width * E::Stored::SIZE) as isize);
-        for ((&slot, line), position) in
-            slots.iter().zip(lines.each_row(0, slots.len())).zip(first_position..)
-        {
-            let slot = slot as usize;
+        let ahead = lines
+            .row_stride()
+            .wrapping_mul(AHEAD_BYTES.div_ceil(self.totals.width * E::Stored::SIZE) as isize);
+        for (row, (&slot, line)) in slots.iter().zip(lines.each_row(0, slots.len())).enumerate() {
+            let (slot, position) = (slot as usize, self.first_position + row);
             let Some(steps) = all_steps.get(slot) else { continue };
-            let partials = partials.window(slot * pitch, padded);
-            if Self::begins_pass(passes, slot, steps.get(), position) {
+            if Scatter::<E>::begins_pass(passes, slot, steps.get(), position) {
                 seldom();
-                if steps.get() > 0 {
-                    flush(passes, slot);
-                }
-                let at = Self::locate(passes, slot, position, true);
-                Row::<E, S, true> { line, at, params, ahead }.fold(partials);
-            } else {
-                let at = Self::locate(passes, slot, position, false);
-                Row::<E, S, false> { line, at, params, ahead }.fold(partials);
+                self.begin_pass::<S>(row, ahead);
+                continue;
             }
             steps.set(steps.get() + 1);
+            let at = Scatter::<E>::locate(passes, slot, position, false);
+            Row::<E, S, false> { line, at, params, ahead }
+                .fold(partials.window(slot * pitch, padded));
         }
+    }
+
+    #[inline(always)]
+    fn begin_pass<S: Shuffles>(&self, row: usize, ahead: isize) {
+        S::call(
+            #[inline(always)]
+            move || {
+                let Self { passes, totals, params, .. } = *self;
+                let slot = self.slots[row] as usize;
+                if passes.steps[slot].get() > 0 {
+                    Scatter::<E>::flush_wide::<S>(passes, totals, slot);
+                }
+                passes.steps[slot].set(1);
+                let width =
+                    self.lines.columns().min(totals.width.next_multiple_of(S::lanes::<E::Lane>()));
+                let line = self.lines.some_rows(row, 1, 1).window(0, width);
+                let at = Scatter::<E>::locate(passes, slot, self.first_position + row, true);
+                let partials = passes.partials.of(Partials::<E, S>::FORM).skip(slot * passes.pitch);
+                Row::<E, S, true> { line, at, params, ahead }.fold(partials);
+            },
+        )
     }
 }
 
@@ -333,13 +417,12 @@ struct Row<'a, 'p, E: Ending, S: Simd, const FIRST: bool> {
 
 impl<E: Ending, S: Shuffles, const FIRST: bool> Row<'_, '_, E, S, FIRST> {
     const LANES: usize = S::BYTES / E::Lane::SIZE;
+    const IS_LIGHT: bool = !S::IS_FALLBACK && Scatter::<E>::IS_LIGHT;
 
     #[inline(always)]
     fn fold(&self, mut partials: StateArrays<'_>) {
         let mut column = 0;
-        if const {
-            !FIRST && !S::IS_FALLBACK && Partials::<E, S>::REGISTERS == 1 && !E::Fold::MULTIPLY_ADDS
-        } {
+        if const { !FIRST && Self::IS_LIGHT } {
             column = self.fold_strips::<STRIP>(column, &mut partials);
         }
         column = self.fold_strips::<1>(column, &mut partials);
@@ -366,14 +449,15 @@ impl<E: Ending, S: Shuffles, const FIRST: bool> Row<'_, '_, E, S, FIRST> {
         for strip in self.line.strips(column, COUNT * Self::LANES) {
             strip.prefetch(self.ahead, COUNT * Self::LANES);
             let partials = partials.take(COUNT * Self::LANES);
-            for at in (0..COUNT).map(|index| index * Self::LANES) {
+            let mut states = [<E::Fold as Fold<E::Lane>>::identity::<S>(); COUNT];
+            for (index, state) in states.iter_mut().enumerate() {
+                let at = index * Self::LANES;
                 let x =
                     load_each!(strip, false, |lines| S::load(&lines.line(0, 0)[at..], Self::LANES));
-                Partials::<E, S>::store(
-                    self.step(Partials::<E, S>::load(&partials, at), x),
-                    &partials,
-                    at,
-                );
+                *state = self.step(Partials::<E, S>::load(&partials, at), x);
+            }
+            for (index, state) in states.into_iter().enumerate() {
+                Partials::<E, S>::store(state, &partials, index * Self::LANES);
             }
             column += COUNT * Self::LANES;
             if const { FIRST } { barrier() } else { hot_loop() }

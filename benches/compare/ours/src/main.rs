@@ -9,11 +9,13 @@ use std::rc::Rc;
 
 use lanefold::half::{bf16, f16};
 use lanefold::{
-    Element, PairReduction, Reduction, Slices, View, ViewMut, broadcast, normalize, op, reduce,
-    reduce_all_pairs, reduce_many, reduce_pair, reduce_slices,
+    Element, Groups, PairReduction, Reduction, Slices, View, ViewMut, broadcast, normalize, op,
+    reduce, reduce_all_pairs, reduce_groups, reduce_many, reduce_pair, reduce_slices,
 };
 use own_op::WeightedDistance;
-use worker::Family::{AllPairs, Axes, Broadcast, Many, Nearest, Normalize, Pair, Tuple};
+use worker::Family::{
+    AllPairs, Among, Axes, Bags, Broadcast, Many, Nearest, Normalize, Pair, Tuple,
+};
 use worker::{Arrangement, CROP, Case, EPS, Family, Input, NEAREST, Numbers, Way, way};
 
 type Routine = Box<dyn Fn()>;
@@ -47,6 +49,15 @@ fn in_slices(op: impl Reduction<f32, Output: Numbers>, case: &Case) -> Way {
     way("reduce_slices", move || {
         reduce_slices(op, &x, 0, Slices::offsets(offsets)).run().unwrap().into_vec()
     })
+}
+
+fn in_groups<T: Element + bytemuck::Pod>(
+    op: impl Reduction<T, Output: Numbers>,
+    case: &Case,
+) -> Way {
+    let (x, labels) = (view::<T>(&case.inputs[0]), case.inputs[1].read::<i64>());
+    let groups = Groups::labels(labels, case.result_shape[0]);
+    way("reduce_groups", move || reduce_groups(op, &x, 0, groups).run().unwrap().into_vec())
 }
 
 fn two_inputs<O, T>(op: O, case: &Case) -> Way
@@ -131,6 +142,27 @@ fn lanefold(case: &'static Case) -> Option<Way> {
         (Family::Slices, "Sum", "f32") => in_slices(op::Sum, case),
         (Family::Slices, "Mean", "f32") => in_slices(op::Mean, case),
         (Family::Slices, "ArgMinMax", "f32") => in_slices(op::ArgMinMax, case),
+        (Family::Groups, "Sum", "f32") => in_groups::<f32>(op::Sum, case),
+        (Family::Groups, "Sum", "f64") => in_groups::<f64>(op::Sum, case),
+        (Family::Groups, "Var", "f64") => in_groups::<f64>(op::Var { ddof: 0 }, case),
+        (Bags, "Sum", "f32") => {
+            let (x, [offsets, ids]) =
+                (view::<f32>(first), [1, 2].map(|it| case.inputs[it].read::<i64>()));
+            way("take", move || {
+                reduce_slices(op::Sum, &x, 0, Slices::offsets(offsets))
+                    .take(ids)
+                    .run()
+                    .unwrap()
+                    .into_vec()
+            })
+        }
+        (Among, "Dot", "f32") => {
+            let ([x, y], flags) =
+                ([0, 1].map(|side| view::<f32>(&case.inputs[side])), case.inputs[2].flags());
+            let call =
+                move || reduce_all_pairs(op::Dot, &x, &y).among(flags).largest(NEAREST).unwrap();
+            Way::new("among", call, |(scores, _)| scores.into_vec().numbers())
+        }
         (Pair | AllPairs, "Dot", "f32") => two_inputs::<_, f32>(op::Dot, case),
         (Pair, "Dot", "f16") => two_inputs::<_, f16>(op::Dot, case),
         (Pair, "Dot", "i8") => two_inputs::<_, i8>(op::Dot, case),

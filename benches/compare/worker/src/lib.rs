@@ -21,6 +21,9 @@ pub enum Family {
     Normalize,
     Many,
     Tuple,
+    Groups,
+    Bags,
+    Among,
 }
 
 /// How a case sees its first input.
@@ -69,7 +72,8 @@ pub struct Case {
     pub threads: usize,
     pub family: Family,
     pub op: String,
-    /// The second is the other operand, a mask, the offsets of the slices or a scale. A third is weights or a shift.
+    /// The second is the other operand, a mask, the offsets of the slices, labels or a scale. A third is weights, a shift,
+    /// ids or flags.
     pub inputs: Vec<Input>,
     pub axes: Vec<usize>,
     pub arrangement: Arrangement,
