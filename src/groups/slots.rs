@@ -17,9 +17,12 @@ fn take_states<'a>(memory: &mut &'a mut [u8], form: StateForm, len: usize) -> St
     StateArrays::new(room, form, form.padded(len))
 }
 
-/// The bytes that those take. A size that no allocator grants stays one.
+/// The bytes that those take, or `usize::MAX` if no allocator could grant them.
 fn states_bytes(form: StateForm, len: usize) -> usize {
-    form.padded(len.min(usize::MAX / 256)).saturating_mul(form.bytes())
+    if len > isize::MAX as usize / form.number_bytes {
+        return usize::MAX;
+    }
+    form.padded(len).saturating_mul(form.bytes())
 }
 
 /// The same for `len` numbers.
@@ -30,7 +33,9 @@ fn take_numbers<'a, N: bytemuck::Pod>(memory: &mut &'a mut [u8], len: usize) -> 
 }
 
 fn numbers_bytes<N>(len: usize) -> usize {
-    (len.min(usize::MAX / 256) * size_of::<N>()).next_multiple_of(MAX_VECTOR_BYTES)
+    len.saturating_mul(size_of::<N>())
+        .checked_next_multiple_of(MAX_VECTOR_BYTES)
+        .unwrap_or(usize::MAX)
 }
 
 /// The sizes of one op's tables.

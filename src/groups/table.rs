@@ -3,7 +3,8 @@
 
 use std::marker::PhantomData;
 
-use super::kernel::scatter::{Scatter, ScatterRows, Task};
+use super::kernel::scatter::{Scatter, Task};
+use super::kernel::wide::ScatterRows;
 use super::slots::{Passes, SlotTotals};
 use crate::array::Element;
 use crate::engine::precompiled::precompiled;

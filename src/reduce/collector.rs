@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use crate::engine::kernel::finish::Totals;
+use crate::engine::kernel::finish::{Finishing, Totals};
 use crate::engine::output::part::OutputPart;
 use crate::engine::output::store::Places;
 use crate::engine::plan::Plan;
@@ -74,13 +74,13 @@ impl Collector<'_> {
         work(totals.each_mut().map(|it| it.states([self.slot])[0]));
     }
 
-    /// Puts `totals` at `places`. Unless the retry's totals come with them, they are made from these, which is right for
-    /// all but faults.
+    /// Puts `totals` at `places`, and makes the retry's totals from them. That is wrong for faults, which take any that
+    /// come as `retried`, with the kernels that find them.
     pub(super) fn put(
         &self,
         totals: &Totals<'_>,
         places: &mut dyn Iterator<Item = Places<'static>>,
-        retried: Option<StateArrays<'_>>,
+        retried: Option<(StateArrays<'_>, &Finishing)>,
     ) {
         let (table, mut done) = (self.table, 0);
         self.with_slot(|slots| {
@@ -96,9 +96,13 @@ impl Collector<'_> {
                     targets[0].leading(table.kernels.totals.arrays).copy_from(&some.states);
                     if let Some(retry) = table.retry {
                         let target = &targets[1].leading(retry.kernels.totals.arrays);
-                        match retried {
-                            Some(retried) => target.copy_from(&retried.window(done, together)),
-                            None => (retry.adopt)(some, target),
+                        (retry.adopt)(some, target);
+                        if let Some((states, finishing)) = retried {
+                            find_faults((finishing, self.isa), some, 0, &mut |batch| {
+                                batch.faults().for_each(|at| {
+                                    target.skip(at).copy_from(&states.window(done + at, 1))
+                                });
+                            });
                         }
                     }
                     let tallies =

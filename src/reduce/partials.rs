@@ -161,7 +161,11 @@ impl Partials {
     ) -> Result<(), OutOfMemory> {
         Self::add_all(all, members, (count, isa), is_masked, |collectors| {
             totals.visit(&mut |batch, places| {
-                collectors[batch.member].put(&batch.totals, places, batch.retried)
+                collectors[batch.member].put(
+                    &batch.totals,
+                    places,
+                    batch.retried.map(|it| (it, batch.finishing)),
+                )
             });
         })
     }

@@ -214,7 +214,8 @@ impl<O: Declaration<T>, T: Element> Finisher<O, T> {
     pub(crate) fn note_overflows(totals: &Totals<'_>, flags: &[bool], overflow: &OverflowFlag) {
         let states = &totals.states.of(TotalsOf::<O, T>::FORM).window(0, flags.len());
         for at in (0..flags.len()).filter(|&at| flags[at]) {
-            let excess = O::excess(Self::total(states, at), totals.count.convert(), totals.params);
+            let excess =
+                O::excess(Self::total(states, at), totals.count_of(at).convert(), totals.params);
             overflow.note(Overflow::check(excess));
         }
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::engine::kernel::order::GROUP_COPIES;
 use crate::groups::labels::Groups;
 use crate::input::integers::{Integers, Listed, outside, with_list};
-use crate::simd::{Entry, Kernel, Shuffles, Signature, barrier};
+use crate::simd::{AHEAD_BYTES, Entry, Kernel, Shuffles, Signature, barrier, prefetch};
 
 /// After a table's slots come this many more, for the rows that are in none of its groups. Those rows take turns, so
 /// that none waits for the one before.
@@ -89,7 +89,9 @@ fn find<I: Listed>(labels: &[I], batch: &LabelBatch<'_>, slots: &mut [u64]) -> b
 fn in_rounds<I: Copy>(labels: &[I], slots: &mut [u64], mut find: impl FnMut(I, usize) -> u64) {
     let ((rounds, rest), (slot_rounds, slot_rest)) =
         (labels.as_chunks::<ROUND>(), slots.as_chunks_mut::<ROUND>());
-    for (slots, &labels) in slot_rounds.iter_mut().zip(rounds) {
+    for (slots, labels) in slot_rounds.iter_mut().zip(rounds) {
+        prefetch(labels.as_ptr().cast::<u8>().wrapping_add(AHEAD_BYTES), 1);
+        let labels = *labels;
         for turn in 0..ROUND {
             slots[turn] = find(labels[turn], turn);
         }

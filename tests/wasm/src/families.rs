@@ -46,6 +46,11 @@ pub fn groups() {
     assert_eq!(sums(&[1i64, 0, 1]).unwrap().as_slice(), [2.0, 5.0]);
     // This label is 0 if it is cut to 32 bits.
     assert!(sums(&[1, 1 << 32, 1]).is_err());
+
+    let many =
+        |count| reduce_groups(op::Sum, &[1f32, 2.0], 0, Groups::labels(&[1, 0], count)).run();
+    assert_eq!(many(20_000_000).unwrap().as_slice()[..3], [2.0, 1.0, 0.0]);
+    assert!(many(2_000_000_000).is_err());
 }
 
 pub fn chunks() {
