@@ -2,6 +2,7 @@
 
 use super::ops::LINE_OPS;
 use crate::accuracy::{layouts, spread};
+use crate::harness::effort;
 use crate::values::Value;
 
 const INF: f64 = f64::INFINITY;
@@ -40,7 +41,7 @@ fn check(name: &str, eps: f64, types: &str, line: &[f64], expected: &[f64]) {
 
 #[test]
 fn a_softmax_survives_masks_of_minus_infinity() {
-    let mut line = vec![-INF; 4096];
+    let mut line = vec![-INF; effort(4096, 300)];
     check("Softmax", 0.0, "f32 f64 f16", &line, &[0.0; 3]);
     check("LogSoftmax", 0.0, "f32 f64", &line, &[-INF; 3]);
     line.extend([0.0, 1.0]);
