@@ -25,7 +25,7 @@ CALL = re.compile(r"\t(call|bl|blr)\t")
 # A function that has vector code in it but was not inlined, and so has lost its target features.
 LOST_INLINING = re.compile(r"core_arch|lanefold|wide")
 # A long step that is out of line on purpose, in a function that has the target features.
-OWN_FEATURES = re.compile(r"\w*lanefold4simd7targets\d\w+?4call17h\w+")
+OWN_FEATURES = re.compile(r"\w*lanefold4simd7(?:targets\d\w+?|backend7Backend)4call17h\w+")
 # These are out of line on purpose. They have no vector code, and kernels seldom call them.
 TAKES_NO_BACKEND = re.compile(r"has_stayed_in_range|Passes5spill|Picked4read")
 
@@ -138,14 +138,18 @@ def hot_loops(function: list[str]) -> list[list[str]]:
     ]
 
 
-def faults(function: list[str], isa: str, steps: Sequence[str] = ()) -> list[str]:
-    """What is wrong with a kernel, if anything. `steps` are those that it has out of line."""
+def faults(
+    function: list[str], isa: str, steps: Sequence[str] = (), branches_to_steps: bool = False
+) -> list[str]:
+    """What is wrong with a kernel, if anything. `steps` are those that it has out of line. A hot
+    loop may call them only if it `branches_to_steps`, as a scatter does where a pass begins."""
     loops = hot_loops(function)
     found = [] if loops else ["it has no hot loop"]
     for loop in loops:
         if not any(FULL_WIDTH[ISAS[isa].register].match(line) for line in loop):
             found.append("a hot loop lacks full-width registers")
-        found += [f"a hot loop holds {line.split()}" for line in loop if CALL.match(line)]
+        held = [line for line in loop if not (branches_to_steps and OWN_FEATURES.search(line))]
+        found += [f"a hot loop holds {line.split()}" for line in held if CALL.match(line)]
     calls = [line for line in [*function, *steps] if CALL.match(line) and not never_returns(line)]
     calls = [line for line in calls if not OWN_FEATURES.search(line)]
     calls = [line for line in calls if not TAKES_NO_BACKEND.search(line)]

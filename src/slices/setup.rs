@@ -42,6 +42,8 @@ struct Checked<'a> {
     table: &'static SliceTable,
     axis: usize,
     slices: &'a Slices<'a>,
+    /// Whether the slices are of ids, and their rows if those lie in place.
+    has_ids: bool,
     taken: Option<TakenRows<'a>>,
     /// That of the results.
     shape: &'a [usize],
@@ -76,11 +78,24 @@ impl Checked<'_> {
 
     /// Writes every result of `part`, which is all of `output`.
     fn write(&self, output: &OutputMemory<'_>, part: OutputPart) {
-        if self.has_elements() {
-            self.job(&self.sliced(&output.dims().layout())).run(output, part);
-        } else {
+        if !self.has_elements() {
             output.fill_empty(part, &|slot| (self.table.empty)(self.call.reducing.params, slot));
+        } else if self.has_ids {
+            self.job(&self.plan_on_heap(output)).run(output, part);
+        } else {
+            self.write_with_plan_on_stack(output, part);
         }
+    }
+
+    /// The plan has 4 KiB, and slices with a retry leave no room on a small stack for both it and the ids' frames.
+    #[inline(never)]
+    fn plan_on_heap(&self, output: &OutputMemory<'_>) -> Box<Sliced> {
+        Box::new(self.sliced(&output.dims().layout()))
+    }
+
+    #[inline(never)]
+    fn write_with_plan_on_stack(&self, output: &OutputMemory<'_>, part: OutputPart) {
+        self.job(&self.sliced(&output.dims().layout())).run(output, part);
     }
 
     /// The same for the members of a tuple, which have these `tables` for slices.
@@ -129,7 +144,15 @@ impl<'a> Slicing<'a> {
         checked_size(shape)?;
         let slices = &self.slices.checked()?;
         setup.with_call(input, |call| {
-            let checked = Checked { call, table: self.tables[0], axis, slices, taken: None, shape };
+            let checked = Checked {
+                call,
+                table: self.tables[0],
+                axis,
+                slices,
+                has_ids: self.taking.is_some(),
+                taken: None,
+                shape,
+            };
             let Some(taking) = &self.taking else { return then(&checked) };
             let mut outcome = None;
             (taking.apply)(taking, call, axis, &mut |call, table, taken| {

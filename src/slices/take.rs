@@ -121,24 +121,21 @@ impl<'a> Taking<'a> {
         }
     }
 
-    /// Checks the arguments, and runs `then` with the call whose operands have the ids in place of `axis`.
-    fn apply(&self, call: &Call<'_>, axis: usize, then: WithTaken<'_>) -> Result<(), Error> {
-        let (originals, lead) = (call.reducing.operands, call.reducing.operands[0].dims.layout());
-        let (layout, order) = &copy_layout(&lead, axis, self.check(lead.shape()[axis])?)?;
-        let halves = self.weights.and_then(|it| it.weighing.halves.as_ref());
-        let widened = halves.map(|it| CastOnRead { original: originals[0], kernel: it.cast });
-        let input = widened.as_ref().map_or(originals[0].source, |it| Source::decoded::<f32>(it));
-
-        let cast =
-            self.weights.and_then(|it| Some(CastOnRead { original: it.weights, kernel: it.cast? }));
-        let weights =
-            self.weights.map(|LentWeights { weights: Lent { source, dims }, .. }| Weights {
-                source: cast.as_ref().map_or(source, |it| input.through(it)),
-                first: dims.offset(),
-                stride: dims.layout().strides()[0],
-            });
+    /// Checks the arguments, and gives each operand as it is read, with the layout that they then have. `input` and `weights`
+    /// are for the first. It all has several KiB, which a small stack cannot spare.
+    #[inline(never)]
+    fn take<'t>(
+        &'t self,
+        originals: &[Lent<'t>],
+        axis: usize,
+        input: Source<'t>,
+        weights: impl FnOnce() -> Option<Weights<'t>>,
+    ) -> Result<Box<(ArrayVec<Taken<'t>, 2>, Layout)>, Error> {
+        let lead = originals[0].dims.layout();
+        let (layout, order) = copy_layout(&lead, axis, self.check(lead.shape()[axis])?)?;
         let (outer, inner) =
             order.split_at(order.iter().position(|&it| it == axis).expect("it has every axis"));
+        let weights = weights();
         let each = originals.iter().enumerate().map(|(number, Lent { source, dims })| {
             let layout = dims.layout();
             let along = |axes: &[usize]| {
@@ -154,7 +151,26 @@ impl<'a> Taking<'a> {
                 weights: weights.filter(|_| number == 0),
             }
         });
-        let taken = ArrayVec::<_, 2>::from_iter(each);
+        Ok(Box::new((each.collect(), layout)))
+    }
+
+    /// Checks the arguments, and runs `then` with the call whose operands have the ids in place of `axis`.
+    fn apply(&self, call: &Call<'_>, axis: usize, then: WithTaken<'_>) -> Result<(), Error> {
+        let originals = call.reducing.operands;
+        let halves = self.weights.and_then(|it| it.weighing.halves.as_ref());
+        let widened = halves.map(|it| CastOnRead { original: originals[0], kernel: it.cast });
+        let input = widened.as_ref().map_or(originals[0].source, |it| Source::decoded::<f32>(it));
+
+        let cast =
+            self.weights.and_then(|it| Some(CastOnRead { original: it.weights, kernel: it.cast? }));
+        let weights = || {
+            self.weights.map(|LentWeights { weights: Lent { source, dims }, .. }| Weights {
+                source: cast.as_ref().map_or(source, |it| input.through(it)),
+                first: dims.offset(),
+                stride: dims.layout().strides()[0],
+            })
+        };
+        let (taken, layout) = &*self.take(originals, axis, input, weights)?;
         let operands = taken
             .iter()
             .map(|it| Lent { source: it.source.through(it), dims: Dims::Strided(layout) });

@@ -77,10 +77,10 @@ impl Request<'_> {
                 reduce_slices(op, &view, axes[0], slices).isa(self.isa).run()
             }
             Some(Parting::Taken(slices, ids)) => {
-                reduce_slices(op, &view, axes[0], slices).take(ids).isa(self.isa).run()
+                apart(&|| reduce_slices(op, &view, axes[0], slices).take(ids).isa(self.isa).run())
             }
             Some(Parting::Groups(groups)) => {
-                reduce_groups(op, &view, axes[0], groups).isa(self.isa).run()
+                apart(&|| reduce_groups(op, &view, axes[0], groups).isa(self.isa).run())
             }
             None => reduce(op, &view).axes(&axes).isa(self.isa).run(),
         })
@@ -117,12 +117,20 @@ impl Request<'_> {
         self.values(match self.parts.map(|it| it.0) {
             Some(Parting::Slices(slices)) => run!(reduce_slices(op, &view, axes[0], slices)),
             Some(Parting::Taken(slices, ids)) => {
-                run!(reduce_slices(op, &view, axes[0], slices).take(ids))
+                apart(&|| run!(reduce_slices(op, &view, axes[0], slices).take(ids)))
             }
-            Some(Parting::Groups(groups)) => run!(reduce_groups(op, &view, axes[0], groups)),
+            Some(Parting::Groups(groups)) => {
+                apart(&|| run!(reduce_groups(op, &view, axes[0], groups)))
+            }
             None => run!(reduce(op, &view).axes(&axes)),
         })
     }
+}
+
+/// Keeps a call's builder out of its caller's frame, which the test of stacks counts against every other call.
+#[inline(never)]
+fn apart<R>(call: &dyn Fn() -> R) -> R {
+    std::hint::black_box(call)()
 }
 
 /// Unlike a checked cast, this does not read the bytes, some of which may be unreadable on purpose.
