@@ -43,7 +43,9 @@ fn every_call() {
                 let cuts =
                     Cuts::ranges((0..70).map(|at| [at, at + at % 9]).chain([[0, 300], [0, len]]));
                 _ = pair.run(data.bytes(), &layout, mask.as_ref(), isa);
-                let bags = Bags { cuts: cuts.clone(), ids: (0..len as u32).rev().collect() };
+                // A short axis has thousands of lines, and many bags on each would double the time of this test.
+                let some = if len < 8 { Cuts::offsets([0, 1, len]) } else { cuts.clone() };
+                let bags = Bags { cuts: some, ids: (0..len as u32).rev().collect() };
                 for parts in [&cuts as &dyn Parts, &bags, &Labels::scattered(len, 3)] {
                     _ = pair.try_parts(data.bytes(), &layout, mask.as_ref(), parts, isa);
                 }
