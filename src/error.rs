@@ -147,6 +147,18 @@ pub enum Error {
     #[non_exhaustive]
     NegativeIndex { place: &'static str, number: usize, index: i64 },
 
+    /// Windows have no length, or do not move.
+    #[error("the {what} of the windows is 0, and must be at least 1")]
+    #[non_exhaustive]
+    ZeroWindow { what: &'static str },
+
+    /// A window starts or ends before the one that comes before it.
+    #[error(
+        "the {side} of window {number} is {index}, after {before}: starts and ends may not decrease, except in `reduce_slices`"
+    )]
+    #[non_exhaustive]
+    WindowOrder { side: &'static str, number: usize, index: u64, before: u64 },
+
     /// A label is not that of any group.
     #[error(
         "label {position} is {label}, but the labels of {count} groups are in 0..{count}{}",

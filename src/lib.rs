@@ -65,6 +65,7 @@ mod normalize;
 pub mod op;
 mod pairs;
 mod reduce;
+mod scan;
 mod simd;
 mod slices;
 
@@ -97,6 +98,8 @@ pub use pairs::builder::{ReducePair, reduce_pair};
 pub use pairs::many::{Inputs, ReduceMany, reduce_many};
 pub use reduce::accumulator::Accumulator;
 pub use reduce::builder::{Reduce, reduce};
+pub use scan::builder::{ReduceWindows, Scan, reduce_windows, scan};
+pub use scan::windows::Windows;
 pub use simd::Isa;
 pub use slices::builder::{ReduceSlices, reduce_slices};
 pub use slices::ranges::{IndexType, Slices};
@@ -149,6 +152,7 @@ pub mod __private {
     pub use crate::pairs::grid::table::grid_address;
     pub use crate::pairs::whole_slices::reduce_two_slices;
     pub use crate::reduce::whole_slice::{reduce_slice, try_reduce_slice};
+    pub use crate::scan::table::running_addresses;
     pub use crate::simd::{
         Arity, Backend, Fields, IntoResult, Lane, Mask, Packed, Parameter, Parts, Position,
         Positions, ResultLanes, Scalar, Shuffles, Simd, Values, Vector,

@@ -151,6 +151,7 @@ fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
             shifted,
             multiply_adds,
             costly_merge,
+            adds,
             norms,
             functions,
         },
@@ -183,6 +184,7 @@ fn fold(op: &Op, own: &OwnFold, instances: &[Instance]) -> TokenStream {
             const SHIFTED: bool = #shifted;
             const MULTIPLY_ADDS: bool = #multiply_adds;
             const COSTLY_MERGE: bool = #costly_merge;
+            const ADDS: bool = #adds;
             const NORMS: bool = #norms;
         }
 

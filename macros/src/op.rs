@@ -55,6 +55,7 @@ pub struct OwnFold {
     pub shifted: bool,
     pub multiply_adds: bool,
     pub costly_merge: bool,
+    pub adds: bool,
     pub norms: bool,
     pub functions: Vec<ItemFn>,
 }

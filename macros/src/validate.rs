@@ -25,6 +25,7 @@ const SETTINGS: [&[&str]; 2] = [
         "shifted",
         "multiply_adds",
         "costly_merge",
+        "adds",
         "norms",
     ],
 ];
@@ -219,6 +220,7 @@ fn own_fold(
         idempotent,
         shifted,
         costly_merge: settings.flag("costly_merge")?,
+        adds: settings.flag("adds")?,
         multiply_adds: settings.flag("multiply_adds")?,
         norms: settings.flag("norms")?,
         functions: own,

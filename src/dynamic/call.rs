@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 use super::arrays::{DType, DynArray, DynView, DynViewMut};
 use super::casts::convert;
 use super::family::{
-    Broadcast, Normalize, Reduce, ReduceAllPairs, ReduceGroups, ReducePair, ReduceSlices, SkipsNan,
-    TakesMask, TakesTuples,
+    Broadcast, Normalize, Reduce, ReduceAllPairs, ReduceGroups, ReducePair, ReduceSlices,
+    ReduceWindows, Scan, SkipsNan, TakesMask, TakesTuples,
 };
 use super::ops::Op;
 use super::options::Options;
@@ -16,16 +16,19 @@ use super::request::Request;
 use super::taking::{TakeSteps, WEIGHINGS};
 use crate::input::integers::Integers;
 use crate::pairs::nearest::Nearest;
-use crate::{Error, Groups, Integer, MaskInput, Slices};
+use crate::scan::setup::{Cover, Sliding};
+use crate::scan::windows::Direction;
+use crate::{Error, Groups, Integer, MaskInput, Slices, Windows};
 
-/// An example that has the matrix `x` of `f32`.
+/// An example that has the matrix `x` of `f32`. It is in a generic function that is never called, so that it is
+/// checked, but compiles no kernels.
 macro_rules! example {
     ($($line:literal),*) => {
         concat!(
-            "```no_run,standalone_crate\n# use lanefold::dynamic::*;\n",
+            "```no_run\n# use lanefold::dynamic::*;\n# fn example<T>() -> Result<(), lanefold::Error> {\n",
             "let x = DynView::from(lanefold::View::new(&[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?);\n",
             $($line, "\n",)*
-            "# Ok::<(), lanefold::Error>(())\n```"
+            "# Ok(())\n# }\n```"
         )
     };
 }
@@ -111,6 +114,60 @@ impl<'a> Call<'a, ReduceGroups> {
         let mut call = Self::new("reduce_groups", registry::GROUPS, op, &[x], options);
         call.request.groups = Some((axis, groups));
         call
+    }
+}
+
+impl<'a> Call<'a, Scan> {
+    /// As [`scan`](crate::scan()).
+    ///
+    #[doc = example!("let call = Call::scan(Op::Sum, &x, -1, &Options::new());")]
+    #[inline]
+    pub fn scan(op: Op, x: &'a DynView<'a>, axis: isize, options: &Options) -> Self {
+        let mut call = Self::new("scan", registry::SCANS, op, &[x], options);
+        call.request.sliding = Some(Sliding::new(axis, Cover::Scan(Direction::default())));
+        call
+    }
+
+    /// As [`Scan::reverse`](crate::Scan::reverse).
+    ///
+    #[doc = example!("let remaining = Call::scan(Op::Sum, &x, 0, &Options::new()).reverse().run()?;")]
+    pub fn reverse(mut self) -> Self {
+        self.request.sliding.iter_mut().for_each(Sliding::reverse);
+        self
+    }
+
+    /// As [`Scan::exclusive`](crate::Scan::exclusive).
+    ///
+    #[doc = example!("let offsets = Call::scan(Op::Sum, &x, 0, &Options::new()).exclusive().run()?;")]
+    pub fn exclusive(mut self) -> Self {
+        self.request.sliding.iter_mut().for_each(Sliding::make_exclusive);
+        self
+    }
+}
+
+impl<'a> Call<'a, ReduceWindows> {
+    /// As [`reduce_windows`](crate::reduce_windows).
+    ///
+    #[doc = example!("let call = Call::reduce_windows(Op::Mean, &x, 0, lanefold::Windows::trailing(2), &Options::new());")]
+    #[inline]
+    pub fn reduce_windows(
+        op: Op,
+        x: &'a DynView<'a>,
+        axis: isize,
+        windows: Windows<'a>,
+        options: &Options,
+    ) -> Self {
+        let mut call = Self::new("reduce_windows", registry::SCANS, op, &[x], options);
+        call.request.sliding = Some(Sliding::new(axis, Cover::Windows(windows)));
+        call
+    }
+
+    /// As [`ReduceWindows::min_count`](crate::ReduceWindows::min_count).
+    ///
+    #[doc = example!("let call = Call::reduce_windows(Op::Mean, &x, 0, lanefold::Windows::trailing(2), &Options::new()).min_count(2);")]
+    pub fn min_count(mut self, count: usize) -> Self {
+        self.request.sliding.iter_mut().for_each(|it| it.min_count = count);
+        self
     }
 }
 
@@ -231,6 +288,7 @@ impl<'a, F> Call<'a, F> {
             slices: None,
             take_steps: TakeSteps::default(),
             groups: None,
+            sliding: None,
             among: None,
             skips_nan: false,
             scale_and_shift: [None; 2],

@@ -21,6 +21,8 @@ families! {
     Reduce reduce,
     ReduceSlices reduce_slices,
     ReduceGroups reduce_groups,
+    Scan scan,
+    ReduceWindows reduce_windows,
     ReducePair reduce_pair,
     ReduceAllPairs reduce_all_pairs,
     Broadcast broadcast,
@@ -71,6 +73,10 @@ impl TakesTuples for ReduceSlices {}
 
 impl TakesTuples for ReduceGroups {}
 
+impl TakesTuples for Scan {}
+
+impl TakesTuples for ReduceWindows {}
+
 /// A family that an [`Accumulator`](super::Accumulator) can run. It cannot be implemented outside this crate.
 ///
 /// ```
@@ -96,52 +102,30 @@ impl Accumulates for ReducePair {
     const CALL: (&'static str, usize) = ("reduce_pair", 1);
 }
 
-impl TakesMask for Normalize {
-    const MASKED: &'static Registry = registry::MASKED_LINES;
+/// Gives each family its registries: with a mask, under `SkipNan`, and with both.
+macro_rules! filtered {
+    ($($name:ident: $masked:ident, $skipping:ident, $both:ident;)*) => {$(
+        impl TakesMask for $name {
+            const MASKED: &'static Registry = registry::$masked;
+        }
+
+        impl SkipsNan for $name {
+            const SKIPPING: [&'static Registry; 2] = [registry::$skipping, registry::$both];
+        }
+    )*};
 }
 
-impl TakesMask for Reduce {
-    const MASKED: &'static Registry = registry::MASKED_AXES;
-}
-
-impl TakesMask for ReduceSlices {
-    const MASKED: &'static Registry = registry::MASKED_SLICES;
-}
-
-impl TakesMask for ReduceGroups {
-    const MASKED: &'static Registry = registry::MASKED_GROUPS;
-}
-
-impl TakesMask for ReducePair {
-    const MASKED: &'static Registry = registry::MASKED_PAIRS;
-}
-
-impl SkipsNan for Reduce {
-    const SKIPPING: [&'static Registry; 2] =
-        [registry::SKIPPING_AXES, registry::MASKED_SKIPPING_AXES];
-}
-
-impl SkipsNan for ReduceSlices {
-    const SKIPPING: [&'static Registry; 2] =
-        [registry::SKIPPING_SLICES, registry::MASKED_SKIPPING_SLICES];
-}
-
-impl SkipsNan for ReduceGroups {
-    const SKIPPING: [&'static Registry; 2] =
-        [registry::SKIPPING_GROUPS, registry::MASKED_SKIPPING_GROUPS];
-}
-
-impl SkipsNan for ReducePair {
-    const SKIPPING: [&'static Registry; 2] =
-        [registry::SKIPPING_PAIRS, registry::MASKED_SKIPPING_PAIRS];
+filtered! {
+    Reduce: MASKED_AXES, SKIPPING_AXES, MASKED_SKIPPING_AXES;
+    ReduceSlices: MASKED_SLICES, SKIPPING_SLICES, MASKED_SKIPPING_SLICES;
+    ReduceGroups: MASKED_GROUPS, SKIPPING_GROUPS, MASKED_SKIPPING_GROUPS;
+    Scan: MASKED_SCANS, SKIPPING_SCANS, MASKED_SKIPPING_SCANS;
+    ReduceWindows: MASKED_SCANS, SKIPPING_SCANS, MASKED_SKIPPING_SCANS;
+    ReducePair: MASKED_PAIRS, SKIPPING_PAIRS, MASKED_SKIPPING_PAIRS;
+    Normalize: MASKED_LINES, SKIPPING_LINES, MASKED_SKIPPING_LINES;
 }
 
 impl SkipsNan for ReduceAllPairs {
     const SKIPPING: [&'static Registry; 2] =
         [registry::SKIPPING_ALL_PAIRS, registry::SKIPPING_NEAREST];
-}
-
-impl SkipsNan for Normalize {
-    const SKIPPING: [&'static Registry; 2] =
-        [registry::SKIPPING_LINES, registry::MASKED_SKIPPING_LINES];
 }

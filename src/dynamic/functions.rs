@@ -4,7 +4,7 @@ use super::arrays::{DynArray, DynView};
 use super::call::{Call, example};
 use super::ops::Op;
 use super::options::Options;
-use crate::{Error, Groups, Slices};
+use crate::{Error, Groups, Slices, Windows};
 
 /// As [`reduce`](crate::reduce()).
 ///
@@ -40,6 +40,33 @@ pub fn reduce_groups(
     options: &Options,
 ) -> Result<Vec<DynArray>, Error> {
     Call::reduce_groups(op, x, axis, groups, options).run()
+}
+
+/// As [`scan`](crate::scan()), forwards.
+///
+#[doc = example!("let results = scan(Op::Sum, &x, -1, &Options::new())?;")]
+#[inline]
+pub fn scan(
+    op: Op,
+    x: &DynView<'_>,
+    axis: isize,
+    options: &Options,
+) -> Result<Vec<DynArray>, Error> {
+    Call::scan(op, x, axis, options).run()
+}
+
+/// As [`reduce_windows`](crate::reduce_windows).
+///
+#[doc = example!("let results = reduce_windows(Op::Mean, &x, 0, lanefold::Windows::trailing(2), &Options::new())?;")]
+#[inline]
+pub fn reduce_windows(
+    op: Op,
+    x: &DynView<'_>,
+    axis: isize,
+    windows: Windows<'_>,
+    options: &Options,
+) -> Result<Vec<DynArray>, Error> {
+    Call::reduce_windows(op, x, axis, windows, options).run()
 }
 
 /// As [`reduce_pair`](crate::reduce_pair).

@@ -11,17 +11,17 @@ use crate::engine::output::destination::{Destination, write_in_place};
 use crate::input::mask::LentMask;
 use crate::{Error, MaskInput};
 
-/// An example that has `x`, a mutable pair of `f32`, and `gain`.
+/// An example that has `x`, a mutable pair of `f32`, and `gain`. As those of `Call`, it compiles no kernels.
 macro_rules! example {
     ($line:literal) => {
         concat!(
-            "```no_run,standalone_crate\n# use lanefold::dynamic::*;\n",
+            "```no_run\n# use lanefold::dynamic::*;\n# fn example<T>() -> Result<(), lanefold::Error> {\n",
             "# let (mut elements, options) = ([3.0f32, 4.0], Options::new());\n",
             "# let mut x = DynViewMut::from(lanefold::ViewMut::new(&mut elements, &[2])?);\n",
             "# let gain = DynView::from(lanefold::View::new(&[2.0f32, 0.5], &[2])?);\n",
             "normalize_in_place(Op::UnitLength, &mut x, &options)",
             $line,
-            "?;\n# Ok::<(), lanefold::Error>(())\n```"
+            "?;\n# Ok(())\n# }\n```"
         )
     };
 }

@@ -27,8 +27,10 @@ pub(super) fn find_entries(
 /// The ops as the engine takes them, unless a parameter is wrong.
 pub(super) fn members(ops: &[Op], entries: &[&Entry]) -> Result<MemberList, Error> {
     let member = |(&op, entry): (&Op, &&Entry)| {
-        let (Tables::Axes(table, _) | Tables::Slices(table, _) | Tables::Groups(table, _)) =
-            entry.tables
+        let (Tables::Axes(table, _)
+        | Tables::Slices(table, _)
+        | Tables::Groups(table, _)
+        | Tables::Scans(table, _)) = entry.tables
         else {
             unreachable!("the family has members");
         };

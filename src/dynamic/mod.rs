@@ -41,7 +41,7 @@ pub use arrays::{DType, DynArray, DynView, DynViewMut};
 pub use call::Call;
 pub use functions::{
     broadcast, largest, normalize, reduce, reduce_all_pairs, reduce_groups, reduce_pair,
-    reduce_slices, smallest,
+    reduce_slices, reduce_windows, scan, smallest,
 };
 pub use in_place::{NormalizeInPlace, normalize_in_place};
 pub use ops::Op;

@@ -4,7 +4,7 @@ use crate::engine::options;
 use crate::{Error, Isa};
 
 /// The steps of a call. Each is as for [`Reduce`](crate::Reduce), and is an error in a family that lacks it:
-/// slices, groups and broadcasts take neither `axes` nor `keep_dims`.
+/// slices, groups, scans, windows and broadcasts take neither `axes` nor `keep_dims`.
 ///
 /// ```
 /// let per_row = lanefold::dynamic::Options::new().axes(&[-1]).keep_dims();

@@ -24,6 +24,7 @@ use crate::pairs::grid::table::{GridTable, GridTableOf};
 use crate::pairs::nearest::Nearest;
 use crate::pairs::setup::Pairing;
 use crate::reduce::partials::{Masking, MaskingOf};
+use crate::scan::table::{ScanTable, ScanTableOf};
 use crate::slices::table::{SliceTable, SliceTableOf, TakenTable, TakenTableOf};
 use crate::{
     Element, Elementwise, Error, Normalization, RealElement, for_each_broadcast,
@@ -100,6 +101,8 @@ pub(super) enum Tables {
     /// What the step `take` needs, besides those for slices.
     Taken(&'static TakenTable),
     Groups(&'static OpTable, &'static GroupTable),
+    /// For scans and for windows.
+    Scans(&'static OpTable, &'static ScanTable),
     AllPairs(&'static OpTable, Option<&'static GridTable>, Option<FindNearest>),
     Broadcast(&'static MapTable),
     Lines(LineEntry),
@@ -211,6 +214,10 @@ registries! {
     MASKED_GROUPS: for_each_reduction, all, groups::<Masked<O>>;
     SKIPPING_GROUPS: for_each_reduction, floats, groups::<SkipNan<O>>;
     MASKED_SKIPPING_GROUPS: for_each_reduction, floats, groups::<Masked<SkipNan<O>>>;
+    SCANS: for_each_reduction, all, scans::<O>;
+    MASKED_SCANS: for_each_reduction, all, scans::<Masked<O>>;
+    SKIPPING_SCANS: for_each_reduction, floats, scans::<SkipNan<O>>;
+    MASKED_SKIPPING_SCANS: for_each_reduction, floats, scans::<Masked<SkipNan<O>>>;
     PAIRS: for_each_pair_reduction, all, axes::<O>;
     MASKED_PAIRS: for_each_pair_reduction, all, masked_axes::<O>;
     SKIPPING_PAIRS: for_each_pair_reduction, floats, axes::<SkipNan<O>>;
@@ -254,6 +261,10 @@ const fn taken<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Ele
 
 const fn groups<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
     reduction::<O, D::Output>(Tables::Groups(TableOf::<D, T>::TABLE, GroupTableOf::<D, T>::TABLE))
+}
+
+const fn scans<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
+    reduction::<O, D::Output>(Tables::Scans(TableOf::<D, T>::TABLE, ScanTableOf::<D, T>::TABLE))
 }
 
 const fn all_pairs<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry

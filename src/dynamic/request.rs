@@ -24,6 +24,7 @@ use crate::op::params::Params;
 use crate::pairs::grid::table::GridTable;
 use crate::pairs::nearest::Nearest;
 use crate::pairs::setup::Pairing;
+use crate::scan::setup::Sliding;
 use crate::slices::setup::Slicing;
 use crate::slices::table::SliceTable;
 use crate::{Error, Groups, Slices};
@@ -43,6 +44,7 @@ pub(super) struct Request<'a> {
     pub(super) slices: Option<(isize, Slices<'a>)>,
     pub(super) take_steps: TakeSteps<'a>,
     pub(super) groups: Option<(isize, Groups<'a>)>,
+    pub(super) sliding: Option<Sliding<'a>>,
     pub(super) among: Option<LentMask<'a>>,
     pub(super) skips_nan: bool,
     pub(super) scale_and_shift: [Option<&'a DynView<'a>>; 2],
@@ -77,7 +79,10 @@ impl Request<'_> {
             dtypes = [*dtype; 2];
         }
         let entry = registry.find(call, self.op, dtypes)?;
-        if matches!(entry.tables, Tables::Slices(..) | Tables::Groups(..) | Tables::Broadcast(_)) {
+        if matches!(
+            entry.tables,
+            Tables::Slices(..) | Tables::Groups(..) | Tables::Scans(..) | Tables::Broadcast(_)
+        ) {
             self.options.check_no_axes(self.call)?;
         }
         let members = match self.more.is_empty() {
@@ -164,7 +169,7 @@ impl Request<'_> {
             Tables::Slices(op_table, table) => self.with_slicing(found, &[table], |it| {
                 it.run(&self.setup(found, op_table), &[x], destination)
             }),
-            Tables::Groups(table, _) => {
+            Tables::Groups(table, _) | Tables::Scans(table, _) => {
                 self.write_members(found, &[found.entry], &mut (destination, table.result))
             }
             Tables::Taken(_) => unreachable!("the registry is that of a family"),
@@ -190,6 +195,13 @@ impl Request<'_> {
         if let Some((axis, groups)) = self.groups {
             return Grouping { tables: &group_tables(entries), axis, groups }
                 .run((&setup, members, x), destination);
+        }
+        if let Some(sliding) = self.sliding {
+            let tables = &Vec::from_iter(entries.iter().map(|entry| match entry.tables {
+                Tables::Scans(_, table) => table,
+                _ => unreachable!("the registry is that of scans"),
+            }));
+            return sliding.run((&setup, members, x), tables, destination);
         }
         if self.slices.is_none() {
             return setup.run_tuple(members, x, destination);

@@ -1,11 +1,9 @@
 //! What decides the order of operations when rows are scattered. It follows from the input's layout and the number of
 //! groups alone.
 
-use arrayvec::ArrayVec;
-
 use super::kernel::find_slots::SPARE_SLOTS;
-use crate::array::{Dims, Layout, Shape};
-use crate::engine::axes::{Axis, MAX_OPERANDS};
+use crate::array::Layout;
+use crate::engine::axes::Axis;
 use crate::engine::job::Reducing;
 use crate::engine::kernel::order::{group_blocks, group_copies, has_wide_rows};
 use crate::slices::plan::Sliced;
@@ -29,23 +27,10 @@ pub(super) struct GroupPlan {
     pub(super) block: usize,
 }
 
-/// The lines along `axis` of the operands, with the places of their results in `output`, which is not empty.
-pub(super) fn lines_of(reducing: &Reducing<'_>, axis: usize, output: &Layout) -> Sliced {
-    // An axis of length 0 cannot be planned, and is never read.
-    let mut shape = Shape::from_slice(output.shape());
-    shape[axis] = 1;
-    let mut dims =
-        ArrayVec::<_, MAX_OPERANDS>::from_iter(reducing.operands.iter().map(|it| it.dims));
-    if reducing.operands[0].dims.shape()[axis] == 0 {
-        dims.fill(Dims::RowMajor(&shape));
-    }
-    Sliced::new(&dims, axis, output, reducing.table.kernels.traits, None)
-}
-
 impl GroupPlan {
     /// For results of `shape`, which is not empty.
     pub(super) fn new(reducing: &Reducing<'_>, axis: usize, shape: &[usize]) -> Self {
-        let lines = lines_of(reducing, axis, &Layout::packed(shape, 0));
+        let lines = Sliced::of_lines(reducing, axis, &Layout::packed(shape, 0));
         let mut kept = lines.spare_plan();
         let (across, batch) = (kept.take_kept(), kept.take_kept());
         let (len, groups) = (reducing.operands[0].dims.shape()[axis], shape[axis]);

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::folder::{Fault, Scattering, take_tables};
 use super::job::{Folded, GroupJob, Ops};
 use super::labels::Groups;
-use super::plan::{GroupPlan, lines_of};
+use super::plan::GroupPlan;
 use super::sharing::{GroupSharing, Patch};
 use super::slots::SlotTotals;
 use super::table::GroupTable;
@@ -272,7 +272,7 @@ impl<'a> GroupTotals<'a> {
         let lines = ops
             .iter()
             .zip(outputs)
-            .map(|(op, output)| lines_of(&op.reducing, *axis, &output.dims().layout()));
+            .map(|(op, output)| Sliced::of_lines(&op.reducing, *axis, &output.dims().layout()));
         let lines = SmallVec::<[_; 1]>::from_iter(lines);
         let tables = parts.into_iter().map(|it| it.into_table(0..plan.groups, plan.lines.lines()));
         let (mut rest, mut strip) = (MemberParts::from_iter(tables), MemberParts::new());

@@ -52,6 +52,7 @@ lanefold_macros::reductions! {
         state = V;
         empty = 0 as Output;
         fits = most_terms(size_of::<Element>());
+        adds = true;
         accumulates = true;
         inline_finish = true;
 

@@ -19,6 +19,7 @@ impl<F: Folding> Folding for EachPart<F> {
     const NEEDS_FIRST: bool = F::NEEDS_FIRST;
     const SHIFTED: bool = F::SHIFTED;
     const MULTIPLY_ADDS: bool = F::MULTIPLY_ADDS;
+    const ADDS: bool = F::ADDS;
 }
 
 impl<F: Fold<L>, L: Lane> Fold<L> for EachPart<F> {

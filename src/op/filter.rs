@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::fold::{Fold, Folding, State, replace};
+use super::fold::{Fold, Folding, State, replace, rounding_error};
 use super::params::Params;
 use crate::simd::{Arity, Fields, Lane, Mask, Position, Simd, Values, Vector, seldom};
 
@@ -75,6 +75,7 @@ impl<F: Folding, P: Predicate, C: Tally> Folding for Filter<F, P, C> {
     const SHIFTED: bool = F::SHIFTED;
     const MULTIPLY_ADDS: bool = F::MULTIPLY_ADDS;
     const COSTLY_MERGE: bool = F::COSTLY_MERGE;
+    const ADDS: bool = F::ADDS;
     const IS_HEAVY: bool = F::IS_HEAVY;
     const IS_LARGE: bool = F::IS_LARGE;
 }
@@ -140,6 +141,18 @@ impl<F: Fold<L>, P: Predicate, C: Tally, L: Lane> Fold<L> for Filter<F, P, C> {
             );
         }
         (both, add_tallies::<C, S, L>(a.1, b.1))
+    }
+
+    #[inline(always)]
+    fn rounded_away<S: Simd>(a: State<Self, S, L>, b: State<Self, S, L>) -> State<Self, S, L> {
+        let tally = if C::COUNTS { rounding_error(a.1, b.1) } else { none::<C, S, L>() };
+        (F::rounded_away::<S>(a.0, b.0), tally)
+    }
+
+    #[inline(always)]
+    fn passes<S: Simd>(x: &[Vector<S, L>]) -> Mask<S, L> {
+        let (passes, x) = P::split::<F, S, L>(x);
+        passes & F::passes::<S>(x)
     }
 
     #[inline(always)]

@@ -27,6 +27,8 @@ pub trait Folding: 'static {
     const MULTIPLY_ADDS: bool;
     /// Whether `merge` takes far longer than `step`, so that kernels merge seldom. It then uses no `quick_mul_add`.
     const COSTLY_MERGE: bool = false;
+    /// Whether `merge` only adds, so that [`Fold::rounded_away`] can tell its error.
+    const ADDS: bool = false;
     /// Whether the state is one sum over `x` and `y`, and then that sum over each input and itself.
     const NORMS: bool = false;
     /// Whether the state is that of `CoMoments<f64>`, which a grid makes from the dot products of centred elements.
@@ -84,6 +86,18 @@ pub trait Fold<L: Lane>: Folding {
         None
     }
 
+    /// For a fold that adds floats, the state that `merge(a, b)` lacks.
+    #[inline(always)]
+    fn rounded_away<S: Simd>(a: State<Self, S, L>, b: State<Self, S, L>) -> State<Self, S, L> {
+        Self::Fields::zip::<S, L>(a, b, &mut rounding_error)
+    }
+
+    /// The lanes whose elements the fold does not leave out.
+    #[inline(always)]
+    fn passes<S: Simd>(_x: &[Vector<S, L>]) -> Mask<S, L> {
+        Vector::zero().same_bits(Vector::zero())
+    }
+
     /// The lanes of an element that is not NaN.
     #[inline(always)]
     fn is_number<S: Simd>(x: Vector<S, L>) -> Mask<S, L> {
@@ -99,6 +113,25 @@ pub trait Fold<L: Lane>: Folding {
     ) -> State<Self, S, L> {
         unreachable!("kernels call `step_packed` only if the fold declares it")
     }
+}
+
+/// `a + b`, and `lost` plus what that sum rounded away (Knuth's two-sum).
+#[inline(always)]
+pub(super) fn add_exactly<S: Simd, L: Lane>(
+    a: Vector<S, L>,
+    b: Vector<S, L>,
+    lost: Vector<S, L>,
+) -> (Vector<S, L>, Vector<S, L>) {
+    let sum = a + b;
+    let from_b = sum - a;
+    (sum, lost + ((a - (sum - from_b)) + (b - from_b)))
+}
+
+/// What `a + b` rounds away. Where that is nothing, or the sum is not finite, it is −0, which changes no sum.
+#[inline(always)]
+pub(super) fn rounding_error<S: Simd, L: Lane>(a: Vector<S, L>, b: Vector<S, L>) -> Vector<S, L> {
+    let (_, lost) = add_exactly(a, b, Vector::zero());
+    lost.replace(lost.is_nan() | lost.equals(Vector::zero()), -Vector::zero())
 }
 
 /// `new` in the lanes where `mask` is set, and `old` in the rest.

@@ -33,6 +33,7 @@ lanefold_macros::reductions! {
         }
         state = V;
         empty = 0.0;
+        adds = true;
 
         fn identity() -> State { V::zero() }
         fn step(sum: State, x: V) -> State { sum + x * x }
@@ -68,6 +69,7 @@ lanefold_macros::reductions! {
         }
         state = V;
         empty = 0.0;
+        adds = true;
 
         fn identity() -> State { V::zero() }
         fn step(sum: State, x: V) -> State { sum + x.abs() }

@@ -3,8 +3,9 @@
 
 use super::conversion::power_of_two;
 use super::each_part::EachPart;
+use super::fold::add_exactly;
 use super::folds::Pair;
-use crate::simd::{Float, Lane, Parameter, Scalar, Simd, Vector};
+use crate::simd::{Float, Parameter, Scalar, Simd, Vector};
 
 type One = Vector<Scalar, f64>;
 
@@ -73,18 +74,6 @@ lanefold_macros::reductions! {
             (largest * root::<_, f64>(sum, p)).replace(largest.equals(0), 0)
         }
     }
-}
-
-/// `a + b`, and `lost` plus what that sum rounded away (Knuth's two-sum).
-#[inline(always)]
-pub(super) fn add_exactly<S: Simd, L: Lane>(
-    a: Vector<S, L>,
-    b: Vector<S, L>,
-    lost: Vector<S, L>,
-) -> (Vector<S, L>, Vector<S, L>) {
-    let sum = a + b;
-    let from_b = sum - a;
-    (sum, lost + ((a - (sum - from_b)) + (b - from_b)))
 }
 
 /// The state of [`RescaledMean`] for elements that add up to `sum`.

@@ -33,6 +33,12 @@ pub trait Fields: 'static {
 
     /// Converts each field to another lane type, on a backend of one lane. Positions must get 64 bits.
     fn convert<S: Simd, L: Lane, W: Lane>(state: Self::Of<S, L>) -> Self::Of<S, W>;
+
+    /// Converts the low lanes of each value to lanes that are no narrower, and makes each position `at`.
+    fn widen<S: Simd, L: Lane, W: Lane>(
+        state: Self::Of<S, L>,
+        at: Position<S, W>,
+    ) -> Self::Of<S, W>;
 }
 
 /// A field that is a [`Vector`].
@@ -77,6 +83,11 @@ impl Fields for Values {
     fn convert<S: Simd, L: Lane, W: Lane>(state: Vector<S, L>) -> Vector<S, W> {
         state.convert()
     }
+
+    #[inline(always)]
+    fn widen<S: Simd, L: Lane, W: Lane>(state: Vector<S, L>, _: Position<S, W>) -> Vector<S, W> {
+        Vector(S::widen::<L, W>(state.0))
+    }
 }
 
 impl Fields for Positions {
@@ -117,6 +128,11 @@ impl Fields for Positions {
     fn convert<S: Simd, L: Lane, W: Lane>(state: Position<S, L>) -> Position<S, W> {
         Position { low: state.index().convert(), high: Vector::zero() }
     }
+
+    #[inline(always)]
+    fn widen<S: Simd, L: Lane, W: Lane>(_: Position<S, L>, at: Position<S, W>) -> Position<S, W> {
+        at
+    }
 }
 
 macro_rules! tuples {
@@ -152,6 +168,11 @@ macro_rules! tuples {
             #[inline(always)]
             fn convert<S: Simd, L: Lane, W: Lane>(state: Self::Of<S,  L>) -> Self::Of<S,  W> {
                 ($($field::convert::<S, L, W>(state.$index),)*)
+            }
+
+            #[inline(always)]
+            fn widen<S: Simd, L: Lane, W: Lane>(state: Self::Of<S, L>, at: Position<S, W>) -> Self::Of<S, W> {
+                ($($field::widen::<S, L, W>(state.$index, at),)*)
             }
         }
     )*};

@@ -6,8 +6,9 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::MAX_VECTOR_BYTES;
 use super::bytes::{Unaligned, check_range};
+use super::rearrange::rearrange_numbers;
+use super::{Extent, MAX_VECTOR_BYTES, Supported, highest_index};
 
 /// How many numbers make a state, and the size of each.
 #[derive(Clone, Copy, PartialEq)]
@@ -76,6 +77,11 @@ impl<'a> StateArrays<'a> {
         self.len
     }
 
+    #[inline(always)]
+    pub(crate) fn form(&self) -> StateForm {
+        self.form
+    }
+
     /// The `len` states from `start` on. Indexing within a constant `len` needs no more checks.
     #[inline(always)]
     pub(crate) fn window(self, start: usize, len: usize) -> Self {
@@ -118,6 +124,34 @@ impl<'a> StateArrays<'a> {
         for array in 0..self.form.arrays {
             // SAFETY: both arrays have that many bytes, which are cells.
             unsafe { std::ptr::copy(source.start(array), self.start(array), bytes) };
+        }
+    }
+
+    /// Overwrites the leading states with those of `source` along `extents` from `first` on, in row-major order. The two
+    /// must lie apart.
+    pub(crate) fn rearrange_from(
+        &self,
+        isa: Supported,
+        source: &StateArrays<'_>,
+        first: usize,
+        extents: [Extent; 4],
+    ) {
+        let (count, size) = (
+            extents.iter().fold(1, |count: usize, it| count.saturating_mul(it.len)),
+            self.form.number_bytes,
+        );
+        assert!(
+            source.form == self.form
+                && count <= self.len
+                && highest_index(first, &extents) < source.len
+        );
+        for array in 0..self.form.arrays {
+            let (from, to) = (source.start(array), self.start(array));
+            assert!(
+                from.wrapping_add(source.len * size) <= to || to.wrapping_add(count * size) <= from
+            );
+            // SAFETY: the numbers were just found to be inside both arrays, and apart. They are cells.
+            unsafe { rearrange_numbers(isa, (from.add(first * size), to), extents, size) };
         }
     }
 

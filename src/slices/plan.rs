@@ -6,9 +6,10 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 
-use crate::array::{AxisSet, Dims, Layout};
+use crate::array::{AxisSet, Dims, Layout, Shape};
 use crate::engine::axes::{Axis, MAX_OPERANDS, Place, Request};
 use crate::engine::indexing::divide;
+use crate::engine::job::Reducing;
 use crate::engine::kernel::order::{
     COLUMN_SEGMENT_BYTES, COLUMN_SEGMENT_WIDTH, GATHERED_LINES, RAGGED_SLICES, TINY_SEGMENT_ROWS,
     is_small_slice,
@@ -109,6 +110,19 @@ impl Sliced {
         };
 
         Self { whole, axis, origin, output_stride, interleaved, slice_loop }
+    }
+
+    /// Only the lines along `axis` of the operands, with the places of their results in `output`, which is not empty.
+    pub(crate) fn of_lines(reducing: &Reducing<'_>, axis: usize, output: &Layout) -> Self {
+        // An axis of length 0 cannot be planned, and is never read.
+        let mut shape = Shape::from_slice(output.shape());
+        shape[axis] = 1;
+        let mut dims =
+            ArrayVec::<_, MAX_OPERANDS>::from_iter(reducing.operands.iter().map(|it| it.dims));
+        if reducing.operands[0].dims.shape()[axis] == 0 {
+            dims.fill(Dims::RowMajor(&shape));
+        }
+        Self::new(&dims, axis, output, reducing.table.kernels.traits, None)
     }
 
     pub(crate) fn lines(&self) -> usize {

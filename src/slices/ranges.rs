@@ -140,13 +140,19 @@ impl<'a> Slices<'a> {
         Err(negative_index(self.are_pairs, at, index))
     }
 
+    /// Checked index number `at`, as it was given.
+    #[inline]
+    pub(crate) fn index(&self, at: usize) -> u64 {
+        match self.indices {
+            Indices::Narrow(indices) => indices[at].into(),
+            Indices::Wide(indices) => indices[at],
+        }
+    }
+
     /// Checked range number `number`, clamped to an axis of `len` elements. It does not run backwards.
     #[inline]
     pub(crate) fn range(&self, number: usize, len: usize) -> Range<usize> {
-        let index = |at: usize| match self.indices {
-            Indices::Narrow(indices) => (indices[at] as usize).min(len),
-            Indices::Wide(indices) => indices[at].min(len as u64) as usize,
-        };
+        let index = |at: usize| self.index(at).min(len as u64) as usize;
         let at = number << usize::from(self.are_pairs);
         index(at)..index(at + 1).max(index(at))
     }

@@ -178,6 +178,32 @@ pub(crate) const fn group_span(shifted: bool) -> usize {
     if shifted { 32 * PASS_ROUNDS } else { 1024 }
 }
 
+/// The rows that a scan, or a long window, takes in turn.
+pub(crate) const fn scan_block(shifted: bool) -> usize {
+    if shifted { PASS_ROUNDS } else { 32 }
+}
+
+/// The rows whose blocks a scan merges in turn. Those of a shifted fold divide the others.
+pub(crate) const fn scan_superblock(shifted: bool) -> usize {
+    scan_block(shifted) * if shifted { 32 } else { 64 }
+}
+
+/// The most rows of a window that are taken in turn, where it has no blocks.
+pub(crate) const fn longest_run(shifted: bool) -> usize {
+    if shifted { PASS_ROUNDS } else { 120 }
+}
+
+/// Windows are folded one by one if no more than this many cover a row.
+pub(crate) const DIRECT_WINDOW: usize = 8;
+
+/// The totals of blocks are in blocks of this many themselves. Those are totalled in two passes, and this is the first.
+pub(crate) const LEVEL_BLOCK: usize = 32;
+pub(crate) const LEVEL_PASS: usize = 4;
+
+/// A batch of listed windows has up to this many. Their starts lie within so many rows, or within one window's length.
+pub(crate) const LISTED_WINDOWS: usize = 1024;
+pub(crate) const LISTED_ROWS: usize = 16 << 10;
+
 /// All pairs are folded on a grid if each input has this many sub-arrays, and they make this many pairs.
 pub(crate) const GRID_SIDE: usize = 3;
 pub(crate) const GRID_PAIRS: usize = 32;

@@ -3,8 +3,9 @@
 
 use super::cosine_sums::{CosineSums, cosine};
 use super::retries::scaled_products;
+use crate::op::fold::add_exactly;
 use crate::op::folds::Pair;
-use crate::op::retries::{Three, add_exactly};
+use crate::op::retries::Three;
 use crate::simd::{Simd, Vector};
 
 /// A number as the sum of two: its rounded value, and what that lost.

@@ -1,0 +1,219 @@
+//! The total of every prefix of a strip.
+//!
+//! Each block is folded from its own first row, so blocks can go side by side. A result is that running state, merged
+//! with the earlier blocks of its *superblock*, and then with the carry of the earlier superblocks. The last result of
+//! each of these is just what the next one starts from, so a cumulative sum never falls where no term is negative.
+
+use std::ops::Range;
+
+use arrayvec::ArrayVec;
+
+use super::carry::{Carry, SavedCarry};
+use super::kernel::{Running, StateRows};
+use super::memory::Memory;
+use super::reader::{Items, Reader, Runs, Workspace};
+use crate::engine::kernel::order::scan_superblock;
+use crate::simd::StateArrays;
+
+/// A wide strip is folded a few rows at a time, so that their states stay in the first-level cache.
+const CHUNK_BYTES: usize = 16 << 10;
+const LEAST_ROWS: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Prefixes {
+    /// The rows that are still to be taken in.
+    rows: Range<usize>,
+    carry: Carry,
+    memory: Memory,
+}
+
+/// What a scan keeps from one panel to the next.
+struct Kept<'a> {
+    /// The total of each block of the panel, or the running state of a block that is not yet whole.
+    blocks: StateArrays<'a>,
+    /// For each of those blocks and for the next, the total of what comes before it. That of a sum lacks the carry.
+    bases: StateArrays<'a>,
+    /// The total of the superblock's whole blocks so far.
+    superblock: StateArrays<'a>,
+    /// The parts of the carry. A sum has them once for each block.
+    high: StateArrays<'a>,
+    low: StateArrays<'a>,
+}
+
+impl<'a> Kept<'a> {
+    fn new(memory: &'a mut Memory, reader: &Reader<'_>, len: usize) -> Self {
+        let each = reader.kernels.padded((most_blocks(reader, len) + 1) * reader.strip.width())
+            + reader.kernels.padded(1);
+        let mut states = memory.states(reader.kernels.form, 5 * each);
+        let [blocks, bases, superblock, high, low] = [(); 5].map(|()| states.take(each));
+        Self { blocks, bases, superblock, high, low }
+    }
+}
+
+/// The most blocks in a panel, for a scan of `len` rows.
+fn most_blocks(reader: &Reader<'_>, len: usize) -> usize {
+    let block = reader.block(Items::Elements);
+    reader.runs_in_panel(block).min(len.min(scan_superblock(reader.is_shifted())) / block).max(1)
+}
+
+impl Prefixes {
+    /// Starts a scan of `len` rows: at the first, or after the superblocks of a carry.
+    pub(super) fn start(&mut self, reader: &Reader<'_>, len: usize, saved: Option<SavedCarry>) {
+        let superblock = scan_superblock(reader.is_shifted());
+        self.carry.clear(len / superblock);
+        saved.into_iter().for_each(|saved| self.carry.restore(reader, saved));
+        self.rows = self.carry.superblocks * superblock..len;
+    }
+
+    /// Gives `each` the totals of every superblock in `rows`, which are whole superblocks.
+    pub(super) fn superblock_totals(
+        reader: &Reader<'_>,
+        work: &mut Workspace,
+        rows: Range<usize>,
+        mut each: impl FnMut(&StateArrays<'_>),
+    ) {
+        let mut scan = Self { rows, ..Self::default() };
+        while !scan.rows.is_empty() {
+            scan.take(reader, work, scan.next_runs(reader), false);
+            scan.ended_superblock(reader).inspect(|(totals, _)| each(totals));
+        }
+    }
+
+    /// The totals of the prefixes that end with some leading ones of `wanted`, in the order of the input's axis. It
+    /// must not have passed those rows.
+    pub(super) fn fold<'w>(
+        &mut self,
+        reader: &Reader<'_>,
+        work: &'w mut Workspace,
+        wanted: Range<usize>,
+    ) -> StateArrays<'w> {
+        let mut runs = self.next_runs(reader);
+        while runs.first + runs.count * runs.rows <= wanted.start {
+            self.take(reader, work, runs, false);
+            self.pass_superblock(reader);
+            runs = self.next_runs(reader);
+        }
+        let totals = self.take(reader, work, runs, true).expect("they were stored");
+        self.pass_superblock(reader);
+        let (lines, end) = (reader.strip.width(), wanted.end.min(self.rows.start));
+        let skipped = if reader.strip.is_reversed {
+            self.rows.start - end
+        } else {
+            wanted.start - runs.first
+        };
+        totals.window(skipped * lines, (end - wanted.start) * lines)
+    }
+
+    /// Some whole blocks of one superblock, or else some rows of one block.
+    fn next_runs(&self, reader: &Reader<'_>) -> Runs {
+        let (first, block) = (self.rows.start, reader.block(Items::Elements));
+        let superblock = scan_superblock(reader.is_shifted());
+        let left = self.rows.len().min(superblock - first % superblock);
+        let count = if first.is_multiple_of(block) {
+            most_blocks(reader, self.rows.end).min(left / block)
+        } else {
+            1
+        };
+        if count > 1 {
+            return Runs { first, count, apart: block, rows: block };
+        }
+        let row_bytes = reader.strip.width() * reader.reducing.table.kernels.totals.bytes();
+        let rows = (CHUNK_BYTES / row_bytes).max(LEAST_ROWS).min(block - first % block).min(left);
+        Runs { first, count: 1, apart: block, rows }
+    }
+
+    /// If the last row ended a superblock, its totals, and the carry.
+    fn ended_superblock(&mut self, reader: &Reader<'_>) -> Option<(StateArrays<'_>, &mut Carry)> {
+        self.rows.start.is_multiple_of(scan_superblock(reader.is_shifted())).then(|| {
+            let totals = Kept::new(&mut self.memory, reader, self.rows.end).superblock;
+            (totals.window(0, reader.strip.width()), &mut self.carry)
+        })
+    }
+
+    fn pass_superblock(&mut self, reader: &Reader<'_>) {
+        if let Some((totals, carry)) = self.ended_superblock(reader) {
+            carry.push(reader, &totals);
+        }
+    }
+
+    /// Takes in the next `runs`, and returns the total of each of their prefixes if it `stores` those.
+    fn take<'w>(
+        &mut self,
+        reader: &Reader<'_>,
+        work: &'w mut Workspace,
+        runs: Runs,
+        stores: bool,
+    ) -> Option<StateArrays<'w>> {
+        let (Reader { kernels, reducing, .. }, Runs { first, count, apart: block, rows }) =
+            (reader, runs);
+        let Kept { blocks, bases, superblock, high, low } =
+            Kept::new(&mut self.memory, reader, self.rows.end);
+        let (lines, within) = (reader.strip.width(), first % scan_superblock(reader.is_shifted()));
+        let (is_sum, has_carry) = (kernels.add_exactly.is_some(), self.carry.superblocks > 0);
+        if within == 0 {
+            (kernels.clear)(&bases.window(0, lines), true);
+            if has_carry {
+                self.carry.read(reader, high, low);
+                match is_sum {
+                    true => [high, low]
+                        .iter()
+                        .for_each(|it| repeat(it, lines, most_blocks(reader, self.rows.end))),
+                    false => bases.copy_from(&high.window(0, lines)),
+                }
+            }
+        }
+        let [by_block, high, low] = [bases, high, low].map(StateRows::repeated);
+        let find_bases = || {
+            let others = if has_carry && !is_sum { std::slice::from_ref(&high) } else { &[] };
+            let (start, table) = (
+                (within >= block).then_some(superblock),
+                Some(StateRows::new(bases.skip(lines), lines)),
+            );
+            let running = &Running {
+                rows: 0..count,
+                start,
+                table,
+                others,
+                end: Some(superblock),
+                backwards: false,
+            };
+            kernels.fold_states(reducing.isa, StateRows::new(blocks, lines), lines, running);
+        };
+
+        let panel = reader.load(&mut work.staging, Items::Elements, runs);
+        let start = (!first.is_multiple_of(block)).then_some(blocks);
+        let running = Running { rows: 0..rows, start, end: Some(blocks), ..Running::default() };
+        // A lone block needs no base but its own, so one pass finds its results and its total.
+        if count > 1 || !stores {
+            panel.fold(&running);
+        }
+        if count > 1 {
+            find_bases();
+        }
+        let totals = stores.then(|| {
+            let pitch = kernels.padded(count * lines);
+            let states = work.table.states(kernels.form, rows * pitch);
+            let table = StateRows::new(states, pitch);
+            let table = Some(if reader.strip.is_reversed { table.reversed(rows) } else { table });
+            let others =
+                [by_block, low, high].into_iter().take(if has_carry && is_sum { 3 } else { 1 });
+            panel.fold(&Running { table, others: &ArrayVec::<_, 3>::from_iter(others), ..running });
+            reader.in_order(states, [count, rows], &mut work.totals)
+        });
+        self.rows.start += count * rows;
+        if self.rows.start.is_multiple_of(block) {
+            if count == 1 {
+                find_bases();
+            }
+            bases.copy_from(&bases.window(count * lines, lines));
+        }
+        totals
+    }
+}
+
+/// Makes so many `times` the first `len` states. Doubling keeps the copies few.
+fn repeat(states: &StateArrays<'_>, len: usize, times: usize) {
+    for done in (0..).map(|level| len << level).take_while(|&done| done < len * times) {
+        states.skip(done).copy_from(&states.window(0, done.min(len * times - done)));
+    }
+}
