@@ -3,7 +3,7 @@
 //! A sum of floats is held in two parts, a high and a low, with no error to speak of. Any other fold keeps a tree of
 //! merges. A tree would not do for sums: it may round below the last result, so that a cumulative sum decreases.
 
-use super::kernel::{Running, StateRows};
+use super::kernel::running::{Running, StateRows};
 use super::memory::Memory;
 use super::reader::Reader;
 use crate::simd::StateArrays;

@@ -8,6 +8,7 @@ use super::carry::SavedCarry;
 use super::levels::Level;
 use super::listed::{Ends, fold_listed};
 use super::memory::Memory;
+use super::panel::Offer;
 use super::prefixes::Prefixes;
 use super::reader::{Items, Reader, Runs, Workspace};
 use super::regular::{fold_directly, fold_regular};
@@ -46,9 +47,8 @@ impl Folder {
         self.levels.iter_mut().for_each(Level::clear);
     }
 
-    /// The totals of some leading ones of `turns`, in the order of their windows. Whatever kernels the reader has,
-    /// they are as many.
-    pub(super) fn fold<'w>(
+    /// As `fold`, for a folder that is not always needed, and so starts only now.
+    pub(super) fn catch_up<'w>(
         &'w mut self,
         reader: &Reader<'_>,
         work: &'w mut Workspace,
@@ -58,38 +58,49 @@ impl Folder {
         if !self.has_started {
             self.start(reader, section, None);
         }
+        self.fold(reader, work, (spans, section), turns, &mut |_, _| false)
+            .expect("no offer was taken")
+    }
+
+    /// The totals of some leading ones of `turns`, in the order of their windows. Whatever kernels the reader has,
+    /// they are as many. There are none if the `offer` is taken.
+    pub(super) fn fold<'w>(
+        &'w mut self,
+        reader: &Reader<'_>,
+        work: &'w mut Workspace,
+        (spans, section): (&Spans<'_>, &Section),
+        turns: Range<usize>,
+        offer: Offer<'_>,
+    ) -> Option<StateArrays<'w>> {
         if section.is_scan() {
             return self.prefixes.fold(
                 reader,
                 work,
                 turns.start + section.lead()..turns.end + section.lead(),
+                offer,
             );
         }
         let (windows, input) = (section.windows_of(turns), (Items::Elements, &mut self.levels[..]));
         let (first, count, len) = (spans.get(windows.start).start, windows.len(), section.longest);
         match section.method {
-            Method::Even(1) => fold_regular(reader, work, input, len, first..first + count),
-            Method::Even(apart) if !section.is_listed(reader.is_shifted()) => fold_directly(
+            Method::Even(1) => fold_regular(reader, work, input, len, first..first + count, offer),
+            Method::Even(apart) if !section.is_listed(reader.is_shifted()) => Some(fold_directly(
                 reader,
                 work,
                 Items::Elements,
                 Runs { first, count, apart, rows: len },
-            ),
+            )),
             _ => {
                 let (batch, lines) =
                     (batch_of(spans, section, windows.start), reader.strip.width());
                 let ends = self.ends.numbers::<Ends>(batch.len());
-                for (ends, span) in
-                    ends.iter_mut().zip(batch.clone().map(|window| spans.get(window)))
-                {
-                    *ends = [span.start, span.end];
-                }
+                spans.each(batch.clone(), |at, span| ends[at] = [span.start, span.end]);
                 let totals = self.totals.states(reader.kernels.form, batch.len() * lines);
                 fold_listed(reader, work, input, ends, totals);
-                totals.window(
+                Some(totals.window(
                     (windows.start - batch.start) * lines,
                     count.min(batch.end - windows.start) * lines,
-                )
+                ))
             }
         }
     }
@@ -100,10 +111,16 @@ impl Folder {
 fn batch_of(spans: &Spans<'_>, section: &Section, window: usize) -> Range<usize> {
     let rows = section.longest.max(LISTED_ROWS);
     let lowest = spans.get(window).start / rows * rows;
-    let is_close = |other: &usize| (lowest..lowest + rows).contains(&spans.get(*other).start);
     let first = window / LISTED_WINDOWS * LISTED_WINDOWS;
-    let earlier = (first.max(section.windows.start)..window).rev().take_while(is_close).count();
-    window - earlier
-        ..window
-            + (window..section.windows.end.min(first + LISTED_WINDOWS)).take_while(is_close).count()
+    // The first of those windows that starts at `row` or later.
+    let from = |row: usize| {
+        let (mut low, mut high) =
+            (first.max(section.windows.start), section.windows.end.min(first + LISTED_WINDOWS));
+        while low < high {
+            let middle = low.midpoint(high);
+            if spans.get(middle).start < row { low = middle + 1 } else { high = middle }
+        }
+        low
+    };
+    from(lowest)..from(lowest + rows)
 }

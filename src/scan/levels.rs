@@ -6,8 +6,9 @@
 
 use std::ops::Range;
 
-use super::kernel::{Running, StateRows};
+use super::kernel::running::{Running, StateRows};
 use super::memory::Memory;
+use super::panel::PanelRows;
 use super::reader::{Items, Reader, Runs, Workspace};
 use crate::engine::kernel::order::{LEVEL_BLOCK, LEVEL_PASS};
 
@@ -71,10 +72,10 @@ impl BlockTotals {
             let runs =
                 Runs { first: (self.held.end + 1) * block, count, apart: block, rows: block };
             let (panel, end) = (
-                reader.load(&mut work.staging, below, runs),
+                reader.load_quickest(&mut work.staging, below, runs),
                 Some(states.skip(self.held.len() * lines)),
             );
-            if let Some(rows) = panel.states() {
+            if let PanelRows::States(rows) = panel.rows {
                 // Two short passes round less often than one long one, which adds up over the levels.
                 let (width, rest) = (count * lines, LEVEL_BLOCK / LEVEL_PASS);
                 let partials = work.table.states(kernels.form, rest * width);

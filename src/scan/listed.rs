@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 
-use super::kernel::{Running, StateRows};
+use super::kernel::running::{Running, StateRows};
 use super::levels::Level;
 use super::reader::{Items, Reader, Workspace};
 use crate::simd::StateArrays;
@@ -25,12 +25,13 @@ struct Group {
     after: Range<usize>,
 }
 
+/// A block is a power of two.
 fn groups(windows: &[Ends], block: usize) -> impl Iterator<Item = Group> {
     let mut next = 0;
     std::iter::from_fn(move || {
         let (first, &[start, end]) = (next, windows.get(next)?);
         let [left, right] = if end - start > block {
-            [(start / block + 1) * block, end / block * block]
+            [(start | (block - 1)) + 1, end & !(block - 1)]
         } else {
             [end; 2]
         };
@@ -72,26 +73,28 @@ pub(super) fn fold_listed(
                 some.iter().map(|it| if backwards { it.before.clone() } else { it.after.clone() });
             let runs = &ArrayVec::<_, GROUPS_TOGETHER>::from_iter(runs);
             let (panel, rows) = reader.load_uneven(&mut work.staging, items, runs, backwards);
-            let (table, others) = (
-                Some(StateRows::new(states, pitch)),
-                cores.filter(|_| backwards).map(StateRows::repeated),
-            );
-            panel.fold(&Running {
-                rows: 0..rows,
-                backwards,
-                table,
-                others: others.as_slice(),
-                ..Running::default()
-            });
+            let (table, base) = (Some(StateRows::new(states, pitch)), cores.filter(|_| backwards));
+            panel.fold(&Running { rows: 0..rows, backwards, base, table, ..Running::default() });
             for (column, (group, run)) in (0..).step_by(lines).zip(some.iter().zip(runs)) {
-                let places =
-                    windows[group.windows.clone()].iter().map(|&[start, end]| match backwards {
-                        _ if start == end => neutral,
-                        true => (rows - (run.end - start)) * pitch + column,
-                        false if end == run.start => neutral,
-                        false => (end - run.start - 1) * pitch + column,
-                    });
-                pick(target.skip(group.windows.start * lines), states, places, lines);
+                let (target, own) = (
+                    target.skip(group.windows.start * lines),
+                    windows[group.windows.clone()].iter(),
+                );
+                if run.is_empty() {
+                    pick(target, states, own.map(|_| neutral), lines);
+                } else if backwards {
+                    pick(
+                        target,
+                        states,
+                        own.map(|&[start, _]| (rows - (run.end - start)) * pitch + column),
+                        lines,
+                    );
+                } else {
+                    let place = |end: usize| {
+                        (end - run.start).checked_sub(1).map_or(neutral, |row| row * pitch + column)
+                    };
+                    pick(target, states, own.map(|&[_, end]| place(end)), lines);
+                }
             }
         }
         cores = cores.map(|it| it.skip(some.len() * lines));
@@ -111,7 +114,7 @@ fn cores<'l>(
     for Group { before, after, .. } in groups(windows, block) {
         ranges[count] = [0, 0];
         if before.end < after.start {
-            let [start, end] = [before.end, after.start].map(|row| row / block - 1);
+            let [start, end] = [before.end, after.start].map(|row| (row >> block.ilog2()) - 1);
             (ranges[count], spanned) =
                 ([start, end], Some(spanned.map_or(start, |it| it.start)..end));
         }

@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::kernel::STRIP_BYTES;
+use super::kernel::running::STRIP_BYTES;
 use crate::simd::{Scratch, StateArrays, StateForm};
 
 /// It starts as zeros, and keeps what it holds unless it has to grow.

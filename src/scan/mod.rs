@@ -1,6 +1,6 @@
 //! Scans and moving windows. A scan is windows too: those that all start at one end of the axis.
 //!
-//! One kernel does the work. It folds rows in turn, with a column in each lane, and can store the state after each row.
+//! One kind of kernel does the work. It folds rows in turn, with a column in each lane, and can give the state after each row.
 //! A column is a line, or a block of one. Nothing is ever subtracted, and the order of operations follows from the
 //! windows alone, so a layout changes no bits.
 
@@ -12,6 +12,7 @@ mod kernel;
 mod levels;
 mod listed;
 mod memory;
+mod panel;
 mod prefixes;
 mod reader;
 mod regular;

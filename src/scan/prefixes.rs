@@ -6,11 +6,10 @@
 
 use std::ops::Range;
 
-use arrayvec::ArrayVec;
-
 use super::carry::{Carry, SavedCarry};
-use super::kernel::{Running, StateRows};
+use super::kernel::running::{Running, StateRows};
 use super::memory::Memory;
+use super::panel::Offer;
 use super::reader::{Items, Reader, Runs, Workspace};
 use crate::engine::kernel::order::scan_superblock;
 use crate::simd::StateArrays;
@@ -29,13 +28,13 @@ pub(super) struct Prefixes {
 
 /// What a scan keeps from one panel to the next.
 struct Kept<'a> {
-    /// The total of each block of the panel, or the running state of a block that is not yet whole.
-    blocks: StateArrays<'a>,
-    /// For each of those blocks and for the next, the total of what comes before it. That of a sum lacks the carry.
+    /// The running state of a block that is not yet whole.
+    running: StateArrays<'a>,
+    /// For each block of the panel and for the next, the total of what comes before it. That of a sum lacks the carry.
     bases: StateArrays<'a>,
     /// The total of the superblock's whole blocks so far.
     superblock: StateArrays<'a>,
-    /// The parts of the carry. A sum has them once for each block.
+    /// The parts of the carry. A sum on several lines has them once for each block.
     high: StateArrays<'a>,
     low: StateArrays<'a>,
 }
@@ -45,8 +44,8 @@ impl<'a> Kept<'a> {
         let each = reader.kernels.padded((most_blocks(reader, len) + 1) * reader.strip.width())
             + reader.kernels.padded(1);
         let mut states = memory.states(reader.kernels.form, 5 * each);
-        let [blocks, bases, superblock, high, low] = [(); 5].map(|()| states.take(each));
-        Self { blocks, bases, superblock, high, low }
+        let [running, bases, superblock, high, low] = [(); 5].map(|()| states.take(each));
+        Self { running, bases, superblock, high, low }
     }
 }
 
@@ -74,26 +73,35 @@ impl Prefixes {
     ) {
         let mut scan = Self { rows, ..Self::default() };
         while !scan.rows.is_empty() {
-            scan.take(reader, work, scan.next_runs(reader), false);
+            scan.take(reader, work, scan.next_runs(reader), None);
             scan.ended_superblock(reader).inspect(|(totals, _)| each(totals));
         }
     }
 
     /// The totals of the prefixes that end with some leading ones of `wanted`, in the order of the input's axis. It
-    /// must not have passed those rows.
+    /// must not have passed those rows. There are none if the `offer` is taken.
     pub(super) fn fold<'w>(
         &mut self,
         reader: &Reader<'_>,
         work: &'w mut Workspace,
         wanted: Range<usize>,
-    ) -> StateArrays<'w> {
+        offer: Offer<'_>,
+    ) -> Option<StateArrays<'w>> {
         let mut runs = self.next_runs(reader);
         while runs.first + runs.count * runs.rows <= wanted.start {
-            self.take(reader, work, runs, false);
+            self.take(reader, work, runs, None);
             self.pass_superblock(reader);
             runs = self.next_runs(reader);
         }
-        let totals = self.take(reader, work, runs, true).expect("they were stored");
+        let is_whole = runs.first == wanted.start
+            && runs.count * runs.rows <= wanted.len()
+            && !reader.strip.is_reversed;
+        let totals = self.take(
+            reader,
+            work,
+            runs,
+            Some(&mut |panel, running| is_whole && offer(panel, running)),
+        );
         self.pass_superblock(reader);
         let (lines, end) = (reader.strip.width(), wanted.end.min(self.rows.start));
         let skipped = if reader.strip.is_reversed {
@@ -101,7 +109,7 @@ impl Prefixes {
         } else {
             wanted.start - runs.first
         };
-        totals.window(skipped * lines, (end - wanted.start) * lines)
+        Some(totals?.window(skipped * lines, (end - wanted.start) * lines))
     }
 
     /// Some whole blocks of one superblock, or else some rows of one block.
@@ -136,74 +144,89 @@ impl Prefixes {
         }
     }
 
-    /// Takes in the next `runs`, and returns the total of each of their prefixes if it `stores` those.
+    /// Takes in the next `runs`. If it has an `offer` that is not taken, it returns the total of each of their prefixes.
     fn take<'w>(
         &mut self,
         reader: &Reader<'_>,
         work: &'w mut Workspace,
         runs: Runs,
-        stores: bool,
+        offer: Option<Offer<'_>>,
     ) -> Option<StateArrays<'w>> {
         let (Reader { kernels, reducing, .. }, Runs { first, count, apart: block, rows }) =
             (reader, runs);
-        let Kept { blocks, bases, superblock, high, low } =
+        let Kept { running: unfinished, bases, superblock, high, low } =
             Kept::new(&mut self.memory, reader, self.rows.end);
-        let (lines, within) = (reader.strip.width(), first % scan_superblock(reader.is_shifted()));
+        let (lines, within) =
+            (reader.strip.width(), first & (scan_superblock(reader.is_shifted()) - 1));
         let (is_sum, has_carry) = (kernels.add_exactly.is_some(), self.carry.superblocks > 0);
         if within == 0 {
             (kernels.clear)(&bases.window(0, lines), true);
             if has_carry {
                 self.carry.read(reader, high, low);
-                match is_sum {
-                    true => [high, low]
-                        .iter()
-                        .for_each(|it| repeat(it, lines, most_blocks(reader, self.rows.end))),
-                    false => bases.copy_from(&high.window(0, lines)),
-                }
+            }
+            if has_carry && !is_sum {
+                bases.copy_from(&high.window(0, lines));
+            } else if has_carry && lines > 1 {
+                [high, low]
+                    .iter()
+                    .for_each(|it| repeat(it, lines, most_blocks(reader, self.rows.end)));
             }
         }
-        let [by_block, high, low] = [bases, high, low].map(StateRows::repeated);
-        let find_bases = || {
-            let others = if has_carry && !is_sum { std::slice::from_ref(&high) } else { &[] };
-            let (start, table) = (
-                (within >= block).then_some(superblock),
-                Some(StateRows::new(bases.skip(lines), lines)),
-            );
+        let find_bases = |totals| {
+            let (start, base) =
+                ((within >= block).then_some(superblock), (has_carry && !is_sum).then_some(high));
+            let table = Some(StateRows::new(bases.skip(lines), lines));
             let running = &Running {
                 rows: 0..count,
                 start,
+                base,
                 table,
-                others,
                 end: Some(superblock),
-                backwards: false,
+                ..Running::default()
             };
-            kernels.fold_states(reducing.isa, StateRows::new(blocks, lines), lines, running);
+            kernels.fold_states(reducing.isa, StateRows::new(totals, lines), lines, running);
         };
 
-        let panel = reader.load(&mut work.staging, Items::Elements, runs);
-        let start = (!first.is_multiple_of(block)).then_some(blocks);
-        let running = Running { rows: 0..rows, start, end: Some(blocks), ..Running::default() };
+        let (panel, pitch) = (
+            reader.load_quickest(&mut work.staging, Items::Elements, runs),
+            kernels.padded(count * lines),
+        );
+        let (start, ends) = (
+            (within & (block - 1) > 0).then_some(unfinished),
+            work.ends.states(kernels.form, pitch),
+        );
+        let running = Running { rows: 0..rows, start, end: Some(ends), ..Running::default() };
         // A lone block needs no base but its own, so one pass finds its results and its total.
-        if count > 1 || !stores {
+        if count > 1 || offer.is_none() {
             panel.fold(&running);
         }
         if count > 1 {
-            find_bases();
+            find_bases(ends);
         }
-        let totals = stores.then(|| {
-            let pitch = kernels.padded(count * lines);
-            let states = work.table.states(kernels.form, rows * pitch);
-            let table = StateRows::new(states, pitch);
-            let table = Some(if reader.strip.is_reversed { table.reversed(rows) } else { table });
-            let others =
-                [by_block, low, high].into_iter().take(if has_carry && is_sum { 3 } else { 1 });
-            panel.fold(&Running { table, others: &ArrayVec::<_, 3>::from_iter(others), ..running });
-            reader.in_order(states, [count, rows], &mut work.totals)
-        });
+        let carry = (has_carry && is_sum)
+            .then(|| [low, high].map(|it| if lines == 1 { it.window(0, 1) } else { it }));
+        let (last, mut totals) = (Running { base: Some(bases), carry, ..running }, None);
+        if offer.is_some_and(|offer| !offer(&panel, &last)) {
+            totals = Some(panel.fold_in_order(&last, &mut work.totals).unwrap_or_else(|memory| {
+                let states = work.table.states(kernels.form, rows * pitch);
+                let table = StateRows::new(states, pitch);
+                panel.fold(&Running {
+                    table: Some(if reader.strip.is_reversed {
+                        table.reversed(rows)
+                    } else {
+                        table
+                    }),
+                    ..last
+                });
+                reader.in_order(states, [count, rows], memory)
+            }));
+        }
         self.rows.start += count * rows;
-        if self.rows.start.is_multiple_of(block) {
+        if self.rows.start & (block - 1) > 0 {
+            unfinished.copy_from(&ends.window(0, lines));
+        } else {
             if count == 1 {
-                find_bases();
+                find_bases(ends);
             }
             bases.copy_from(&bases.window(count * lines, lines));
         }

@@ -4,20 +4,22 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 
-use super::kernel::{ElementRows, Running, STRIP_BYTES, StateRows};
+use super::kernel::running::{STRIP_BYTES, StateRows};
 use super::memory::Memory;
-use super::table::RunningKernels;
+use super::panel::{Panel, PanelRows};
+use super::table::{RunningKernels, Shortcuts};
 use crate::engine::axes::{Axis, Place};
 use crate::engine::job::Reducing;
-use crate::engine::kernel::input::KernelInput;
 use crate::engine::kernel::order::{LEVEL_BLOCK, scan_block};
 use crate::engine::loader::{Loader, Tiles};
 use crate::engine::table::Kernels;
 use crate::input::piece::Piece;
-use crate::simd::{Extent, MAX_STREAMS, MAX_VECTOR_BYTES, Span, StateArrays, coalesce, rearrange};
+use crate::simd::{
+    Extent, GRANULE_BYTES, MAX_STREAMS, MAX_VECTOR_BYTES, Span, StateArrays, coalesce, rearrange,
+};
 
-/// A panel, its states and the same in order should all stay in the first-level cache.
-const PANEL_BYTES: usize = 8 << 10;
+/// A panel is large enough to pay for its calls, and small enough for the first-level cache.
+const PANEL_BYTES: usize = 16 << 10;
 
 /// Some lines that are folded side by side. A *row* is an element of each.
 #[derive(Clone, Copy)]
@@ -121,6 +123,8 @@ pub(super) struct Reader<'a> {
     /// Those that tell how elements are converted.
     pub(super) loading: &'static Kernels,
     pub(super) kernels: &'static RunningKernels,
+    /// Only the op itself may have these.
+    pub(super) shortcuts: Option<&'static Shortcuts>,
     pub(super) strip: &'a Strip,
 }
 
@@ -142,6 +146,41 @@ impl<'a> Reader<'a> {
         let form = self.reducing.table.kernels.totals;
         let strips = (PANEL_BYTES / STRIP_BYTES / (rows * form.arrays.div_ceil(2))).max(1);
         (((strips * STRIP_BYTES) >> form.number_bytes.ilog2()) / self.strip.width()).max(1)
+    }
+
+    /// The runs where they lie, if they are of one contiguous line and the op has a kernel for that.
+    pub(super) fn load_along(
+        &self,
+        items: Items<'_>,
+        Runs { first, count, apart, rows }: Runs,
+    ) -> Option<Panel<'_>> {
+        let Self { strip, kernels, .. } = *self;
+        let is_line = matches!(items, Items::Elements)
+            && strip.width() == 1
+            && strip.axis.stride() == 1
+            && !strip.is_reversed;
+        let fits =
+            count == kernels.padded(count) && rows * kernels.form.number_bytes >= GRANULE_BYTES;
+        let data = self.reducing.operands[0]
+            .source
+            .in_place()
+            .filter(|_| self.shortcuts.is_some() && is_line && fits)?;
+        let extents = [
+            Extent { len: count, stride: apart as isize },
+            Extent::UNIT,
+            Extent { len: rows, stride: 1 },
+        ];
+        Some(self.panel(count, PanelRows::Along(data.tile(strip.first.0[0] + first, extents, 0))))
+    }
+
+    /// For passes that give only running states.
+    pub(super) fn load_quickest<'p>(
+        &'p self,
+        staging: &'p mut Staging,
+        items: Items<'p>,
+        runs: Runs,
+    ) -> Panel<'p> {
+        self.load_along(items, runs).unwrap_or_else(|| self.load(staging, items, runs))
     }
 
     pub(super) fn load<'p>(
@@ -210,9 +249,19 @@ impl<'a> Reader<'a> {
         let scratch = &mut loaded.bytes(self.loaders(false).map(|it| it.stage_bytes(room)).sum());
         let mut streams = ArrayVec::<Stream<'p>, MAX_STREAMS>::new();
         for (operand, loader) in self.loaders(false).enumerate() {
+            // Most runs are one line in memory, and so short that it pays to find that out once.
+            let two = self.strip.piece(operand, Runs { first: 0, count: 1, apart: 0, rows: 2 });
+            let line = Some(two.coalesced().axes[3]).filter(|it| it.len == two.size());
             let pieces = places.clone().map(|(at, run)| {
-                let run = Runs { first: run.start, count: 1, apart: 0, rows: run.len() };
-                (at, self.strip.piece(operand, run).coalesced())
+                let (mut piece, along) = (two, two.axes[1].stride);
+                (piece.first, piece.axes[1].len) =
+                    (two.first.wrapping_add_signed(run.start as isize * along), run.len());
+                (
+                    at,
+                    line.map_or(piece, |line| {
+                        Piece::line(piece.first, Extent { len: run.len() * lines, ..line })
+                    }),
+                )
             });
             loader.stage(pieces, room, scratch, |data| {
                 streams.push((data, even.packed(lines), true))
@@ -259,7 +308,7 @@ impl<'a> Reader<'a> {
             panel.rearrange_from(self.reducing.isa, &states, piece.first, piece.axes);
             StateRows::new(panel, width)
         };
-        Panel { reader: self, width, rows: PanelRows::States(rows) }
+        self.panel(runs.count, PanelRows::States(rows))
     }
 
     fn of_elements<'p>(
@@ -301,7 +350,14 @@ impl<'a> Reader<'a> {
                 }
             });
         }
-        Panel { reader: self, width, rows: PanelRows::Elements(tiles, positions) }
+        let position_step = if self.strip.is_reversed { u64::MAX } else { 1 };
+        self.panel(runs.len, PanelRows::Across(tiles, positions, position_step))
+    }
+
+    fn panel<'p>(&'p self, runs: usize, rows: PanelRows<'p>) -> Panel<'p> {
+        let Self { reducing, kernels, .. } = *self;
+        let shortcuts = self.shortcuts.filter(|_| !matches!(rows, PanelRows::States(_)));
+        Panel { reducing, kernels, shortcuts, runs, width: runs * self.strip.width(), rows }
     }
 
     /// The states of so many `runs` and `rows` of a panel's table, run by run. Those of a reversed strip come last
@@ -331,37 +387,5 @@ impl<'a> Reader<'a> {
             extents.map(|(len, stride)| Extent { len, stride: stride as isize }),
         );
         ordered
-    }
-}
-
-pub(super) struct Panel<'p> {
-    reader: &'p Reader<'p>,
-    width: usize,
-    rows: PanelRows<'p>,
-}
-
-#[allow(clippy::large_enum_variant, reason = "a box would allocate")]
-enum PanelRows<'p> {
-    Elements(Tiles<'p>, &'p [u64]),
-    States(StateRows<'p>),
-}
-
-impl Panel<'_> {
-    pub(super) fn fold(&self, running: &Running<'_>) {
-        let Reader { reducing: &Reducing { isa, params, .. }, kernels, strip, .. } = *self.reader;
-        match &self.rows {
-            PanelRows::States(rows) => kernels.fold_states(isa, *rows, self.width, running),
-            PanelRows::Elements(tiles, positions) => {
-                let position_step = if strip.is_reversed { u64::MAX } else { 1 };
-                let input =
-                    &ElementRows { input: KernelInput { tiles, params }, positions, position_step };
-                kernels.elements.call(isa, input, running);
-            }
-        }
-    }
-
-    /// The rows, if they are states.
-    pub(super) fn states(&self) -> Option<StateRows<'_>> {
-        if let PanelRows::States(rows) = self.rows { Some(rows) } else { None }
     }
 }

@@ -5,10 +5,9 @@
 
 use std::ops::Range;
 
-use arrayvec::ArrayVec;
-
-use super::kernel::{Running, StateRows};
+use super::kernel::running::{Running, StateRows};
 use super::levels::Level;
+use super::panel::Offer;
 use super::reader::{Items, Reader, Runs, Workspace};
 use crate::engine::kernel::order::{DIRECT_WINDOW, LEVEL_BLOCK, longest_run};
 use crate::simd::StateArrays;
@@ -28,25 +27,25 @@ pub(super) fn fold_directly<'w>(
     let width = count * reader.strip.width();
     let totals = work.totals.states(reader.kernels.form, width);
     let running = &Running { rows: 0..runs.rows, end: Some(totals), ..Running::default() };
-    reader.load(&mut work.staging, items, Runs { count, ..runs }).fold(running);
+    let runs = Runs { count, ..runs };
+    // Runs that are one row apart already have contiguous rows.
+    let along = reader.load_along(items, runs).filter(|_| runs.apart > 1);
+    along.unwrap_or_else(|| reader.load(&mut work.staging, items, runs)).fold(running);
     totals.window(0, width)
 }
 
-/// The totals of the windows of `len` rows from some leading ones of `starts`.
+/// The totals of the windows of `len` rows from some leading ones of `starts`, unless the `offer` is taken.
 pub(super) fn fold_regular<'w>(
     reader: &Reader<'_>,
     work: &'w mut Workspace,
     (items, levels): (Items<'_>, &mut [Level]),
     len: usize,
     starts: Range<usize>,
-) -> StateArrays<'w> {
+    offer: Offer<'_>,
+) -> Option<StateArrays<'w>> {
     if len <= DIRECT_WINDOW {
-        return fold_directly(
-            reader,
-            work,
-            items,
-            Runs { first: starts.start, count: starts.len(), apart: 1, rows: len },
-        );
+        let runs = Runs { first: starts.start, count: starts.len(), apart: 1, rows: len };
+        return Some(fold_directly(reader, work, items, runs));
     }
     let (Reader { kernels, reducing, .. }, lines) = (reader, reader.strip.width());
     let longest =
@@ -65,7 +64,7 @@ pub(super) fn fold_regular<'w>(
     let states = work.table.states(kernels.form, block * pitch);
     let table = StateRows::new(states, pitch);
     let suffixes = Runs { first: starts.start, count, apart: block, rows: block - skipped };
-    reader.load(&mut work.staging, items, suffixes).fold(&Running {
+    reader.load_quickest(&mut work.staging, items, suffixes).fold(&Running {
         rows: 0..suffixes.rows,
         backwards: true,
         table: Some(table.renumbered(skipped, 0)),
@@ -73,7 +72,7 @@ pub(super) fn fold_regular<'w>(
     });
 
     let prefixes = Runs { first: (group + 1 + whole) * block, rows: rest + rows, ..suffixes };
-    let panel = reader.load(&mut work.staging, items, prefixes);
+    let panel = reader.load_quickest(&mut work.staging, items, prefixes);
     if rest > 0 {
         let ends = work.ends.states(kernels.form, pitch);
         panel.fold(&Running { rows: 0..rest, end: Some(ends), ..Running::default() });
@@ -84,17 +83,24 @@ pub(super) fn fold_regular<'w>(
     // A shifted fold saves a costly merge by stepping on from a middle whose origin has settled.
     let start =
         middles.take_if(|_| whole > 1 && reader.is_shifted() && matches!(items, Items::Elements));
-    let table = table.renumbered(0, rest);
-    let others =
-        &ArrayVec::<_, 2>::from_iter(middles.map(StateRows::repeated).into_iter().chain([table]));
-    panel.fold(&Running {
+    let table = Some(table.renumbered(0, rest));
+    let last = &Running {
         rows: rest..rest + rows,
         start,
-        table: Some(table),
-        others,
+        base: middles,
+        others: table,
+        table,
         ..Running::default()
-    });
-    reader.in_order(states.skip(skipped * pitch), [count, rows - skipped], &mut work.totals)
+    };
+    if skipped == 0 && offer(&panel, last) {
+        return None;
+    }
+    let memory = match panel.fold_in_order(last, &mut work.totals) {
+        Ok(totals) => return Some(totals),
+        Err(memory) => memory,
+    };
+    panel.fold(last);
+    Some(reader.in_order(states.skip(skipped * pitch), [count, rows - skipped], memory))
 }
 
 /// The cores of at least the first `count` of `groups`, each of `blocks` blocks. They are windows of the next level.
@@ -116,7 +122,15 @@ fn cores<'l>(
         let totals = level.totals.hold(reader, work, items, start..end + blocks - 1);
         let (cores, mut done) = (level.cores.states(form, (end - start) * lines), 0);
         while start + done < end {
-            let some = fold_regular(reader, work, (totals, above), blocks, start + done..end);
+            let some = fold_regular(
+                reader,
+                work,
+                (totals, above),
+                blocks,
+                start + done..end,
+                &mut |_, _| false,
+            );
+            let some = some.expect("no offer was taken");
             cores.skip(done * lines).copy_from(&some);
             done += some.len() / lines;
         }

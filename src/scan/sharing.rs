@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::kernel::STRIP_BYTES;
+use super::kernel::running::STRIP_BYTES;
 use super::reader::Strip;
 use super::sections::{Method, Section};
 use super::windows::Spans;

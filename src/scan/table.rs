@@ -3,21 +3,23 @@
 
 use std::marker::PhantomData;
 
-use super::kernel::{
-    Counted, FoldElements, FoldStates, Folded, Intake, Running, RunningElements, RunningFold,
-    STRIP_BYTES, StateRows,
-};
+use super::kernel::across::{Across, Counted, Folded, Intake};
+use super::kernel::along::Along;
+use super::kernel::running::{Running, STRIP_BYTES, StateRows};
+use super::kernel::sink::FoldElements;
+use super::kernel::states::{FoldStates, RunningStates};
 use crate::array::{Element, Stored};
 use crate::engine::kernel::finish::{Finisher, Finishing, SEGMENTS};
-use crate::engine::kernel::kernel_output::Ending;
+use crate::engine::kernel::kernel_output::{Ending, InlineFinish};
 use crate::engine::kernel::state::States;
 use crate::engine::precompiled::precompiled;
-use crate::engine::table::Shared;
+use crate::engine::table::{Shared, StoredFor};
+use crate::op::conversion::Conversion;
 use crate::op::declaration::Declaration;
 use crate::op::filter::Tally;
 use crate::op::fold::Folding;
 use crate::op::members::{Members, each_member};
-use crate::simd::{Entry, Isa, Scalar, StateArrays, StateForm, Supported};
+use crate::simd::{Arity, Entry, Isa, Scalar, StateArrays, StateForm, Supported};
 
 pub(crate) struct ScanTable {
     pub(super) own: RunningKernels,
@@ -25,16 +27,25 @@ pub(crate) struct ScanTable {
     pub(super) finishing: Finishing,
     /// Whether the op looks at that count.
     pub(super) reads_count: bool,
+    pub(super) shortcuts: Option<Shortcuts>,
     pub(super) retry: Option<(RunningKernels, Finishing)>,
     /// For an op that skips elements, the kernels that count those which it keeps.
     pub(super) counter: Option<RunningKernels>,
+}
+
+/// The kernels that only the commonest ops have: the built-in ones on `f32` and `f64` whose steps are cheap.
+pub(super) struct Shortcuts {
+    /// For running states, and for totals in order.
+    pub(super) along: [Entry<FoldElements>; 2],
+    /// These finish inline, along a line and across lines. The compiler would not vectorise the `finish` of a shifted fold.
+    pub(super) finishing: Option<[Entry<FoldElements>; 2]>,
 }
 
 type AddExactly = fn(&StateArrays<'_>, &StateArrays<'_>, &StateArrays<'_>);
 
 pub(super) struct RunningKernels {
     pub(super) form: StateForm,
-    pub(super) elements: Entry<FoldElements>,
+    pub(super) across: Entry<FoldElements>,
     states: Entry<FoldStates>,
     pub(super) clear: fn(&StateArrays<'_>, bool),
     /// Only a sum of floats has it.
@@ -45,12 +56,12 @@ impl RunningKernels {
     const fn new<E: Ending, I: Intake<E>>() -> Self {
         Self {
             form: States::<I::Fold, Scalar, I::Total>::FORM,
-            elements: Entry::new::<RunningElements<E, I>>(),
-            states: Entry::new::<RunningFold<I::Fold, I::Total>>(),
-            clear: RunningFold::<I::Fold, I::Total>::clear,
+            across: Entry::new::<Across<E, I>>(),
+            states: Entry::new::<RunningStates<I::Fold, I::Total>>(),
+            clear: RunningStates::<I::Fold, I::Total>::clear,
             add_exactly: const {
                 if I::Fold::ADDS && I::Total::FLOAT {
-                    Some(RunningFold::<I::Fold, I::Total>::add_exactly)
+                    Some(RunningStates::<I::Fold, I::Total>::add_exactly)
                 } else {
                     None
                 }
@@ -82,8 +93,9 @@ impl RunningKernels {
         others: StateArrays<'_>,
         count: usize,
     ) {
-        let (states, others) = (StateRows::repeated(states), &[StateRows::repeated(others)]);
-        let running = &Running { rows: 0..1, table: Some(states), others, ..Running::default() };
+        let states = StateRows::new(states, 0);
+        let running =
+            &Running { rows: 0..1, base: Some(others), table: Some(states), ..Running::default() };
         self.fold_states(isa, states, count, running);
     }
 }
@@ -96,10 +108,41 @@ impl<O: Declaration<T>, T: Element> ScanTableOf<O, T> {
         None => &Self::COMPILED,
     };
 
+    const HAS_SHORTCUTS: bool = O::IS_BUILT_IN
+        && !O::Conversion::STAGED
+        && !<O::Fold as Folding>::Streams::FLAGS
+        && Shared::<O, T>::PARTIALS_ARE_TOTALS
+        && StoredFor::<O, T>::KIND == O::Total::KIND
+        && O::Total::FLOAT
+        && size_of::<O::Output>() == O::Total::SIZE
+        && (O::Fold::ADDS
+            || O::Fold::IDEMPOTENT
+            || O::Fold::SHIFTED && States::<O::Fold, Scalar, O::Total>::REGISTERS <= 5);
+
+    const SHORTCUTS: Option<Shortcuts> = if Self::HAS_SHORTCUTS {
+        Some(Shortcuts {
+            along: [
+                Entry::new::<Along<Shared<O, T>, false>>(),
+                Entry::new::<Along<Shared<O, T>, true>>(),
+            ],
+            finishing: if O::Fold::SHIFTED {
+                None
+            } else {
+                Some([
+                    Entry::new::<Along<InlineFinish<O, T>, true>>(),
+                    Entry::new::<Across<InlineFinish<O, T>, Folded>>(),
+                ])
+            },
+        })
+    } else {
+        None
+    };
+
     const COMPILED: ScanTable = ScanTable {
         own: RunningKernels::new::<Shared<O, T>, Folded>(),
         finishing: Finisher::<O, T, SEGMENTS>::FINISHING,
         reads_count: O::Tally::COUNTS || O::RETRIES && <O::Retry as Declaration<T>>::Tally::COUNTS,
+        shortcuts: Self::SHORTCUTS,
         retry: if O::RETRIES {
             let kernels = RunningKernels::new::<Shared<O::Retry, T>, Folded>();
             Some((kernels, Finisher::<O::Retry, T, SEGMENTS>::FINISHING))
@@ -117,8 +160,18 @@ pub(crate) fn scan_tables<M: Members<T>, T: Element>() -> &'static [&'static Sca
     each_member!(M, T, ScanTableOf::TABLE)
 }
 
-/// The code of the running folds of elements and of states, for `scripts/asm` to look up.
-pub const fn running_addresses<O: Declaration<T>, T: Element>(isa: Isa) -> [*const (); 2] {
-    let RunningKernels { elements, states, .. } = RunningKernels::new::<Shared<O, T>, Folded>();
-    [elements.point(isa) as _, states.point(isa) as _]
+/// The code of the running folds of elements and of states, and then of each shortcut or null, for `scripts/asm` to look up.
+pub const fn running_addresses<O: Declaration<T>, T: Element>(isa: Isa) -> [*const (); 6] {
+    let RunningKernels { across, states, .. } = RunningKernels::new::<Shared<O, T>, Folded>();
+    let mut addresses = [std::ptr::null(); 6];
+    (addresses[0], addresses[1]) = (across.point(isa) as _, states.point(isa) as _);
+    if let Some(Shortcuts { along: [running, in_order], finishing }) =
+        ScanTableOf::<O, T>::SHORTCUTS
+    {
+        (addresses[2], addresses[3]) = (running.point(isa) as _, in_order.point(isa) as _);
+        if let Some([along, across]) = finishing {
+            (addresses[4], addresses[5]) = (along.point(isa) as _, across.point(isa) as _);
+        }
+    }
+    addresses
 }

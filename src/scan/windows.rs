@@ -145,16 +145,41 @@ impl<'a> Spans<'a> {
     }
 
     fn listed(ranges: Slices<'a>, axis: usize) -> Result<Self, Error> {
-        let (ranges, mut before, mut longest) = (ranges.checked()?, [0; 2], 0);
-        for number in 0..ranges.count() {
-            let ends = [0, 1].map(|side| ranges.index(2 * number + side));
-            if let Some(side) = (0..2).find(|&side| ends[side] < before[side]) {
-                let (index, before, side) = (ends[side], before[side], ["start", "end"][side]);
-                return Err(Error::WindowOrder { side, number, index, before });
+        let (ranges, mut before, mut longest, mut fault) = (ranges.checked()?, [0; 2], 0, None);
+        ranges.each_pair(0..ranges.count(), |number, ends| {
+            if ends[0] < before[0] || ends[1] < before[1] {
+                fault.get_or_insert((number, ends, before));
             }
-            (before, longest) = (ends, longest.max(ranges.range(number, axis).len()));
+            (before, longest) =
+                (ends, longest.max(ends[1].min(axis as u64).saturating_sub(ends[0])));
+        });
+        if let Some((number, ends, before)) = fault {
+            let side = usize::from(ends[0] >= before[0]);
+            return Err(Error::WindowOrder {
+                side: ["start", "end"][side],
+                number,
+                index: ends[side],
+                before: before[side],
+            });
         }
-        Ok(Self { axis, count: ranges.count(), longest, spacing: Spacing::Listed(ranges) })
+        Ok(Self {
+            axis,
+            count: ranges.count(),
+            longest: longest as usize,
+            spacing: Spacing::Listed(ranges),
+        })
+    }
+
+    /// Calls `visit` with the elements of each of some windows, which it numbers from 0.
+    #[inline]
+    pub(super) fn each(&self, windows: Range<usize>, mut visit: impl FnMut(usize, Range<usize>)) {
+        let Spacing::Listed(ranges) = self.spacing else {
+            return windows.enumerate().for_each(|(at, window)| visit(at, self.get(window)));
+        };
+        ranges.each_pair(windows, |at, ends| {
+            let [start, end] = ends.map(|it| it.min(self.axis as u64) as usize);
+            visit(at, start..end.max(start));
+        });
     }
 
     /// The elements of window `number`.

@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use super::carry::SavedCarry;
 use super::folder::Folder;
+use super::kernel::running::Running;
 use super::memory::Memory;
+use super::panel::Panel;
 use super::reader::{Reader, Strip, Workspace};
 use super::sections::{Method, Section};
 use super::table::ScanTable;
@@ -36,12 +38,9 @@ pub(super) struct Target<'a> {
 
 impl Target<'_> {
     pub(super) fn reader<'r>(&'r self, strip: &'r Strip) -> Reader<'r> {
-        Reader {
-            reducing: &self.reducing,
-            loading: self.reducing.table.kernels,
-            kernels: &self.table.own,
-            strip,
-        }
+        let Self { reducing, table, .. } = self;
+        let shortcuts = table.shortcuts.as_ref().filter(|_| !reducing.isa.is_fallback());
+        Reader { reducing, loading: reducing.table.kernels, kernels: &table.own, shortcuts, strip }
     }
 
     /// The places of some totals, which go window by window over `lines`, from window `first` on.
@@ -124,14 +123,26 @@ impl Writer {
             (target.reader(patch.strip), patch.lines.len(), self.turns.clone());
         let section = (patch.spans, patch.section);
         op.watch_range();
-        let states = self.own.fold(&reader, &mut shared.own, section, turns.clone());
+        let mut written = 0;
+        let states =
+            self.own.fold(&reader, &mut shared.own, section, turns.clone(), &mut |panel, last| {
+                let windows = patch
+                    .section
+                    .windows_of(turns.start..turns.start + panel.runs * last.rows.len());
+                written = windows.len();
+                patch.finish_inline(target, (panel, last), windows, self.stayed_in_range, part)
+            });
         self.stayed_in_range &= op.has_stayed_in_range();
-        self.turns.start += states.len() / width;
-        let windows = patch.section.windows_of(turns.start..self.turns.start);
+        self.turns.start += states.map_or(written, |it| it.len() / width);
+        let Some(states) = states else { return };
+        let (windows, reader) = (
+            patch.section.windows_of(turns.start..self.turns.start),
+            Reader { shortcuts: None, ..reader },
+        );
 
         let (mut lens, mut is_any_empty) = (&mut [][..], false);
         if let Some(kernels) = table.counter.as_ref().filter(|_| patch.min_count > 1) {
-            let counts = self.counter.fold(
+            let counts = self.counter.catch_up(
                 &Reader { kernels, ..reader },
                 &mut shared.other,
                 section,
@@ -179,7 +190,7 @@ impl Writer {
                 let (kernels, uneven) = table.retry.as_ref().expect("the op has a retry");
                 if let Some((folder, work)) = retrier.take() {
                     let reader = &Reader { loading: op.retry().kernels, kernels, ..reader };
-                    retried = Some(folder.fold(reader, work, section, turns.clone()));
+                    retried = Some(folder.catch_up(reader, work, section, turns.clone()));
                 }
                 let states = retried.expect("they were just folded").window(at, len);
                 let finishing = if is_uneven { uneven } else { &op.retry().finishing };
@@ -194,6 +205,34 @@ impl Writer {
 }
 
 impl Patch<'_> {
+    /// Has the kernel of the `last` pass over a panel write the results of `windows`, and returns whether it did. It does
+    /// not if any may be empty, or needs a retry.
+    fn finish_inline(
+        &self,
+        target @ &Target { reducing: Reducing { table: op, .. }, table, output, .. }: &Target<'_>,
+        (panel, last): (&Panel<'_>, &Running<'_>),
+        windows: Range<usize>,
+        stayed_in_range: bool,
+        part: &mut OutputPart,
+    ) -> bool {
+        let count = windows.len() * self.lines.len();
+        let Some(finisher) = panel.finisher(last.rows.len()) else { return false };
+        !(table.counter.is_some() && (self.min_count > 1 || output.has_if_empty()))
+            && !self.has_uneven_counts(&windows, table.reads_count)
+            && 0 < output.write(
+                part,
+                (count, &[]),
+                target.places(windows.start, &self.lines, 0..count),
+                |slots| {
+                    let doubts =
+                        panel.finish(finisher, last, self.spans.get(windows.start).len(), slots);
+                    let stand = !doubts.any_is_fault
+                        && (!doubts.any_fails || stayed_in_range && op.has_stayed_in_range());
+                    if stand { count } else { 0 }
+                },
+            )
+    }
+
     /// Whether some `windows` need a count each: because one may be empty, or because the op `reads` counts that differ.
     fn has_uneven_counts(&self, windows: &Range<usize>, reads: bool) -> bool {
         let [first, last] = [windows.start, windows.end - 1].map(|it| self.spans.get(it).len());
@@ -216,11 +255,15 @@ impl Patch<'_> {
             lens.iter_mut().for_each(|len| (*len, next) = (next, next.wrapping_add(step)));
             return false;
         }
-        for (lens, window) in lens.chunks_exact_mut(width).zip(windows.clone()) {
-            let len = self.spans.get(window).len();
-            is_any_empty |= len < self.min_count;
-            lens.fill(if len < self.min_count { 0 } else { len.min(i32::MAX as usize) as u32 });
-        }
+        self.spans.each(windows.clone(), |at, span| {
+            is_any_empty |= span.len() < self.min_count;
+            let len = if span.len() < self.min_count {
+                0
+            } else {
+                span.len().min(i32::MAX as usize) as u32
+            };
+            if width == 1 { lens[at] = len } else { lens[at * width..][..width].fill(len) }
+        });
         is_any_empty
     }
 }

@@ -70,7 +70,7 @@ pub use packed::Packed;
 pub(crate) use portable::Portable;
 pub use position::Position;
 pub(crate) use range_flags::{has_stayed_in_range, watch_range};
-pub(crate) use rearrange::rearrange;
+pub(crate) use rearrange::{rearrange, transpose_granules};
 pub(crate) use result::HalfBits;
 pub use result::{IntoResult, ResultLanes};
 pub use scalar::Scalar;
@@ -81,7 +81,7 @@ pub(crate) use short_lines::{
     SHORT_LINE_BYTES, Strided, copy_short_lines, gather_short_lines, shuffle_granules,
 };
 pub use state::{Fields, Positions, Values};
-pub(crate) use state_arrays::{StateArrays, StateForm};
+pub(crate) use state_arrays::{StateArrays, StateForm, StateWalk};
 pub use streams::{Arity, Parts};
 pub(crate) use streams::{Loaded, MAX_STREAMS, Streams, Walks, load_each};
 pub(crate) use supported::Supported;

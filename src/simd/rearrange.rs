@@ -4,7 +4,8 @@ use std::marker::PhantomData;
 
 use super::short_lines::{SHORT_LINE_BYTES, Strided, copy_short_lines};
 use super::{
-    Entry, Extent, GRANULE_BYTES, Kernel, Lane, Shuffles, Signature, Span, Supported, coalesce,
+    AHEAD_BYTES, Entry, Extent, GRANULE_BYTES, Kernel, Lane, Shuffles, Signature, Span, Supported,
+    Vector, coalesce, prefetch,
 };
 
 /// Fills the start of `target` with the elements along `extents` from `first` on.
@@ -63,7 +64,8 @@ pub(super) unsafe fn rearrange_numbers(
         outer.swap(at, 2);
         let (rows, stride, pitch) = outer[2];
         let back = if stride < 0 { rows as isize - 1 } else { 0 };
-        let entry = if size == 4 { Transposer::<u32>::ENTRY } else { Transposer::<u64>::ENTRY };
+        let entry =
+            if size == 4 { Transposer::<u32, 4>::ENTRY } else { Transposer::<u64, 2>::ENTRY };
         let transpose = |(from, to): (*const u8, *mut u8)| {
             let source = (from.wrapping_offset(back * stride), line.stride * size as isize);
             let target = (to.wrapping_offset(back * pitch), pitch * stride.signum());
@@ -79,6 +81,7 @@ pub(super) unsafe fn rearrange_numbers(
 
 /// A grid whose columns are contiguous at the source, and whose rows are at the target. Each side has its start, and
 /// the bytes from one of those to the next. Only [`rearrange_numbers`] makes one, of memory that its caller vouches for.
+#[derive(Clone, Copy)]
 struct Transposition {
     source: (*const u8, isize),
     target: (*mut u8, isize),
@@ -96,77 +99,80 @@ impl Signature for Transpose {
     type Result = bool;
 }
 
-struct Transposer<N>(PhantomData<N>);
+/// Transposes a square of lanes in each granule. `ROWS` is how many lanes a granule has.
+#[inline(always)]
+pub(crate) fn transpose_granules<S: Shuffles, L: Lane, const ROWS: usize>(
+    mut rows: [Vector<S, L>; ROWS],
+) -> [Vector<S, L>; ROWS] {
+    for _ in 0..ROWS.ilog2() {
+        let old = rows;
+        for (index, row) in rows.iter_mut().enumerate() {
+            *row = old[2 * index % ROWS].unzip(old[2 * index % ROWS + 1], 2 * index >= ROWS);
+        }
+    }
+    rows
+}
 
-impl<N: Lane> Transposer<N> {
+/// For numbers `N`, of which a granule has `ROWS`.
+struct Transposer<N, const ROWS: usize>(PhantomData<N>);
+
+impl<N: Lane, const ROWS: usize> Transposer<N, ROWS> {
     const ENTRY: &'static Entry<Transpose> = &Entry::new::<Self>();
-    const PER_GRANULE: usize = GRANULE_BYTES / N::SIZE;
 
-    /// Copies a granule of rows of a vector of columns. Loads put the granules in place, so no shuffle crosses one.
+    /// Copies `ROWS` rows of a vector of columns. Loads put the granules in place, so no shuffle crosses one.
     ///
     /// # Safety
     /// Those rows and columns must be in the grid.
     #[inline(always)]
     unsafe fn copy<S: Shuffles>((from, stride): (*const u8, isize), (to, pitch): (*mut u8, isize)) {
-        let (count, mut vectors) = (Self::PER_GRANULE, [S::splat(N::ZERO); 4]);
-        for (index, vector) in vectors[..count].iter_mut().enumerate() {
+        let mut rows = [Vector::<S, N>::zero(); ROWS];
+        for (index, row) in rows.iter_mut().enumerate() {
             let pieces = S::load_pieces::<u8>(
                 #[inline(always)]
                 // SAFETY: the caller's promise. Bytes need no alignment.
                 |granule| unsafe {
                     &*from
-                        .offset((granule * count + index) as isize * stride)
+                        .offset((granule * ROWS + index) as isize * stride)
                         .cast::<[u8; GRANULE_BYTES]>()
                 },
                 GRANULE_BYTES,
             );
-            *vector = S::bitcast::<u8, N>(pieces);
+            *row = Vector(S::bitcast::<u8, N>(pieces));
         }
-        for _ in 0..count.ilog2() {
-            let old = vectors;
-            for (index, vector) in vectors[..count].iter_mut().enumerate() {
-                *vector = S::unzip::<N>(
-                    old[2 * index % count],
-                    old[2 * index % count + 1],
-                    2 * index >= count,
-                );
-            }
-        }
-        for (row, &vector) in vectors[..count].iter().enumerate() {
+        for (index, row) in transpose_granules(rows).iter().enumerate() {
             // SAFETY: the caller's promise.
-            unsafe { to.offset(row as isize * pitch).cast::<S::Reg<N>>().write_unaligned(vector) };
+            unsafe { to.offset(index as isize * pitch).cast::<S::Reg<N>>().write_unaligned(row.0) };
         }
     }
 }
 
-impl<N: Lane> Kernel<Transpose> for Transposer<N> {
+impl<N: Lane, const ROWS: usize> Kernel<Transpose> for Transposer<N, ROWS> {
     #[inline(always)]
     fn run<S: Shuffles>(grid: &Transposition, (): ()) -> bool {
-        let Transposition { source: (source, stride), target: (target, pitch), rows, columns } =
-            *grid;
-        let (count, lanes) = (Self::PER_GRANULE, S::lanes::<N>());
+        let (
+            Transposition { source: (source, stride), target: (target, pitch), rows, columns },
+            lanes,
+        ) = (*grid, S::lanes::<N>());
         let Some(last) = columns.checked_sub(lanes) else { return false };
+        // The hardware sees no stream in short columns, so those that come later are asked for in order.
+        let ahead = stride
+            .wrapping_mul(lanes as isize)
+            .wrapping_add(stride.signum() * AHEAD_BYTES as isize);
         // The last rows and columns overlap those before them.
         for column in (0..columns.div_ceil(lanes)).map(|vector| last.min(vector * lanes)) {
             let (from, to) = (
                 source.wrapping_offset(column as isize * stride),
                 target.wrapping_add(column * N::SIZE),
             );
-            let copy = std::convert::identity(
-                #[inline(always)]
-                // SAFETY: a granule of rows from each `row` on is in the grid, and so is this vector of columns.
-                |row: usize| unsafe {
+            for row in (0..rows.div_ceil(ROWS)).map(|granule| (rows - ROWS).min(granule * ROWS)) {
+                prefetch(from.wrapping_offset(ahead).wrapping_add(row * S::BYTES), ROWS * S::BYTES);
+                // SAFETY: a granule of rows from `row` on is in the grid, and so is this vector of columns.
+                unsafe {
                     Self::copy::<S>(
                         (from.add(row * N::SIZE), stride),
                         (to.offset(row as isize * pitch), pitch),
                     )
-                },
-            );
-            for granule in 0..rows / count {
-                copy(granule * count);
-            }
-            if !rows.is_multiple_of(count) {
-                copy(rows - count);
+                };
             }
         }
         true

@@ -103,6 +103,21 @@ impl<'a> StateArrays<'a> {
         taken
     }
 
+    /// `count` windows of `len` states, each `pitch` after the one before, from `first` on. There is at least one.
+    #[inline(always)]
+    pub(crate) fn walk(
+        self,
+        first: usize,
+        pitch: isize,
+        count: usize,
+        len: usize,
+    ) -> StateWalk<'a> {
+        check_range(highest_index(first, &[Extent { len: count, stride: pitch }]), len, self.len);
+        let next =
+            Self { first: self.first.wrapping_add(first * self.form.number_bytes), len, ..self };
+        StateWalk { next, pitch, left: count }
+    }
+
     /// The first array alone, standing for each of `arrays`.
     #[inline]
     pub(crate) fn repeated(self, arrays: usize) -> Self {
@@ -183,5 +198,32 @@ impl<'a> StateArrays<'a> {
         }
         // SAFETY: the index is inside the array. A wrapping offset would keep loops from being vectorised.
         unsafe { self.start(array).add(index * self.form.number_bytes).cast() }
+    }
+}
+
+/// Evenly spaced windows, whose bounds were all checked at once.
+pub(crate) struct StateWalk<'a> {
+    next: StateArrays<'a>,
+    pitch: isize,
+    left: usize,
+}
+
+impl<'a> StateWalk<'a> {
+    /// The window that comes so many after the next.
+    #[inline(always)]
+    pub(crate) fn peek(&self, after: usize) -> StateArrays<'a> {
+        assert!(after < self.left);
+        let offset = self.pitch.wrapping_mul((after * self.next.form.number_bytes) as isize);
+        StateArrays { first: self.next.first.wrapping_offset(offset), ..self.next }
+    }
+
+    /// The next window, of which there must be one.
+    #[inline(always)]
+    pub(crate) fn advance(&mut self) -> StateArrays<'a> {
+        assert!(self.left > 0);
+        let (window, step) =
+            (self.next, self.pitch.wrapping_mul(self.next.form.number_bytes as isize));
+        (self.next.first, self.left) = (window.first.wrapping_offset(step), self.left - 1);
+        window
     }
 }

@@ -34,6 +34,12 @@ impl Isa {
 pub struct Supported(Isa);
 
 impl Supported {
+    /// Whether its backend is a fallback, for which kernels leave out their shortcuts.
+    #[inline]
+    pub(crate) fn is_fallback(self) -> bool {
+        cfg!(target_arch = "x86_64") && self.isa() == Isa::Baseline
+    }
+
     #[inline]
     pub(crate) fn detect() -> Self {
         static DEFAULT: LazyLock<Supported> = LazyLock::new(|| {

@@ -533,6 +533,14 @@ impl<'a, T: Pod> Lines<'a, T> {
         (0..walk.len).map(move |_| Self(unsafe { walk.advance() }, PhantomData))
     }
 
+    /// See [`Tile::groups`].
+    #[inline(always)]
+    pub(crate) fn groups(&self, count: usize) -> impl Iterator<Item = Self> + use<'a, T> {
+        let mut walk = self.0.contiguous().groups(count);
+        // SAFETY: the range counts the calls.
+        (0..walk.len).map(move |_| Self(unsafe { walk.advance() }, PhantomData))
+    }
+
     /// Asks the cache for where a column of the first line is, or would be.
     #[inline(always)]
     pub(crate) fn prefetch_column(&self, column: isize) {

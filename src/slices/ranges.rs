@@ -140,19 +140,26 @@ impl<'a> Slices<'a> {
         Err(negative_index(self.are_pairs, at, index))
     }
 
-    /// Checked index number `at`, as it was given.
+    /// Calls `visit` with each of some checked ranges that are pairs, as they were given. It numbers them from 0.
     #[inline]
-    pub(crate) fn index(&self, at: usize) -> u64 {
+    pub(crate) fn each_pair(&self, numbers: Range<usize>, mut visit: impl FnMut(usize, [u64; 2])) {
         match self.indices {
-            Indices::Narrow(indices) => indices[at].into(),
-            Indices::Wide(indices) => indices[at],
+            Indices::Narrow(indices) => (0..)
+                .zip(&indices.as_chunks().0[numbers])
+                .for_each(|(at, ends)| visit(at, ends.map(u64::from))),
+            Indices::Wide(indices) => {
+                (0..).zip(&indices.as_chunks().0[numbers]).for_each(|(at, &ends)| visit(at, ends))
+            }
         }
     }
 
     /// Checked range number `number`, clamped to an axis of `len` elements. It does not run backwards.
     #[inline]
     pub(crate) fn range(&self, number: usize, len: usize) -> Range<usize> {
-        let index = |at: usize| self.index(at).min(len as u64) as usize;
+        let index = |at: usize| match self.indices {
+            Indices::Narrow(indices) => (indices[at] as usize).min(len),
+            Indices::Wide(indices) => indices[at].min(len as u64) as usize,
+        };
         let at = number << usize::from(self.are_pairs);
         index(at)..index(at + 1).max(index(at))
     }

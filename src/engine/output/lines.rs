@@ -45,6 +45,16 @@ impl<'a> LineSlots<'a> {
         [self.lines.len, self.len]
     }
 
+    /// `count` of the lines, from number `first` on.
+    #[inline(always)]
+    pub(crate) fn some(&mut self, first: usize, count: usize) -> LineSlots<'_> {
+        assert!(first <= self.lines.len && count <= self.lines.len - first);
+        let first = self
+            .first
+            .wrapping_offset(first as isize * self.lines.stride * self.result_bytes as isize);
+        LineSlots { first, lines: Extent { len: count, ..self.lines }, ..*self }
+    }
+
     /// Line number `number`, as results of the op's type `R`.
     #[inline(always)]
     pub(crate) fn line<R>(&mut self, number: usize) -> &mut [MaybeUninit<R>] {
