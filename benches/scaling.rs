@@ -11,8 +11,8 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use lanefold::{
-    Groups, Slices, View, broadcast, op, reduce, reduce_all_pairs, reduce_groups, reduce_pair,
-    reduce_slices,
+    Groups, Slices, View, Windows, broadcast, op, reduce, reduce_all_pairs, reduce_groups,
+    reduce_pair, reduce_slices, reduce_windows, scan,
 };
 use race::{Timing, race};
 
@@ -45,6 +45,7 @@ fn calls(data: &[f32]) -> Vec<(&'static str, Call<'_>)> {
     let short = sample::offsets(data.len(), &(0..=16));
     // Allocating these would add the page faults of only the largest results.
     let sums = RefCell::new(vec![0.0; short.len() - 1]);
+    let [totals, means] = [(); 2].map(|()| RefCell::new(vec![0.0; data.len()]));
     let one_huge = Vec::from_iter((0..2000).chain([data.len() as i64]));
     let [labels, row_labels] =
         [(1000, data.len()), (64, data.len() / 256)].map(|(count, len)| sample::below(count, len));
@@ -73,6 +74,14 @@ fn calls(data: &[f32]) -> Vec<(&'static str, Call<'_>)> {
         (
             "`Sum` of rows of 256 in 64 groups",
             call!(reduce_groups(op::Sum, &rows, 0, Groups::labels(&row_labels, 64)), run()),
+        ),
+        ("`Sum` scan", call!(scan(op::Sum, data, 0), run_into(&mut *totals.borrow_mut()))),
+        (
+            "`Mean` in windows of 100",
+            call!(
+                reduce_windows(op::Mean, data, 0, Windows::trailing(100)),
+                run_into(&mut *means.borrow_mut())
+            ),
         ),
         ("`Dot`", call!(reduce_pair(op::Dot, x, y), run())),
         (

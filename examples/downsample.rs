@@ -1,14 +1,18 @@
 //! Downsamples a long signal with gaps to its minimum and maximum in each bin, as a plot needs it: unlike
-//! a mean or every n-th sample, that keeps a spike of one sample.
+//! a mean or every n-th sample, that keeps a spike of one sample. Then it follows the signal's level and loudness with a
+//! moving mean and a moving standard deviation.
 //!
 //! `cargo run --release --example downsample`
 
-use lanefold::op::{MinMax, SkipNan};
-use lanefold::{Error, Slices, reduce_slices};
+use lanefold::op::{Mean, MinMax, SkipNan, Std};
+use lanefold::{Error, Slices, Windows, reduce_slices, reduce_windows};
 
 const SAMPLES: usize = 10_000_000;
 const BINS: usize = 72;
 const SPIKE: usize = 2_345_678;
+
+/// The samples around each point that its mean and spread are taken over.
+const WINDOW: usize = 200_000;
 
 /// The plot's rows, and the level at its top and bottom.
 const ROWS: usize = 15;
@@ -32,15 +36,28 @@ fn downsample(signal: &[f32], bins: usize) -> Result<Vec<(f32, f32)>, Error> {
     Ok(reduce_slices(SkipNan(MinMax), signal, 0, Slices::offsets(&edges)).run()?.into_vec())
 }
 
+/// The mean and the standard deviation around every `step`-th sample. Both are NaN where over half the window is missing.
+fn smooth(signal: &[f32], step: usize) -> Result<Vec<(f32, f32)>, Error> {
+    let (both, windows) = (SkipNan((Mean, Std { ddof: 1 })), Windows::centered(WINDOW).step(step));
+    Ok(reduce_windows(both, signal, 0, windows).min_count(WINDOW / 2).run()?.into_vec())
+}
+
 fn main() -> Result<(), Error> {
-    let envelope = downsample(&record(), BINS)?;
-    println!("{SAMPLES} samples in {BINS} bins:");
+    let signal = record();
+    let (envelope, moving) = (downsample(&signal, BINS)?, smooth(&signal, SAMPLES.div_ceil(BINS))?);
+    println!(
+        "{SAMPLES} samples in {BINS} bins: # is their range, o the moving mean, and = one standard deviation from it"
+    );
     let step = 2.0 * FULL_SCALE / (ROWS - 1) as f32;
     for level in (0..ROWS).map(|row| FULL_SCALE - row as f32 * step) {
-        let reaches =
-            |&(low, high): &(f32, f32)| low - step / 2.0 <= level && level <= high + step / 2.0;
-        let line: String =
-            envelope.iter().map(|bin| if reaches(bin) { '#' } else { ' ' }).collect();
+        let is_near = |value: f32| (value - level).abs() <= step / 2.0;
+        let mark = |(&(low, high), &(mean, spread)): (&(f32, f32), &(f32, f32))| match () {
+            () if is_near(mean) => 'o',
+            () if is_near(mean - spread) || is_near(mean + spread) => '=',
+            () if low - step / 2.0 <= level && level <= high + step / 2.0 => '#',
+            () => ' ',
+        };
+        let line: String = envelope.iter().zip(&moving).map(mark).collect();
         println!("{level:5.1} |{line}|");
     }
     Ok(())
@@ -59,4 +76,27 @@ fn each_bin_has_the_extremes_of_its_samples() {
     }
     assert_eq!(envelope[SPIKE * BINS / SAMPLES].1, FULL_SCALE);
     assert_eq!(envelope.iter().filter(|bin| bin.0.is_nan()).count(), 6);
+}
+
+#[test]
+fn each_point_has_the_mean_and_spread_of_the_samples_around_it() {
+    let (signal, step) = (record(), 450_000);
+    let moving = smooth(&signal, step).unwrap();
+    for (centre, &(mean, spread)) in (0usize..).step_by(step).zip(&moving) {
+        let window = &signal[centre.saturating_sub(WINDOW / 2)..SAMPLES.min(centre + WINDOW / 2)];
+        let kept = Vec::from_iter(window.iter().filter(|it| !it.is_nan()).map(|&it| f64::from(it)));
+        if kept.len() < WINDOW / 2 {
+            assert!(mean.is_nan() && spread.is_nan());
+            continue;
+        }
+        let exact = kept.iter().sum::<f64>() / kept.len() as f64;
+        let variance =
+            kept.iter().map(|it| (it - exact).powi(2)).sum::<f64>() / (kept.len() - 1) as f64;
+        assert!(
+            (f64::from(mean) - exact).abs() < 1e-5
+                && (f64::from(spread) - variance.sqrt()).abs() < 1e-5
+        );
+    }
+    // The first window is half outside the signal, and two lie in the outage.
+    assert_eq!(moving.iter().filter(|it| it.0.is_nan()).count(), 3);
 }

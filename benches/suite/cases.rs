@@ -73,6 +73,7 @@ pub fn with_floors() -> Vec<Case> {
     cases.extend(super::pairs::with_floors());
     cases.extend(super::broadcast::with_floors());
     cases.extend(super::groups::with_floors());
+    cases.extend(super::scans::with_floors());
     cases
 }
 
@@ -83,6 +84,7 @@ pub fn without_floors() -> Vec<Case> {
         super::broadcast::without_floors(),
         super::fused::without_floors(),
         super::groups::without_floors(),
+        super::scans::without_floors(),
     ];
     families.into_iter().flatten().collect()
 }

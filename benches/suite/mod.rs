@@ -8,6 +8,7 @@ mod own_op;
 pub mod pairs;
 pub mod roof;
 mod sample;
+pub mod scans;
 pub mod slices;
 mod statistics;
 

@@ -8,8 +8,8 @@ use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::SeqCst;
 
 use lanefold::{
-    Error, Groups, Isa, Slices, View, ViewMut, broadcast, broadcast_in_place, normalize, op,
-    reduce, reduce_all_pairs, reduce_groups, reduce_pair, reduce_slices,
+    Error, Groups, Isa, Slices, View, ViewMut, Windows, broadcast, broadcast_in_place, normalize,
+    op, reduce, reduce_all_pairs, reduce_groups, reduce_pair, reduce_slices, reduce_windows, scan,
 };
 
 use crate::noise;
@@ -199,6 +199,28 @@ fn groups_and_bags_need_memory_for_their_results_and_not_for_their_input() {
 }
 
 #[test]
+fn scans_and_windows_need_memory_only_for_a_few_windows() {
+    let (data, mut output) = (noise(1 << 21), vec![0.0; 1 << 21]);
+    assert_eq!(
+        bytes_allocated_again_by(|| scan(op::Sum, &data, 0)
+            .serial()
+            .run_into(&mut output)
+            .unwrap()),
+        0
+    );
+    for (len, step) in [(100, 1), (5000, 1), (5000, 1000), (1 << 20, 1)] {
+        let call = reduce_windows(op::Sum, &data, 0, Windows::trailing(len).step(step)).serial();
+        let bytes = bytes_allocated_again_by(|| {
+            call.run_into(&mut output[..data.len().div_ceil(step)]).unwrap()
+        });
+        assert!(
+            bytes <= if len <= 5000 { 0 } else { 4 * len },
+            "{bytes} bytes for windows of {len}"
+        );
+    }
+}
+
+#[test]
 fn threads_need_no_more_memory_for_a_larger_input() {
     let data = vec![1f32; 1 << 25];
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
@@ -293,6 +315,10 @@ fn what_is_past_a_limit_is_refused_in_little_memory() {
         reduce_all_pairs(op::Euclidean, &tall, &tall).smallest(usize::MAX).err(),
         broadcast(op::Sub, &tall, &wide).run().err(),
         normalize(op::Softmax, &vast).run().err(),
+        scan(op::Sum, &vast, 1).run().err(),
+        reduce_windows(op::Sum, &one.broadcast_to(&[1 << 50]).unwrap(), 0, Windows::full(1 << 50))
+            .run()
+            .err(),
         lanefold::Accumulator::new(op::Sum).axis(1).update(&vast).err(),
         reduce_groups(op::Sum, &[1f32; 2], 0, Groups::labels(&[0, 1], 1 << 44)).run().err(),
         reduce_groups(op::Sum, &[1f32; 2], 0, Groups::labels(&[1, 0], 1 << 44)).run().err(),

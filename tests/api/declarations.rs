@@ -1,7 +1,10 @@
 //! Ops that a user declares, and the parameters of ops.
 
 use lanefold::num_complex::Complex;
-use lanefold::{Groups, NO_INDEX, Slices, View, op, reduce, reduce_groups, reduce_slices};
+use lanefold::{
+    Groups, NO_INDEX, Slices, View, Windows, op, reduce, reduce_groups, reduce_slices,
+    reduce_windows, scan,
+};
 
 lanefold::reductions! {
     /// The element nearest a target, by its distance and its index.
@@ -90,6 +93,24 @@ fn an_op_with_a_parameter_and_a_position_reduces_groups() {
         let x = View::new(&data, &[labels.len(), width]).unwrap();
         let found = reduce_groups(Nearest { target: 9 }, &x, 0, Groups::labels(&labels, 1000));
         assert!(found.run().unwrap().as_slice() == expected);
+    }
+}
+
+#[test]
+fn an_op_with_a_parameter_and_a_position_scans_and_reduces_windows() {
+    let data: Vec<i8> = (0..2500u64).map(|index| (index * index % 1009) as i8).collect();
+    let nearest = |range: std::ops::Range<usize>| {
+        range
+            .map(|at| ((i16::from(data[at]) - 9).unsigned_abs(), at))
+            .min()
+            .unwrap_or((u16::MAX, NO_INDEX))
+    };
+    let later = scan(Nearest { target: 9 }, &data, 0).reverse().exclusive().run().unwrap();
+    assert!(later.into_vec().into_iter().eq((1..=2500).map(|at| nearest(at..2500))));
+    for len in [5, 40, 200] {
+        let found =
+            reduce_windows(Nearest { target: 9 }, &data, 0, Windows::full(len)).run().unwrap();
+        assert!(found.into_vec().into_iter().eq((len..=2500).map(|end| nearest(end - len..end))));
     }
 }
 

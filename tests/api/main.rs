@@ -25,6 +25,7 @@ mod overflow;
 mod pairs;
 mod plans;
 mod scale;
+mod scans;
 mod slices;
 mod views;
 

@@ -2,7 +2,7 @@
 
 #![cfg(target_pointer_width = "64")]
 
-use lanefold::{Slices, View, op, reduce, reduce_slices};
+use lanefold::{Slices, View, Windows, op, reduce, reduce_slices, reduce_windows};
 
 #[test]
 #[ignore = "it needs 5 GB of memory"]
@@ -41,6 +41,11 @@ fn counts_and_indices_pass_32_bits() {
                 sums.as_slice(),
                 [total, 3 * (EDGE as u64 + 5) + 3, 3 * (LEN - EDGE - 6) as u64 + 6]
             );
+            let windows = Windows::ranges(&[[0, EDGE - 2], [1, EDGE + 6]]);
+            let means = reduce_windows(op::Mean, &data, 0, windows).run().unwrap();
+            assert_eq!(means.as_slice(), [3.0, (3 * (EDGE + 5) + 3) as f64 / (EDGE + 5) as f64]);
+            let peaks = reduce_windows(op::ArgMax, &data, 0, windows).run().unwrap();
+            assert_eq!(peaks.as_slice(), [0, EDGE + 5]);
             let peaks = reduce_slices(op::ArgMax, &data, 0, Slices::ranges(&long)).run().unwrap();
             assert_eq!(peaks.as_slice(), [EDGE + 5, EDGE + 5, LEN - 1]);
             let peaks = reduce_slices(op::ArgMax, &data, 0, Slices::offsets(&short)).run().unwrap();

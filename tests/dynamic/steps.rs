@@ -5,7 +5,7 @@ mod fused;
 mod values;
 
 use lanefold::dynamic::{Accumulator, Call, DType, DynView, DynViewMut, Op, Options, family};
-use lanefold::{Bitmap, Error, Groups, Slices, View, ViewMut};
+use lanefold::{Bitmap, Error, Groups, Slices, View, ViewMut, Windows};
 use values::{numbers, zeros_and_ones};
 
 const NAN: f32 = f32::NAN;
@@ -91,6 +91,30 @@ fn groups_take_every_filter_in_a_call_and_in_batches() {
     let results = numbers(batches.finish());
     assert_eq!([&results[0].1, &results[1].1], [&[4.0, 7.0, 10.0, 16.0], &[2.0, 1.0, 5.0, 4.0]]);
     assert!(matches!(batches.update_groups(x, 1, groups), Err(Error::TypeMismatch { .. })));
+}
+
+#[test]
+fn scans_and_windows_take_every_step() {
+    let (x, mask, all) =
+        (&matrix(&[1.0, NAN, 5.0, 2.0, 4.0, 8.0]), &[false, true, true], &Options::new());
+    let totals = || Call::scan(Op::Sum, x, -1, all).skip_nan();
+    assert_eq!(numbers(totals().run()), [(vec![2, 3], vec![1.0, 1.0, 6.0, 2.0, 6.0, 14.0])]);
+    assert_eq!(numbers(totals().reverse().exclusive().run())[0].1, [5.0, 5.0, 0.0, 12.0, 8.0, 0.0]);
+    assert_eq!(numbers(totals().mask(mask).run())[0].1, [0.0, 0.0, 5.0, 0.0, 4.0, 12.0]);
+
+    let y = &matrix(&[1i32, 3, 2, 6, 5, 4]);
+    assert_eq!(
+        numbers(lanefold::dynamic::scan(Op::ArgMax, y, 1, all))[0].1,
+        [0.0, 1.0, 1.0, 0.0, 0.0, 0.0]
+    );
+    assert_eq!(
+        numbers(lanefold::dynamic::reduce_windows(Op::Min, y, 0, Windows::full(2), all))[0].1,
+        [1.0, 3.0, 2.0]
+    );
+    let pairs = Call::reduce_windows(Op::Sum, y, 1, Windows::full(2), all).and(Op::Count);
+    let results = numbers(pairs.mask(mask).min_count(2).run());
+    assert_eq!([&results[0].1, &results[1].1], [&[0.0, 5.0, 0.0, 9.0], &[0.0, 2.0, 0.0, 2.0]]);
+    assert!(matches!(Call::scan(Op::Sum, y, 1, &rows()).run(), Err(Error::UnsupportedStep { .. })));
 }
 
 #[test]

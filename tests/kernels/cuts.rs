@@ -87,10 +87,10 @@ impl Cuts {
 }
 
 impl Parts for Cuts {
-    fn members(&self, len: usize) -> Vec<Vec<Member>> {
+    fn members(&self, len: usize) -> Vec<Option<Vec<Member>>> {
         let members =
             |range: Range<usize>| range.map(|at| Member { position: at, index: at }).collect();
-        self.clamped(len).into_iter().map(members).collect()
+        self.clamped(len).into_iter().map(members).map(Some).collect()
     }
 
     fn count(&self) -> usize {
@@ -123,9 +123,13 @@ impl Bags {
 }
 
 impl Parts for Bags {
-    fn members(&self, _: usize) -> Vec<Vec<Member>> {
+    fn members(&self, _: usize) -> Vec<Option<Vec<Member>>> {
         let member = |index: usize| Member { position: self.ids[index] as usize, index };
-        self.cuts.clamped(self.ids.len()).into_iter().map(|bag| bag.map(member).collect()).collect()
+        self.cuts
+            .clamped(self.ids.len())
+            .into_iter()
+            .map(|bag| Some(bag.map(member).collect()))
+            .collect()
     }
 
     fn count(&self) -> usize {

@@ -13,6 +13,7 @@ use crate::harness::{POOLS, effort, fuses};
 use crate::labels::Labels;
 use crate::layout::Layout;
 use crate::masks::mix;
+use crate::moving::{Kind, Moving, SCAN};
 use crate::normalize::ops::LINE_OPS;
 use crate::pairs::PAIRS;
 use crate::two_inputs::layouts::Layouts;
@@ -23,11 +24,11 @@ const SMALL: usize = 20_000;
 
 /// By op and type, so that a difference names its place.
 #[derive(Debug, Default, PartialEq)]
-struct Digests(BTreeMap<[&'static str; 2], u64>);
+struct Digests(BTreeMap<Vec<&'static str>, u64>);
 
 impl Digests {
-    fn add(&mut self, name: [&'static str; 2], results: Vec<Value>) {
-        let digest = self.0.entry(name).or_default();
+    fn add<const N: usize>(&mut self, name: [&'static str; N], results: Vec<Value>) {
+        let digest = self.0.entry(name.into()).or_default();
         for part in results.into_iter().flat_map(|it| [it.float(), it.imaginary()]) {
             let bits = if part.is_nan() { u64::MAX } else { part.to_bits() };
             *digest =
@@ -102,6 +103,13 @@ fn add_small(digests: &mut Digests, element: Type, type_name: &str, flavour: usi
                 pair.run_parts(both[0], layout, mask.as_ref(), &labels, isa),
             );
         }
+    }
+    for pair in PAIRS.iter().filter(|it| is_of_type(it.type_name)) {
+        let (kind, len) =
+            [(SCAN, 2200), (Kind::Centered(150), 1300), (Kind::Ranges(100), 300)][flavour];
+        let (layout, moving) = (&Layout::packed(&[len], &[0]), &Moving::new(kind, len));
+        let results = pair.run_parts(both[0], layout, pair.mask(layout).as_ref(), moving, isa);
+        digests.add([pair.op, pair.type_name, "moving"], results);
     }
     for op in LINE_OPS.iter().filter(|it| is_of_type(it.type_name)) {
         for (seed, layout) in small_layouts().iter().enumerate() {
@@ -187,8 +195,8 @@ fn digest() {
         add_broadcasts(&mut digests, flavour);
     }
     println!("\nisa {}", Isa::detect());
-    for ([op, type_name], digest) in digests.0 {
-        let arithmetic = if fuses(op) { "fused" } else { "plain" };
-        println!("digest {arithmetic} {op} {type_name} {digest:016x}");
+    for (name, digest) in digests.0 {
+        let arithmetic = if fuses(name[0]) { "fused" } else { "plain" };
+        println!("digest {arithmetic} {} {digest:016x}", name.join(" "));
     }
 }

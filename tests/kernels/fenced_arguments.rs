@@ -4,10 +4,10 @@
 #![cfg(unix)]
 
 use bytemuck::{CheckedBitPattern, NoUninit};
-use lanefold::{Bitmap, Error, Groups, Isa, Slices, View, ViewMut, op};
+use lanefold::{Bitmap, Error, Groups, Isa, Slices, View, ViewMut, Windows, op};
 use lanefold::{
     broadcast, broadcast_in_place, reduce, reduce_all_pairs, reduce_groups, reduce_pair,
-    reduce_slices,
+    reduce_slices, reduce_windows, scan,
 };
 
 use crate::guard_pages::Fenced;
@@ -104,6 +104,29 @@ fn indices() {
         for slices in [Slices::offsets(narrow), Slices::ranges(wide)] {
             places.expect(&sums, 0.5, &|out| {
                 reduce_slices(op::Sum, x, 0, slices).isa(isa).run_into(out)
+            });
+        }
+    });
+}
+
+/// Long lines fill panels, which are read and written where they lie.
+#[test]
+fn scans_and_windows() {
+    for_each_length(|len, places, isa| {
+        let len = len * [1, 7][len % 2];
+        let x = &*places.put(&numbers(len));
+        let sums = |window: usize| {
+            Vec::from_iter(
+                (1..=len).map(|end| x[end.saturating_sub(window)..end].iter().sum::<f32>()),
+            )
+        };
+        let totals = Vec::from_iter(
+            x.iter().scan(0.0, |total, x| Some(*total + x).inspect(|it| *total = *it)),
+        );
+        places.expect(&totals, 0.5, &|out| scan(op::Sum, x, 0).isa(isa).run_into(out));
+        for window in [3, 10] {
+            places.expect(&sums(window), 0.5, &|out| {
+                reduce_windows(op::Sum, x, 0, Windows::trailing(window)).isa(isa).run_into(out)
             });
         }
     });

@@ -69,12 +69,12 @@ impl Parts for Labels {
         self.count
     }
 
-    fn members(&self, _: usize) -> Vec<Vec<Member>> {
+    fn members(&self, _: usize) -> Vec<Option<Vec<Member>>> {
         let mut groups = vec![Vec::new(); self.count];
         for (at, &label) in self.labels.iter().enumerate().filter(|it| *it.1 >= 0) {
             groups[label as usize].push(Member { position: at, index: at });
         }
-        groups
+        groups.into_iter().map(Some).collect()
     }
 
     fn lend(&self, then: &dyn Fn(Parting<'_>) -> Results) -> Results {

@@ -7,7 +7,8 @@ use half::{bf16, f16};
 use lanefold::num_complex::Complex64;
 use lanefold::op::{SkipNan, Wrapping};
 use lanefold::{
-    Array, Element, Error, Isa, Reduction, View, op, reduce, reduce_groups, reduce_slices,
+    Array, Element, Error, Isa, Reduction, Scan, View, op, reduce, reduce_groups, reduce_slices,
+    reduce_windows, scan,
 };
 
 use crate::built::is_built;
@@ -82,6 +83,12 @@ impl Request<'_> {
             Some(Parting::Groups(groups)) => {
                 apart(&|| reduce_groups(op, &view, axes[0], groups).isa(self.isa).run())
             }
+            Some(Parting::Scan { reverse, exclusive }) => apart(&|| {
+                directed(scan(op, &view, axes[0]), reverse, exclusive).isa(self.isa).run()
+            }),
+            Some(Parting::Windows(windows, least)) => apart(&|| {
+                reduce_windows(op, &view, axes[0], windows).min_count(least).isa(self.isa).run()
+            }),
             None => reduce(op, &view).axes(&axes).isa(self.isa).run(),
         })
     }
@@ -122,9 +129,24 @@ impl Request<'_> {
             Some(Parting::Groups(groups)) => {
                 apart(&|| run!(reduce_groups(op, &view, axes[0], groups)))
             }
+            Some(Parting::Scan { reverse, exclusive }) => {
+                apart(&|| run!(directed(scan(op, &view, axes[0]), reverse, exclusive)))
+            }
+            Some(Parting::Windows(windows, least)) => {
+                apart(&|| run!(reduce_windows(op, &view, axes[0], windows).min_count(least)))
+            }
             None => run!(reduce(op, &view).axes(&axes)),
         })
     }
+}
+
+fn directed<O: Reduction<T>, T: Element, U>(
+    call: Scan<'_, O, T, U>,
+    reverse: bool,
+    exclusive: bool,
+) -> Scan<'_, O, T, U> {
+    let call = if reverse { call.reverse() } else { call };
+    if exclusive { call.exclusive() } else { call }
 }
 
 /// Keeps a call's builder out of its caller's frame, which the test of stacks counts against every other call.

@@ -1,8 +1,8 @@
-//! The check of what any op gives for the parts of one axis: slices, bags of ids or groups.
+//! The check of what any op gives for the parts of one axis: slices, bags of ids, groups, prefixes or windows.
 
 use std::fmt::Debug;
 
-use lanefold::{Groups, Isa, Slices};
+use lanefold::{Groups, Isa, Slices, Windows};
 
 use crate::harness::{ISAS, POOLS, agrees};
 use crate::layout::{Layout, offsets};
@@ -17,6 +17,12 @@ pub enum Parting<'a> {
     Slices(Slices<'a>),
     Taken(Slices<'a>, &'a [u32]),
     Groups(Groups<'a>),
+    Scan {
+        reverse: bool,
+        exclusive: bool,
+    },
+    /// With the `min_count`.
+    Windows(Windows<'a>, usize),
 }
 
 /// A position on the axis that is in a part, and the index that an arg op gives for it.
@@ -30,8 +36,13 @@ pub struct Member {
 pub trait Parts: Debug + Sync {
     fn count(&self) -> usize;
 
-    /// Those of each part, on an axis of `len`.
-    fn members(&self, len: usize) -> Vec<Vec<Member>>;
+    /// Those of each part, on an axis of `len`, unless it is not to be judged.
+    fn members(&self, len: usize) -> Vec<Option<Vec<Member>>>;
+
+    /// A part with fewer elements left is empty.
+    fn min_count(&self) -> usize {
+        0
+    }
 
     fn lend(&self, then: &dyn Fn(Parting<'_>) -> Results) -> Results;
 
@@ -93,7 +104,7 @@ impl Pair {
             "{self}, {layout:?}"
         );
 
-        let modelled = members.iter().filter(|_| parts.has_modelled_order());
+        let modelled = members.iter().flatten().filter(|_| parts.has_modelled_order());
         let orders = Vec::from_iter(
             modelled.map(|it| SliceOrder::new(self, layout, it.len(), members.len(), isa)),
         );
@@ -101,24 +112,28 @@ impl Pair {
         for (number, result) in results.chunks(width).enumerate() {
             let (part, line) =
                 (number / inner % members.len(), [number / inner / members.len(), number % inner]);
+            let Some(members) = &members[part] else { continue };
             let place = |index| offset + data.at(line, index);
             let is_flagged =
                 |index| mask.iter().zip(&flags).all(|(mask, flags)| mask.at(flags.at(line, index)));
             indices.clear();
             terms.clear();
-            for &Member { position, index } in &members[part] {
+            for &Member { position, index } in members {
                 let term = values[place(position) as usize];
                 if is_flagged(position) && !(self.skips_nan && term.is_nan()) {
                     indices.push(index);
                     terms.push(term);
                 }
             }
+            if terms.len() < parts.min_count() {
+                terms.clear();
+            }
             let context =
                 || format!("result {number}, of part {part}: {self}, {layout:?}, {parts:?}");
             if let Err(expected) = oracle::judge(self, &terms, &indices, result) {
                 panic!("{result:?}, expected {expected}, as {}", context());
             }
-            let start = place(members[part].first().map_or(0, |it| it.position));
+            let start = place(members.first().map_or(0, |it| it.position));
             let bits =
                 orders.get(part).and_then(|order| order.as_ref()?.reduce(values, start, &terms));
             assert!(

@@ -8,6 +8,7 @@ use crate::cuts::{Bags, Cuts};
 use crate::harness::effort;
 use crate::labels::Labels;
 use crate::layout::{Layout, layouts};
+use crate::moving::Moving;
 use crate::pairs::{PAIRS, Pair};
 use crate::parts::Parts;
 use crate::values::{Data, STYLES};
@@ -107,7 +108,7 @@ fn check_op(op: &str, check: fn(Pair)) {
     pairs.into_iter().for_each(check);
 }
 
-/// Four tests for each op, on all of its types and filters. Every op takes `u8`.
+/// Five tests for each op, on all of its types and filters. Every op takes `u8`.
 macro_rules! property_test {
     ($op:ident, $function:ident, u8, $element:ty) => {
         mod $function {
@@ -134,6 +135,13 @@ macro_rules! property_test {
             fn in_groups() {
                 super::check_op(stringify!($op), |it| {
                     super::check_parts_of_pair(it, super::Labels::random, [3, 0])
+                });
+            }
+
+            #[test]
+            fn in_scans_and_windows() {
+                super::check_op(stringify!($op), |it| {
+                    super::check_parts_of_pair(it, super::Moving::random, [2, 0])
                 });
             }
         }

@@ -7,6 +7,7 @@ use crate::cuts::{Bags, Cuts};
 use crate::harness::{ISAS, effort};
 use crate::labels::Labels;
 use crate::layout::Layout;
+use crate::moving::{Kind, Moving, SCAN};
 use crate::normalize::ops::LINE_OPS;
 use crate::pairs::PAIRS;
 use crate::parts::Parts;
@@ -51,7 +52,13 @@ fn every_call() {
                 }
             }
         }
-        _ = pair.run(inputs(pair.element)[1].bytes(), &deep, pair.mask(&deep).as_ref(), isa);
+        // The longest windows have three levels.
+        let (layout, [_, data]) = (&Layout::packed(&[LEN / 4], &[0]), &inputs(pair.element));
+        for kind in [SCAN, Kind::Centered(2100), Kind::Ranges(2100)] {
+            let moving = &Moving { min_count: 2, ..Moving::new(kind, LEN / 4) };
+            _ = pair.try_parts(data.bytes(), layout, pair.mask(layout).as_ref(), moving, isa);
+        }
+        _ = pair.run(data.bytes(), &deep, pair.mask(&deep).as_ref(), isa);
     }
     for (op, &isa) in PAIR_OPS.iter().flat_map(|op| ISAS.iter().map(move |isa| (op, isa))) {
         let along = layouts().into_iter().map(|layout| Layouts::along(layout.clone(), layout));

@@ -1,7 +1,10 @@
 //! Each op of a tuple gives the bits that it gives alone, and those are judged elsewhere.
 
 use lanefold::op::{ArgMax, ArgMin, Count, LogSumExp, Mean, MeanVar, MinMax, SkipNan, Std, Sum};
-use lanefold::{Accumulator, Array, Error, View, reduce, reduce_groups, reduce_slices};
+use lanefold::{
+    Accumulator, Array, Error, View, Windows, reduce, reduce_groups, reduce_slices, reduce_windows,
+    scan,
+};
 use proptest::sample::select;
 
 use crate::cuts::Cuts;
@@ -106,6 +109,36 @@ fn in_groups() {
                 reduce_groups(op, x, axis, groups).mask(&mask.view()).run()
             );
         });
+    });
+}
+
+#[test]
+fn in_scans_and_windows() {
+    for_random_inputs("windows", |x, layout, seed| {
+        let Some(axis) = (0..layout.shape.len()).max_by_key(|&axis| layout.shape[axis]) else {
+            return;
+        };
+        // Each result is compared, so an emulator takes only the small inputs.
+        if layout.shape.iter().product::<usize>() > effort(usize::MAX, 1000) {
+            return;
+        }
+        let (len, axis, mask) =
+            ([3, 40, 700][seed as usize / 4 % 3], axis as isize, Mask::new(layout));
+        if seed / 12 % 4 == 0 {
+            compare_all!(
+                layout,
+                |op| scan(op, x, axis).run(),
+                scan(op, x, axis).reverse().mask(&mask.view()).run()
+            );
+        } else {
+            compare_all!(
+                layout,
+                |op| reduce_windows(op, x, axis, Windows::centered(len)).min_count(len / 2).run(),
+                reduce_windows(op, x, axis, Windows::trailing(len).step(3))
+                    .mask(&mask.view())
+                    .run()
+            );
+        }
     });
 }
 

@@ -14,6 +14,7 @@ pub enum Value {
 }
 
 impl Value {
+    #[inline]
     pub fn float(self) -> f64 {
         match self {
             Self::Int(value) => rounded(value),
@@ -21,10 +22,12 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn imaginary(self) -> f64 {
         if let Self::Complex(_, im) = self { im } else { 0.0 }
     }
 
+    #[inline]
     pub fn is_nan(self) -> bool {
         !matches!(self, Self::Int(_)) && (self.float().is_nan() || self.imaginary().is_nan())
     }
@@ -40,6 +43,7 @@ fn rounded(value: i128) -> f64 {
 }
 
 /// `2^exponent`, which must be a normal number.
+#[inline]
 pub fn power_of_two(exponent: i64) -> f64 {
     assert!((-1022..=1023).contains(&exponent));
     f64::from_bits(((1023 + exponent) as u64) << 52)
@@ -47,6 +51,7 @@ pub fn power_of_two(exponent: i64) -> f64 {
 
 /// The same bits, apart from a NaN's payload.
 impl PartialEq for Value {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         match (*self, *other) {
             (Self::Int(a), Self::Int(b)) => a == b,

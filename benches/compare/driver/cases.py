@@ -38,6 +38,8 @@ class Case:
     lengths: tuple[int, int] | None = None
     # How many groups there are; or how many bags, and the ids in each.
     parts: Shape = ()
+    # The length of trailing windows.
+    window: int = 0
 
     @property
     def name(self) -> str:
@@ -46,6 +48,8 @@ class Case:
             words.append(self.arrangement.replace("_", " "))
         if self.lengths:
             words.append("in slices of {} to {}".format(*self.lengths))
+        elif self.family in ("Scan", "Windows"):
+            words.append(f"in windows of {self.window}" if self.window else "scanned")
         elif self.parts:
             kind = "in {} groups" if self.family == "Groups" else "in {} bags of {}"
             words.append(kind.format(*self.parts))
@@ -228,6 +232,16 @@ def groups() -> list[Case]:
     ]
 
 
-SUITE = axis_reductions() + statistics() + slices() + pairs() + broadcasts() + fused() + groups()
+def scans() -> list[Case]:
+    series = [(op, window) for window in (100, 3, 100_000) for op in ("Mean", "Max", "Std")]
+    return [
+        *(Case("Scan", "Sum", shape) for shape in [(MIB,), SQUARE]),
+        *(Case("Windows", op, (524_800,), element="f64", window=window) for op, window in series),
+        Case("Windows", "Mean", (1025, 512), element="f64", window=30),
+    ]
+
+
+FAMILIES = (axis_reductions, statistics, slices, pairs, broadcasts, fused, groups, scans)
+SUITE = [case for family in FAMILIES for case in family()]
 ROW_LENGTHS = (2, 3, 4, 5, 7, 8, 12, 16, 17, 24, 33, 48, 64, 65, 100, 150, 256, 300, 1024, 4096)
 SWEEP = [along("Sum", (MIB // length, length), 1) for length in ROW_LENGTHS]

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 from cases import EPS, NEAREST, Array, Case
+from scipy.ndimage import maximum_filter1d
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
@@ -32,6 +33,27 @@ def in_slices(op: str, x: Array, offsets: Array) -> Array:
     if op == "ArgMinMax":
         return np.array([[a + x[a:b].argmin(), a + x[a:b].argmax()] for a, b in ends])
     return np.array([along_axes(op, x[a:b], (0,)) for a, b in ends])
+
+
+def in_windows(op: str, x: Array, window: int) -> Array:
+    """Of trailing windows on the first axis. A standard deviation is that of a population."""
+    if op == "Max":
+        peaks = maximum_filter1d(x.astype("f8"), window, 0, mode="nearest", origin=(window - 1) // 2)
+        return np.asarray(peaks)
+    # Each window is a suffix of one block and a prefix of the next, so no sum loses digits to another's size.
+    blocks = -(-len(x) // window) + 1
+    counts = np.minimum(np.arange(1, len(x) + 1), window).reshape(-1, *[1] * (x.ndim - 1))
+
+    def means(terms: Array) -> Array:
+        padded = np.zeros((blocks, window, *x.shape[1:]), x.dtype)
+        padded.reshape(-1, *x.shape[1:])[window : window + len(x)] = terms
+        sums = padded[1:].cumsum(1)
+        sums[:, :-1] += padded[:-1, :0:-1].cumsum(1)[:, ::-1]
+        return np.asarray(sums.reshape(-1, *x.shape[1:])[: len(x)] / counts)
+
+    if op == "Mean":
+        return means(x)
+    return np.asarray(np.sqrt(np.maximum(means(x * x) - means(x) ** 2, 0)))
 
 
 def all_pairs(op: str, x: Array, y: Array) -> Array:
@@ -74,6 +96,10 @@ def results(case: Case, inputs: list[Array]) -> Array:
             return in_slices(case.op, x[np.argsort(inputs[1])], np.concatenate([[0], ends]))
         case "Bags":
             return in_slices(case.op, x[inputs[2]], others[0])
+        case "Scan":
+            return x.cumsum(0)
+        case "Windows":
+            return in_windows(case.op, x, case.window)
         case "Among":
             return np.sort(others[0][inputs[2]] @ x)[::-1][:NEAREST]
         case "Pair":
@@ -100,6 +126,9 @@ def error(case: Case, found: Array, exact: Array) -> float:
         return 0.0 if (found == exact).all() else np.inf
     # A z-score near 0 is judged against 1, and a code by how far it is beyond a rounding.
     least = {"LayerNorm": 1, "QuantizeI8": 127}.get(case.op, 1e-30)
+    if case.window and case.op == "Std":
+        # The first window has no spread, and the squares above cancel where one has very little.
+        least = 0.01
     gaps = np.maximum(abs(found - exact) - (0.5 if case.op == "QuantizeI8" else 0), 0)
     errors = gaps / np.maximum(abs(exact), least)
     return float(errors.max()) if np.median(errors) < 0.01 else np.inf

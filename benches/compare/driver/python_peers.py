@@ -5,6 +5,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
+import bottleneck
 import numpy as np
 import torch
 from cases import EPS, NEAREST, Array, Case
@@ -98,6 +99,8 @@ def numpy_ways(case: Case, inputs: list[Array]) -> Ways:
             return numpy_slices(op, x, y)
         case "Groups", _:
             return numpy_groups(case, x, y)
+        case "Scan", _:
+            return {"cumsum": lambda: x.cumsum(0)}
         case "Bags", _:
             return {"take and sum": lambda: x[y].reshape(*case.parts, -1).sum(1)}
         case "Among", _:
@@ -222,6 +225,8 @@ def torch_ways(case: Case, inputs: list[Array]) -> Ways:
                 "index_add": lambda: x.new_zeros(shape).index_add_(0, y, x),
                 "scatter_add": lambda: x.new_zeros(shape).scatter_add_(0, spread, x),
             }
+        case "Scan", _:
+            return {"cumsum": lambda: x.cumsum(0)}
         case "Bags", _:
             starts = torch.from_numpy(inputs[1][:-1])
             return {"embedding_bag": lambda: functional.embedding_bag(y, x, starts, mode="sum")}
@@ -266,7 +271,8 @@ def onnx_ways(case: Case, inputs: list[Array]) -> Ways:
         "LayerNorm": "LayerNormalization",
         "RmsNorm": "RMSNormalization",
     }
-    if case.op not in operators:
+    operator = "CumSum" if case.family == "Scan" else operators.get(case.op)
+    if not operator:
         return {}
     # These start threads as they load, so they wait for the fork.
     import onnxruntime
@@ -279,8 +285,12 @@ def onnx_ways(case: Case, inputs: list[Array]) -> Ways:
         for name, it in arrays.items()
     )
     eps = {} if case.op == "Softmax" else {"epsilon": EPS}
-    node = helper.make_node(operators[case.op], names, ["output"], axis=case.axes[0], **eps)
-    graph = helper.make_graph([node], case.op, given, [result])
+    node = helper.make_node(operator, names, ["output"], axis=case.axes[0], **eps)
+    constants = []
+    if operator == "CumSum":
+        node = helper.make_node(operator, [*names, "axis"], ["output"])
+        constants = [helper.make_tensor("axis", TensorProto.INT64, [], case.axes)]
+    graph = helper.make_graph([node], case.op, given, [result], constants)
     model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 23)])
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
@@ -294,15 +304,19 @@ def onnx_ways(case: Case, inputs: list[Array]) -> Ways:
         session.run_with_iobinding(binding)
         return output
 
-    return {operators[case.op]: run}
+    return {operator: run}
 
 
 def polars_ways(case: Case, inputs: list[Array]) -> Ways:
-    if case.family != "Tuple":
+    if case.family != "Tuple" and not (case.window and len(case.shape) == 1):
         return {}
     os.environ["POLARS_MAX_THREADS"] = str(torch.get_num_threads())
     import polars
 
+    if case.window:
+        rolling = getattr(polars.Series(inputs[0]), "rolling_" + case.op.lower())
+        options = {"ddof": 0} if case.op == "Std" else {}
+        return {"rolling": lambda: rolling(case.window, min_samples=1, **options).to_numpy()}
     # It gets the table in its own form: in columns, with nulls.
     table, names = (
         polars.from_numpy(inputs[0]).fill_nan(None),
@@ -317,17 +331,28 @@ def polars_ways(case: Case, inputs: list[Array]) -> Ways:
 
 
 def numbagg_ways(case: Case, inputs: list[Array]) -> Ways:
-    if case.family != "Groups":
+    # Its moving standard deviation takes no `ddof`, and it has no moving maximum.
+    if case.family != "Groups" and (case.family, case.op) != ("Windows", "Mean"):
         return {}
     os.environ["NUMBA_NUM_THREADS"] = str(torch.get_num_threads())
     import numbagg
 
+    if case.window:
+        window = {"window": case.window, "min_count": 1, "axis": 0}
+        return {"move_mean": lambda: numbagg.move_mean(inputs[0], **window)}
     # It takes the labels of the last axis, and puts the groups there.
     x, labels = inputs[0].T, inputs[1]
     options = {"axis": -1, "num_labels": case.parts[0]}
     if case.op == "Var":
         return {"group_nanvar": lambda: numbagg.group_nanvar(x, labels, ddof=0, **options).T}
     return {"group_nansum": lambda: numbagg.group_nansum(x, labels, **options).T}
+
+
+def bottleneck_ways(case: Case, inputs: list[Array]) -> Ways:
+    if not case.window:
+        return {}
+    name = "move_" + case.op.lower()
+    return {name: lambda: getattr(bottleneck, name)(inputs[0], case.window, min_count=1, axis=0)}
 
 
 PEERS = {
@@ -337,4 +362,5 @@ PEERS = {
     "ONNX Runtime": onnx_ways,
     "Polars": polars_ways,
     "numbagg": numbagg_ways,
+    "Bottleneck": bottleneck_ways,
 }

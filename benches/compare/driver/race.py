@@ -62,7 +62,7 @@ def describe(case: Case, inputs: list[Array], results: Array, folder: Path) -> d
     if case.family == "Among":
         read = inputs[1][inputs[2]].nbytes + inputs[2].nbytes
     written = results.size * (
-        8 if case.op.startswith("Arg") else 1 if case.op == "QuantizeI8" else 4
+        8 if case.op.startswith("Arg") or case.window else 1 if case.op == "QuantizeI8" else 4
     )
     return vars(case) | {
         "inputs": files,

@@ -6,7 +6,8 @@ from outcomes import LEVEL, Row, mean_ratio
 
 CONTENDERS = (
     *("roof", "lanefold", "ndarray", "candle-core", "hpt", "strided-kernel"),
-    *("argminmax", "numkong", "NumPy", "SciPy", "PyTorch", "ONNX Runtime", "Polars", "numbagg"),
+    *("argminmax", "numkong", "NumPy", "SciPy", "PyTorch", "ONNX Runtime", "Polars"),
+    *("numbagg", "Bottleneck"),
 )
 HEADER = (
     f"| Case | Ratio | Fastest peer | {' | '.join(CONTENDERS)} |\n"

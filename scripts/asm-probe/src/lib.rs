@@ -10,7 +10,7 @@ mod sample;
 
 use lanefold::__private::{
     Declaration, Declared, Masked, grid_address, loop_addresses, map_address, normalize_addresses,
-    ragged_addresses, scatter_address, taken_address,
+    ragged_addresses, running_addresses, scatter_address, taken_address,
 };
 use lanefold::{
     Element, Elementwise, Isa, Normalization, PairReduction, RealElement, Reduction,
@@ -49,16 +49,24 @@ macro_rules! is_wanted {
     };
 }
 
-/// The loops of any reduction, those for slices, the grid and that of a broadcast, those of `normalize`, and those
-/// for groups and ids.
+/// The loops of any reduction, those for slices, the grid and that of a broadcast, those of `normalize`, those
+/// for groups and ids, and those for scans and windows.
 #[repr(C)]
-struct Addresses([*const (); 3], [*const (); 3], [*const (); 2], [*const (); 2], [*const (); 2]);
+struct Addresses(
+    [*const (); 3],
+    [*const (); 3],
+    [*const (); 2],
+    [*const (); 2],
+    [*const (); 2],
+    [*const (); 6],
+);
 
 const NO_LOOPS: [*const (); 3] = [std::ptr::null(); 3];
 
 const NEITHER: [*const (); 2] = [std::ptr::null(); 2];
 
-const NONE: Addresses = Addresses(NO_LOOPS, NO_LOOPS, NEITHER, NEITHER, NEITHER);
+const NONE: Addresses =
+    Addresses(NO_LOOPS, NO_LOOPS, NEITHER, NEITHER, NEITHER, [std::ptr::null(); 6]);
 
 // SAFETY: the addresses are never used at run time.
 unsafe impl Sync for Addresses {}
@@ -68,7 +76,7 @@ const fn of_one_input<O: Reduction<T>, T: Element>(isa: Isa) -> Addresses {
 }
 
 const fn of_declaration<O: Declaration<T>, T: Element>(isa: Isa) -> Addresses {
-    Addresses(loop_addresses::<O, T>(isa), ragged_addresses::<O, T>(isa), NEITHER, NEITHER, NEITHER)
+    Addresses { 0: loop_addresses::<O, T>(isa), 1: ragged_addresses::<O, T>(isa), ..NONE }
 }
 
 const fn of_groups_and_ids<O: Reduction<T>, T: Element>(isa: Isa) -> Addresses {
@@ -78,14 +86,13 @@ const fn of_groups_and_ids<O: Reduction<T>, T: Element>(isa: Isa) -> Addresses {
     }
 }
 
+const fn of_scans<O: Reduction<T>, T: Element>(isa: Isa) -> Addresses {
+    Addresses { 5: running_addresses::<Declared<O, T>, T>(isa), ..NONE }
+}
+
 const fn of_two_inputs<O: PairReduction<T>, T: Element>(isa: Isa) -> Addresses {
-    Addresses(
-        loop_addresses::<Declared<O, T>, T>(isa),
-        NO_LOOPS,
-        [grid_address::<Declared<O, T>, T>(isa), std::ptr::null()],
-        NEITHER,
-        NEITHER,
-    )
+    let grid = [grid_address::<Declared<O, T>, T>(isa), std::ptr::null()];
+    Addresses { 0: loop_addresses::<Declared<O, T>, T>(isa), 2: grid, ..NONE }
 }
 
 const fn of_broadcast<O: Elementwise<T>, T: Element>(isa: Isa) -> Addresses {
@@ -154,3 +161,10 @@ probe!(of_declaration: MaskedSum = Masked<op::Sum>, f32 = f32);
 probe!(of_groups_and_ids: GroupedSum = op::Sum, f32 = f32);
 probe!(of_groups_and_ids: GroupedVar = op::Var, f32 = f32);
 probe!(of_groups_and_ids: GroupedArgMax = op::ArgMax, f32 = f32);
+
+// And those for scans and windows.
+probe!(of_scans: RunningSum = op::Sum, f32 = f32);
+probe!(of_scans: RunningMean = op::Mean, f32 = f32);
+probe!(of_scans: RunningMax = op::Max, f32 = f32);
+probe!(of_scans: RunningVar = op::Var, f32 = f32);
+probe!(of_scans: RunningArgMax = op::ArgMax, f32 = f32);

@@ -5,9 +5,9 @@ use std::fmt::Debug;
 
 use lanefold::num_complex::Complex64;
 use lanefold::{
-    Accumulator, Element, Groups, Isa, PairReduction, Reduction, Slices, View, broadcast,
+    Accumulator, Element, Groups, Isa, PairReduction, Reduction, Slices, View, Windows, broadcast,
     broadcast_in_place, normalize, op, reduce, reduce_all_pairs, reduce_groups, reduce_pair,
-    reduce_slices,
+    reduce_slices, reduce_windows,
 };
 
 const SHAPES: [[usize; 2]; 4] = [[1, 64], [128, 2], [70, 40], [3, 2100]];
@@ -34,6 +34,7 @@ fn one_input<O: Reduction<T>, T: Element>(op: O, value: T) {
         let labels = Vec::from_iter((0..x.shape()[axis as usize]).map(|at| at % 2));
         _ = reduce_groups(op, x, axis, Groups::labels(&labels, 2)).isa(isa).run();
         _ = reduce_slices(op, x, axis, slices()).take(&labels).isa(isa).run();
+        _ = reduce_windows(op, x, axis, Windows::centered(150)).isa(isa).run();
         let mut batches = Accumulator::new(op).axis(axis).isa(isa);
         _ = batches.update(x).and(batches.update(x)).and(batches.finish());
     });
@@ -42,6 +43,8 @@ fn one_input<O: Reduction<T>, T: Element>(op: O, value: T) {
 fn masked<O: Reduction<T>, T: Element>(op: O, value: T) {
     each_input(&op, value, |x, axis, isa| {
         _ = reduce_slices(op, x, axis, slices()).mask(&[true]).isa(isa).run();
+        let windows = Windows::ranges(&[[0, 9], [1, 3000]]);
+        _ = reduce_windows(op, x, axis, windows).min_count(2).mask(&[true]).isa(isa).run();
     });
 }
 

@@ -13,6 +13,7 @@ use crate::harness::{ISAS, effort};
 use crate::labels::Labels;
 use crate::layout::{Layout, offsets};
 use crate::masks::mix;
+use crate::moving::{Kind, Moving, SCAN};
 use crate::oracle::floats::format;
 use crate::pairs::{PAIRS, Pair};
 use crate::two_inputs::layouts::Layouts;
@@ -76,6 +77,19 @@ fn in_one_group(op: Pair, data: &Data, layout: &Layout) -> Vec<Value> {
     bytes.copy_from_slice(&sides.concat());
     let labels = Labels::new(std::iter::repeat_n(0, layout.shape[axis]).chain([-1]), 1);
     op.run_parts(bytes, &longer, None, &labels, Isa::detect())
+}
+
+/// The results for each whole line: as the last of a scan, and as one window, by each method.
+fn in_one_window(op: Pair, data: &Data, layout: &Layout) -> Vec<Value> {
+    let (len, width) = (layout.shape[0], op.values_per_result());
+    let whole = Moving::new(Kind::Full(len), len);
+    let run = |moving| op.run_parts(data.bytes(), layout, None, &moving, Isa::detect());
+    [
+        &run(Moving::new(SCAN, len))[(len - 1) * width..],
+        &run(whole),
+        &run(Moving { step: 2, ..whole }),
+    ]
+    .concat()
 }
 
 /// For each op, its bound and its worst errors in `f32` and in `f64`.
@@ -151,6 +165,9 @@ impl Table {
                         ));
                         if isa == Isa::detect() {
                             results.extend(in_one_group(op, data, layout));
+                        }
+                        if isa == Isa::detect() && layout.shape.len() == 1 {
+                            results.extend(in_one_window(op, data, layout));
                         }
                         let results =
                             results.into_iter().skip(part).step_by(op.values_per_result());

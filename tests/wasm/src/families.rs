@@ -1,7 +1,8 @@
 //! Ordinary calls, against plain loops. The values are small whole numbers, so every sum is exact.
 
 use lanefold::{
-    Accumulator, Groups, Slices, View, broadcast, op, reduce, reduce_groups, reduce_slices,
+    Accumulator, Groups, Slices, View, Windows, broadcast, op, reduce, reduce_groups,
+    reduce_slices, reduce_windows, scan,
 };
 
 fn noise(len: usize) -> Vec<f32> {
@@ -51,6 +52,18 @@ pub fn groups() {
         |count| reduce_groups(op::Sum, &[1f32, 2.0], 0, Groups::labels(&[1, 0], count)).run();
     assert_eq!(many(20_000_000).unwrap().as_slice()[..3], [2.0, 1.0, 0.0]);
     assert!(many(2_000_000_000).is_err());
+}
+
+pub fn scans_and_windows() {
+    let data = Vec::from_iter((0..5000).map(|at| at as f32));
+    let totals = scan(op::Sum, &data, 0).run().unwrap();
+    assert!(totals.into_vec().into_iter().eq((0..5000).map(|at| (at * (at + 1) / 2) as f32)));
+    for (len, step) in [(300, 1), (300, 7), (usize::MAX, 1)] {
+        let peaks =
+            reduce_windows(op::ArgMax, &data, 0, Windows::centered(len).step(step)).run().unwrap();
+        let last = |at: usize| at.saturating_add(len - len / 2).min(5000) - 1;
+        assert!(peaks.into_vec().into_iter().eq((0..5000).step_by(step).map(last)));
+    }
 }
 
 pub fn chunks() {

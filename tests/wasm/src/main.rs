@@ -36,6 +36,7 @@ fn main() {
         families::indices_under_a_mask,
         families::slices,
         families::groups,
+        families::scans_and_windows,
         families::chunks,
         families::integer_totals,
         families::broadcasts,

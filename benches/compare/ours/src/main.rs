@@ -9,8 +9,9 @@ use std::rc::Rc;
 
 use lanefold::half::{bf16, f16};
 use lanefold::{
-    Element, Groups, PairReduction, Reduction, Slices, View, ViewMut, broadcast, normalize, op,
-    reduce, reduce_all_pairs, reduce_groups, reduce_many, reduce_pair, reduce_slices,
+    Element, Groups, PairReduction, Reduction, Slices, View, ViewMut, Windows, broadcast,
+    normalize, op, reduce, reduce_all_pairs, reduce_groups, reduce_many, reduce_pair,
+    reduce_slices, reduce_windows, scan,
 };
 use own_op::WeightedDistance;
 use worker::Family::{
@@ -58,6 +59,11 @@ fn in_groups<T: Element + bytemuck::Pod>(
     let (x, labels) = (view::<T>(&case.inputs[0]), case.inputs[1].read::<i64>());
     let groups = Groups::labels(labels, case.result_shape[0]);
     way("reduce_groups", move || reduce_groups(op, &x, 0, groups).run().unwrap().into_vec())
+}
+
+fn in_windows(op: impl Reduction<f64, Output: Numbers>, case: &Case) -> Way {
+    let (x, windows) = (view::<f64>(&case.inputs[0]), Windows::trailing(case.window));
+    way("reduce_windows", move || reduce_windows(op, &x, 0, windows).run().unwrap().into_vec())
 }
 
 fn two_inputs<O, T>(op: O, case: &Case) -> Way
@@ -145,6 +151,13 @@ fn lanefold(case: &'static Case) -> Option<Way> {
         (Family::Groups, "Sum", "f32") => in_groups::<f32>(op::Sum, case),
         (Family::Groups, "Sum", "f64") => in_groups::<f64>(op::Sum, case),
         (Family::Groups, "Var", "f64") => in_groups::<f64>(op::Var { ddof: 0 }, case),
+        (Family::Scan, "Sum", "f32") => {
+            let x = view::<f32>(first);
+            way("scan", move || scan(op::Sum, &x, 0).run().unwrap().into_vec())
+        }
+        (Family::Windows, "Mean", "f64") => in_windows(op::Mean, case),
+        (Family::Windows, "Max", "f64") => in_windows(op::Max, case),
+        (Family::Windows, "Std", "f64") => in_windows(op::Std { ddof: 0 }, case),
         (Bags, "Sum", "f32") => {
             let (x, [offsets, ids]) =
                 (view::<f32>(first), [1, 2].map(|it| case.inputs[it].read::<i64>()));

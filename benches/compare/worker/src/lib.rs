@@ -24,6 +24,8 @@ pub enum Family {
     Groups,
     Bags,
     Among,
+    Scan,
+    Windows,
 }
 
 /// How a case sees its first input.
@@ -77,6 +79,8 @@ pub struct Case {
     pub inputs: Vec<Input>,
     pub axes: Vec<usize>,
     pub arrangement: Arrangement,
+    /// The length of trailing windows.
+    pub window: usize,
     /// The bytes that the case reads, and those of lanefold's results.
     pub traffic: [usize; 2],
     pub result_shape: Vec<usize>,
