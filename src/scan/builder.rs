@@ -34,7 +34,8 @@ use crate::op::traits::Reduction;
 /// ```
 ///
 /// Each result is as accurate as a reduction of just its elements, though its last bits may differ from that. A cumulative
-/// sum never decreases at an element that is not negative, so one of probabilities can be searched.
+/// sum never decreases at an element that is not negative, so one of probabilities can be searched. Threads that share one
+/// long line read it twice, and keep a state for every few hundred elements.
 pub fn scan<'a, O, X>(op: O, input: &'a X, axis: isize) -> Scan<'a, O, X::Elem, O::Output>
 where
     X: Input<Elem: Element> + ?Sized,

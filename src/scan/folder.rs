@@ -62,8 +62,8 @@ impl Folder {
             .expect("no offer was taken")
     }
 
-    /// The totals of some leading ones of `turns`, in the order of their windows. Whatever kernels the reader has,
-    /// they are as many. There are none if the `offer` is taken.
+    /// The totals of some leading ones of `turns`, in the order of their windows. There are none if the `offer` is
+    /// taken. An op, its counter and its retry all get the same number of totals.
     pub(super) fn fold<'w>(
         &'w mut self,
         reader: &Reader<'_>,

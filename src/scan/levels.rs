@@ -44,6 +44,7 @@ pub(super) struct BlockTotals {
 
 impl BlockTotals {
     /// Finds any of the `wanted` rows that it lacks. `below` must have their blocks.
+    #[inline(never)]
     pub(super) fn hold(
         &mut self,
         reader: &Reader<'_>,

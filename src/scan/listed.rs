@@ -52,9 +52,21 @@ pub(super) fn fold_listed(
     windows: &[Ends],
     totals: StateArrays<'_>,
 ) {
+    let cores = cores(reader, work, (items, levels), windows);
+    fold_groups(reader, work, (items, cores), windows, totals);
+}
+
+/// The same, given the core of each group. Its frame is large, and so is kept out of the recursion over the levels.
+#[inline(never)]
+fn fold_groups(
+    reader: &Reader<'_>,
+    work: &mut Workspace,
+    (items, mut cores): (Items<'_>, Option<StateArrays<'_>>),
+    windows: &[Ends],
+    totals: StateArrays<'_>,
+) {
     let (Reader { kernels, reducing, .. }, lines, block) =
         (reader, reader.strip.width(), reader.block(items));
-    let mut cores = cores(reader, work, (items, levels), windows);
     let prefixes = work.ends.states(kernels.form, windows.len() * lines);
     let (mut groups, together) =
         (groups(windows, block), reader.runs_in_panel(block).min(GROUPS_TOGETHER));

@@ -19,7 +19,7 @@ impl Memory {
         self.0.as_mut().map_or(&mut [], |it| &mut it.bytes()[..count])
     }
 
-    /// There must be at least one.
+    /// `count` must not be 0, since an empty slice of bytes is not aligned for them.
     pub(super) fn numbers<N: Pod>(&mut self, count: usize) -> &mut [N] {
         bytemuck::cast_slice_mut(self.bytes(count * size_of::<N>()))
     }

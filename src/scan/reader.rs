@@ -235,7 +235,8 @@ impl<'a> Reader<'a> {
         let lead = |run: &Range<usize>| if backwards { rows - run.len() } else { 0 };
         let places = runs.iter().enumerate().filter(|(_, run)| !run.is_empty());
         let places = places.map(|(number, run)| ((number * rows + lead(run)) * lines, run));
-        // The gaps keep earlier elements, which do no harm. Bytes of another stream could be slow to compute with.
+        // What the gaps hold reaches no result. With a fixed room it is mostly earlier elements, and not odd bits that
+        // would be slow to compute with.
         let room = runs.len() * self.block(items) * lines + STRIP_BYTES;
         if let Items::Totals { states, first } = items {
             let packed = loaded.states(self.kernels.form, room);

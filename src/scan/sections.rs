@@ -1,5 +1,5 @@
-//! Cuts a call's windows into *sections*, each of which has one method. Windows that are cut short by an end of the axis
-//! are a scan.
+//! Cuts a call's windows into *sections*, each of which has one method. With a step of 1, the windows that an end of
+//! the axis cuts short are a scan.
 
 use std::fmt;
 use std::ops::Range;
@@ -53,10 +53,10 @@ impl Section {
             }
         };
         let section = |(windows, method): (Range<usize>, _)| {
-            let longest = match (method, spans.spacing) {
-                (Prefixes, _) => spans.get(windows.end - 1).len(),
-                (Suffixes, _) | (_, Spacing::Scan(_)) => spans.get(windows.start).len(),
-                _ => longest,
+            // Within a section, even windows only grow or only shrink.
+            let longest = match spans.spacing {
+                Spacing::Listed(_) => longest,
+                _ => spans.get(windows.start).len().max(spans.get(windows.end - 1).len()),
             };
             Self { windows, method, longest }
         };

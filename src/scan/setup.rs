@@ -1,13 +1,14 @@
 //! The arguments that only scans and windows have, and their checks.
 
 use std::fmt;
+use std::hint::black_box;
 
 use arrayvec::ArrayVec;
 use smallvec::SmallVec;
 
 use super::job::SectionJob;
 use super::sections::Section;
-use super::sharing::{LONG_WINDOW_LINES, Sharing};
+use super::sharing::Sharing;
 use super::table::ScanTable;
 use super::windows::{Direction, Spans, Windows};
 use super::writer::Target;
@@ -21,8 +22,11 @@ use crate::engine::setup::Setup;
 use crate::engine::tuple::Member;
 use crate::input::source::Lent;
 use crate::op::members::MAX_MEMBERS;
-use crate::simd::{DefaultFloatMode, KEPT_SCRATCH_BYTES};
+use crate::simd::DefaultFloatMode;
 use crate::slices::plan::Sliced;
+
+/// Shorter windows need too little memory for it to be worth asking first.
+const CHECKED_WINDOW: usize = 1 << 24;
 
 /// What each result covers.
 #[derive(Clone, Copy, Debug)]
@@ -96,7 +100,7 @@ impl<'a> Sliding<'a> {
         self.check(arguments, |checked| {
             let has_results = !checked.shape.contains(&0);
             if has_results {
-                checked.check_memory()?;
+                checked.check_memory(tables, self.min_count)?;
             }
             destination.open(&Member::results(members), checked.shape, &mut |outputs, parts| {
                 if has_results {
@@ -123,21 +127,42 @@ impl<'a> Sliding<'a> {
 
 impl Checked<'_> {
     /// A repeated element can make a window so long that the totals of its blocks fit no memory.
-    fn check_memory(&self) -> Result<(), Error> {
-        let longest =
-            Section::all(self.spans).iter().filter(|it| !it.is_scan()).map(|it| it.longest).max();
-        let lines =
-            (self.shape.iter().product::<usize>() / self.spans.count).min(LONG_WINDOW_LINES);
-        let rows = longest.unwrap_or(0) / scan_block(true) * 2;
-        let element_bytes: usize =
-            self.members.iter().map(|it| it.table.kernels.totals.bytes()).sum();
-        let (bytes, mut trial) = (rows.saturating_mul(lines * element_bytes), Vec::<u8>::new());
-        if bytes > 1024 * KEPT_SCRATCH_BYTES
-            && std::hint::black_box(&mut trial).try_reserve_exact(bytes).is_err()
+    #[inline(never)]
+    fn check_memory(&self, tables: &[&ScanTable], min_count: usize) -> Result<(), Error> {
+        for section in Section::all(self.spans)
+            .iter()
+            .filter(|it| !it.is_scan() && it.longest > CHECKED_WINDOW)
         {
-            return Err(Error::Allocation { shape: vec![rows, lines], element_bytes });
+            let Sharing { schedule, width, strips, pieces, .. } =
+                self.sharing(&self.packed_lines(), section);
+            let mut bytes = 0usize;
+            for (member, table) in self.members.iter().zip(tables) {
+                let counter = table
+                    .counter
+                    .as_ref()
+                    .filter(|_| min_count > 1)
+                    .map_or(0, |it| it.form.bytes());
+                let is_shifted = member.table.kernels.traits.shifted;
+                // A level has room for twice what it holds, and a batch of listed windows spans up to two of them.
+                let rows = section.longest / scan_block(is_shifted)
+                    * if section.is_listed(is_shifted) { 4 } else { 2 };
+                bytes = bytes.saturating_add(rows.saturating_mul(table.own.form.bytes() + counter));
+            }
+            let shape = [schedule.threads.min(strips.saturating_mul(pieces)), width, bytes];
+            let mut trial = Vec::<u8>::new();
+            if black_box(&mut trial)
+                .try_reserve_exact(shape.into_iter().fold(1, usize::saturating_mul))
+                .is_err()
+            {
+                return Err(Error::Allocation { shape: shape.into(), element_bytes: 1 });
+            }
         }
         Ok(())
+    }
+
+    /// The lines, with the places of their results in a row-major output.
+    fn packed_lines(&self) -> Sliced {
+        Sliced::of_lines(&self.call.reducing, self.axis, &Layout::packed(self.shape, 0))
     }
 
     fn sharing(&self, lines: &Sliced, section: &Section) -> Sharing {
@@ -191,8 +216,7 @@ impl Checked<'_> {
         if self.shape.contains(&0) {
             return f.write_str(": there are no results, so no loop runs");
         }
-        let lines =
-            &Sliced::of_lines(&self.call.reducing, self.axis, &Layout::packed(self.shape, 0));
+        let lines = &self.packed_lines();
         let sections = Section::all(self.spans);
         for section in &sections {
             write!(f, "\n  loop:    {section}, on {}", self.sharing(lines, section))?;

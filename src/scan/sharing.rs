@@ -23,7 +23,7 @@ const SHORT_LINES: usize = 64;
 
 /// A level holds two states for each block of a window, on each line. So long windows get few lines.
 const LONG_WINDOW: usize = 2048;
-pub(super) const LONG_WINDOW_LINES: usize = 32;
+const LONG_WINDOW_LINES: usize = 32;
 
 /// The least bytes in a row of a scan's strip, if threads would share the lines. Otherwise they share the axis, and so
 /// read it twice.
@@ -37,7 +37,7 @@ pub(super) struct Sharing {
     batch: Axis,
     /// The lines that strips do not cross, and the most in one.
     run: usize,
-    width: usize,
+    pub(super) width: usize,
     pub(super) strips: usize,
     /// Threads share the turns of a strip in so many pieces of this length. Those of a scan include its lead.
     pub(super) pieces: usize,
@@ -57,7 +57,9 @@ impl Sharing {
         let (across, batch, windows) = (kept.take_kept(), kept.take_kept(), section.windows.len());
         let (element_bytes, state_bytes) =
             (ops[0].traits.element_bytes, ops.iter().map(|it| it.totals.bytes()).sum());
-        let rows = spans.get(section.windows.end - 1).end - spans.get(section.windows.start).start;
+        let [first, last] =
+            [section.windows.start, section.windows.end - 1].map(|it| spans.get(it));
+        let rows = last.end - first.start;
         let line_bytes =
             rows.saturating_mul(element_bytes).saturating_add(windows.saturating_mul(state_bytes));
         let schedule = Schedule::new(line_bytes.saturating_mul(lines.lines()), serial);
@@ -88,8 +90,12 @@ impl Sharing {
         let wanted = match section.is_scan() {
             true if strips >= schedule.threads => 1,
             true => schedule.tasks,
-            // Each piece reads one window more than its share of the axis.
-            false => schedule.tasks.min(schedule.threads.max(rows / section.longest.max(1) / 8)),
+            // Each piece reads and holds one whole window besides its share, which only enough windows pay for.
+            false => {
+                let lengths = (last.start - first.start).max(windows).saturating_mul(4)
+                    / section.longest.max(1);
+                schedule.tasks.min(schedule.threads.min(lengths).max(lengths / 32)).max(1)
+            }
         };
         let piece = turns.div_ceil(wanted.div_ceil(strips)).next_multiple_of(unit);
         Self { schedule, across, batch, run, width, strips, pieces: turns.div_ceil(piece), piece }

@@ -33,11 +33,13 @@ pub(crate) struct ScanTable {
     pub(super) counter: Option<RunningKernels>,
 }
 
-/// The kernels that only the commonest ops have: the built-in ones on `f32` and `f64` whose steps are cheap.
+/// The kernels that only the commonest ops have: built-in ones with cheap steps, which read elements in
+/// place as lanes of floats.
 pub(super) struct Shortcuts {
     /// For running states, and for totals in order.
     pub(super) along: [Entry<FoldElements>; 2],
-    /// These finish inline, along a line and across lines. The compiler would not vectorise the `finish` of a shifted fold.
+    /// These finish inline, along a line and across lines. A shifted fold has none, since the compiler would not
+    /// vectorise its `finish` there.
     pub(super) finishing: Option<[Entry<FoldElements>; 2]>,
 }
 

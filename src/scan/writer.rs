@@ -161,7 +161,8 @@ impl Writer {
         }
 
         // The kernel for uneven counts takes only those of 31 bits.
-        let is_huge = table.reads_count && patch.section.longest > i32::MAX as usize;
+        let is_huge =
+            table.reads_count && !lens.is_empty() && patch.longest(&windows) > i32::MAX as usize;
         let is_wide = width >= WIDE_ROW
             && !target
                 .places(windows.start, &patch.lines, 0..states.len())
@@ -231,6 +232,12 @@ impl Patch<'_> {
                     if stand { count } else { 0 }
                 },
             )
+    }
+
+    /// The most elements that any of `windows` may have.
+    fn longest(&self, windows: &Range<usize>) -> usize {
+        let [first, last] = [windows.start, windows.end - 1].map(|it| self.spans.get(it).len());
+        if self.section.method == Method::Listed { self.section.longest } else { first.max(last) }
     }
 
     /// Whether some `windows` need a count each: because one may be empty, or because the op `reads` counts that differ.

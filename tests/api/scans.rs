@@ -37,6 +37,11 @@ fn lengths_and_steps_may_be_of_any_size() {
     assert_eq!(sums(x, Windows::centered(most).step(most).step(most)).unwrap(), [7.0]);
     assert_eq!(sums(x, Windows::centered(2).step(2)).unwrap(), [1.0, 6.0]);
     assert_eq!(sums(x, Windows::ranges(&[[1, most], [most, most]])).unwrap(), [6.0, 0.0]);
+    let vast = View::new(&[5f32], &[1]).unwrap().broadcast_to(&[most / 2]).unwrap();
+    assert_eq!(
+        reduce_windows(op::Sum, &vast, 0, Windows::trailing(most).step(most)).scalar(),
+        Ok(5.0)
+    );
     let never = reduce_windows(SkipNan(op::Sum), x, 0, Windows::full(2)).min_count(most);
     assert_eq!(never.if_empty(-1.0).run().unwrap().as_slice(), [-1.0; 2]);
 }

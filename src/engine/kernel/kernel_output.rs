@@ -25,7 +25,7 @@ pub(crate) trait Ending: 'static {
     type Lane: Lane;
     type RowLane: Lane;
     type Total: Lane;
-    type Output: Copy + 'static;
+    type Output: 'static;
 
     const INLINE_FINISH: bool;
     const RETRIES: bool = false;

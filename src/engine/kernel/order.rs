@@ -183,7 +183,8 @@ pub(crate) const fn scan_block(shifted: bool) -> usize {
     if shifted { PASS_ROUNDS } else { 32 }
 }
 
-/// The rows whose blocks a scan merges in turn. Those of a shifted fold divide the others.
+/// The rows whose blocks a scan merges in turn. A shifted fold's number divides the other, so threads can cut the axis
+/// at the same places for all the ops of a tuple.
 pub(crate) const fn scan_superblock(shifted: bool) -> usize {
     scan_block(shifted) * if shifted { 32 } else { 64 }
 }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::running::{Lanes, Running, STRIP_BYTES};
-use super::sink::{Doubts, ElementRows, Finishing, FoldElements, ResultSlots};
+use super::sink::{Doubts, ElementRows, Finishing, FoldElements, ResultSlots, write_lanes};
 use crate::engine::kernel::feed::FoldStreams;
 use crate::engine::kernel::kernel_output::Ending;
 use crate::engine::kernel::state::States;
@@ -145,14 +145,17 @@ impl<E: Ending, I: Intake<E>> Across<E, I> {
                     let Some(slots) = &mut slots else {
                         unreachable!("a kernel that finishes gets slots")
                     };
-                    let line = &mut slots.lines.line::<E::Output>(taken)[column..][..COUNT * width];
+                    let line = &mut slots.lines.line::<E::Total>(taken)[column..][..COUNT * width];
                     prefetch(
                         line.as_ptr().cast::<u8>().wrapping_add(ROW_AHEAD_BYTES),
                         size_of_val(line),
                     );
                     for (index, &totals) in lanes.totals().iter().enumerate() {
-                        line[index * width..][..width]
-                            .copy_from_slice(&finishing.finish::<S>(I::own::<S>(totals))[..width]);
+                        write_lanes(
+                            finishing.finish::<S>(I::own::<S>(totals)),
+                            0,
+                            &mut line[index * width..][..width],
+                        );
                     }
                 } else if let Some(table) = &mut table {
                     Lanes::<I::Fold, S, I::Total, COUNT>::store(lanes.totals(), &table.advance());

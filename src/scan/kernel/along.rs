@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::across::{Folded, Intake};
 use super::running::{Lanes, Running};
-use super::sink::{Doubts, ElementRows, Finishing, FoldElements, ResultSlots};
+use super::sink::{Doubts, ElementRows, Finishing, FoldElements, ResultSlots, write_lanes};
 use crate::engine::kernel::kernel_output::Ending;
 use crate::engine::kernel::state::States;
 use crate::engine::output::lines::LineSlots;
@@ -18,8 +18,8 @@ use crate::simd::{
 /// The tile has a line for each column. The rows must reach a granule from the first that is taken.
 ///
 /// If `IN_ORDER`, the rows go forwards, and their totals go column by column: to the slots if `E` finishes inline, and
-/// else to the table, which then has a row for each column. Otherwise the table gets only the running states,
-/// and a pass has one just if it goes backwards.
+/// else to the table, which then has a row for each column. Otherwise only a backward pass has a table,
+/// which gets the running states.
 pub(crate) struct Along<E, const IN_ORDER: bool>(PhantomData<E>);
 
 impl<E: Ending, const IN_ORDER: bool> Along<E, IN_ORDER> {
@@ -45,50 +45,24 @@ impl<E: Ending, const IN_ORDER: bool> Along<E, IN_ORDER> {
         transpose_granules(rows)
     }
 
-    /// The same states, with consecutive rows of one column in each granule.
-    #[inline(always)]
-    fn by_columns<S: Shuffles, const ROWS: usize>(
-        mut rows: [State<E::Fold, S, E::Total>; ROWS],
-    ) -> [State<E::Fold, S, E::Total>; ROWS] {
-        let old = rows;
-        for (index, state) in rows.iter_mut().enumerate() {
-            *state = States::<E::Fold, S, E::Total>::build(
-                #[inline(always)]
-                |number| {
-                    let mut registers = [Vector::zero(); ROWS];
-                    for (row, register) in registers.iter_mut().enumerate() {
-                        *register = States::<E::Fold, S, E::Total>::register(old[row], number);
-                    }
-                    transpose_granules(registers)[index]
-                },
-            );
-        }
-        rows
-    }
-
     /// Writes the results of a vector of columns, from `row` on.
     #[inline(always)]
     fn finish<S: Shuffles, const ROWS: usize>(
         finishing: &mut Finishing<'_, E>,
         rows: [State<E::Fold, S, E::Total>; ROWS],
-        results: &mut LineSlots<'_>,
+        slots: &mut LineSlots<'_>,
         row: usize,
     ) {
-        let columns = Self::by_columns::<S, ROWS>(rows);
+        let mut results = [Vector::zero(); ROWS];
         each_row::<ROWS>(
             #[inline(always)]
-            |index| {
-                let mut finished = finishing.finish::<S>(columns[index]);
-                // Seeing the short stores, the compiler would also divide a granule at a time.
-                if const { E::RETRIES } {
-                    std::hint::black_box(&mut finished);
-                }
-                for granule in 0..S::BYTES / GRANULE_BYTES {
-                    let line = results.line::<E::Output>(granule * ROWS + index);
-                    line[row..][..ROWS].copy_from_slice(&finished[granule * ROWS..][..ROWS]);
-                }
-            },
+            |at| results[at] = finishing.finish::<S>(rows[at]),
         );
+        for (index, &results) in transpose_granules(results).iter().enumerate() {
+            for first in (0..S::lanes::<E::Total>()).step_by(ROWS) {
+                write_lanes(results, first, &mut slots.line(first + index)[row..][..ROWS]);
+            }
+        }
     }
 
     /// The same for their totals, where the vector starts at column `first`.
@@ -99,22 +73,22 @@ impl<E: Ending, const IN_ORDER: bool> Along<E, IN_ORDER> {
         first: usize,
         row: usize,
     ) {
-        let columns = Self::by_columns::<S, ROWS>(rows);
-        each_row::<ROWS>(
+        States::<E::Fold, S, E::Total>::map(
+            rows[0],
             #[inline(always)]
-            |index| {
-                States::<E::Fold, S, E::Total>::map(
-                    columns[index],
-                    #[inline(always)]
-                    |array, register| {
-                        let granules: &[[u8; GRANULE_BYTES]] =
-                            bytemuck::cast_slice(std::slice::from_ref(&register.0));
-                        for (number, &granule) in granules.iter().enumerate() {
-                            table.peek(first + number * ROWS + index).write(array, row, granule);
-                        }
-                        register
-                    },
-                );
+            |array, register| {
+                let mut registers = [register; ROWS];
+                for (each, &state) in registers.iter_mut().zip(&rows) {
+                    *each = States::<E::Fold, S, E::Total>::register(state, array);
+                }
+                for (index, columns) in transpose_granules(registers).iter().enumerate() {
+                    let granules: &[[u8; GRANULE_BYTES]] =
+                        bytemuck::cast_slice(std::slice::from_ref(&columns.0));
+                    for (number, &granule) in granules.iter().enumerate() {
+                        table.peek(first + number * ROWS + index).write(array, row, granule);
+                    }
+                }
+                register
             },
         );
     }
@@ -198,10 +172,7 @@ impl<E: Ending, const IN_ORDER: bool> Along<E, IN_ORDER> {
                     let Some(results) = &mut results else {
                         unreachable!("a kernel that finishes gets slots")
                     };
-                    prefetch(
-                        results.line::<E::Output>(0).as_ptr().wrapping_add(next).cast(),
-                        bytes,
-                    );
+                    prefetch(results.line::<E::Total>(0).as_ptr().wrapping_add(next).cast(), bytes);
                     for (vector, &rows) in totals.iter().enumerate() {
                         Self::finish::<S, ROWS>(
                             &mut finishing,

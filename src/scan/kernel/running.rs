@@ -88,7 +88,7 @@ pub(crate) struct Running<'a> {
     /// The states to carry on from. None may be neutral.
     pub(crate) start: Option<StateArrays<'a>>,
     pub(crate) base: Option<StateArrays<'a>>,
-    /// Only a sum of floats has these: the low part, and then the high. One state stands for all columns.
+    /// Only a sum of floats has these: the low part, and then the high. If they have one state, it stands for all columns.
     pub(crate) carry: Option<[StateArrays<'a>; 2]>,
     pub(crate) others: Option<StateRows<'a>>,
     /// Gets the total of each row, unless the kernel finishes those.

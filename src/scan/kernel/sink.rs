@@ -1,16 +1,17 @@
 //! Where the running fold of elements leaves its totals: in a table, or finished, in the output.
 
+use std::any::Any;
 use std::mem::MaybeUninit;
 
 use super::running::Running;
-use crate::array::Convert;
+use crate::array::{Convert, Stored};
 use crate::engine::kernel::input::KernelInput;
 use crate::engine::kernel::kernel_output::Ending;
 use crate::engine::kernel::state::States;
 use crate::engine::output::lines::LineSlots;
 use crate::op::fold::State;
 use crate::op::params::Params;
-use crate::simd::{Arithmetic, Lane, Signature, Simd};
+use crate::simd::{Arithmetic, Lane, Signature, Simd, Vector};
 
 /// Rows of elements. For an op with positions, each column has that of its row 0, and a row adds `position_step`.
 pub(crate) struct ElementRows<'a> {
@@ -57,31 +58,30 @@ pub(super) struct Finishing<'p, E: Ending> {
 impl<'p, E: Ending> Finishing<'p, E> {
     #[inline(always)]
     pub(super) fn new(count: usize, params: &'p Params) -> Self {
-        let none = [bytemuck::Zeroable::zeroed(); MAX_LANES];
+        let none = [E::Total::ZERO; MAX_LANES];
         Self { count: count.convert(), params, fails: none, faults: none }
     }
 
-    /// The result of each lane. The compiler makes vector code of it.
+    /// The result of each lane, for an op whose results have the type of its totals. The compiler makes vector code of it.
     #[inline(always)]
-    #[allow(clippy::needless_range_loop, reason = "the index is that of a lane")]
     pub(super) fn finish<S: Simd>(
         &mut self,
         totals: State<E::Fold, S, E::Total>,
-    ) -> [MaybeUninit<E::Output>; MAX_LANES] {
-        let (spilled, mut results) = (
-            &States::<E::Fold, S, E::Total>::spill(totals),
-            [const { MaybeUninit::uninit() }; MAX_LANES],
-        );
-        for lane in 0..S::lanes::<E::Total>() {
+    ) -> Vector<S, E::Total> {
+        let (spilled, mut results) =
+            (&States::<E::Fold, S, E::Total>::spill(totals), [E::Total::ZERO; MAX_LANES]);
+        for (lane, slot) in results[..S::lanes::<E::Total>()].iter_mut().enumerate() {
             let total = States::<E::Fold, S, E::Total>::lane::<E::Total>(spilled, lane);
             let (result, fails, stands) = E::finish(total, self.count, self.params);
-            results[lane].write(result);
+            *slot =
+                *(&result as &dyn Any).downcast_ref().expect("a result has the type of a total");
             if const { E::RETRIES } {
                 self.fails[lane] = flagged(self.fails[lane], fails);
                 self.faults[lane] = flagged(self.faults[lane], fails & !stands);
             }
         }
-        results
+        // Seeing what becomes of the lanes, the compiler might finish only a granule at a time.
+        Vector(S::pinned::<E::Total>(S::load(&results, S::lanes::<E::Total>())))
     }
 
     #[inline(always)]
@@ -96,4 +96,17 @@ impl<'p, E: Ending> Finishing<'p, E> {
 #[inline(always)]
 fn flagged<L: Lane>(held: L, flag: bool) -> L {
     L::with_bits(held.bit_pattern() | u64::from(flag).wrapping_neg())
+}
+
+/// Writes the lanes of `results` from number `first` on, as many as there are slots.
+#[inline(always)]
+pub(super) fn write_lanes<S: Simd, L: Lane>(
+    results: Vector<S, L>,
+    first: usize,
+    slots: &mut [MaybeUninit<L>],
+) {
+    let lanes: &[L] = bytemuck::must_cast_slice(std::slice::from_ref(&results.0));
+    for (slot, &result) in slots.iter_mut().zip(&lanes[first..]) {
+        slot.write(result);
+    }
 }
