@@ -3,13 +3,16 @@
 use super::kernel::running::{Running, StateRows};
 use super::kernel::sink::{Doubts, ElementRows, FoldElements, ResultSlots};
 use super::memory::Memory;
-use super::table::{RunningKernels, Shortcuts};
+use super::table::{LightShortcuts, RunningKernels, Shortcuts};
 use crate::engine::job::Reducing;
 use crate::engine::kernel::input::KernelInput;
 use crate::engine::loader::Tiles;
 use crate::engine::output::lines::LineSlots;
 use crate::engine::output::slots::Slots;
 use crate::simd::{Entry, GRANULE_BYTES, StateArrays, Tile};
+
+/// From this size on, rows are better read one at a time.
+const WIDE_ROW_BYTES: usize = 1024;
 
 /// It has a column for each line of each run.
 pub(super) struct Panel<'p> {
@@ -44,8 +47,17 @@ impl Panel<'_> {
             (PanelRows::Along(_), Some(shortcuts)) => {
                 _ = self.call(&shortcuts.along[0], running, None)
             }
+            (_, Some(Shortcuts { light: Some(light), .. }))
+                if self.is_wide() && running.is_only_running() =>
+            {
+                _ = self.call(&light.streamed, running, None)
+            }
             _ => _ = self.call(&self.kernels.across, running, None),
         }
+    }
+
+    fn is_wide(&self) -> bool {
+        self.runs == 1 && self.width * self.kernels.form.number_bytes >= WIDE_ROW_BYTES
     }
 
     /// Whether the runs are in place, and a pass of so many `rows` fills a granule.
@@ -76,7 +88,8 @@ impl Panel<'_> {
 
     /// The kernel that can finish so many `rows`, to results that go run by run, and the shape of those.
     pub(super) fn finisher(&self, rows: usize) -> Option<Finisher> {
-        let [along, across] = self.shortcuts?.finishing.as_ref()?;
+        let LightShortcuts { finish_along: along, finish_streamed: across, .. } =
+            self.shortcuts?.light.as_ref()?;
         match self.rows {
             PanelRows::Along(_) => self.is_along(rows).then_some((along, [self.runs, rows])),
             _ => (self.runs == 1 && self.width == self.kernels.padded(self.width))
@@ -84,7 +97,7 @@ impl Panel<'_> {
         }
     }
 
-    /// Fills the slots with the results of a pass, whose totals each have `count` elements.
+    /// Fills the slots with the results of a pass, which must have an `end`. Its totals each have `count` elements.
     pub(super) fn finish(
         &self,
         (kernel, shape): Finisher,

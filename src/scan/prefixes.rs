@@ -14,8 +14,8 @@ use super::reader::{Items, Reader, Runs, Workspace};
 use crate::engine::kernel::order::scan_superblock;
 use crate::simd::StateArrays;
 
-/// A wide strip is folded a few rows at a time, so that their states stay in the first-level cache.
-const CHUNK_BYTES: usize = 16 << 10;
+/// A wide strip is folded a few rows at a time, so that their states stay in the cache.
+const CHUNK_BYTES: usize = 64 << 10;
 const LEAST_ROWS: usize = 4;
 
 #[derive(Default)]

@@ -92,7 +92,8 @@ pub(super) fn fold_regular<'w>(
         table,
         ..Running::default()
     };
-    if skipped == 0 && offer(&panel, last) {
+    let end = Some(work.totals.states(kernels.form, pitch));
+    if skipped == 0 && offer(&panel, &Running { rows: last.rows.clone(), end, ..*last }) {
         return None;
     }
     let memory = match panel.fold_in_order(last, &mut work.totals) {

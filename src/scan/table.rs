@@ -8,6 +8,7 @@ use super::kernel::along::Along;
 use super::kernel::running::{Running, STRIP_BYTES, StateRows};
 use super::kernel::sink::FoldElements;
 use super::kernel::states::{FoldStates, RunningStates};
+use super::kernel::streamed::Streamed;
 use crate::array::{Element, Stored};
 use crate::engine::kernel::finish::{Finisher, Finishing, SEGMENTS};
 use crate::engine::kernel::kernel_output::{Ending, InlineFinish};
@@ -38,9 +39,14 @@ pub(crate) struct ScanTable {
 pub(super) struct Shortcuts {
     /// For running states, and for totals in order.
     pub(super) along: [Entry<FoldElements>; 2],
-    /// These finish inline, along a line and across lines. A shifted fold has none, since the compiler would not
-    /// vectorise its `finish` there.
-    pub(super) finishing: Option<[Entry<FoldElements>; 2]>,
+    /// A shifted fold lacks these. Memory does not hold it back, and the compiler would not vectorise its `finish` inline.
+    pub(super) light: Option<LightShortcuts>,
+}
+
+pub(super) struct LightShortcuts {
+    pub(super) streamed: Entry<FoldElements>,
+    pub(super) finish_along: Entry<FoldElements>,
+    pub(super) finish_streamed: Entry<FoldElements>,
 }
 
 type AddExactly = fn(&StateArrays<'_>, &StateArrays<'_>, &StateArrays<'_>);
@@ -127,13 +133,14 @@ impl<O: Declaration<T>, T: Element> ScanTableOf<O, T> {
                 Entry::new::<Along<Shared<O, T>, false>>(),
                 Entry::new::<Along<Shared<O, T>, true>>(),
             ],
-            finishing: if O::Fold::SHIFTED {
+            light: if O::Fold::SHIFTED {
                 None
             } else {
-                Some([
-                    Entry::new::<Along<InlineFinish<O, T>, true>>(),
-                    Entry::new::<Across<InlineFinish<O, T>, Folded>>(),
-                ])
+                Some(LightShortcuts {
+                    streamed: Entry::new::<Streamed<Shared<O, T>>>(),
+                    finish_along: Entry::new::<Along<InlineFinish<O, T>, true>>(),
+                    finish_streamed: Entry::new::<Streamed<InlineFinish<O, T>>>(),
+                })
             },
         })
     } else {
@@ -163,16 +170,15 @@ pub(crate) fn scan_tables<M: Members<T>, T: Element>() -> &'static [&'static Sca
 }
 
 /// The code of the running folds of elements and of states, and then of each shortcut or null, for `scripts/asm` to look up.
-pub const fn running_addresses<O: Declaration<T>, T: Element>(isa: Isa) -> [*const (); 6] {
+pub const fn running_addresses<O: Declaration<T>, T: Element>(isa: Isa) -> [*const (); 7] {
     let RunningKernels { across, states, .. } = RunningKernels::new::<Shared<O, T>, Folded>();
-    let mut addresses = [std::ptr::null(); 6];
+    let mut addresses = [std::ptr::null(); 7];
     (addresses[0], addresses[1]) = (across.point(isa) as _, states.point(isa) as _);
-    if let Some(Shortcuts { along: [running, in_order], finishing }) =
-        ScanTableOf::<O, T>::SHORTCUTS
-    {
+    if let Some(Shortcuts { along: [running, in_order], light }) = ScanTableOf::<O, T>::SHORTCUTS {
         (addresses[2], addresses[3]) = (running.point(isa) as _, in_order.point(isa) as _);
-        if let Some([along, across]) = finishing {
-            (addresses[4], addresses[5]) = (along.point(isa) as _, across.point(isa) as _);
+        if let Some(LightShortcuts { streamed, finish_along, finish_streamed }) = light {
+            (addresses[4], addresses[5]) = (streamed.point(isa) as _, finish_along.point(isa) as _);
+            addresses[6] = finish_streamed.point(isa) as _;
         }
     }
     addresses

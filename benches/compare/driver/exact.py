@@ -38,7 +38,9 @@ def in_slices(op: str, x: Array, offsets: Array) -> Array:
 def in_windows(op: str, x: Array, window: int) -> Array:
     """Of trailing windows on the first axis. A standard deviation is that of a population."""
     if op == "Max":
-        peaks = maximum_filter1d(x.astype("f8"), window, 0, mode="nearest", origin=(window - 1) // 2)
+        peaks = maximum_filter1d(
+            x.astype("f8"), window, 0, mode="nearest", origin=(window - 1) // 2
+        )
         return np.asarray(peaks)
     # Each window is a suffix of one block and a prefix of the next, so no sum loses digits to another's size.
     blocks = -(-len(x) // window) + 1

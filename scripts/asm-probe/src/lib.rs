@@ -58,7 +58,7 @@ struct Addresses(
     [*const (); 2],
     [*const (); 2],
     [*const (); 2],
-    [*const (); 6],
+    [*const (); 7],
 );
 
 const NO_LOOPS: [*const (); 3] = [std::ptr::null(); 3];
@@ -66,7 +66,7 @@ const NO_LOOPS: [*const (); 3] = [std::ptr::null(); 3];
 const NEITHER: [*const (); 2] = [std::ptr::null(); 2];
 
 const NONE: Addresses =
-    Addresses(NO_LOOPS, NO_LOOPS, NEITHER, NEITHER, NEITHER, [std::ptr::null(); 6]);
+    Addresses(NO_LOOPS, NO_LOOPS, NEITHER, NEITHER, NEITHER, [std::ptr::null(); 7]);
 
 // SAFETY: the addresses are never used at run time.
 unsafe impl Sync for Addresses {}

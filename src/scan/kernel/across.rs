@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::running::{Lanes, Running, STRIP_BYTES};
-use super::sink::{Doubts, ElementRows, Finishing, FoldElements, ResultSlots, write_lanes};
+use super::sink::{Doubts, ElementRows, FoldElements, ResultSlots};
 use crate::engine::kernel::feed::FoldStreams;
 use crate::engine::kernel::kernel_output::Ending;
 use crate::engine::kernel::state::States;
@@ -12,7 +12,6 @@ use crate::op::fold::{Fold, Folding, State};
 use crate::op::params::Params;
 use crate::simd::{
     Arithmetic, Arity, Fields, Kernel, Lane, Position, Shuffles, Simd, Vector, hot_loop, load_each,
-    prefetch,
 };
 
 /// Rows are too many streams for the hardware, so each is prefetched this many bytes ahead.
@@ -29,9 +28,6 @@ pub(crate) trait Intake<E: Ending> {
         at: Position<S, Self::Total>,
         params: &Params,
     ) -> State<Self::Fold, S, Self::Total>;
-
-    /// The same state, as one of `E`.
-    fn own<S: Simd>(state: State<Self::Fold, S, Self::Total>) -> State<E::Fold, S, E::Total>;
 }
 
 /// By the fold itself.
@@ -64,11 +60,6 @@ impl<E: Ending> Intake<E> for Folded {
             None => <E::Fold as Fold<E::Total>>::first::<S>(x.as_ref(), at, params),
         }
     }
-
-    #[inline(always)]
-    fn own<S: Simd>(state: State<E::Fold, S, E::Total>) -> State<E::Fold, S, E::Total> {
-        state
-    }
 }
 
 /// As a count of those that pass the fold's filters.
@@ -90,13 +81,9 @@ impl<E: Ending> Intake<E> for Counted {
         count.unwrap_or(Vector::zero())
             + Vector(S::widen::<<E::Lane as Arithmetic>::Bits, u64>(ones.0))
     }
-
-    fn own<S: Simd>(_: Vector<S, u64>) -> State<E::Fold, S, E::Total> {
-        unreachable!("a count is never finished")
-    }
 }
 
-/// If `E` finishes inline, the slots have a line for each row that is taken.
+/// It goes down one strip of columns at a time, with their states in registers.
 pub(crate) struct Across<E, I>(PhantomData<(E, I)>);
 
 impl<E: Ending, I: Intake<E>> Across<E, I> {
@@ -111,22 +98,17 @@ impl<E: Ending, I: Intake<E>> Across<E, I> {
     }
 
     #[inline(always)]
-    fn fold<S: Simd, const COUNT: usize>(
-        input: &ElementRows<'_>,
-        running: &Running<'_>,
-        mut slots: Option<ResultSlots<'_>>,
-    ) -> Doubts {
+    fn fold<S: Simd, const COUNT: usize>(input: &ElementRows<'_>, running: &Running<'_>) {
         let (width, params) = (S::lanes::<I::Total>(), &{ *input.input.params });
         let streams = FoldStreams::<E::Fold, E::Stored>::new(input.input.tiles).contiguous();
-        let mut finishing = Finishing::<E>::new(slots.as_ref().map_or(0, |it| it.count), params);
         for (column, strip) in (0..).step_by(COUNT * width).zip(streams.strips(0, COUNT * width)) {
             let mut lanes = Lanes::<I::Fold, S, I::Total, COUNT>::begin(running, column);
-            let mut table = running.table.filter(|_| !E::INLINE_FINISH).map(
+            let mut table = running.table.map(
                 #[inline(always)]
                 |it| it.walk::<I::Fold, S, I::Total, COUNT>(running, column),
             );
             let (mut row, step) = running.order();
-            for taken in 0..running.rows.len() {
+            for _ in 0..running.rows.len() {
                 let (strip, ahead) =
                     (strip.some_rows(row, 1, 1), ROW_AHEAD_BYTES / size_of::<E::Stored>());
                 strip.prefetch(ahead as isize, COUNT * width);
@@ -141,23 +123,7 @@ impl<E: Ending, I: Intake<E>> Across<E, I> {
                     let at = Self::positions::<S>(input, row, column + index * width);
                     *state = I::take::<S>((!is_first).then_some(*state), x.as_ref(), at, params);
                 }
-                if const { E::INLINE_FINISH } {
-                    let Some(slots) = &mut slots else {
-                        unreachable!("a kernel that finishes gets slots")
-                    };
-                    let line = &mut slots.lines.line::<E::Total>(taken)[column..][..COUNT * width];
-                    prefetch(
-                        line.as_ptr().cast::<u8>().wrapping_add(ROW_AHEAD_BYTES),
-                        size_of_val(line),
-                    );
-                    for (index, &totals) in lanes.totals().iter().enumerate() {
-                        write_lanes(
-                            finishing.finish::<S>(I::own::<S>(totals)),
-                            0,
-                            &mut line[index * width..][..width],
-                        );
-                    }
-                } else if let Some(table) = &mut table {
+                if let Some(table) = &mut table {
                     Lanes::<I::Fold, S, I::Total, COUNT>::store(lanes.totals(), &table.advance());
                 }
                 (row, lanes.is_first) = (row.wrapping_add(step), false);
@@ -165,7 +131,6 @@ impl<E: Ending, I: Intake<E>> Across<E, I> {
             }
             lanes.end(running, column);
         }
-        if const { E::RETRIES } { finishing.doubts() } else { Doubts::default() }
     }
 
     #[inline(always)]
@@ -187,16 +152,15 @@ impl<E: Ending, I: Intake<E>> Kernel<FoldElements> for Across<E, I> {
     #[inline(always)]
     fn run<S: Shuffles>(
         (input, running): (&ElementRows<'_>, &Running<'_>),
-        slots: Option<ResultSlots<'_>>,
+        _: Option<ResultSlots<'_>>,
     ) -> Doubts {
-        if const { E::INLINE_FINISH && S::IS_FALLBACK } {
-            unreachable!("the fallback takes no shortcut")
-        } else if const { Self::side_by_side::<S>() == 4 } {
-            Self::fold::<S, 4>(input, running, slots)
+        if const { Self::side_by_side::<S>() == 4 } {
+            Self::fold::<S, 4>(input, running);
         } else if const { Self::side_by_side::<S>() == 2 } {
-            Self::fold::<S, 2>(input, running, slots)
+            Self::fold::<S, 2>(input, running);
         } else {
-            Self::fold::<S, 1>(input, running, slots)
+            Self::fold::<S, 1>(input, running);
         }
+        Doubts::default()
     }
 }

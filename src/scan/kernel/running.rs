@@ -39,6 +39,12 @@ impl<'a> StateRows<'a> {
         Self { first: self.start(count - 1), pitch: self.pitch.wrapping_neg(), ..self }
     }
 
+    /// The states from the start of one row on.
+    #[inline(always)]
+    pub(super) fn row(&self, row: usize) -> StateArrays<'a> {
+        self.states.skip(self.start(row))
+    }
+
     #[inline(always)]
     fn start(&self, row: usize) -> usize {
         self.first.wrapping_add(row.wrapping_mul(self.pitch))
@@ -79,7 +85,7 @@ impl<'a> StateRows<'a> {
 }
 
 /// What one call does. The *total* of a row is the running state after it, merged with any `base`, then with any
-/// `carry`, and then with any of `others`. Those may be neutral.
+/// `carry` or `others`. Those may be neutral.
 #[derive(Default)]
 pub(crate) struct Running<'a> {
     /// There is at least one.
@@ -98,6 +104,14 @@ pub(crate) struct Running<'a> {
 }
 
 impl Running<'_> {
+    /// Whether it only puts its running states in a table.
+    pub(crate) fn is_only_running(&self) -> bool {
+        matches!(
+            self,
+            Self { base: None, carry: None, others: None, table: Some(_), end: None, .. }
+        )
+    }
+
     /// The first row to take, and the step to the next, which wraps.
     #[inline(always)]
     pub(super) fn order(&self) -> (usize, usize) {

@@ -49,7 +49,7 @@ const MAX_LANES: usize = 16;
 /// Finishes vectors of totals.
 pub(super) struct Finishing<'p, E: Ending> {
     count: E::Total,
-    params: &'p Params,
+    pub(super) params: &'p Params,
     /// The doubts of each lane, which are combined only at the end.
     fails: [E::Total; MAX_LANES],
     faults: [E::Total; MAX_LANES],
