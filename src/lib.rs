@@ -14,7 +14,8 @@
 //!
 //! [`reduce`](reduce()) takes any set of axes of a [`View`] with any strides, by any op in [`op`]. For a whole
 //! slice, each op also has a function, such as [`sum`]. [`reduce_slices`] reduces many ranges of one
-//! axis, or of a list of ids, and [`reduce_groups`] reduces by labels.
+//! axis, or of a list of ids, and [`reduce_groups`] reduces by labels. [`scan`](scan()) gives cumulative results, and
+//! [`reduce_windows`] moving ones.
 //! [`reduce_pair`] gives dot products and distances between two inputs, and [`reduce_all_pairs`]
 //! a table of them, or the nearest few. [`reduce_many`] takes three or four inputs. [`broadcast`](broadcast()) combines two inputs element by element.
 //! [`normalize`](normalize()) reduces and then maps, as a softmax or a layer norm does, and a tuple of ops reads its input once. An

@@ -26,7 +26,7 @@ use crate::op::traits::Reduction;
 /// ```
 /// use lanefold::{View, op, scan};
 ///
-/// let x = View::new(&[3, 1, 4, 1, 5, 9], &[2, 3])?;
+/// let x = View::new(&[3i32, 1, 4, 1, 5, 9], &[2, 3])?;
 /// assert_eq!(scan(op::Sum, &x, -1).run()?.as_slice(), [3, 4, 8, 1, 6, 15]);
 /// assert_eq!(scan(op::Max, &x, 0).run()?.as_slice(), [3, 1, 4, 3, 5, 9]);
 /// assert_eq!(scan(op::ArgMax, &x, -1).run()?.as_slice(), [0, 0, 2, 0, 1, 2]);
@@ -157,14 +157,14 @@ macro_rules! builder {
 }
 
 builder! {
-    /// A scan by op `O`, of elements `T` to results `U`, being set up. [`scan`] makes one.
+    /// A scan by op `O`, of elements `T` to results `U`, being set up. [`scan`](scan()) makes one.
     Scan, "scan(op::Sum, &[3.0f32], 0)",
     /// The result where there is no element yet: the first of an [`exclusive`](Self::exclusive) scan, and any before the
     /// first element that a mask or `SkipNan` leaves. By default it is that of an empty [slice](crate::reduce_slices).
     ///
     /// ```
     /// # use lanefold::*;
-    /// assert_eq!(scan(op::Max, &[3, 1, 4], 0).exclusive().if_empty(0).run()?.as_slice(), [0, 3, 3]);
+    /// assert_eq!(scan(op::Max, &[3i32, 1, 4], 0).exclusive().if_empty(0).run()?.as_slice(), [0, 3, 3]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     if_empty,
@@ -172,7 +172,7 @@ builder! {
     ///
     /// ```
     /// # use lanefold::*;
-    /// assert_eq!(scan(op::Sum, &[1, 2, 4], 0).mask(&[true, false, true]).run()?.as_slice(), [1, 1, 5]);
+    /// assert_eq!(scan(op::Sum, &[1i32, 2, 4], 0).mask(&[true, false, true]).run()?.as_slice(), [1, 1, 5]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     mask
@@ -185,7 +185,7 @@ builder! {
     ///
     /// ```
     /// # use lanefold::*;
-    /// let sums = reduce_windows(op::Sum, &[1, 2, 4], 0, Windows::trailing(2)).min_count(2);
+    /// let sums = reduce_windows(op::Sum, &[1i32, 2, 4], 0, Windows::trailing(2)).min_count(2);
     /// assert_eq!(sums.if_empty(-1).run()?.as_slice(), [-1, 3, 6]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
@@ -194,7 +194,7 @@ builder! {
     ///
     /// ```
     /// # use lanefold::*;
-    /// let sums = reduce_windows(op::Sum, &[1, 2, 4], 0, Windows::full(2));
+    /// let sums = reduce_windows(op::Sum, &[1i32, 2, 4], 0, Windows::full(2));
     /// assert_eq!(sums.mask(&[true, false, true]).run()?.as_slice(), [1, 4]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
@@ -207,7 +207,7 @@ impl<O: Reduction<T>, T: Element, U> Scan<'_, O, T, U> {
     ///
     /// ```
     /// # use lanefold::*;
-    /// assert_eq!(scan(op::Sum, &[1, 2, 4], 0).reverse().run()?.as_slice(), [7, 6, 4]);
+    /// assert_eq!(scan(op::Sum, &[1i32, 2, 4], 0).reverse().run()?.as_slice(), [7, 6, 4]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn reverse(mut self) -> Self {

@@ -11,7 +11,7 @@ use crate::{Error, IndexType, Slices};
 /// ```
 /// use lanefold::{Windows, op, reduce_windows};
 ///
-/// let sums = |windows| reduce_windows(op::Sum, &[1, 2, 3, 4], 0, windows).run();
+/// let sums = |windows| reduce_windows(op::Sum, &[1i32, 2, 3, 4], 0, windows).run();
 /// assert_eq!(sums(Windows::full(3))?.as_slice(), [6, 9]);
 /// assert_eq!(sums(Windows::trailing(3))?.as_slice(), [1, 3, 6, 9]);
 /// assert_eq!(sums(Windows::centered(3))?.as_slice(), [3, 6, 9, 7]);
@@ -36,7 +36,7 @@ impl<'a> Windows<'a> {
     ///
     /// ```
     /// # use lanefold::*;
-    /// assert_eq!(reduce_windows(op::Max, &[1, 3, 2, 0], 0, Windows::full(2)).run()?.as_slice(), [3, 3, 2]);
+    /// assert_eq!(reduce_windows(op::Max, &[1i32, 3, 2, 0], 0, Windows::full(2)).run()?.as_slice(), [3, 3, 2]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn full(len: usize) -> Self {
@@ -47,7 +47,7 @@ impl<'a> Windows<'a> {
     ///
     /// ```
     /// # use lanefold::*;
-    /// assert_eq!(reduce_windows(op::Max, &[1, 3, 2, 0], 0, Windows::trailing(2)).run()?.as_slice(), [1, 3, 3, 2]);
+    /// assert_eq!(reduce_windows(op::Max, &[1i32, 3, 2, 0], 0, Windows::trailing(2)).run()?.as_slice(), [1, 3, 3, 2]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn trailing(len: usize) -> Self {
@@ -58,7 +58,7 @@ impl<'a> Windows<'a> {
     ///
     /// ```
     /// # use lanefold::*;
-    /// assert_eq!(reduce_windows(op::Max, &[1, 3, 2, 0], 0, Windows::centered(3)).run()?.as_slice(), [3, 3, 3, 2]);
+    /// assert_eq!(reduce_windows(op::Max, &[1i32, 3, 2, 0], 0, Windows::centered(3)).run()?.as_slice(), [3, 3, 3, 2]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn centered(len: usize) -> Self {
@@ -71,7 +71,7 @@ impl<'a> Windows<'a> {
     /// ```
     /// # use lanefold::*;
     /// let windows = Windows::ranges(&[[0, 1], [0, 3], [2, 3], [3, 3]]);
-    /// assert_eq!(reduce_windows(op::Sum, &[1, 2, 4], 0, windows).run()?.as_slice(), [1, 7, 4, 0]);
+    /// assert_eq!(reduce_windows(op::Sum, &[1i32, 2, 4], 0, windows).run()?.as_slice(), [1, 7, 4, 0]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn ranges<I: IndexType>(ranges: &'a [[I; 2]]) -> Self {
@@ -82,7 +82,7 @@ impl<'a> Windows<'a> {
     ///
     /// ```
     /// # use lanefold::*;
-    /// assert_eq!(reduce_windows(op::Sum, &[1, 2, 3, 4, 5], 0, Windows::full(3).step(2)).run()?.as_slice(), [6, 12]);
+    /// assert_eq!(reduce_windows(op::Sum, &[1i32, 2, 3, 4, 5], 0, Windows::full(3).step(2)).run()?.as_slice(), [6, 12]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     #[must_use]

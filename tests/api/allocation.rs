@@ -201,21 +201,19 @@ fn groups_and_bags_need_memory_for_their_results_and_not_for_their_input() {
 #[test]
 fn scans_and_windows_need_memory_only_for_a_few_windows() {
     let (data, mut output) = (noise(1 << 21), vec![0.0; 1 << 21]);
-    assert_eq!(
-        bytes_allocated_again_by(|| scan(op::Sum, &data, 0)
-            .serial()
-            .run_into(&mut output)
-            .unwrap()),
-        0
-    );
+    let totals = scan(op::Sum, &data, 0).serial();
+    let [first, again] =
+        [(); 2].map(|()| bytes_allocated_by(|| totals.run_into(&mut output).unwrap()));
+    assert!(first < 1 << 20 && again == 0, "{first} bytes, and then {again}");
     for (len, step) in [(100, 1), (5000, 1), (5000, 1000), (1 << 20, 1)] {
         let call = reduce_windows(op::Sum, &data, 0, Windows::trailing(len).step(step)).serial();
-        let bytes = bytes_allocated_again_by(|| {
-            call.run_into(&mut output[..data.len().div_ceil(step)]).unwrap()
-        });
+        let output = &mut output[..data.len().div_ceil(step)];
+        let [first, again] =
+            [(); 2].map(|()| bytes_allocated_by(|| call.run_into(output).unwrap()));
+        let most = if len <= 5000 { 0 } else { 4 * len };
         assert!(
-            bytes <= if len <= 5000 { 0 } else { 4 * len },
-            "{bytes} bytes for windows of {len}"
+            first < most + (1 << 20) && again <= most,
+            "{first} bytes, and then {again}, for windows of {len}"
         );
     }
 }

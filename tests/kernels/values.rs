@@ -196,6 +196,7 @@ impl Type {
         }
     }
 
+    #[inline]
     pub fn lowest(self) -> Value {
         match (self.class, self.largest) {
             (Class::Signed, Value::Int(largest)) => Value::Int(-largest - 1),
@@ -204,6 +205,7 @@ impl Type {
         }
     }
 
+    #[inline]
     pub fn is_integer(self) -> bool {
         !matches!(self.class, Class::Float | Class::Complex)
     }
@@ -293,6 +295,7 @@ impl Data {
         &bytemuck::cast_slice(&self.words)[..self.len]
     }
 
+    #[inline]
     pub fn set(&mut self, element: Type, index: usize, value: Value) {
         let slot = &mut bytemuck::cast_slice_mut(&mut self.words)[index * element.bytes..]
             [..element.bytes];
