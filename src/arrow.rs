@@ -34,8 +34,8 @@ use crate::input::piece::Piece;
 use crate::input::source::{Decode, Lent, Source};
 use crate::simd::{Supported, with_scratch};
 use crate::{
-    Bitmap, Element, Error, IndexType, Input, MaskInput, Reduce, ReduceSlices, Reduction, Slices,
-    View,
+    Aggregate, Bitmap, Element, Error, IndexType, Input, MaskInput, Reduce, ReduceSlices,
+    Reduction, Slices, View,
 };
 
 /// Which values are not null, and the count of those that are null.
@@ -174,7 +174,7 @@ pub fn booleans(array: &BooleanArray) -> Result<&BooleanBuffer, Error> {
 pub fn reduce<O, P>(op: O, array: &PrimitiveArray<P>) -> Reduce<'_, O, P::Native, O::Output>
 where
     P: ArrowPrimitiveType<Native: Element>,
-    O: Reduction<P::Native>,
+    O: Aggregate<P::Native>,
 {
     let call = crate::reduce(op, &array.values()[..]);
     match (scale(array), validity(array)) {
@@ -210,7 +210,7 @@ pub fn reduce_lists<P, O>(
 ) -> Result<ReduceSlices<'_, O, P::Native, O::Output>, Error>
 where
     P: ArrowPrimitiveType<Native: Element>,
-    O: Reduction<P::Native>,
+    O: Aggregate<P::Native>,
 {
     let values = primitive::<P>(lists.values())?;
     without_scale(values)?;

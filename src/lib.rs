@@ -15,7 +15,7 @@
 //! [`reduce`](reduce()) takes any set of axes of a [`View`] with any strides, by any op in [`op`]. For a whole
 //! slice, each op also has a function, such as [`sum`]. [`reduce_slices`] reduces many ranges of one
 //! axis, or of a list of ids, and [`reduce_groups`] reduces by labels. [`scan`](scan()) gives cumulative results, and
-//! [`reduce_windows`] moving ones.
+//! [`reduce_windows`] moving ones. [`op::Median`] and [`select`](select()) give medians, quantiles and the top k.
 //! [`reduce_pair`] gives dot products and distances between two inputs, and [`reduce_all_pairs`]
 //! a table of them, or the nearest few. [`reduce_many`] takes three or four inputs. [`broadcast`](broadcast()) combines two inputs element by element.
 //! [`normalize`](normalize()) reduces and then maps, as a softmax or a layer norm does, and a tuple of ops reads its input once. An
@@ -47,6 +47,7 @@
 //!
 //! What these docs do not show is not for users, and may change, even where a trait bound reaches it.
 
+mod aggregate;
 mod array;
 #[cfg(feature = "arrow")]
 pub mod arrow;
@@ -67,9 +68,11 @@ pub mod op;
 mod pairs;
 mod reduce;
 mod scan;
+mod select;
 mod simd;
 mod slices;
 
+pub use aggregate::Aggregate;
 pub use array::{Array, Cast, Element, RealElement, View, ViewMut};
 pub use broadcast::builder::{Broadcast, broadcast};
 pub use broadcast::in_place::{BroadcastInPlace, broadcast_in_place};
@@ -101,6 +104,8 @@ pub use reduce::accumulator::Accumulator;
 pub use reduce::builder::{Reduce, reduce};
 pub use scan::builder::{ReduceWindows, Scan, reduce_windows, scan};
 pub use scan::windows::Windows;
+pub use select::builder::{Select, select};
+pub use select::quantile::ranks::Rounding;
 pub use simd::Isa;
 pub use slices::builder::{ReduceSlices, reduce_slices};
 pub use slices::ranges::{IndexType, Slices};

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayD, ArrayRef, Dimension};
 
-use crate::{Element, Elementwise, Error, Input, Operands, PairReduction, Reduction};
+use crate::{Aggregate, Element, Elementwise, Error, Input, Operands, PairReduction};
 use crate::{broadcast, reduce, reduce_all_pairs, reduce_pair};
 
 /// The common calls, as methods of any array or view of ndarray. It needs the feature `ndarray`, and
@@ -26,7 +26,7 @@ pub trait NdarrayExt: Input<Elem: Element> {
     /// assert_eq!(ndarray::array![1.0f32, 2.0].reduce_all(op::Sum)?, 3.0);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    fn reduce_all<O: Reduction<Self::Elem>>(&self, op: O) -> Result<O::Output, Error> {
+    fn reduce_all<O: Aggregate<Self::Elem>>(&self, op: O) -> Result<O::Output, Error> {
         reduce(op, self).scalar()
     }
 
@@ -37,7 +37,7 @@ pub trait NdarrayExt: Input<Elem: Element> {
     /// assert_eq!(ndarray::array![[1.0f32, 2.0]].reduce_axes(op::Sum, &[-1])?[0], 3.0);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    fn reduce_axes<O: Reduction<Self::Elem>>(
+    fn reduce_axes<O: Aggregate<Self::Elem>>(
         &self,
         op: O,
         axes: &[isize],

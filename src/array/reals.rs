@@ -2,10 +2,10 @@
 
 use half::{bf16, f16};
 
-use super::cast::{Cast, FullFloat};
+use super::cast::{Cast, Convert, FullFloat};
 use super::element::{Element, FloatElement};
 
-/// An element type that [`normalize`](crate::normalize()) takes: an integer or a float. It cannot be implemented
+/// An element type that [`normalize`](crate::normalize()) and [`select`](crate::select()) take: an integer or a float. It cannot be implemented
 /// outside this crate.
 ///
 /// ```
@@ -14,10 +14,10 @@ use super::element::{Element, FloatElement};
 /// }
 /// ```
 #[diagnostic::on_unimplemented(message = "`{Self}` is neither an integer nor a float")]
-pub trait RealElement: Element {
+pub trait RealElement: Element + Convert + Cast<Self> {
     /// The type of a normalised element: itself if it is a float, and else `f64`.
     type Float: FloatResult;
-    /// What it is computed in, and the type of a statistic: `f32` for a float of up to 32 bits, and else `f64`.
+    /// What it is computed in, and the type of a statistic or a quantile: `f32` for a float of up to 32 bits, and else `f64`.
     type Lane: FloatElement + FullFloat + Cast<Self::Lane>;
 }
 
@@ -40,7 +40,7 @@ reals! {
     message = "results of type `{Self}` cannot be scaled, shifted, or written in place",
     note = "only floats can, so QuantizeI8 has none of these"
 )]
-pub trait FloatResult: RealElement + Cast<Self> {}
+pub trait FloatResult: RealElement {}
 
 impl FloatResult for f16 {}
 impl FloatResult for bf16 {}

@@ -15,9 +15,9 @@ use super::registry::{self, Chosen, Registry};
 use super::request::Request;
 use super::taking::{TakeSteps, WEIGHINGS};
 use crate::input::integers::Integers;
-use crate::pairs::nearest::Nearest;
 use crate::scan::setup::{Cover, Sliding};
 use crate::scan::windows::Direction;
+use crate::select::top::kept::Top;
 use crate::{Error, Groups, Integer, MaskInput, Slices, Windows};
 
 /// An example that has the matrix `x` of `f32`. It is in a generic function that is never called, so that it is
@@ -208,7 +208,7 @@ impl<'a> Call<'a, ReduceAllPairs> {
     #[doc = example!("let nearest = Call::reduce_all_pairs(Op::Euclidean, &x, &x, &Options::new()).smallest(1)?;")]
     #[inline]
     pub fn smallest(&self, k: usize) -> Result<Vec<DynArray>, Error> {
-        self.nearest("smallest", Nearest { count: k, largest: false })
+        self.nearest("smallest", Top { count: k, largest: false })
     }
 
     /// As [`ReduceAllPairs::largest`](crate::ReduceAllPairs::largest): the values, and then the indices.
@@ -216,11 +216,11 @@ impl<'a> Call<'a, ReduceAllPairs> {
     #[doc = example!("let nearest = Call::reduce_all_pairs(Op::Dot, &x, &x, &Options::new()).largest(1)?;")]
     #[inline]
     pub fn largest(&self, k: usize) -> Result<Vec<DynArray>, Error> {
-        self.nearest("largest", Nearest { count: k, largest: true })
+        self.nearest("largest", Top { count: k, largest: true })
     }
 
     #[inline]
-    fn nearest(&self, call: &'static str, wanted: Nearest) -> Result<Vec<DynArray>, Error> {
+    fn nearest(&self, call: &'static str, wanted: Top) -> Result<Vec<DynArray>, Error> {
         let registry =
             if self.chosen.skips_nan { self.chosen.registry(true) } else { registry::NEAREST };
         self.request.nearest(call, registry, wanted)

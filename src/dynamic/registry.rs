@@ -21,10 +21,10 @@ use crate::op::declaration::Declaration;
 use crate::op::params::{self, Params};
 use crate::op::skipping::Masked;
 use crate::pairs::grid::table::{GridTable, GridTableOf};
-use crate::pairs::nearest::Nearest;
 use crate::pairs::setup::Pairing;
 use crate::reduce::partials::{Masking, MaskingOf};
 use crate::scan::table::{ScanTable, ScanTableOf};
+use crate::select::top::kept::Top;
 use crate::slices::table::{SliceTable, SliceTableOf, TakenTable, TakenTableOf};
 use crate::{
     Element, Elementwise, Error, Normalization, RealElement, for_each_broadcast,
@@ -113,7 +113,7 @@ type FindNearest = fn(
     &Pairing<'_>,
     &Setup<'_>,
     &[Lent<'_>; 2],
-    Nearest,
+    Top,
     Option<DType>,
 ) -> Result<Vec<DynArray>, Error>;
 
@@ -289,7 +289,7 @@ fn find_nearest<R: Variant + Castable + PartialOrd + Default>(
     pairing: &Pairing<'_>,
     setup: &Setup<'_>,
     inputs: &[Lent<'_>; 2],
-    wanted: Nearest,
+    wanted: Top,
     cast: Option<DType>,
 ) -> Result<Vec<DynArray>, Error> {
     let ((values, indices), mut arrays) =

@@ -22,9 +22,9 @@ use crate::input::source::Lent;
 use crate::op::members::MAX_MEMBERS;
 use crate::op::params::Params;
 use crate::pairs::grid::table::GridTable;
-use crate::pairs::nearest::Nearest;
 use crate::pairs::setup::Pairing;
 use crate::scan::setup::Sliding;
+use crate::select::top::kept::Top;
 use crate::slices::setup::Slicing;
 use crate::slices::table::SliceTable;
 use crate::{Error, Groups, Slices};
@@ -144,7 +144,7 @@ impl Request<'_> {
         &self,
         call: &'static str,
         registry: &Registry,
-        wanted: Nearest,
+        wanted: Top,
     ) -> Result<Vec<DynArray>, Error> {
         let found = &self.find(call, registry)?;
         let Tables::AllPairs(table, grid, Some(find)) = found.entry.tables else {
@@ -201,7 +201,7 @@ impl Request<'_> {
                 Tables::Scans(_, table) => table,
                 _ => unreachable!("the registry is that of scans"),
             }));
-            return sliding.run((&setup, members, x), tables, destination);
+            return Sliding { tables, ..sliding }.run((&setup, members, x), destination);
         }
         if self.slices.is_none() {
             return setup.run_tuple(members, x, destination);

@@ -44,6 +44,13 @@ impl Indexing {
         }
     }
 
+    /// The same axes, outside one more.
+    pub(crate) fn around(&self, inner: Extent) -> Self {
+        let mut indexing = Self::ONE;
+        std::iter::once(&inner).chain(&self.axes).for_each(|&axis| indexing.add_outer(axis));
+        indexing
+    }
+
     /// The offset of the first of `numbers`, and as many of them as are evenly spaced from there on.
     #[inline]
     pub(crate) fn run(&self, numbers: Range<usize>) -> (isize, Extent) {

@@ -34,11 +34,12 @@ type Align = fn(&Setup<'_>, &[Lent<'_>], bool, &mut dyn FnMut(&Call<'_>)) -> Res
 
 const ALIGN: Align = |setup, inputs, are_alike, then| setup.align(inputs, are_alike, then);
 
+/// A selection is no fold, and has `()` for its table.
 #[derive(Clone, Copy)]
-pub(crate) struct Setup<'a> {
+pub(crate) struct Setup<'a, Table = &'static OpTable> {
     pub(crate) name: &'static str,
     /// That of the op, or in a tuple, of the first member.
-    pub(crate) table: &'static OpTable,
+    pub(crate) table: Table,
     /// Those of all the members of a tuple. Any other op has none here.
     pub(crate) tuple: &'static [&'static OpTable],
     pub(crate) params: Params,
@@ -69,6 +70,70 @@ fn are_alike(inputs: &[Lent<'_>]) -> bool {
             && inputs[1..].iter().all(|it| it.dims.shape().iter().eq(first.shape()))
 }
 
+impl<'a, Table> Setup<'a, Table> {
+    #[inline(always)]
+    fn of_all_axes(name: &'static str, table: Table, inputs: &[Lent<'_>]) -> Self {
+        let (params, axes) = (Params::NONE, AxisSet::all(joint_rank(inputs)));
+        Self {
+            name,
+            table,
+            tuple: &[],
+            params,
+            axes,
+            mask: None,
+            align: None,
+            options: Options::new(),
+        }
+    }
+
+    /// Holds the mask, and leaves the table as it is.
+    #[inline]
+    pub(crate) fn keep_mask(&mut self, mask: LentMask<'a>) {
+        let mask = mask.after(self.mask.map(|(earlier, _)| earlier));
+        self.mask = Some((mask, |mask, shape| mask.fit(shape)));
+    }
+
+    /// The shape of the results, where `input` has the shape that all broadcast to.
+    #[inline]
+    pub(crate) fn result_lengths<'c>(
+        &self,
+        input: &'c Lent<'_>,
+        axes: AxisSet,
+    ) -> impl Iterator<Item = usize> + use<'c, Table> {
+        axes.result_lengths(input.dims.shape(), self.options.keep_dims)
+    }
+
+    /// Ends a builder's `Debug` with the fields that all builders of reductions have.
+    pub(crate) fn debug(
+        &self,
+        inputs: &[Lent<'_>],
+        if_empty: &dyn fmt::Debug,
+        fields: &mut fmt::DebugStruct<'_, '_>,
+    ) -> fmt::Result {
+        fields
+            .field("inputs", &Vec::from_iter(inputs.iter().map(|input| input.dims)))
+            .field("is_masked", &self.mask.is_some())
+            .field("options", &self.options)
+            .field("if_empty", if_empty)
+            .finish()
+    }
+}
+
+impl Setup<'_, ()> {
+    /// A selection among all the axes of `input`, with no mask.
+    pub(crate) fn of_selection(name: &'static str, input: &[Lent<'_>; 1]) -> Self {
+        Self::of_all_axes(name, (), input)
+    }
+
+    /// The flags of any mask, and their layout for an input of `shape`.
+    pub(crate) fn fitted_mask(
+        &self,
+        shape: &[usize],
+    ) -> Result<Option<(Source<'_>, Layout)>, Error> {
+        self.mask.as_ref().map(|(mask, fit)| fit(mask, shape)).transpose()
+    }
+}
+
 impl<'a> Setup<'a> {
     /// A reduction of all the axes of `inputs`, with no mask.
     #[inline]
@@ -85,9 +150,8 @@ impl<'a> Setup<'a> {
         params: Params,
         inputs: &[Lent<'_>],
     ) -> Self {
-        let axes = AxisSet::all(joint_rank(inputs));
         let align = if inputs.len() > 1 { Some(ALIGN) } else { None };
-        Self { name, table, tuple: &[], params, axes, mask: None, align, options: Options::new() }
+        Self { params, align, ..Self::of_all_axes(name, table, inputs) }
     }
 
     /// Masks the inputs of the op that this was made for.
@@ -100,8 +164,7 @@ impl<'a> Setup<'a> {
     /// The same, given the table of the masked op.
     #[inline]
     pub(crate) fn set_mask_with(&mut self, table: &'static OpTable, mask: LentMask<'a>) {
-        let mask = mask.after(self.mask.map(|(earlier, _)| earlier));
-        self.mask = Some((mask, |mask, shape| mask.fit(shape)));
+        self.keep_mask(mask);
         (self.table, self.align) = (table, Some(ALIGN));
     }
 
@@ -171,16 +234,6 @@ impl<'a> Setup<'a> {
         let reducing =
             Reducing { table: self.table, params: &self.params, isa, operands, inputs, lead };
         Ok(Call { reducing, axes: self.axes?, serial })
-    }
-
-    /// The shape of the results, where `input` has the shape that all broadcast to.
-    #[inline]
-    pub(crate) fn result_lengths<'c>(
-        &self,
-        input: &'c Lent<'_>,
-        axes: AxisSet,
-    ) -> impl Iterator<Item = usize> + use<'c> {
-        axes.result_lengths(input.dims.shape(), self.options.keep_dims)
     }
 
     /// Refuses a reduced `axis` of length 0, unless the op or the caller has a result for it.
@@ -304,20 +357,5 @@ impl<'a> Setup<'a> {
             }
             write!(f, ": {error}")
         })
-    }
-
-    /// Ends a builder's `Debug` with the fields that all builders of reductions have.
-    pub(crate) fn debug(
-        &self,
-        inputs: &[Lent<'_>],
-        if_empty: &dyn fmt::Debug,
-        fields: &mut fmt::DebugStruct<'_, '_>,
-    ) -> fmt::Result {
-        fields
-            .field("inputs", &Vec::from_iter(inputs.iter().map(|input| input.dims)))
-            .field("is_masked", &self.mask.is_some())
-            .field("options", &self.options)
-            .field("if_empty", if_empty)
-            .finish()
     }
 }

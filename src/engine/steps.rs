@@ -144,7 +144,7 @@ macro_rules! step {
             output: &mut (impl $crate::input::output::Output<Elem = U> + ?Sized),
         ) -> Result<(), $crate::Error>
         where
-            O: $crate::op::traits::Accumulate + Reduction<U>,
+            O: $crate::op::traits::Accumulate + Reduction<T> + Reduction<U>,
             <O as Reduction<U>>::Output: Cast<U>,
             U: Element,
         {
@@ -153,7 +153,7 @@ macro_rules! step {
             use $crate::op::declaration::Declaration;
             use $crate::op::members::Members;
             use $crate::op::traits::{AnyReduction, Declared};
-            type Out<O, T> = <O as Reduction<T>>::Output;
+            type Out<O, T> = <O as Aggregate<T>>::Output;
 
             let (output, write) = (&mut output.lend_mut(), |to: &mut Destination<'_>| self.write(to));
             let size = self.inputs[0].dims.shape().iter().product::<usize>() as u64;

@@ -7,16 +7,19 @@ use super::labels::Groups;
 use super::setup::Grouping;
 use super::table::group_tables;
 use crate::Error;
+use crate::aggregate::{Aggregate, Family, Method, SetupOf, aggregating};
 use crate::array::{Cast, Element};
 use crate::engine::output::destination::Destination;
 use crate::engine::output::slots::ResultType;
 use crate::engine::setup::Setup;
-use crate::engine::steps::{cast_step, element_name, example, steps};
+use crate::engine::steps::{cast_step, example, steps};
 use crate::input::arrays::Input;
 use crate::input::mask::MaskInput;
 use crate::input::source::Lent;
-use crate::op::skipping::Masked;
+use crate::op::members::Members;
+use crate::op::params::Op;
 use crate::op::traits::Reduction;
+use crate::select::quantile::segments::Cut;
 
 /// Starts a reduction of each group of positions on one axis, by any op that [`reduce`](crate::reduce()) takes.
 ///
@@ -40,8 +43,8 @@ use crate::op::traits::Reduction;
 /// An empty group is no error, and has the result of an empty [slice](crate::reduce_slices). Each group has the accuracy
 /// of any other reduction, however uneven they are. Labels that do not decrease give the bits of those slices.
 ///
-/// Nothing is sorted or copied. The call holds a few of the op's states for each result, and with few groups, a few more
-/// for each thread.
+/// A fold sorts and copies nothing. It holds a few of the op's states for each result, and with few groups, a few more
+/// for each thread. A [`Quantile`](crate::op::Quantile) holds an index for each label, unless the labels are sorted.
 pub fn reduce_groups<'a, O, X>(
     op: O,
     input: &'a X,
@@ -50,18 +53,9 @@ pub fn reduce_groups<'a, O, X>(
 ) -> ReduceGroups<'a, O, X::Elem, O::Output>
 where
     X: Input<Elem: Element> + ?Sized,
-    O: Reduction<X::Elem>,
+    O: Aggregate<X::Elem>,
 {
-    let (inputs, tables) = ([input.lend()], group_tables::<O::Members, X::Elem>());
-    let setup = Setup::new::<O, X::Elem>(op, &inputs);
-    ReduceGroups {
-        op,
-        inputs,
-        setup,
-        grouping: Grouping { tables, axis, groups },
-        element: PhantomData,
-        if_empty: None,
-    }
+    ReduceGroups::new(op, input.lend(), Grouping { tables: &[], axis, groups })
 }
 
 /// A reduction of groups by op `O`, of elements `T` to results `U`, being set up. [`reduce_groups`] makes one.
@@ -76,30 +70,30 @@ where
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 #[must_use = "a reduction does nothing until it is run"]
-pub struct ReduceGroups<'a, O: Reduction<T>, T: Element, U> {
+pub struct ReduceGroups<'a, O: Aggregate<T>, T: Element, U> {
     op: O,
     inputs: [Lent<'a>; 1],
-    setup: Setup<'a>,
-    grouping: Grouping<'a>,
+    setup: SetupOf<'a, O, T>,
+    family: Grouping<'a>,
     element: PhantomData<fn(T)>,
     if_empty: Option<U>,
 }
 
-impl<'a, O: Reduction<T>, T: Element> ReduceGroups<'a, O, T, O::Output> {
+impl<'a, O: Aggregate<T>, T: Element> ReduceGroups<'a, O, T, O::Output> {
     cast_step!(
-        ReduceGroups { op, inputs, setup, grouping, element },
+        ReduceGroups { op, inputs, setup, family, element },
         "reduce_groups(op::Sum, &[1.0f32, 2.0], 0, Groups::labels(&[0, 0], 1))"
     );
 }
 
 impl<'a, O, T, U> ReduceGroups<'a, O, T, U>
 where
-    O: Reduction<T, Output: Cast<U>>,
+    O: Aggregate<T, Output: Cast<U>>,
     T: Element,
     U: Copy + Send + Sync + 'static,
 {
     steps! {
-        Reduction<T>, "reduce_groups(op::Sum, &[1.0f32, 2.0], 0, Groups::labels(&[0, 0], 1))";
+        Aggregate<T>, "reduce_groups(op::Sum, &[1.0f32, 2.0], 0, Groups::labels(&[0, 0], 1))";
         /// The result of an empty group, and wherever a mask or `SkipNan` leaves nothing.
         ///
         /// ```
@@ -145,38 +139,46 @@ where
     /// assert_eq!(sums.mask(&[false, true, true]).run()?.as_slice(), [2.0, 4.0]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    pub fn mask(mut self, mask: impl MaskInput<'a>) -> Self {
-        self.setup.set_mask::<O, T>(mask.lend_mask());
-        self.grouping.tables = group_tables::<Masked<O::Members>, T>();
-        self
-    }
-
-    #[inline]
-    fn write(&self, destination: &mut Destination<'_>) -> Result<(), Error> {
-        self.op.check_params()?;
-        let destination = &mut (destination, ResultType::of::<O::Output>());
-        self.grouping.run((&self.setup, &self.setup.members(self.op), &self.inputs), destination)
+    pub fn mask(self, mask: impl MaskInput<'a>) -> Self {
+        self.masked(mask)
     }
 }
 
-impl<O: Reduction<T>, T: Element, U> fmt::Display for ReduceGroups<'_, O, T, U> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} of {} ", self.op, element_name::<T>())?;
-        self.grouping.describe(
-            (&self.setup, &self.setup.members(self.op), &self.inputs),
-            self.op.check_params(),
-            f,
+aggregating!(ReduceGroups, Grouping<'a>, |it, fields| fields
+    .field("axis", &it.family.axis)
+    .field("groups", &it.family.groups));
+
+impl Family for Grouping<'_> {
+    #[inline(always)]
+    fn set_tables<M: Members<T>, T: Element>(&mut self) {
+        self.tables = group_tables::<M, T>();
+    }
+
+    #[inline(always)]
+    fn fold<O: Reduction<T>, T: Element>(
+        &self,
+        op: O,
+        setup: &Setup<'_>,
+        input: &[Lent<'_>; 1],
+        destination: &mut Destination<'_>,
+    ) -> Result<(), Error> {
+        self.run(
+            (setup, &setup.members(op), input),
+            &mut (destination, ResultType::of::<O::Output>()),
         )
     }
-}
 
-impl<O: Reduction<T>, T: Element, U: fmt::Debug> fmt::Debug for ReduceGroups<'_, O, T, U> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut fields = f.debug_struct("ReduceGroups");
-        fields
-            .field("op", &self.op)
-            .field("axis", &self.grouping.axis)
-            .field("groups", &self.grouping.groups);
-        self.setup.debug(&self.inputs, &self.if_empty, &mut fields)
+    fn describe_fold(
+        &self,
+        op: impl Op,
+        (setup, input): (&Setup<'_>, &[Lent<'_>; 1]),
+        _: bool,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        self.describe((setup, &setup.members(op), input), op.check_params(), f)
+    }
+
+    fn cut(&self) -> Cut<'_> {
+        Cut::Groups { axis: self.axis, groups: self.groups }
     }
 }

@@ -49,8 +49,21 @@ impl<'a> Groups<'a> {
         Self { skips_negative: true, ..self }
     }
 
+    /// The number of groups, unless the labels are too many or too few for an axis of `len`.
+    pub(crate) fn count_on(&self, len: usize) -> Result<usize, Error> {
+        match self.labels.len() {
+            labels if labels == len => Ok(self.count),
+            labels => Err(Error::ListLength {
+                list: "labels",
+                shape: vec![labels],
+                expected: len,
+                of: "positions on the axis",
+            }),
+        }
+    }
+
     /// Refuses the first label that is no group's.
-    pub(super) fn check_labels(&self) -> Result<(), Error> {
+    pub(crate) fn check_labels(&self) -> Result<(), Error> {
         match self.labels.first_outside(self.count, self.skips_negative) {
             Some((position, label)) => Err(Error::Label { position, label, count: self.count }),
             None => Ok(()),

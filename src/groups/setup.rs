@@ -41,16 +41,7 @@ impl Grouping<'_> {
         let (Self { tables, groups, .. }, shape) =
             (self, &mut Shape::from_slice(input[0].dims.shape()));
         let axis = axis_index(self.axis, shape.len())?;
-        let (expected, labels) =
-            (std::mem::replace(&mut shape[axis], groups.count), groups.labels.len());
-        if labels != expected {
-            return Err(Error::ListLength {
-                list: "labels",
-                shape: vec![labels],
-                expected,
-                of: "positions on the axis",
-            });
-        }
+        shape[axis] = groups.count_on(shape[axis])?;
         checked_size(shape)?;
         setup
             .with_call(input, |call| then(GroupCall { call, members, tables, groups, axis, shape }))

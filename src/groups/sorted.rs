@@ -1,9 +1,9 @@
-//! Labels that do not decrease, whose groups are slices.
+//! Groups as slices: of the axis if the labels do not decrease, and else of its positions, sorted by label.
 
 use super::labels::Groups;
-use crate::Error;
-use crate::input::integers::{Listed, with_list};
+use crate::input::integers::{Integers, Listed, with_list};
 use crate::simd::{Entry, Kernel, Scratch, Shuffles, Signature, Supported};
+use crate::{Error, Slices};
 
 /// The labels that are compared with no branch. Most lists that are not sorted show it in the first of these.
 const CHUNK: usize = 256;
@@ -28,13 +28,58 @@ impl Groups<'_> {
         {
             self.check_labels()?;
         }
-        let (len, element_bytes) = (self.count + 1, size_of::<usize>());
-        let too_large = || Error::Allocation { shape: vec![len], element_bytes };
-        let mut memory =
-            Scratch::try_new(len.saturating_mul(element_bytes)).ok_or_else(too_large)?;
-        let offsets = &mut bytemuck::cast_slice_mut(memory.bytes())[..len];
-        with_list!(self.labels, |list| find_offsets(list, offsets));
-        then(offsets)
+        with_zeros(self.count + 1, |offsets| {
+            with_list!(self.labels, |list| find_offsets(list, offsets));
+            then(offsets)
+        })
+    }
+
+    /// Checks the labels, and runs `then` with a slice for each group, and the ids that those are of unless the labels are sorted.
+    pub(crate) fn as_slices(
+        &self,
+        isa: Supported,
+        mut then: impl FnMut(Slices<'_>, Option<Integers<'_>>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        if self.are_sorted(isa) {
+            return self.with_offsets(|offsets| then(Slices::offsets(offsets), None));
+        }
+        self.check_labels()?;
+        with_zeros((self.count + 2).saturating_add(self.labels.len()), |zeros| {
+            let (offsets, ids) = zeros.split_at_mut(self.count + 2);
+            with_list!(self.labels, |list| sort_positions(list, offsets, ids));
+            then(
+                Slices::offsets(&offsets[..=self.count]),
+                Some(Integers::new(&ids[..offsets[self.count]])),
+            )
+        })
+    }
+}
+
+fn with_zeros<R>(
+    len: usize,
+    then: impl FnOnce(&mut [usize]) -> Result<R, Error>,
+) -> Result<R, Error> {
+    let element_bytes = size_of::<usize>();
+    let too_large = || Error::Allocation { shape: vec![len], element_bytes };
+    let mut memory = Scratch::try_new(len.saturating_mul(element_bytes)).ok_or_else(too_large)?;
+    then(&mut bytemuck::cast_slice_mut(memory.bytes())[..len])
+}
+
+/// A counting sort of the positions whose labels are not negative. `offsets` are zeros, with one to spare at the end.
+fn sort_positions<I: Listed>(labels: &[I], offsets: &mut [usize], ids: &mut [usize]) {
+    let grouped = || {
+        labels
+            .iter()
+            .enumerate()
+            .filter(|it| it.1.bits() >> 63 == 0)
+            .map(|(at, it)| (at, it.bits() as usize))
+    };
+    grouped().for_each(|(_, group)| offsets[group + 2] += 1);
+    (1..offsets.len()).for_each(|at| offsets[at] += offsets[at - 1]);
+    // Each group's start moves up to its end, which is the next one's start.
+    for (position, group) in grouped() {
+        ids[offsets[group + 1]] = position;
+        offsets[group + 1] += 1;
     }
 }
 

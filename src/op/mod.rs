@@ -15,7 +15,7 @@
 //! | Over an axis of length 0 | The result is |
 //! | --- | --- |
 //! | Minima, maxima and their indices | an error |
-//! | Means, variances and the other statistics; cosines; [`Hamming`] | NaN |
+//! | Means, variances, quantiles and the other statistics; cosines; [`Hamming`] | NaN |
 //! | [`Prod`]; [`All`]; [`BitAnd`]; [`LogSumExp`] | 1; true; all ones; −∞ |
 //! | The rest | 0, or false |
 
@@ -48,6 +48,7 @@ mod norms;
 pub(crate) mod pair;
 pub(crate) mod params;
 mod products;
+mod quantiles;
 pub(crate) mod real;
 mod retries;
 mod scaled_moments;
@@ -73,6 +74,7 @@ pub use norms::*;
 pub use pair::counts::*;
 pub use pair::distances::*;
 pub use pair::products::*;
+pub use quantiles::{Median, Quantile};
 pub use skipping::SkipNan;
 pub use statistics::*;
 pub use wrapping::Wrapping;
@@ -103,7 +105,8 @@ pub(crate) mod functions {
 /// | A name for the element type | `ident` | `f16`, `complex_f32` |
 /// | The element type, which needs no import | `ty` | `Complex<f32>` |
 ///
-/// Later releases may add calls. [`SkipNan`] and [`Wrapping`] are not listed, since they take other ops.
+/// Later releases may add calls. [`SkipNan`] and [`Wrapping`] are not listed, since they take other ops. Nor are [`Median`]
+/// and [`Quantile`], which are not a [`Reduction`](crate::Reduction).
 ///
 /// ```
 /// let mut float_ops = Vec::new();

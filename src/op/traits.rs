@@ -24,7 +24,8 @@ pub trait Takes<T>: Op {
 /// The kind of an `op`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a reduction of one input",
-    note = "a pair op, such as Dot, goes to `reduce_pair`; one such as Add or Maximum goes to `broadcast`"
+    note = "a pair op, such as Dot, goes to `reduce_pair`; one such as Add or Maximum goes to `broadcast`",
+    note = "Median and Quantile need all of their elements at once, so they cannot be in a scan, a tuple or an Accumulator"
 )]
 pub trait OneInput: Op {}
 
@@ -65,7 +66,8 @@ pub trait TwoOperands: Op {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a reduction of elements of type `{T}`",
-    note = "the module `lanefold::op` lists the built-in ops of each kind, and the types that each takes"
+    note = "the module `lanefold::op` lists the built-in ops of each kind, and the types that each takes",
+    note = "Median and Quantile need all of their elements at once, so they cannot be in a scan, a tuple or an Accumulator"
 )]
 pub trait AnyReduction<T: Element>: Op {
     /// The type of one result.
@@ -93,7 +95,8 @@ pub type Declared<O, T> = <<O as AnyReduction<T>>::Members as Members<T>>::First
 /// assert_eq!(total, 200i64);
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "`reduce` cannot run `{Self}` on elements of type `{T}`",
+    message = "`{Self}` is not a reduction of one input with elements of type `{T}`",
+    note = "Median and Quantile need all of their elements at once, so they cannot be in a scan, a tuple or an Accumulator",
     note = "the module `lanefold::op` lists the built-in ops of each kind, and the types that each takes",
     note = "if the element type is a type parameter, bound it by `lanefold::Real`, or see that trait's docs for other types"
 )]

@@ -4,7 +4,6 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::grid::table::GridTableOf;
-use super::nearest::Nearest;
 use super::setup::Pairing;
 use crate::Error;
 use crate::array::{Array, Cast, Element};
@@ -15,6 +14,7 @@ use crate::input::arrays::Input;
 use crate::input::mask::MaskInput;
 use crate::input::source::Lent;
 use crate::op::traits::{Declared, PairReduction};
+use crate::select::top::kept::Top;
 
 /// Starts a reduction of each sub-array of `x` with each of `y`, by one of the pair ops in
 /// [`op`](crate::op). The sub-arrays lie along the last axis, unless [`axes`](ReduceAllPairs::axes)
@@ -183,7 +183,7 @@ where
     where
         O::Output: PartialOrd + Default,
     {
-        self.nearest(Nearest { count: k, largest: false })
+        self.nearest(Top { count: k, largest: false })
     }
 
     /// As [`smallest`](Self::smallest), for the largest results in falling order. NaN still comes last.
@@ -200,10 +200,10 @@ where
     where
         O::Output: PartialOrd + Default,
     {
-        self.nearest(Nearest { count: k, largest: true })
+        self.nearest(Top { count: k, largest: true })
     }
 
-    fn nearest(&self, wanted: Nearest) -> Result<(Array<U>, Array<usize>), Error>
+    fn nearest(&self, wanted: Top) -> Result<(Array<U>, Array<usize>), Error>
     where
         O::Output: PartialOrd + Default,
     {

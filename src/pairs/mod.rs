@@ -2,7 +2,6 @@
 
 pub(crate) mod all_pairs;
 mod among;
-mod best;
 pub(crate) mod builder;
 pub(crate) mod call;
 pub(crate) mod grid;

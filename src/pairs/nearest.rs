@@ -5,7 +5,6 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
-use super::best::{Best, Ranked};
 use super::call::AllPairsCall;
 use super::grid::patch::GridOutput;
 use super::grid::run::run_grid;
@@ -14,72 +13,30 @@ use crate::engine::output::destination::OutputElement;
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
 use crate::engine::overflow::{Overflow, OverflowFlag};
+use crate::select::top::best::{Best, Offered};
+use crate::select::top::kept::Kept;
 use crate::simd::DefaultFloatMode;
-
-/// Which results of a row to keep.
-#[derive(Clone, Copy)]
-pub(crate) struct Nearest {
-    /// How many, which is from 1 to the length of a row.
-    pub(crate) count: usize,
-    pub(crate) largest: bool,
-}
 
 /// The most locks that the rows of a table share.
 const LOCKS: usize = 256;
 
-/// The places for the best of some rows, and the room for their candidates.
-pub(crate) struct Kept<'a, V> {
-    pub(crate) values: &'a mut [V],
-    /// They start as [`NO_INDEX`](crate::NO_INDEX).
-    pub(crate) indices: &'a mut [usize],
-    pub(crate) candidates: &'a mut [Ranked<V>],
-}
-
-impl<'a, V> Kept<'a, V> {
-    /// `sizes` has the places of a row, and its candidates.
-    #[inline]
-    fn row<const LARGEST: bool>(
-        &mut self,
-        row: usize,
-        [count, room]: [usize; 2],
-    ) -> Best<'_, V, LARGEST> {
-        Best {
-            values: &mut self.values[row * count..][..count],
-            indices: &mut self.indices[row * count..][..count],
-            candidates: &mut self.candidates[row * room..][..room],
-        }
-    }
-
-    /// Splits off up to `rows` leading rows.
-    fn take(&mut self, rows: usize, [count, room]: [usize; 2]) -> Option<Kept<'a, V>> {
-        let rows = Some(rows.min(self.values.len() / count)).filter(|&rows| rows > 0)?;
-        Some(Kept {
-            values: self.values.split_off_mut(..rows * count)?,
-            indices: self.indices.split_off_mut(..rows * count)?,
-            candidates: self.candidates.split_off_mut(..rows * room)?,
-        })
-    }
-}
-
 /// Fills the places of `all` with the best of each row, in order.
 pub(crate) fn find_nearest<V: OutputElement + PartialOrd>(
     call: &AllPairsCall<'_>,
-    Nearest { count, largest }: Nearest,
+    largest: bool,
     mut all: Kept<'_, V>,
 ) -> Result<(), Overflow> {
     let [all_rows, columns, _] = call.plan.sizes();
-    let (sizes, _mode) = ([count, all.candidates.len() / all_rows], DefaultFloatMode::enter());
+    let _mode = DefaultFloatMode::enter();
     // Threads share the rows in groups, and hold a lock for far less time than they fold.
     let height = all_rows.div_ceil(LOCKS).next_power_of_two();
     let mut groups = Vec::with_capacity(all_rows.div_ceil(height));
-    groups.extend(std::iter::from_fn(|| all.take(height, sizes).map(Mutex::new)));
+    groups.extend(std::iter::from_fn(|| all.take(height).map(Mutex::new)));
     let offer_to = |row: usize, first: usize, results: &[V]| {
         let mut group =
             groups[row >> height.ilog2()].lock().unwrap_or_else(PoisonError::into_inner);
-        match largest {
-            true => group.row::<true>(row & (height - 1), sizes).offer(first, results),
-            false => group.row::<false>(row & (height - 1), sizes).offer(first, results),
-        }
+        let offered = Offered { first, values: results, flags: &[] };
+        group.line(row & (height - 1)).offer(call.reducing.isa, largest, offered)
     };
 
     // The table is never stored, so on a 32-bit target it may have too many results to number at once.
@@ -115,13 +72,10 @@ pub(crate) fn find_nearest<V: OutputElement + PartialOrd>(
     }
     for (group, first_row) in groups.into_iter().zip((0..).step_by(height)) {
         let mut group = group.into_inner().unwrap_or_else(PoisonError::into_inner);
-        for row in 0..group.values.len() / count {
-            match largest {
-                true => group.row::<true>(row, sizes).finish(),
-                false => group.row::<false>(row, sizes).finish(),
-            }
+        for row in 0..group.lines() {
+            group.line(row).finish(largest);
             if let Some(overflow) = overflow {
-                let Best { values, indices, .. } = group.row::<false>(row, sizes);
+                let Best { values, indices, .. } = group.line(row);
                 drop_overflows(call, first_row + row, values, indices).ok_or(overflow)?;
             }
         }

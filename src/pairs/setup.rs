@@ -1,21 +1,17 @@
 //! The arguments that only `reduce_all_pairs` has, and their checks.
 
-use std::any::Any;
 use std::fmt;
 
 use arrayvec::ArrayVec;
 
 use super::among::{Allowed, find_allowed};
-use super::best::{Ranked, room_for};
 use super::call::AllPairsCall;
 use super::grid::patch::GridOutput;
 use super::grid::run::{describe_grid, run_grid};
 use super::grid::table::GridTable;
-use super::nearest::{Kept, Nearest, find_nearest};
+use super::nearest::find_nearest;
 use super::plan::AllPairs;
-use crate::array::{
-    Array, AxisFault, AxisSet, Cast, CastTo, Shape, axis_index, checked_size, reserve,
-};
+use crate::array::{Array, AxisFault, AxisSet, Cast, Shape, axis_index};
 use crate::engine::indexing::Indexing;
 use crate::engine::job::Reducing;
 use crate::engine::options::Options;
@@ -23,8 +19,10 @@ use crate::engine::output::destination::{Destination, OutputElement, single};
 use crate::engine::setup::Setup;
 use crate::input::mask::LentMask;
 use crate::input::source::Lent;
+use crate::select::top::best::room_for;
+use crate::select::top::kept::{Top, collect_best};
 use crate::simd::Supported;
-use crate::{Error, MAX_RANK, NO_INDEX};
+use crate::{Error, MAX_RANK};
 
 pub(crate) struct Pairing<'a> {
     grid: Option<&'static GridTable>,
@@ -184,7 +182,7 @@ impl<'a> Pairing<'a> {
         setup: &Setup<'_>,
         inputs: &[Lent<'_>; 2],
         if_empty: Option<U>,
-        mut wanted: Nearest,
+        mut wanted: Top,
     ) -> Result<(Array<U>, Array<usize>), Error>
     where
         Out: Cast<U> + OutputElement + PartialOrd + Default,
@@ -196,45 +194,39 @@ impl<'a> Pairing<'a> {
             allowed.as_ref().map_or(checked.kept[1].iter().product(), |it| it.numbers.len());
         wanted.count = wanted.count.min(columns);
         let shape: Shape = checked.kept[0].iter().copied().chain([wanted.count]).collect();
-        let (len, mut values, mut indices) = (checked_size(&shape)?, Vec::new(), Vec::new());
-        reserve(&mut values, len, &shape)?;
-        reserve(&mut indices, len, &shape)?;
         if checked.is_empty {
             let empty = single::<Out, U>(if_empty, |destination| {
                 let (output, part) = destination.open(&setup.table.result, [].into_iter())?;
                 setup.fill_empty(&output, part);
                 Ok(())
-            });
-            values.resize(len, empty?);
-            indices.extend((0..wanted.count).cycle().take(len));
-        } else if len > 0
-            && let Some(plan) = &checked.plan(inputs)?
-        {
-            // Without a cast, the best are kept in the result itself.
-            let mut uncast = Vec::new();
-            let best = (&mut values as &mut dyn Any).downcast_mut().unwrap_or(&mut uncast);
-            reserve(best, len, &shape)?;
-            best.resize(len, Out::default());
-            indices.resize(len, NO_INDEX);
-            let ([rows, ..], mut candidates) = (plan.sizes(), Vec::new());
-            let room = rows.saturating_mul(room_for(wanted.count, columns));
-            reserve(&mut candidates, room, &shape)?;
-            candidates.resize(room, Ranked::default());
-            let find = &mut |call: &AllPairsCall<'_>| {
-                let kept =
-                    Kept { values: best, indices: &mut indices, candidates: &mut candidates };
-                setup.check_overflow(find_nearest(call, wanted, kept))
-            };
-            match (&allowed, &self.call(setup, inputs, plan)) {
-                (Some(allowed), call) => (allowed.with_call)(allowed, call, find)?,
-                (None, call) => find(call)?,
-            }
-            values.extend(uncast.into_iter().map(CastTo::<U>::cast_to));
+            })?;
+            let (mut values, indices) = collect_best(shape, 0, Out::cast_to, &mut |all| {
+                all.indices
+                    .iter_mut()
+                    .zip((0..wanted.count).cycle())
+                    .for_each(|(index, at)| *index = at);
+                Ok(())
+            })?;
+            values.as_mut_slice().fill(empty);
+            return Ok((values, renumbered(indices, allowed)));
         }
-        if let Some(allowed) = &allowed {
-            indices.iter_mut().for_each(|index| *index = allowed.numbers[*index]);
-        }
-        Ok((Array::new(values, shape.clone()), Array::new(indices, shape)))
+        let (values, indices) =
+            collect_best(shape, room_for(wanted.count, columns), Out::cast_to, &mut |all| {
+                let (plan, mut all) =
+                    (&checked.plan(inputs)?.expect("there are results"), Some(all));
+                let find = &mut |call: &AllPairsCall<'_>| {
+                    setup.check_overflow(find_nearest(
+                        call,
+                        wanted.largest,
+                        all.take().expect("there is one call"),
+                    ))
+                };
+                match (&allowed, &self.call(setup, inputs, plan)) {
+                    (Some(allowed), call) => (allowed.with_call)(allowed, call, find),
+                    (None, call) => find(call),
+                }
+            })?;
+        Ok((values, renumbered(indices, allowed)))
     }
 
     /// The shapes and the plan, or what is wrong. `params` is the check of the op's parameters.
@@ -274,4 +266,12 @@ impl<'a> Pairing<'a> {
             }
         }
     }
+}
+
+/// From numbers among the sub-arrays that are allowed, to numbers among all.
+fn renumbered(mut indices: Array<usize>, allowed: Option<Allowed>) -> Array<usize> {
+    if let Some(allowed) = allowed {
+        indices.as_mut_slice().iter_mut().for_each(|index| *index = allowed.numbers[*index]);
+    }
+    indices
 }

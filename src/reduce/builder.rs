@@ -1,18 +1,23 @@
 //! Reductions along axes.
 
+use std::fmt;
 use std::marker::PhantomData;
 
 use crate::Error;
+use crate::aggregate::{Aggregate, Family, Method, SetupOf, aggregating};
 use crate::array::{Cast, Element};
 use crate::engine::output::destination::Destination;
 use crate::engine::output::slots::ResultType;
 use crate::engine::setup::Setup;
-use crate::engine::steps::{cast_step, example, formats, steps};
+use crate::engine::steps::{cast_step, example, steps};
 use crate::engine::tuple::Member;
 use crate::input::arrays::Input;
+use crate::input::mask::MaskInput;
 use crate::input::source::Lent;
 use crate::op::members::Members;
+use crate::op::params::Op;
 use crate::op::traits::Reduction;
+use crate::select::quantile::segments::Cut;
 
 /// Starts a reduction of `input` by one of the ops in [`op`](crate::op). It covers all axes unless
 /// [`axes`](Reduce::axes) says otherwise.
@@ -47,16 +52,9 @@ use crate::op::traits::Reduction;
 pub fn reduce<O, X>(op: O, input: &X) -> Reduce<'_, O, X::Elem, O::Output>
 where
     X: Input<Elem: Element> + ?Sized,
-    O: Reduction<X::Elem>,
+    O: Aggregate<X::Elem>,
 {
-    let inputs = [input.lend()];
-    Reduce {
-        op,
-        setup: Setup::new::<O, X::Elem>(op, &inputs),
-        inputs,
-        element: PhantomData,
-        if_empty: None,
-    }
+    Reduce::new(op, input.lend(), AlongAxes)
 }
 
 /// A reduction by op `O` of elements `T` to results `U`, being set up. [`reduce`] makes one.
@@ -71,26 +69,27 @@ where
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 #[must_use = "a reduction does nothing until it is run"]
-pub struct Reduce<'a, O: Reduction<T>, T: Element, U> {
+pub struct Reduce<'a, O: Aggregate<T>, T: Element, U> {
     op: O,
     inputs: [Lent<'a>; 1],
-    setup: Setup<'a>,
+    setup: SetupOf<'a, O, T>,
+    family: AlongAxes,
     element: PhantomData<fn(T)>,
     if_empty: Option<U>,
 }
 
-impl<'a, O: Reduction<T>, T: Element> Reduce<'a, O, T, O::Output> {
-    cast_step!(Reduce { op, inputs, setup, element }, "reduce(op::Sum, &[1.0f32, 2.0])");
+impl<'a, O: Aggregate<T>, T: Element> Reduce<'a, O, T, O::Output> {
+    cast_step!(Reduce { op, inputs, setup, family, element }, "reduce(op::Sum, &[1.0f32, 2.0])");
 }
 
 impl<'a, O, T, U> Reduce<'a, O, T, U>
 where
-    O: Reduction<T, Output: Cast<U>>,
+    O: Aggregate<T, Output: Cast<U>>,
     T: Element,
     U: Copy + Send + Sync + 'static,
 {
     steps! {
-        Reduction<T>, "reduce(op::Sum, &[1.0f32, 2.0])";
+        Aggregate<T>, "reduce(op::Sum, &[1.0f32, 2.0])";
         /// The axes to reduce, in any order. Negative axes count from the end, and an empty list reduces
         /// nothing. It replaces any earlier choice.
         ///
@@ -112,23 +111,6 @@ where
         /// # Ok::<(), lanefold::Error>(())
         /// ```
         keep_dims,
-        /// Reduces only the elements where `mask` is true. The others have no effect, even if they are
-        /// NaN: means and variances do not count them, though an index still does.
-        ///
-        /// The mask is an input of `bool` that broadcasts to the input's shape, or for a 1-D input a
-        /// [`Bitmap`](crate::Bitmap). It replaces any earlier mask. Where it leaves nothing, the result is
-        /// that for no elements. For a minimum or a maximum that is ±∞ or the integer's limit, and for an
-        /// index [`NO_INDEX`](crate::NO_INDEX).
-        ///
-        /// ```
-        /// use lanefold::{View, op, reduce};
-        ///
-        /// let tokens = View::new(&[1.0f32, 2.0, 3.0, 6.0, 9.0, 9.0], &[3, 2])?;
-        /// let is_real = View::new(&[true, true, false], &[3, 1])?;
-        /// assert_eq!(reduce(op::Mean, &tokens).axis(0).mask(&is_real).run()?.as_slice(), [2.0, 4.0]);
-        /// # Ok::<(), lanefold::Error>(())
-        /// ```
-        mask,
         /// The result wherever there is nothing to reduce, in place of the op's own or of an error. That
         /// includes where a mask or `SkipNan` leaves nothing.
         ///
@@ -176,16 +158,63 @@ where
         explain,
     }
 
-    #[inline(always)]
-    fn write(&self, destination: &mut Destination<'_>) -> Result<(), Error> {
-        self.op.check_params()?;
-        if const { O::Members::COUNT == 1 } {
-            return self.setup.run(&self.inputs, destination);
-        }
-        let (members, result) =
-            (Member::all(self.op, self.setup.tuple), ResultType::of::<O::Output>());
-        self.setup.run_tuple(&members, &self.inputs, &mut (destination, result))
+    /// Reduces only the elements where `mask` is true. The others have no effect, even if they are
+    /// NaN: means and variances do not count them, though an index still does.
+    ///
+    /// The mask is an input of `bool` that broadcasts to the input's shape, or for a 1-D input a
+    /// [`Bitmap`](crate::Bitmap). It replaces any earlier mask. Where it leaves nothing, the result is
+    /// that for no elements. For a minimum or a maximum that is ±∞ or the integer's limit, and for an
+    /// index [`NO_INDEX`](crate::NO_INDEX).
+    ///
+    /// ```
+    /// use lanefold::{View, op, reduce};
+    ///
+    /// let tokens = View::new(&[1.0f32, 2.0, 3.0, 6.0, 9.0, 9.0], &[3, 2])?;
+    /// let is_real = View::new(&[true, true, false], &[3, 1])?;
+    /// assert_eq!(reduce(op::Mean, &tokens).axis(0).mask(&is_real).run()?.as_slice(), [2.0, 4.0]);
+    /// # Ok::<(), lanefold::Error>(())
+    /// ```
+    #[inline]
+    pub fn mask(self, mask: impl MaskInput<'a>) -> Self {
+        self.masked(mask)
     }
 }
 
-formats!(Reduce: Reduction<T>);
+aggregating!(Reduce, AlongAxes, |it, fields| fields.field("axes", &it.setup.axes));
+
+/// This family has no arguments besides those of every setup.
+struct AlongAxes;
+
+impl Family for AlongAxes {
+    #[inline(always)]
+    fn set_tables<M: Members<T>, T: Element>(&mut self) {}
+
+    #[inline(always)]
+    fn fold<O: Reduction<T>, T: Element>(
+        &self,
+        op: O,
+        setup: &Setup<'_>,
+        input: &[Lent<'_>; 1],
+        destination: &mut Destination<'_>,
+    ) -> Result<(), Error> {
+        if const { O::Members::COUNT == 1 } {
+            return setup.run(input, destination);
+        }
+        let (members, result) = (Member::all(op, setup.tuple), ResultType::of::<O::Output>());
+        setup.run_tuple(&members, input, &mut (destination, result))
+    }
+
+    fn describe_fold(
+        &self,
+        op: impl Op,
+        (setup, input): (&Setup<'_>, &[Lent<'_>; 1]),
+        has_if_empty: bool,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        setup.describe(input, (op.check_params(), has_if_empty), f)
+    }
+
+    fn cut(&self) -> Cut<'_> {
+        Cut::Axes
+    }
+}

@@ -4,21 +4,24 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::setup::{Cover, Sliding};
-use super::table::{ScanTable, scan_tables};
+use super::table::scan_tables;
 use super::windows::{Direction, Windows};
 use crate::Error;
+use crate::aggregate::{Aggregate, Family, Method, SetupOf, aggregating};
 use crate::array::{Cast, Element};
 use crate::engine::output::destination::Destination;
 use crate::engine::output::slots::ResultType;
 use crate::engine::setup::Setup;
-use crate::engine::steps::{cast_step, element_name, example, steps};
+use crate::engine::steps::{cast_step, example, steps};
 use crate::input::arrays::Input;
 use crate::input::mask::MaskInput;
 use crate::input::source::Lent;
-use crate::op::skipping::Masked;
+use crate::op::members::Members;
+use crate::op::params::Op;
 use crate::op::traits::Reduction;
+use crate::select::quantile::segments::Cut;
 
-/// Starts a scan along one axis, by any op that [`reduce`](crate::reduce()) takes. Result `i` is that of elements `0..=i`.
+/// Starts a scan along one axis, by any [`Reduction`]. Result `i` is that of elements `0..=i`.
 ///
 /// The result has the input's shape. A negative axis counts from the end. The index that an arg op gives counts from the
 /// start of the axis.
@@ -62,6 +65,9 @@ where
 /// just that window. The time does not grow with the windows' length. Besides buffers of a fixed size, each thread holds
 /// a few windows' worth of the op's states at most.
 ///
+/// A [`Quantile`](crate::op::Quantile) takes time `n·log(w)` in `n` windows of length `w`. Each thread then holds up to 33 bytes
+/// for each element of four windows.
+///
 /// An empty window is no error, and has the result of an empty [slice](crate::reduce_slices).
 pub fn reduce_windows<'a, O, X>(
     op: O,
@@ -71,7 +77,7 @@ pub fn reduce_windows<'a, O, X>(
 ) -> ReduceWindows<'a, O, X::Elem, O::Output>
 where
     X: Input<Elem: Element> + ?Sized,
-    O: Reduction<X::Elem>,
+    O: Aggregate<X::Elem>,
 {
     ReduceWindows::new(op, input.lend(), Sliding::new(axis, Cover::Windows(windows)))
 }
@@ -86,34 +92,27 @@ macro_rules! builder {
         ///
         #[doc = example!("let call = ", $call, ";\nassert_eq!(call.serial().run()?.as_slice(), [3.0]);")]
         #[must_use = "a call does nothing until it is run"]
-        pub struct $name<'a, O: Reduction<T>, T: Element, U> {
+        pub struct $name<'a, O: Aggregate<T>, T: Element, U> {
             op: O,
             inputs: [Lent<'a>; 1],
-            setup: Setup<'a>,
-            sliding: Sliding<'a>,
-            tables: &'static [&'static ScanTable],
+            setup: SetupOf<'a, O, T>,
+            family: Sliding<'a>,
             element: PhantomData<fn(T)>,
             if_empty: Option<U>,
         }
 
-        impl<'a, O: Reduction<T>, T: Element> $name<'a, O, T, O::Output> {
-            #[inline]
-            fn new(op: O, input: Lent<'a>, sliding: Sliding<'a>) -> Self {
-                let (setup, tables) = (Setup::new::<O, T>(op, &[input]), scan_tables::<O::Members, T>());
-                Self { op, inputs: [input], setup, sliding, tables, element: PhantomData, if_empty: None }
-            }
-
-            cast_step!($name { op, inputs, setup, sliding, tables, element }, $call);
+        impl<'a, O: Aggregate<T>, T: Element> $name<'a, O, T, O::Output> {
+            cast_step!($name { op, inputs, setup, family, element }, $call);
         }
 
         impl<'a, O, T, U> $name<'a, O, T, U>
         where
-            O: Reduction<T, Output: Cast<U>>,
+            O: Aggregate<T, Output: Cast<U>>,
             T: Element,
             U: Copy + Send + Sync + 'static,
         {
             steps! {
-                Reduction<T>, $call;
+                Aggregate<T>, $call;
                 $(#[$if_empty])*
                 if_empty,
                 serial,
@@ -126,33 +125,14 @@ macro_rules! builder {
             }
 
             $(#[$mask])*
-            pub fn mask(mut self, mask: impl MaskInput<'a>) -> Self {
-                self.setup.set_mask::<O, T>(mask.lend_mask());
-                Self { tables: scan_tables::<Masked<O::Members>, T>(), ..self }
-            }
-
-            #[inline]
-            fn write(&self, destination: &mut Destination<'_>) -> Result<(), Error> {
-                self.op.check_params()?;
-                let destination = &mut (destination, ResultType::of::<O::Output>());
-                self.sliding.run((&self.setup, &self.setup.members(self.op), &self.inputs), self.tables, destination)
+            pub fn mask(self, mask: impl MaskInput<'a>) -> Self {
+                self.masked(mask)
             }
         }
 
-        impl<O: Reduction<T>, T: Element, U> fmt::Display for $name<'_, O, T, U> {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                write!(f, "{:?} of {} ", self.op, element_name::<T>())?;
-                self.sliding.describe((&self.setup, &self.setup.members(self.op), &self.inputs), self.op.check_params(), f)
-            }
-        }
-
-        impl<O: Reduction<T>, T: Element, U: fmt::Debug> fmt::Debug for $name<'_, O, T, U> {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let mut fields = f.debug_struct(stringify!($name));
-                fields.field("op", &self.op).field("sliding", &self.sliding);
-                self.setup.debug(&self.inputs, &self.if_empty, &mut fields)
-            }
-        }
+        aggregating!($name, Sliding<'a>, |it, fields| {
+            fields.field("axis", &it.family.axis).field("cover", &it.family.cover).field("min_count", &it.family.min_count)
+        });
     };
 }
 
@@ -201,7 +181,7 @@ builder! {
     mask
 }
 
-impl<O: Reduction<T>, T: Element, U> Scan<'_, O, T, U> {
+impl<O: Aggregate<T>, T: Element, U> Scan<'_, O, T, U> {
     /// Runs from the end of the axis, so that result `i` is that of the elements from `i` on. Of tied elements, an arg op
     /// still gives the lowest index.
     ///
@@ -211,7 +191,7 @@ impl<O: Reduction<T>, T: Element, U> Scan<'_, O, T, U> {
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn reverse(mut self) -> Self {
-        self.sliding.reverse();
+        self.family.reverse();
         self
     }
 
@@ -224,12 +204,12 @@ impl<O: Reduction<T>, T: Element, U> Scan<'_, O, T, U> {
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn exclusive(mut self) -> Self {
-        self.sliding.make_exclusive();
+        self.family.make_exclusive();
         self
     }
 }
 
-impl<O: Reduction<T>, T: Element, U> ReduceWindows<'_, O, T, U> {
+impl<O: Aggregate<T>, T: Element, U> ReduceWindows<'_, O, T, U> {
     /// Makes a window empty if it has fewer than `count` elements left, after the ends of the axis, any mask and `SkipNan`.
     /// Its `Sum` is then 0 and its `Mean` NaN, unless [`if_empty`](Self::if_empty) is given.
     ///
@@ -243,7 +223,43 @@ impl<O: Reduction<T>, T: Element, U> ReduceWindows<'_, O, T, U> {
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn min_count(mut self, count: usize) -> Self {
-        self.sliding.min_count = count;
+        self.family.min_count = count;
         self
+    }
+}
+
+impl Family for Sliding<'_> {
+    #[inline(always)]
+    fn set_tables<M: Members<T>, T: Element>(&mut self) {
+        self.tables = scan_tables::<M, T>();
+    }
+
+    #[inline(always)]
+    fn fold<O: Reduction<T>, T: Element>(
+        &self,
+        op: O,
+        setup: &Setup<'_>,
+        input: &[Lent<'_>; 1],
+        destination: &mut Destination<'_>,
+    ) -> Result<(), Error> {
+        self.run(
+            (setup, &setup.members(op), input),
+            &mut (destination, ResultType::of::<O::Output>()),
+        )
+    }
+
+    fn describe_fold(
+        &self,
+        op: impl Op,
+        (setup, input): (&Setup<'_>, &[Lent<'_>; 1]),
+        _: bool,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        self.describe((setup, &setup.members(op), input), op.check_params(), f)
+    }
+
+    fn cut(&self) -> Cut<'_> {
+        let Cover::Windows(windows) = self.cover else { unreachable!("a scan takes only folds") };
+        Cut::Windows { axis: self.axis, windows, min_count: self.min_count }
     }
 }

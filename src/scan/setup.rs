@@ -1,7 +1,6 @@
 //! The arguments that only scans and windows have, and their checks.
 
 use std::fmt;
-use std::hint::black_box;
 
 use arrayvec::ArrayVec;
 use smallvec::SmallVec;
@@ -22,7 +21,7 @@ use crate::engine::setup::Setup;
 use crate::engine::tuple::Member;
 use crate::input::source::Lent;
 use crate::op::members::MAX_MEMBERS;
-use crate::simd::DefaultFloatMode;
+use crate::simd::{DefaultFloatMode, can_allocate};
 use crate::slices::plan::Sliced;
 
 /// Shorter windows need too little memory for it to be worth asking first.
@@ -36,8 +35,10 @@ pub(crate) enum Cover<'a> {
 }
 
 /// What moves along an axis.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) struct Sliding<'a> {
+    /// That of each member of the op.
+    pub(crate) tables: &'a [&'static ScanTable],
     pub(crate) axis: isize,
     pub(crate) cover: Cover<'a>,
     pub(crate) min_count: usize,
@@ -59,7 +60,7 @@ struct Checked<'a> {
 
 impl<'a> Sliding<'a> {
     pub(crate) fn new(axis: isize, cover: Cover<'a>) -> Self {
-        Self { axis, cover, min_count: 0 }
+        Self { tables: &[], axis, cover, min_count: 0 }
     }
 
     pub(crate) fn reverse(&mut self) {
@@ -90,21 +91,20 @@ impl<'a> Sliding<'a> {
         setup.with_call(input, |call| then(&Checked { call, members, axis, spans, shape }))
     }
 
-    /// Checks the arguments, and writes the results. `tables` has that of each member.
+    /// Checks the arguments, and writes the results.
     pub(crate) fn run(
         &self,
         arguments @ (setup, members, _): Arguments<'_>,
-        tables: &[&'static ScanTable],
         destination: &mut dyn MemberDestination,
     ) -> Result<(), Error> {
         self.check(arguments, |checked| {
             let has_results = !checked.shape.contains(&0);
             if has_results {
-                checked.check_memory(tables, self.min_count)?;
+                checked.check_memory(self.tables, self.min_count)?;
             }
             destination.open(&Member::results(members), checked.shape, &mut |outputs, parts| {
                 if has_results {
-                    checked.write(tables, self.min_count.max(1), outputs, parts);
+                    checked.write(self.tables, self.min_count.max(1), outputs, parts);
                 }
                 setup.check_overflows(members, outputs)
             })
@@ -149,11 +149,7 @@ impl Checked<'_> {
                 bytes = bytes.saturating_add(rows.saturating_mul(table.own.form.bytes() + counter));
             }
             let shape = [schedule.threads.min(strips.saturating_mul(pieces)), width, bytes];
-            let mut trial = Vec::<u8>::new();
-            if black_box(&mut trial)
-                .try_reserve_exact(shape.into_iter().fold(1, usize::saturating_mul))
-                .is_err()
-            {
+            if !can_allocate(shape.into_iter().fold(1, usize::saturating_mul)) {
                 return Err(Error::Allocation { shape: shape.into(), element_bytes: 1 });
             }
         }

@@ -91,7 +91,7 @@ impl<'a> Windows<'a> {
     }
 
     /// Checks the windows, and lays them on an axis of `axis` elements.
-    pub(super) fn on_axis(self, axis: usize) -> Result<Spans<'a>, Error> {
+    pub(crate) fn on_axis(self, axis: usize) -> Result<Spans<'a>, Error> {
         let (len, behind, places) = match self.kind {
             Kind::Full(len) => (len, 0, (axis + 1).saturating_sub(len)),
             Kind::Trailing(len) => (len, len.saturating_sub(1), axis),
@@ -119,11 +119,11 @@ pub(crate) struct Direction {
 
 /// Checked windows on an axis.
 #[derive(Clone, Copy)]
-pub(super) struct Spans<'a> {
+pub(crate) struct Spans<'a> {
     /// The length of the axis, the number of windows, and the most elements that one may have.
     pub(super) axis: usize,
-    pub(super) count: usize,
-    pub(super) longest: usize,
+    pub(crate) count: usize,
+    pub(crate) longest: usize,
     pub(super) spacing: Spacing<'a>,
 }
 
@@ -170,6 +170,18 @@ impl<'a> Spans<'a> {
         })
     }
 
+    /// From one window to the next, if they are evenly spaced.
+    pub(crate) fn step(&self) -> Option<usize> {
+        if let Spacing::Even { step, .. } = self.spacing { Some(step) } else { None }
+    }
+
+    /// Any evenly spaced windows that neither end of the axis cuts, and their step.
+    pub(crate) fn full(&self) -> Option<(Range<usize>, usize)> {
+        let Spacing::Even { step, behind, ahead } = self.spacing else { return None };
+        let full = behind.div_ceil(step)..self.count.min(self.axis.checked_sub(ahead)? / step + 1);
+        (!full.is_empty()).then_some((full, step))
+    }
+
     /// Calls `visit` with the elements of each of some windows, which it numbers from 0.
     #[inline]
     pub(super) fn each(&self, windows: Range<usize>, mut visit: impl FnMut(usize, Range<usize>)) {
@@ -184,7 +196,7 @@ impl<'a> Spans<'a> {
 
     /// The elements of window `number`.
     #[inline]
-    pub(super) fn get(&self, number: usize) -> Range<usize> {
+    pub(crate) fn get(&self, number: usize) -> Range<usize> {
         match self.spacing {
             Spacing::Even { step, behind, ahead } => {
                 (number * step).saturating_sub(behind)..self.axis.min(number * step + ahead)

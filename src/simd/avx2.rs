@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::x86::{load_granule, load_two_pieces};
-use super::{Backend, Float, Lane, Shuffles, bytes, emulate};
+use super::{Backend, Float, Lane, SET_BITS, Shuffles, bytes, emulate};
 use crate::array::{Stored, kind};
 
 /// With `DOTS`, it uses [VNNI](super::dot_products). With `FMA_ADDS`, f32 adds run on the multipliers.
@@ -230,5 +230,16 @@ impl<const DOTS: bool, const FMA_ADDS: bool> Shuffles for Avx2<DOTS, FMA_ADDS> {
     #[inline(always)]
     fn upper_granules<L: Lane>(a: __m256i, _count: usize) -> __m256i {
         intrinsic!(_mm256_permute2x128_si256::<1>(a, a))
+    }
+
+    #[inline(always)]
+    fn compress<L: Lane>(mask: __m256i, a: __m256i) -> (__m256i, usize) {
+        // A lane of 8 bytes moves as two of 4.
+        let signs: u32 = intrinsic!(_mm256_movemask_ps(mask));
+        let order = Self::widen::<u8, u32>(Self::load(&SET_BITS[signs as u8 as usize], 8));
+        (
+            intrinsic!(_mm256_permutevar8x32_epi32(a, order)),
+            signs.count_ones() as usize * 4 / L::SIZE,
+        )
     }
 }

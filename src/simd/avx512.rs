@@ -206,4 +206,15 @@ impl<const DOTS: bool, const FMA_ADDS: bool> Shuffles for Avx512<DOTS, FMA_ADDS>
             _ => intrinsic!(_mm512_shuffle_i64x2::<0b10_11_00_01>(a, a)),
         }
     }
+
+    #[inline(always)]
+    fn compress<L: Lane>(mask: u64, a: __m512i) -> (__m512i, usize) {
+        if const { L::SIZE == 4 } {
+            let count = (mask as u16).count_ones() as usize;
+            (intrinsic!(_mm512_mask_compress_epi32(a, mask as u16, a)), count)
+        } else {
+            let count = (mask as u8).count_ones() as usize;
+            (intrinsic!(_mm512_mask_compress_epi64(a, mask as u8, a)), count)
+        }
+    }
 }

@@ -256,6 +256,10 @@ pub trait Shuffles: Backend {
     /// Moves granules `count..2 * count` down to `0..count`. The other granules hold anything.
     fn upper_granules<L: Lane>(a: Self::Reg<L>, count: usize) -> Self::Reg<L>;
 
+    /// The lanes that `mask` selects, moved down in order, and how many they are. The other lanes hold anything. A lane
+    /// has 4 or 8 bytes.
+    fn compress<L: Lane>(mask: Self::Mask, a: Self::Reg<L>) -> (Self::Reg<L>, usize);
+
     /// Sums integers into wider lanes. Only the total of each 8 bytes is defined, not its lanes.
     fn sum_groups<T: Lane, L: Lane>(a: Self::Reg<T>) -> Self::Reg<L>;
 

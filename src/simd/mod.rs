@@ -40,6 +40,7 @@ mod rearrange;
 mod result;
 mod scalar;
 mod scratch;
+mod set_bits;
 mod short_lines;
 mod state;
 mod state_arrays;
@@ -75,8 +76,10 @@ pub(crate) use result::HalfBits;
 pub use result::{IntoResult, ResultLanes};
 pub use scalar::Scalar;
 pub(crate) use scratch::{
-    KEPT_SCRATCH_BYTES, Scratch, with_scratch, with_spare, with_uninit_scratch, with_zeroed,
+    KEPT_SCRATCH_BYTES, Scratch, can_allocate, with_scratch, with_spare, with_uninit_scratch,
+    with_zeroed,
 };
+pub(crate) use set_bits::SET_BITS;
 pub(crate) use short_lines::{
     SHORT_LINE_BYTES, Strided, copy_short_lines, gather_short_lines, shuffle_granules,
 };

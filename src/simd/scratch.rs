@@ -2,6 +2,7 @@
 //! on the heap, which a thread keeps for its next call.
 
 use std::cell::RefCell;
+use std::hint::black_box;
 use std::mem::MaybeUninit;
 
 /// The size of a buffer that is kept. A larger one is freed after each use.
@@ -108,6 +109,12 @@ impl Scratch {
         // SAFETY: `zeroing` wrote every byte of these lines, and the result takes over their borrow.
         unsafe { std::slice::from_raw_parts_mut(memory.as_mut_ptr().cast(), size_of_val(memory)) }
     }
+}
+
+/// Whether the allocator would now give so many bytes. A call asks before it writes, if it takes them only later.
+pub(crate) fn can_allocate(bytes: usize) -> bool {
+    let mut trial = Vec::<u8>::new();
+    bytes <= KEPT_SCRATCH_BYTES || black_box(&mut trial).try_reserve_exact(bytes).is_ok()
 }
 
 /// Scratch on the heap, which goes back to the thread when it is dropped.

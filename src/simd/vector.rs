@@ -439,6 +439,14 @@ impl<S: Shuffles, L: Lane> Vector<S, L> {
         Self(S::unzip::<L>(self.0, other.0, odd))
     }
 
+    /// Stores the lanes that `mask` selects from `index` on, and returns how many they are. It writes a whole vector.
+    #[inline(always)]
+    pub(crate) fn store_selected(self, mask: Mask<S, L>, target: &mut [L], index: usize) -> usize {
+        let (selected, count) = S::compress::<L>(mask.0, self.0);
+        Self(selected).store(target, index);
+        count
+    }
+
     /// See [`Shuffles::upper_granules`].
     #[inline(always)]
     pub(crate) fn upper_granules(self, count: usize) -> Self {

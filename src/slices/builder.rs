@@ -5,22 +5,24 @@ use std::marker::PhantomData;
 
 use super::ranges::Slices;
 use super::setup::Slicing;
-use super::table::{SliceTable, SliceTableOf, TakenTable, TakenTableOf};
+use super::table::slice_tables;
 use super::take::{LentWeights, TakesWeights, Taking};
 use crate::Error;
+use crate::aggregate::{Aggregate, Family, Method, SetupOf, aggregating};
 use crate::array::{Cast, Element, RealElement};
 use crate::engine::output::destination::Destination;
 use crate::engine::output::slots::ResultType;
 use crate::engine::setup::Setup;
-use crate::engine::steps::{cast_step, element_name, example, steps};
+use crate::engine::steps::{cast_step, example, steps};
 use crate::input::arrays::Input;
 use crate::input::converted::cast_kernel;
 use crate::input::integers::{Integer, Integers};
 use crate::input::mask::MaskInput;
 use crate::input::source::Lent;
-use crate::op::members::{Members, each_member};
-use crate::op::skipping::Masked;
+use crate::op::members::Members;
+use crate::op::params::Op;
 use crate::op::traits::Reduction;
+use crate::select::quantile::segments::Cut;
 
 /// Starts a reduction of each of some ranges of one axis, by any op that [`reduce`](crate::reduce()) takes.
 ///
@@ -54,26 +56,9 @@ pub fn reduce_slices<'a, O, X>(
 ) -> ReduceSlices<'a, O, X::Elem, O::Output>
 where
     X: Input<Elem: Element> + ?Sized,
-    O: Reduction<X::Elem>,
+    O: Aggregate<X::Elem>,
 {
-    let (inputs, tables) = ([input.lend()], slice_tables::<O::Members, X::Elem>());
-    let setup = Setup::new::<O, X::Elem>(op, &inputs);
-    ReduceSlices {
-        op,
-        inputs,
-        setup,
-        slicing: Slicing::new(tables, axis, slices),
-        element: PhantomData,
-        if_empty: None,
-    }
-}
-
-fn taken_tables<M: Members<T>, T: Element>() -> &'static [&'static TakenTable] {
-    each_member!(M, T, TakenTableOf::TABLE)
-}
-
-fn slice_tables<M: Members<T>, T: Element>() -> &'static [&'static SliceTable] {
-    each_member!(M, T, SliceTableOf::TABLE)
+    ReduceSlices::new(op, input.lend(), Slicing::new(&[], axis, slices))
 }
 
 /// A reduction of slices by op `O`, of elements `T` to results `U`, being set up. [`reduce_slices`]
@@ -90,30 +75,30 @@ fn slice_tables<M: Members<T>, T: Element>() -> &'static [&'static SliceTable] {
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 #[must_use = "a reduction does nothing until it is run"]
-pub struct ReduceSlices<'a, O: Reduction<T>, T: Element, U> {
+pub struct ReduceSlices<'a, O: Aggregate<T>, T: Element, U> {
     op: O,
     inputs: [Lent<'a>; 1],
-    setup: Setup<'a>,
-    slicing: Slicing<'a>,
+    setup: SetupOf<'a, O, T>,
+    family: Slicing<'a>,
     element: PhantomData<fn(T)>,
     if_empty: Option<U>,
 }
 
-impl<'a, O: Reduction<T>, T: Element> ReduceSlices<'a, O, T, O::Output> {
+impl<'a, O: Aggregate<T>, T: Element> ReduceSlices<'a, O, T, O::Output> {
     cast_step!(
-        ReduceSlices { op, inputs, setup, slicing, element },
+        ReduceSlices { op, inputs, setup, family, element },
         "reduce_slices(op::Sum, &[1.0f32, 2.0], 0, Slices::offsets(&[0, 2]))"
     );
 }
 
 impl<'a, O, T, U> ReduceSlices<'a, O, T, U>
 where
-    O: Reduction<T, Output: Cast<U>>,
+    O: Aggregate<T, Output: Cast<U>>,
     T: Element,
     U: Copy + Send + Sync + 'static,
 {
     steps! {
-        Reduction<T>, "reduce_slices(op::Sum, &[1.0f32, 2.0], 0, Slices::offsets(&[0, 2]))";
+        Aggregate<T>, "reduce_slices(op::Sum, &[1.0f32, 2.0], 0, Slices::offsets(&[0, 2]))";
         /// The result of an empty range, and wherever a mask or `SkipNan` leaves nothing.
         ///
         /// ```
@@ -163,10 +148,8 @@ where
     /// assert_eq!(sums.mask(Bitmap::new(&[0b1101], 0)).run()?.as_slice(), [4, 4]);
     /// # Ok::<(), lanefold::Error>(())
     /// ```
-    pub fn mask(mut self, mask: impl MaskInput<'a>) -> Self {
-        self.setup.set_mask::<O, T>(mask.lend_mask());
-        self.slicing.tables = slice_tables::<Masked<O::Members>, T>();
-        self
+    pub fn mask(self, mask: impl MaskInput<'a>) -> Self {
+        self.masked(mask)
     }
 
     /// Makes the slices those of `ids`, each of which picks a position on the axis. Nothing is copied.
@@ -184,8 +167,8 @@ where
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn take<I: Integer>(mut self, ids: &'a [I]) -> Self {
-        self.slicing.taking.get_or_insert_with(Taking::new).ids =
-            Some((Integers::new(ids), taken_tables::<O::Members, T>()));
+        self.family.taking.get_or_insert_with(Taking::new).ids =
+            Some((Integers::new(ids), O::Method::taken_tables()));
         self
     }
 
@@ -210,36 +193,53 @@ where
         O: TakesWeights<T>,
     {
         let cast = const { cast_kernel::<X::Elem, O::Lane>() };
-        self.slicing.taking.get_or_insert_with(Taking::new).weights =
+        self.family.taking.get_or_insert_with(Taking::new).weights =
             Some(LentWeights { weights: weights.lend(), cast, weighing: O::WEIGHING });
         self
     }
+}
 
-    #[inline]
-    fn write(&self, destination: &mut Destination<'_>) -> Result<(), Error> {
-        self.op.check_params()?;
+aggregating!(ReduceSlices, Slicing<'a>, |it, fields| fields
+    .field("axis", &it.family.axis)
+    .field("slices", &it.family.slices));
+
+impl Family for Slicing<'_> {
+    #[inline(always)]
+    fn set_tables<M: Members<T>, T: Element>(&mut self) {
+        self.tables = slice_tables::<M, T>();
+    }
+
+    #[inline(always)]
+    fn fold<O: Reduction<T>, T: Element>(
+        &self,
+        op: O,
+        setup: &Setup<'_>,
+        input: &[Lent<'_>; 1],
+        destination: &mut Destination<'_>,
+    ) -> Result<(), Error> {
         if const { O::Members::COUNT == 1 } {
-            return self.slicing.run(&self.setup, &self.inputs, destination);
+            return self.run(setup, input, destination);
         }
-        let (members, result) = (self.setup.members(self.op), ResultType::of::<O::Output>());
-        self.slicing.run_tuple(&self.setup, &members, &self.inputs, &mut (destination, result))
+        self.run_tuple(
+            setup,
+            &setup.members(op),
+            input,
+            &mut (destination, ResultType::of::<O::Output>()),
+        )
     }
-}
 
-impl<O: Reduction<T>, T: Element, U> fmt::Display for ReduceSlices<'_, O, T, U> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} of {} ", self.op, element_name::<T>())?;
-        self.slicing.describe(&self.setup, &self.inputs, self.op.check_params(), f)
+    fn describe_fold(
+        &self,
+        op: impl Op,
+        (setup, input): (&Setup<'_>, &[Lent<'_>; 1]),
+        _: bool,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        self.describe(setup, input, op.check_params(), f)
     }
-}
 
-impl<O: Reduction<T>, T: Element, U: fmt::Debug> fmt::Debug for ReduceSlices<'_, O, T, U> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut fields = f.debug_struct("ReduceSlices");
-        fields
-            .field("op", &self.op)
-            .field("axis", &self.slicing.axis)
-            .field("slices", &self.slicing.slices);
-        self.setup.debug(&self.inputs, &self.if_empty, &mut fields)
+    fn cut(&self) -> Cut<'_> {
+        let ids = self.taking.and_then(|it| it.ids).map(|it| it.0);
+        Cut::Slices { axis: self.axis, slices: self.slices, ids }
     }
 }

@@ -14,6 +14,7 @@ use crate::engine::precompiled::precompiled;
 use crate::engine::table::{Shared, StoredFor, TableOf};
 use crate::engine::taken::Taken;
 use crate::op::declaration::Declaration;
+use crate::op::members::{Members, each_member};
 use crate::op::params::Params;
 use crate::simd::{Entry, Isa, Span};
 
@@ -136,4 +137,14 @@ pub const fn ragged_addresses<O: Declaration<T>, T: Element>(isa: Isa) -> [*cons
         SliceTableOf::<O, T>::LONG.point(isa) as _,
         ColumnsOf::<O, T, IN_ORDER>::address(isa),
     ]
+}
+
+/// That of each member.
+pub(crate) fn slice_tables<M: Members<T>, T: Element>() -> &'static [&'static SliceTable] {
+    each_member!(M, T, SliceTableOf::TABLE)
+}
+
+/// That of each member.
+pub(crate) fn taken_tables<M: Members<T>, T: Element>() -> &'static [&'static TakenTable] {
+    each_member!(M, T, TakenTableOf::TABLE)
 }

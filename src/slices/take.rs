@@ -171,10 +171,7 @@ impl<'a> Taking<'a> {
             })
         };
         let (taken, layout) = &*self.take(originals, axis, input, weights)?;
-        let operands = taken
-            .iter()
-            .map(|it| Lent { source: it.source.through(it), dims: Dims::Strided(layout) });
-        let operands = &ArrayVec::<_, 2>::from_iter(operands);
+        let operands = &lend_taken(taken, layout);
 
         let tables = match &self.weights {
             Some(it) => std::slice::from_ref(&it.weighing.table),
@@ -196,6 +193,26 @@ impl<'a> Taking<'a> {
         );
         Ok(())
     }
+}
+
+fn lend_taken<'t>(taken: &'t [Taken<'t>], layout: &'t Layout) -> ArrayVec<Lent<'t>, 2> {
+    taken
+        .iter()
+        .map(|it| Lent { source: it.source.through(it), dims: Dims::Strided(layout) })
+        .collect()
+}
+
+/// Checks any `ids`, and runs `then` with operands that have those in place of `axis`.
+pub(crate) fn with_ids(
+    operands: &[Lent<'_>],
+    axis: usize,
+    ids: Option<Integers<'_>>,
+    then: &mut dyn FnMut(&[Lent<'_>]) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let Some(ids) = ids else { return then(operands) };
+    let taking = Taking { ids: Some((ids, &[])), ..Taking::new() };
+    let (taken, layout) = &*taking.take(operands, axis, operands[0].source, || None)?;
+    then(&lend_taken(taken, layout))
 }
 
 /// The layout of a copy that has `count` positions on `axis`, and whose axes lie in the order that the input's do. It

@@ -8,6 +8,7 @@ mod native;
 use bytemuck::must_cast as cast;
 use wide::{f32x4, f64x2, i8x16, i16x8, i32x4, i64x2, u8x16, u16x8, u32x4, u64x2};
 
+use super::set_bits::GRANULE_ORDERS;
 use super::{Backend, Float, Lane, Shuffles, bytes};
 use crate::array::{Stored, kind};
 
@@ -308,6 +309,13 @@ impl<const DOTS: bool> Shuffles for Narrow<DOTS> {
     #[inline(always)]
     fn upper_granules<L: Lane>(a: u8x16, _count: usize) -> u8x16 {
         a
+    }
+
+    #[inline(always)]
+    fn compress<L: Lane>(mask: u8x16, a: u8x16) -> (u8x16, usize) {
+        // A lane of 8 bytes moves as two of 4.
+        let (order, count) = &GRANULE_ORDERS[cast::<u8x16, i32x4>(mask).to_bitmask() as usize % 16];
+        (Self::shuffle_bytes::<L>(a, order), usize::from(*count) * 4 / L::SIZE)
     }
 
     #[inline(always)]

@@ -1,0 +1,240 @@
+//! Runs a job's tasks, and takes each segment to the method for its length.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::job::{Arrangement, COPIED_KEYS, Job};
+use super::keys::KeyReader;
+use super::long::select_long;
+use super::moving::Stretch;
+use super::ranks::{Missing, Ranks, Verdict};
+use super::writer::Writer;
+use crate::engine::output::memory::OutputMemory;
+use crate::engine::output::part::OutputPart;
+use crate::select::kernel::network::sort_columns;
+use crate::select::kernel::partition::{Wanted, find_ranks};
+use crate::select::lines::{BLOCK_BYTES, Block, Lines, padded, panel_width, take};
+use crate::select::ordered::Key;
+use crate::simd::with_scratch;
+
+/// The most lines in a panel.
+const WIDEST_PANEL: usize = 512;
+
+/// Writes every result of `part`, which is all of `output`.
+pub(super) fn run_job<K: Key>(job: &Job<'_>, output: &OutputMemory<'_>, mut part: OutputPart) {
+    let (schedule, work) = (job.arranged.schedule(), |part| run_task::<K>(job, output, part));
+    if schedule.is_serial() {
+        return work(part);
+    }
+    let (each, mut shared, mut huge) =
+        (job.arranged.question.quantiles.len(), Vec::new(), Vec::new());
+    for task in job.tasks(schedule) {
+        if task.is_huge { &mut huge } else { &mut shared }
+            .push(part.take_columns(task.count * each));
+    }
+    schedule.for_tasks(shared.len()).run(shared.into_iter(), work);
+    huge.into_iter().for_each(work);
+}
+
+#[inline(never)]
+fn run_task<K: Key>(job: &Job<'_>, output: &OutputMemory<'_>, part: OutputPart) {
+    let arranged @ &Arrangement { ref lines, longest, kernels, options, question, .. } =
+        job.arranged;
+    let (each, results) = (question.quantiles.len(), part.columns());
+    let segments = results.start / each..results.end / each;
+    // A small call takes only the scratch that it needs.
+    let block = longest.saturating_mul(segments.len()).clamp(1, BLOCK_BYTES / K::SIZE);
+    let (line, width) = (longest.min(COPIED_KEYS), segments.len().min(WIDEST_PANEL));
+    let room =
+        block.max(if arranged.is_moving { 0 } else { line * lines.bundle().min(arranged.inner) });
+    let spare = block.max(line);
+    let buffers =
+        padded(room, K::SIZE) + padded(spare, K::SIZE) + 2 * padded(width, size_of::<u32>());
+    with_scratch(
+        Writer::<K>::bytes(&part) + KeyReader::bytes::<K>(room) + buffers,
+        |mut scratch| {
+            let scratch = &mut scratch;
+            let mut worker = Worker::<K> {
+                job,
+                writer: Writer::new(job, output, part, scratch),
+                reader: KeyReader::new(kernels, options.isa, room, scratch),
+                keys: take(scratch, room),
+                spare: take(scratch, spare),
+                masked: take(scratch, width),
+                nans: take(scratch, width),
+                ranks: Ranks::default(),
+                found: SmallVec::new(),
+                stretch: Stretch::default(),
+            };
+            worker.run(segments);
+            worker.writer.flush();
+        },
+    );
+}
+
+struct Worker<'a, K> {
+    job: &'a Job<'a>,
+    writer: Writer<'a, K>,
+    reader: KeyReader<'a>,
+    keys: &'a mut [K],
+    spare: &'a mut [K],
+    /// What each line of a panel lacks.
+    masked: &'a mut [u32],
+    nans: &'a mut [u32],
+    ranks: Ranks,
+    found: SmallVec<[K; 8]>,
+    stretch: Stretch<K>,
+}
+
+impl<K: Key> Worker<'_, K> {
+    fn run(&mut self, mut rest: Range<usize>) {
+        let arranged @ &Arrangement { ref lines, segments, inner, is_moving, .. } =
+            self.job.arranged;
+        while !rest.is_empty() {
+            let (line, number) = self.job.locate(rest.start);
+            // With one inner line, these are the task's segments on it.
+            let mut numbers = number..segments.count().min(number + rest.len());
+            rest.start += match &self.job.full_windows {
+                _ if is_moving => self.stretch.select(
+                    arranged,
+                    (line, numbers),
+                    &mut self.reader,
+                    &mut self.writer,
+                ),
+                Some((full, windows)) if full.contains(&number) => {
+                    let first = line * full.len() + number - full.start;
+                    let count = numbers.end.min(full.end) - number;
+                    self.select(windows, first..first + count, 0..segments.get(number).len())
+                }
+                full => {
+                    if let Some((full, _)) = full.as_ref().filter(|it| number < it.0.start) {
+                        numbers.end = numbers.end.min(full.start);
+                    }
+                    let count = rest.len().min(inner - line % inner);
+                    (inner == 1).then(|| self.sort_ragged(line, numbers)).flatten().unwrap_or_else(
+                        || self.select(lines, line..line + count, segments.get(number)),
+                    )
+                }
+            };
+        }
+    }
+
+    /// Adds the results of one segment of some lines, and returns how many those are.
+    fn select(&mut self, lines: &Lines<'_>, all: Range<usize>, positions: Range<usize>) -> usize {
+        let (arranged, len, mut rest) = (self.job.arranged, positions.len(), all.clone());
+        let (sorted, least) = arranged.kernels.panel_limits();
+        if len < arranged.question.min_count {
+            rest.by_ref().for_each(|_| self.writer.add_blank(Verdict::Empty));
+        }
+        while !rest.is_empty() {
+            let is_panel = len <= sorted && rest.len() >= least;
+            let count = match len {
+                _ if is_panel => {
+                    panel_width(rest.len(), (BLOCK_BYTES / K::SIZE / len).min(WIDEST_PANEL), least)
+                }
+                ..=COPIED_KEYS => self.keys.len() / len,
+                _ => lines.bundle(),
+            };
+            let some = rest.start..rest.end.min(rest.start + count);
+            rest.start = some.end;
+            match &(Block { lines: some, positions: positions.clone(), is_panel }) {
+                block if is_panel => self.sort_panel(lines, block),
+                block if len <= COPIED_KEYS => self.select_copied(lines, block),
+                block => select_long(arranged, lines, block, &mut self.writer),
+            }
+        }
+        all.len()
+    }
+
+    fn sort_panel(&mut self, lines: &Lines<'_>, block: &Block) {
+        let Arrangement { question, options, .. } = self.job.arranged;
+        let (len, width, panel) =
+            (block.positions.len(), block.lines.len(), &mut self.keys[..block.size()]);
+        let gaps = self.reader.read(lines, block, panel);
+        sort_columns(options.isa, panel, width);
+        if let (&[q], true) = (question.quantiles, gaps.are_none()) {
+            let position = question.position(q, len);
+            let rows = position.between.map(|rank| &panel[rank * width..][..width]);
+            return self.writer.add_alike(rows, position.fraction);
+        }
+        gaps.count_columns(panel, &mut self.masked[..width], &mut self.nans[..width]);
+        self.add_columns(false, [len, width]);
+    }
+
+    /// Adds the results of a sorted panel, which is in `keys` unless it `is_spare`.
+    fn add_columns(&mut self, is_spare: bool, [len, width]: [usize; 2]) {
+        let (question, panel) =
+            (&self.job.arranged.question, if is_spare { &*self.spare } else { &*self.keys });
+        for column in 0..width {
+            let missing =
+                Missing { masked: self.masked[column] as usize, nans: self.nans[column] as usize };
+            self.writer.add(question.verdict(len, missing), |ranks| {
+                ranks.map(|it| panel[it * width + column])
+            });
+        }
+    }
+
+    /// Sorts some leading segments of one line as the columns of a panel, if enough are short and close together.
+    /// Returns how many they are.
+    fn sort_ragged(&mut self, line: usize, numbers: Range<usize>) -> Option<usize> {
+        let Arrangement { lines, segments, kernels, options, .. } = self.job.arranged;
+        let ((sorted, least), first) = (kernels.panel_limits(), segments.get(numbers.start).start);
+        let (mut span, mut len, mut total, mut width) = (first..first, 0, 0, 0);
+        for positions in numbers.clone().take(WIDEST_PANEL).map(|number| segments.get(number)) {
+            let (start, end) = (span.start.min(positions.start), span.end.max(positions.end));
+            let (longest, sum) = (len.max(positions.len()), total + positions.len());
+            // Neither the panel nor what is read for it may be mostly gaps.
+            let is_wasteful =
+                (longest * (width + 1)).max(end - start) > 4 * sum + sorted * least / 4;
+            if longest > sorted
+                || longest * (width + 1) > self.spare.len()
+                || end - start > self.keys.len()
+                || is_wasteful
+            {
+                break;
+            }
+            (span, len, total, width) = (start..end, longest, sum, width + 1);
+        }
+        if width < least || len == 0 {
+            return None;
+        }
+        let (keys, panel) = (&mut self.keys[..span.len()], &mut self.spare[..len * width]);
+        let gaps = self.reader.read(lines, &Block::of_line(line, span.clone()), keys);
+        panel.fill(K::MASKED);
+        for (column, number) in numbers.take(width).enumerate() {
+            let positions = segments.get(number);
+            let keys = &keys[positions.start - span.start..][..positions.len()];
+            panel[column..]
+                .iter_mut()
+                .step_by(width)
+                .zip(keys)
+                .for_each(|(place, &key)| *place = key);
+            let Missing { masked, nans } = gaps.count(positions.start - span.start, keys);
+            (self.masked[column], self.nans[column]) =
+                ((masked + len - keys.len()) as u32, nans as u32);
+        }
+        sort_columns(options.isa, panel, width);
+        self.add_columns(true, [len, width]);
+        Some(width)
+    }
+
+    fn select_copied(&mut self, lines: &Lines<'_>, block: &Block) {
+        let (Arrangement { question, options, .. }, len) =
+            (self.job.arranged, block.positions.len());
+        let all = &mut self.keys[..block.size()];
+        let gaps = self.reader.read(lines, block, all);
+        for (keys, first) in all.chunks_exact_mut(len).zip((0..).step_by(len)) {
+            match question.verdict(len, gaps.count(first, keys)) {
+                Verdict::Among(count) => {
+                    let ranks = self.ranks.among(question, count);
+                    self.found.resize(ranks.ranks.len(), K::ZERO);
+                    let wanted = Wanted { ranks: &ranks.ranks, found: &mut self.found, first: 0 };
+                    find_ranks(options.isa, keys, self.spare, wanted);
+                    self.writer.add_found(ranks, &self.found);
+                }
+                blank => self.writer.add_blank(blank),
+            }
+        }
+    }
+}
