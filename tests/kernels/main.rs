@@ -31,6 +31,7 @@ mod range;
 mod retries;
 mod sample;
 mod scans;
+mod select;
 mod slices;
 mod stacks;
 mod statistics;

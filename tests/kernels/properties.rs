@@ -67,10 +67,15 @@ fn check_pair(pair: Pair) {
 }
 
 /// Makes the parts of an axis from its length, the elements that they should have in all, and a seed.
-type RandomParts<P> = fn(usize, usize, u64) -> P;
+pub type RandomParts<P> = fn(usize, usize, u64) -> P;
 
 /// The layout with one axis reduced, mostly its longest, and parts of that with about `elements` in all.
-fn parted<P>(layout: &Layout, elements: usize, seed: u64, random: RandomParts<P>) -> (Layout, P) {
+pub fn parted<P>(
+    layout: &Layout,
+    elements: usize,
+    seed: u64,
+    random: RandomParts<P>,
+) -> (Layout, P) {
     let rank = layout.shape.len();
     let longest = (0..rank).max_by_key(|&axis| layout.shape[axis]).unwrap();
     let axis = if seed >> 8 & 3 == 0 { (seed >> 10) as usize % rank } else { longest };
