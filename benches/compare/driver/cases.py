@@ -40,6 +40,8 @@ class Case:
     parts: Shape = ()
     # The length of trailing windows.
     window: int = 0
+    # How many of the largest are kept.
+    kept: int = 0
 
     @property
     def name(self) -> str:
@@ -50,6 +52,8 @@ class Case:
             words.append("in slices of {} to {}".format(*self.lengths))
         elif self.family in ("Scan", "Windows"):
             words.append(f"in windows of {self.window}" if self.window else "scanned")
+        elif self.kept:
+            words.append(f"top {self.kept}")
         elif self.parts:
             kind = "in {} groups" if self.family == "Groups" else "in {} bags of {}"
             words.append(kind.format(*self.parts))
@@ -241,7 +245,17 @@ def scans() -> list[Case]:
     ]
 
 
-FAMILIES = (axis_reductions, statistics, slices, pairs, broadcasts, fused, groups, scans)
+def selection() -> list[Case]:
+    tops = [((8, 128_256), 40), ((16_384, 64), 4)]
+    medians: list[tuple[Shape, int]] = [((MIB,), 0), (SQUARE, 1), (SQUARE, 0), ((9, 116_504), 0)]
+    return [
+        *(Case("Select", "largest", shape, (1,), kept=kept) for shape, kept in tops),
+        *(Case("Select", "Median", shape, (axis,)) for shape, axis in medians),
+        Case("Windows", "Median", (524_800,), element="f64", window=101),
+    ]
+
+
+FAMILIES = (axis_reductions, statistics, slices, pairs, broadcasts, fused, groups, scans, selection)
 SUITE = [case for family in FAMILIES for case in family()]
 ROW_LENGTHS = (2, 3, 4, 5, 7, 8, 12, 16, 17, 24, 33, 48, 64, 65, 100, 150, 256, 300, 1024, 4096)
 SWEEP = [along("Sum", (MIB // length, length), 1) for length in ROW_LENGTHS]

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 from cases import EPS, NEAREST, Array, Case
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import maximum_filter1d
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
@@ -42,6 +43,10 @@ def in_windows(op: str, x: Array, window: int) -> Array:
             x.astype("f8"), window, 0, mode="nearest", origin=(window - 1) // 2
         )
         return np.asarray(peaks)
+    if op == "Median":
+        x = x.astype("f8")
+        growing = [np.median(x[:end]) for end in range(1, window)]
+        return np.concatenate([growing, np.median(sliding_window_view(x, window), -1)])
     # Each window is a suffix of one block and a prefix of the next, so no sum loses digits to another's size.
     blocks = -(-len(x) // window) + 1
     counts = np.minimum(np.arange(1, len(x) + 1), window).reshape(-1, *[1] * (x.ndim - 1))
@@ -102,6 +107,10 @@ def results(case: Case, inputs: list[Array]) -> Array:
             return x.cumsum(0)
         case "Windows":
             return in_windows(case.op, x, case.window)
+        case "Select" if case.kept:
+            return np.sort(x)[:, ::-1][:, : case.kept]
+        case "Select":
+            return along_axes(case.op, x, case.axes)
         case "Among":
             return np.sort(others[0][inputs[2]] @ x)[::-1][:NEAREST]
         case "Pair":

@@ -84,6 +84,29 @@ def numpy_groups(case: Case, x: Array, labels: Array) -> Ways:
     return {"bincount": lambda: np.bincount(labels, x, count), "add.at": add_at}
 
 
+def numpy_selection(case: Case, x: Array) -> Ways:
+    axis = case.axes[0]
+    low, high = (x.shape[axis] - 1) // 2, x.shape[axis] // 2
+
+    def largest() -> Array:
+        indices = np.argpartition(x, -case.kept)[:, -case.kept :]
+        values = np.take_along_axis(x, indices, 1)
+        return np.take_along_axis(values, np.argsort(-values), 1)
+
+    def partitioned() -> Any:
+        # NumPy has vector code only for a single rank. This way does not look for NaN.
+        lower, upper, _ = np.split(np.partition(x, high, axis), [high, high + 1], axis)
+        return upper if low == high else (lower.max(axis, keepdims=True) + upper) / 2
+
+    if case.kept:
+        return {"argpartition": largest}
+    return {
+        "median": lambda: np.median(x, axis),
+        "partition": partitioned,
+        "sort": lambda: np.sort(x, axis).take([low, high], axis).mean(axis),
+    }
+
+
 def numpy_ways(case: Case, inputs: list[Array]) -> Ways:
     x, y = case.arrange(inputs[0]), inputs[-1]
 
@@ -101,6 +124,8 @@ def numpy_ways(case: Case, inputs: list[Array]) -> Ways:
             return numpy_groups(case, x, y)
         case "Scan", _:
             return {"cumsum": lambda: x.cumsum(0)}
+        case "Select", _:
+            return numpy_selection(case, x)
         case "Bags", _:
             return {"take and sum": lambda: x[y].reshape(*case.parts, -1).sum(1)}
         case "Among", _:
@@ -227,6 +252,13 @@ def torch_ways(case: Case, inputs: list[Array]) -> Ways:
             }
         case "Scan", _:
             return {"cumsum": lambda: x.cumsum(0)}
+        case "Select", "largest":
+            return {"topk": lambda: x.topk(case.kept).values}
+        case "Select", _:
+            # Its median is the lower of two middle elements.
+            odd: Ways = {"median": lambda: x.median(case.axes[0]).values}
+            even: Ways = {"quantile": lambda: x.quantile(0.5, case.axes[0])}
+            return odd if x.shape[case.axes[0]] % 2 else even
         case "Bags", _:
             starts = torch.from_numpy(inputs[1][:-1])
             return {"embedding_bag": lambda: functional.embedding_bag(y, x, starts, mode="sum")}
@@ -270,6 +302,7 @@ def onnx_ways(case: Case, inputs: list[Array]) -> Ways:
         "Softmax": "Softmax",
         "LayerNorm": "LayerNormalization",
         "RmsNorm": "RMSNormalization",
+        "largest": "TopK",
     }
     operator = "CumSum" if case.family == "Scan" else operators.get(case.op)
     if not operator:
@@ -279,7 +312,8 @@ def onnx_ways(case: Case, inputs: list[Array]) -> Ways:
     from onnx import TensorProto, helper
 
     names = [f"input {number}" for number in range(len(inputs))]
-    arrays = dict(zip([*names, "output"], [*inputs, np.empty_like(inputs[0])], strict=True))
+    output = np.empty((len(inputs[0]), case.kept) if case.kept else case.shape, "f4")
+    arrays = dict(zip([*names, "output"], [*inputs, output], strict=True))
     *given, result = (
         helper.make_tensor_value_info(name, TensorProto.FLOAT, it.shape)
         for name, it in arrays.items()
@@ -290,12 +324,15 @@ def onnx_ways(case: Case, inputs: list[Array]) -> Ways:
     if operator == "CumSum":
         node = helper.make_node(operator, [*names, "axis"], ["output"])
         constants = [helper.make_tensor("axis", TensorProto.INT64, [], case.axes)]
+    if operator == "TopK":
+        node = helper.make_node(operator, [*names, "k"], ["output", "indices"])
+        constants = [helper.make_tensor("k", TensorProto.INT64, [1], [case.kept])]
     graph = helper.make_graph([node], case.op, given, [result], constants)
     model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 23)])
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    binding, output = session.io_binding(), arrays["output"]
+    binding = session.io_binding()
     for name in names:
         binding.bind_cpu_input(name, arrays[name])
     binding.bind_output("output", "cpu", 0, np.float32, output.shape, output.ctypes.data)
@@ -349,6 +386,8 @@ def numbagg_ways(case: Case, inputs: list[Array]) -> Ways:
 
 
 def bottleneck_ways(case: Case, inputs: list[Array]) -> Ways:
+    if (case.family, case.op) == ("Select", "Median"):
+        return {"median": lambda: bottleneck.median(inputs[0], case.axes[0])}
     if not case.window:
         return {}
     name = "move_" + case.op.lower()

@@ -9,9 +9,9 @@ use std::rc::Rc;
 
 use lanefold::half::{bf16, f16};
 use lanefold::{
-    Element, Groups, PairReduction, Reduction, Slices, View, ViewMut, Windows, broadcast,
+    Aggregate, Element, Groups, PairReduction, Reduction, Slices, View, ViewMut, Windows, broadcast,
     normalize, op, reduce, reduce_all_pairs, reduce_groups, reduce_many, reduce_pair,
-    reduce_slices, reduce_windows, scan,
+    reduce_slices, reduce_windows, scan, select,
 };
 use own_op::WeightedDistance;
 use worker::Family::{
@@ -27,7 +27,7 @@ fn view<T: Element + bytemuck::Pod>(input: &Input) -> View<'static, T> {
 
 fn along_axes<O, T>(op: O, case: &Case, x: View<'static, T>) -> Way
 where
-    O: Reduction<T, Output: Numbers>,
+    O: Aggregate<T, Output: Numbers>,
     T: Element,
 {
     let x = match case.arrangement {
@@ -61,7 +61,7 @@ fn in_groups<T: Element + bytemuck::Pod>(
     way("reduce_groups", move || reduce_groups(op, &x, 0, groups).run().unwrap().into_vec())
 }
 
-fn in_windows(op: impl Reduction<f64, Output: Numbers>, case: &Case) -> Way {
+fn in_windows(op: impl Aggregate<f64, Output: Numbers>, case: &Case) -> Way {
     let (x, windows) = (view::<f64>(&case.inputs[0]), Windows::trailing(case.window));
     way("reduce_windows", move || reduce_windows(op, &x, 0, windows).run().unwrap().into_vec())
 }
@@ -158,6 +158,13 @@ fn lanefold(case: &'static Case) -> Option<Way> {
         (Family::Windows, "Mean", "f64") => in_windows(op::Mean, case),
         (Family::Windows, "Max", "f64") => in_windows(op::Max, case),
         (Family::Windows, "Std", "f64") => in_windows(op::Std { ddof: 0 }, case),
+        (Family::Windows, "Median", "f64") => in_windows(op::Median, case),
+        (Family::Select, "Median", "f32") => axes!(op::Median, f32),
+        (Family::Select, "largest", "f32") => {
+            let x = view::<f32>(first);
+            let call = move || select(&x).axis(1).largest(case.kept).unwrap();
+            Way::new("largest", call, |(values, _)| values.into_vec().numbers())
+        }
         (Bags, "Sum", "f32") => {
             let (x, [offsets, ids]) =
                 (view::<f32>(first), [1, 2].map(|it| case.inputs[it].read::<i64>()));

@@ -26,6 +26,7 @@ pub enum Family {
     Among,
     Scan,
     Windows,
+    Select,
 }
 
 /// How a case sees its first input.
@@ -81,6 +82,8 @@ pub struct Case {
     pub arrangement: Arrangement,
     /// The length of trailing windows.
     pub window: usize,
+    /// How many of the largest are kept.
+    pub kept: usize,
     /// The bytes that the case reads, and those of lanefold's results.
     pub traffic: [usize; 2],
     pub result_shape: Vec<usize>,
