@@ -35,7 +35,7 @@ pub(crate) fn find_nearest<V: OutputElement + PartialOrd>(
     let offer_to = |row: usize, first: usize, results: &[V]| {
         let mut group =
             groups[row >> height.ilog2()].lock().unwrap_or_else(PoisonError::into_inner);
-        let offered = Offered { first, values: results, flags: &[] };
+        let offered = Offered { first, values: results, flags: &[], bar: None };
         group.line(row & (height - 1)).offer(call.reducing.isa, largest, offered)
     };
 

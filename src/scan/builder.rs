@@ -65,7 +65,7 @@ where
 /// just that window. The time does not grow with the windows' length. Besides buffers of a fixed size, each thread holds
 /// a few windows' worth of the op's states at most.
 ///
-/// A [`Quantile`](crate::op::Quantile) takes time `n·log(w)` in `n` windows of length `w`. Each thread then holds up to 33 bytes
+/// A [`Quantile`](crate::op::Quantile) takes time `n·log(w)` in `n` windows of length `w`. Each thread then holds up to 27 bytes
 /// for each element of four windows.
 ///
 /// An empty window is no error, and has the result of an empty [slice](crate::reduce_slices).

@@ -6,7 +6,7 @@ use crate::array::Layout;
 use crate::engine::indexing::Indexing;
 use crate::input::piece::Piece;
 use crate::input::source::{Lent, Source};
-use crate::simd::{Extent, MAX_VECTOR_BYTES, Supported, Tile, coalesce, rearrange};
+use crate::simd::{Extent, MAX_VECTOR_BYTES, Span, Supported, Tile, coalesce, rearrange};
 
 /// A panel's rows have at least this many bytes, so that each holds a vector. It is also a cache line.
 pub(super) const ROW_BYTES: usize = MAX_VECTOR_BYTES;
@@ -96,6 +96,12 @@ impl<'a> Lines<'a> {
         Self { values: cut(&self.values), mask: self.mask.as_ref().map(cut) }
     }
 
+    /// Whether a block can be read with no buffer.
+    pub(super) fn lie_as(&self, block: &Block) -> bool {
+        self.values.in_place(block).is_some()
+            && self.mask.iter().all(|it| it.in_place(block).is_some())
+    }
+
     /// The flags of a block, or none if there is no mask.
     pub(super) fn flags<'b>(&'b self, block: &Block, buffer: &'b mut [u8]) -> &'b [u8] {
         self.mask.as_ref().map_or(&[], |mask| mask.read(block, buffer))
@@ -160,26 +166,26 @@ impl Operand<'_> {
         &buffer[..done]
     }
 
-    /// The elements of a block that is not empty. They pass through `buffer` unless they lie in that order.
-    pub(super) fn read<'b>(&'b self, block: &Block, buffer: &'b mut [u8]) -> &'b [u8] {
-        match (self.source.in_place(), self.in_rows(block)) {
-            (Some(data), Some(it)) if it.axes[3].len == block.size() => {
-                data.run_bytes(it.first, block.size())
-            }
-            _ => self.copy(block, buffer),
-        }
+    fn in_place(&self, block: &Block) -> Option<&[u8]> {
+        let (data, piece) = (self.source.in_place()?, self.in_rows(block)?);
+        (piece.axes[3].len == block.size()).then(|| data.run_bytes(piece.first, block.size()))
     }
 
-    /// The same as a tile, whose contiguous lines need not adjoin.
+    /// The elements of a block that is not empty. They pass through `buffer` unless they lie in that order.
+    pub(super) fn read<'b>(&'b self, block: &Block, buffer: &'b mut [u8]) -> &'b [u8] {
+        self.in_place(block).unwrap_or_else(|| self.copy(block, buffer))
+    }
+
+    /// The same as a tile of one item, whose contiguous rows need not adjoin.
     pub(super) fn tile<'b>(&'b self, block: &Block, buffer: &'b mut [u8]) -> Tile<'b> {
-        let least = block.size().min(ROW_BYTES / self.source.element_bytes());
+        let width = if block.is_panel { block.lines.len() } else { block.positions.len() };
         match (self.source.in_place(), self.in_rows(block)) {
             (Some(data), Some(Piece { first, axes: [_, items, rows, row] }))
-                if row.len >= least =>
+                if items.len == 1 && row.len == width =>
             {
                 data.tile(first, [items, rows, row], 0)
             }
-            _ => self.source.span(self.copy(block, buffer)).whole(),
+            _ => rows_of(self.source.span(self.read(block, buffer)), [block.size() / width, width]),
         }
     }
 
@@ -208,6 +214,19 @@ impl Operand<'_> {
     pub(super) fn tile_of<'b>(&self, bytes: &'b [u8]) -> Tile<'b> {
         self.source.span(bytes).whole()
     }
+}
+
+/// Sees the start of `data` as some rows of some width.
+pub(super) fn rows_of(data: Span<'_>, [rows, width]: [usize; 2]) -> Tile<'_> {
+    data.tile(
+        0,
+        [
+            Extent::UNIT,
+            Extent { len: rows, stride: width as isize },
+            Extent { len: width, stride: 1 },
+        ],
+        0,
+    )
 }
 
 /// How many of `lines` go into the next panel. It has from `least` lines to about `most`, and leaves enough for another.

@@ -1,5 +1,7 @@
 //! The six types that elements are ordered in, and the two types of integer that stand for those.
 
+use std::ops::Not;
+
 use crate::Error;
 use crate::array::{Dims, Element, Primitive, Stored};
 use crate::engine::setup::Setup;
@@ -9,50 +11,64 @@ use crate::simd::Lane;
 
 /// An integer that stands for an element, and has its order. With keys, −0 is below +0, so elements that tie have the same
 /// bits, and it does not matter which of them a method finds.
-pub(crate) trait Key: Lane + Ord + Into<i64> {
+pub(crate) trait Key: Lane + Default + Ord + Not<Output = Self> + Into<i64> {
     /// Stands for an element that a mask leaves out. An integer may have this key too, so those are counted apart.
     const MASKED: Self = Self::HIGHEST;
     /// Stands for every NaN. It is above all other floats.
     const NAN: Self;
+    /// That of the float. Its complement is that of −∞.
+    const INFINITY: Self;
 }
 
 impl Key for i32 {
+    const INFINITY: Self = f32::INFINITY.to_bits() as Self;
     const NAN: Self = Self::MAX - 1;
 }
 
 impl Key for i64 {
+    const INFINITY: Self = f64::INFINITY.to_bits() as Self;
     const NAN: Self = Self::MAX - 1;
+}
+
+/// The bits in which a number differs from its key: in any case, and if its top bit is set.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Flips {
+    pub(super) always: i64,
+    pub(super) if_negative: i64,
 }
 
 /// A number of 4 or 8 bytes. Narrower elements are widened to one as they are read.
 pub(crate) trait Ordered: Lane + Element + Default {
     type Key: Key;
+    const FLIPS: Flips;
 
-    /// For a number that is not NaN.
+    /// For a NaN, this is beyond the key of one of the infinities.
     fn key(self) -> Self::Key;
     fn from_key(key: Self::Key) -> Self;
 }
 
 macro_rules! ordered {
     ($($key:ty: $unsigned:ty, $float:ty;)*) => {$(
-        ordered!($key, $key, |_bits| 0);
-        ordered!($unsigned, $key, |_bits| <$key>::MIN);
+        ordered!($key, $key, 0, 0);
+        ordered!($unsigned, $key, <$key>::MIN, 0);
         // The bits of a negative float rise as it falls.
-        ordered!($float, $key, |bits| (bits >> (<$key>::BITS - 1)) & <$key>::MAX);
+        ordered!($float, $key, 0, <$key>::MAX);
     )*};
-    ($type:ty, $key:ty, |$bits:ident| $flipped:expr) => {
+    ($type:ty, $key:ty, $always:expr, $if_negative:expr) => {
         impl Ordered for $type {
             type Key = $key;
+            const FLIPS: Flips = Flips { always: $always as i64, if_negative: $if_negative as i64 };
 
             #[inline(always)]
             fn key(self) -> $key {
-                let $bits: $key = bytemuck::must_cast(self);
-                $bits ^ $flipped
+                let bits: $key = bytemuck::must_cast(self);
+                bits ^ Self::FLIPS.always as $key ^ (bits >> (<$key>::BITS - 1)) & Self::FLIPS.if_negative as $key
             }
 
             #[inline(always)]
-            fn from_key($bits: $key) -> Self {
-                bytemuck::must_cast($bits ^ $flipped)
+            fn from_key(key: $key) -> Self {
+                // Flipping the same bits again undoes it.
+                bytemuck::must_cast(bytemuck::must_cast::<$key, Self>(key).key())
             }
         }
     };
@@ -61,6 +77,16 @@ macro_rules! ordered {
 ordered! {
     i32: u32, f32;
     i64: u64, f64;
+}
+
+/// The bits to flip in a number, so that lower is better.
+#[inline(always)]
+pub(super) fn turn<V: Ordered>(largest: bool) -> V {
+    match (largest, V::FLOAT) {
+        (false, _) => V::ZERO,
+        (true, true) => V::sign_bit(),
+        (true, false) => V::with_bits(u64::MAX),
+    }
 }
 
 /// Evaluates a constant expression in which `$ordered` is the type that real elements `$element` are ordered in.

@@ -19,7 +19,7 @@ use std::fmt;
 pub enum Isa {
     /// What the target guarantees: SSE2, wasm SIMD, or plain code. On AArch64 that is NEON.
     Baseline,
-    /// AVX2, with FMA and F16C.
+    /// AVX2, with FMA, F16C and POPCNT.
     Avx2,
     /// AVX-512 as Ice Lake and Zen 4 have it. It needs the crate's feature `avx512`.
     ///

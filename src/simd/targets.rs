@@ -12,10 +12,10 @@ use super::Isa;
 macro_rules! for_each_target {
     ($callback:ident) => {
         $callback! {
-            Avx512, avx512: "x86_64+avx2+fma+f16c+bmi1+bmi2+avx512f+avx512bw+avx512dq+avx512vl"
-                enables ["avx2" "fma" "f16c" "bmi1" "bmi2" "avx512f" "avx512bw" "avx512dq" "avx512vl"]
+            Avx512, avx512: "x86_64+avx2+fma+f16c+popcnt+bmi1+bmi2+avx512f+avx512bw+avx512dq+avx512vl"
+                enables ["avx2" "fma" "f16c" "popcnt" "bmi1" "bmi2" "avx512f" "avx512bw" "avx512dq" "avx512vl"]
                 if all(target_arch = "x86_64", feature = "avx512");
-            Avx2, avx2: "x86_64+avx2+fma+f16c" enables ["avx2" "fma" "f16c"] if target_arch = "x86_64";
+            Avx2, avx2: "x86_64+avx2+fma+f16c+popcnt" enables ["avx2" "fma" "f16c" "popcnt"] if target_arch = "x86_64";
         }
     };
 }

@@ -432,6 +432,14 @@ const fn counting_bytes(lane_bytes: usize) -> [u8; MAX_VECTOR_BYTES] {
     bytes
 }
 
+impl<S: Shuffles, L: Lane> Mask<S, L> {
+    /// How many lanes it selects. A lane has 4 or 8 bytes.
+    #[inline(always)]
+    pub(crate) fn count(self) -> usize {
+        S::compress::<L>(self.0, Vector::<S, L>::zero().0).1
+    }
+}
+
 impl<S: Shuffles, L: Lane> Vector<S, L> {
     /// See [`Shuffles::unzip`].
     #[inline(always)]

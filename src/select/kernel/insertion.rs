@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::NO_INDEX;
-use crate::select::ordered::Ordered;
+use crate::select::ordered::{Ordered, turn};
 use crate::simd::{
     Arithmetic, Entry, Kernel, MAX_VECTOR_BYTES, Shuffles, Signature, Supported, Vector,
 };
@@ -73,8 +73,7 @@ fn next_best<S: Shuffles, V: Ordered>(
     last: Option<Entrant<S, V>>,
 ) -> [Entrant<S, V>; HELD] {
     let (worst, one) = (Vector::<S, V>::splat(V::HIGHEST), Vector::<S, V::Key>::one());
-    let turn = if V::FLOAT { V::sign_bit() } else { V::with_bits(u64::MAX) };
-    let turn = Vector::<S, V>::splat(if largest { turn } else { V::ZERO });
+    let turn = Vector::<S, V>::splat(turn(largest));
     let (mut best, mut row) = ([(worst, -one); HELD], Vector::<S, V::Key>::zero());
     for at in (column..values.len()).step_by(width) {
         let mut new = Vector::<S, V>::load(&values[at..]) ^ turn;

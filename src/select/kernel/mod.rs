@@ -5,4 +5,5 @@ pub(super) mod finish;
 pub(super) mod insertion;
 pub(super) mod network;
 pub(super) mod partition;
+pub(super) mod shortlist;
 pub(super) mod sieve;

@@ -4,42 +4,54 @@
 
 use std::marker::PhantomData;
 
-use crate::select::ordered::Key;
-use crate::simd::{Entry, Kernel, Shuffles, Signature, Supported, Vector};
+use crate::select::ordered::{Flips, Key};
+use crate::simd::{Entry, Kernel, Shuffles, Signature, Supported, Tile, Vector, prefetch};
 
 /// This many rows are sorted in registers.
 const HELD_ROWS: usize = 16;
 
-/// Sorts each column of a row-major panel, whose `width` is at least that of a vector.
-pub(crate) fn sort_columns<K: Key>(isa: Supported, panel: &mut [K], width: usize) {
-    const { Entry::new::<Network<K>>() }.call(isa, width, panel)
+/// How far ahead each row is prefetched. The hardware follows only a few rows at once.
+const AHEAD_BYTES: usize = 512;
+
+/// Fills `panel` with the sorted keys of each column of `source`, whose rows are contiguous, and at least a vector wide.
+/// If the elements are floats, it tells whether any is NaN. Such a panel is of no use.
+pub(crate) fn sort_columns<K: Key>(
+    isa: Supported,
+    source: &Tile<'_>,
+    flips: Flips,
+    panel: &mut [K],
+) -> bool {
+    const { Entry::new::<Network<K>>() }.call(isa, (source, flips), panel)
 }
 
 struct Network<K>(PhantomData<K>);
 
 impl<K: Key> Signature for Network<K> {
-    type Input<'a> = usize;
+    type Input<'a> = (&'a Tile<'a>, Flips);
     type Output<'a> = &'a mut [K];
-    type Result = ();
+    type Result = bool;
 }
 
 impl<K: Key> Kernel<Self> for Network<K> {
     #[inline(always)]
-    fn run<S: Shuffles>(width: usize, panel: &mut [K]) {
-        let (len, mut sorted) = (panel.len() / width, 1);
-        if const { !S::IS_FALLBACK } {
-            for rows in panel.chunks_mut(HELD_ROWS * width) {
-                macro_rules! by_count {
-                    ($($count:literal)*) => {
-                        match rows.len() / width {
-                            $($count => S::call(#[inline(always)] || sort_held::<S, K, $count>(rows, width)),)*
-                            _ => {}
-                        }
-                    };
-                }
-                by_count!(2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);
+    fn run<S: Shuffles>((source, flips): (&Tile<'_>, Flips), panel: &mut [K]) -> bool {
+        let mut has_nan = false;
+        let (len, width) = (source.rows().len, source.columns().len);
+        let mut sorted = if const { S::IS_FALLBACK } { 1 } else { HELD_ROWS };
+        for (first, rows) in (0..).step_by(sorted).zip(panel.chunks_mut(sorted * width)) {
+            macro_rules! by_count {
+                ($($count:literal)*) => {
+                    match rows.len() / width {
+                        $($count => {
+                            if const { $count == 1 || !S::IS_FALLBACK } {
+                                has_nan |= S::call(#[inline(always)] || sort_held::<S, K, $count>((source, first), flips, rows));
+                            }
+                        })*
+                        _ => unreachable!("no more are held"),
+                    }
+                };
             }
-            sorted = HELD_ROWS;
+            by_count!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);
         }
         // Each round merges pairs of sorted runs.
         while sorted < len {
@@ -59,6 +71,7 @@ impl<K: Key> Kernel<Self> for Network<K> {
             }
             sorted *= 2;
         }
+        has_nan
     }
 }
 
@@ -98,19 +111,34 @@ fn in_order<S: Shuffles, K: Key>(a: Vector<S, K>, b: Vector<S, K>) -> (Vector<S,
     )
 }
 
+/// Sorts the rows of `source` from number `first` on, and tells whether any key is beyond those of the infinities.
 #[inline(always)]
-fn sort_held<S: Shuffles, K: Key, const ROWS: usize>(panel: &mut [K], width: usize) {
-    let lanes = S::lanes::<K>();
-    let mut rows: [&mut [K]; ROWS] = {
-        let mut rows = panel.chunks_exact_mut(width);
-        std::array::from_fn(|_| rows.next().expect("the panel has that many rows"))
-    };
-    assert!(rows.iter().all(|row| row.len() == width) && width >= lanes);
+fn sort_held<S: Shuffles, K: Key, const ROWS: usize>(
+    (source, first): (&Tile<'_>, usize),
+    flips: Flips,
+    panel: &mut [K],
+) -> bool {
+    let (lanes, width, source) = (S::lanes::<K>(), source.columns().len, source.lines::<K>());
+    let [if_positive, if_negative] =
+        [flips.always, flips.always ^ flips.if_negative].map(|bits| K::with_bits(bits as u64));
+    let (if_positive, if_negative) =
+        (Vector::<S, K>::splat(if_positive), Vector::<S, K>::splat(if_negative));
+    let mut rows = [&[][..]; ROWS];
+    for (number, row) in rows.iter_mut().enumerate() {
+        *row = &source.line(0, first + number)[..width];
+    }
+    let mut targets = panel.chunks_exact_mut(width);
+    let mut targets: [_; ROWS] =
+        std::array::from_fn(|_| targets.next().expect("it has as many rows"));
+    assert!(width >= lanes && targets.iter().all(|it| it.len() == width));
+    let [mut lowest, mut highest] = [Vector::<S, K>::zero(); 2];
     for start in (0..width).step_by(lanes) {
         // The last vector may sort some columns again.
         let (column, mut held) = (start.min(width - lanes), [Vector::<S, K>::zero(); ROWS]);
-        for (vector, row) in held.iter_mut().zip(&rows) {
-            *vector = Vector::load(&row[column..]);
+        for (vector, row) in held.iter_mut().zip(rows) {
+            prefetch(row[column..].as_ptr().cast::<u8>().wrapping_add(AHEAD_BYTES), 1);
+            let bits = Vector::load(&row[column..column + lanes]);
+            *vector = bits ^ if_positive.replace(bits.lt(Vector::zero()), if_negative);
         }
         macro_rules! compare {
             ($($a:literal $b:literal),*) => {$(
@@ -125,8 +153,10 @@ fn sort_held<S: Shuffles, K: Key, const ROWS: usize>(panel: &mut [K], width: usi
         compare!(8 12, 9 13, 10 14, 11 15, 10 12, 11 13, 9 10, 11 12, 13 14);
         compare!(0 8, 1 9, 2 10, 3 11, 4 12, 5 13, 6 14, 7 15, 4 8, 5 9, 6 10, 7 11);
         compare!(2 4, 3 5, 6 8, 7 9, 10 12, 11 13, 1 2, 3 4, 5 6, 7 8, 9 10, 11 12, 13 14);
-        for (vector, row) in held.iter().zip(&mut rows) {
-            vector.store(row, column);
+        for (vector, row) in held.iter().zip(&mut targets) {
+            vector.store(&mut row[column..column + lanes], 0);
         }
+        (lowest, highest) = (lowest.at_most(held[0]), highest.at_least(held[ROWS - 1]));
     }
+    (lowest.lt(Vector::splat(!K::INFINITY)) | highest.gt(Vector::splat(K::INFINITY))).count() > 0
 }

@@ -7,7 +7,10 @@ use crate::select::ordered::Key;
 use crate::simd::{Entry, Kernel, Shuffles, Signature, Supported, Vector};
 
 /// Up to this many keys are each compared with all the others, with no branch.
-const FEW_KEYS: usize = 16;
+const FEW_KEYS: usize = 32;
+
+/// From this many keys on, a better pivot pays for itself.
+const MANY_KEYS: usize = 200;
 
 /// After this many partitions that remove under an eighth of the keys, a method takes over that is linear on any input.
 const BAD_PIVOTS: u32 = 6;
@@ -37,16 +40,14 @@ impl<'a, K: Copy> Wanted<'a, K> {
     }
 }
 
-/// Finds what is `wanted` among `keys`, which it spoils. It is faster if `spare` is as long as they are.
+/// Finds what is `wanted` among `keys`, which it spoils. Ranks that lie far apart are found faster if `spare` is as long as
+/// the keys are.
 pub(crate) fn find_ranks<K: Key>(
     isa: Supported,
     keys: &mut [K],
     spare: &mut [K],
     wanted: Wanted<'_, K>,
 ) {
-    if spare.len() < keys.len() {
-        return find_in_place(keys, wanted);
-    }
     const { Entry::new::<Quickselect<K>>() }.call(isa, isa, (keys, spare, wanted))
 }
 
@@ -82,6 +83,23 @@ impl<K: Key> Kernel<Self> for Quickselect<K> {
                 return find_in_place(keys, wanted);
             }
             let pivot = choose_pivot(keys);
+            if spare.len() < len {
+                // With nowhere to put the other side, this keeps only the one that has the ranks.
+                let below = keys.iter().filter(|&&key| key < pivot).count();
+                let above = keys.iter().filter(|&&key| key > pivot).count();
+                let is_below = wanted.ranks[0] - wanted.first < below;
+                if is_below && wanted.ranks[wanted.ranks.len() - 1] - wanted.first >= len - above {
+                    return find_in_place(keys, wanted);
+                }
+                let lower = wanted.take(below);
+                wanted.take(len - below - above).found.fill(pivot);
+                (keys, wanted) = (
+                    keep_side::<S, K>(keys, pivot, is_below),
+                    if is_below { lower } else { wanted },
+                );
+                bad_pivots += u32::from(keys.len() > len - len / 8);
+                continue;
+            }
             let (below, above) = partition::<S, K>(keys, spare, pivot);
             // Each side has the rest of the other's buffer to spare.
             let ((lower, after_lower), (upper, after_upper)) =
@@ -110,30 +128,70 @@ pub(crate) fn scattered(seed: usize, len: usize) -> usize {
     ((u128::from((mixed ^ mixed >> 29).wrapping_mul(ODD)) * len as u128) >> 64) as usize
 }
 
-/// The median of a key from each third, at places that no pattern in the input is likely to follow.
+/// The median of a key from each third, or of three such medians. No pattern in the input is likely to follow their places.
 #[inline(always)]
 fn choose_pivot<K: Key>(keys: &[K]) -> K {
-    let third = keys.len() / 3;
-    let [a, b, c] = [0, 1, 2].map(|at| keys[at * third + scattered(keys.len() + at, third)]);
+    if keys.len() < MANY_KEYS {
+        return median_of_three(keys, 0);
+    }
+    median(median_of_three(keys, 0), median_of_three(keys, 3), median_of_three(keys, 6))
+}
+
+#[inline(always)]
+fn median_of_three<K: Key>(keys: &[K], seed: usize) -> K {
+    let (third, seed) = (keys.len() / 3, keys.len() + seed);
+    median(
+        keys[scattered(seed, third)],
+        keys[third + scattered(seed + 1, third)],
+        keys[2 * third + scattered(seed + 2, third)],
+    )
+}
+
+#[inline(always)]
+fn median<K: Key>(a: K, b: K, c: K) -> K {
     a.min(b).max(a.max(b).min(c))
 }
 
 /// Moves the keys below `pivot` to the start of `keys`, and those above it to the start of `spare`. Returns both counts.
+/// There are at least two vectors of keys.
 #[inline(always)]
 fn partition<S: Shuffles, K: Key>(keys: &mut [K], spare: &mut [K], pivot: K) -> (usize, usize) {
     let (lanes, pivots) = (S::lanes::<K>(), Vector::<S, K>::splat(pivot));
-    let (mut below, mut above, whole) = (0, 0, keys.len() / lanes * lanes);
-    for at in (0..whole).step_by(lanes) {
-        let some = Vector::<S, K>::load(&keys[at..at + lanes]);
-        below += some.store_selected(some.lt(pivots), keys, below);
-        above += some.store_selected(some.gt(pivots), spare, above);
+    // The keys that fill no vector go first. Storing them spoils the next vector, so that is loaded before.
+    let (odd, spare) = (keys.len() % lanes, &mut spare[..keys.len()]);
+    let head =
+        pivots.replace(Vector::<S, K>::counting().lt(Vector::splat_count(odd)), Vector::load(keys));
+    let (mut below, mut above) = (0, 0);
+    macro_rules! divide {
+        ($some:expr) => {
+            let some: Vector<S, K> = $some;
+            below += some.store_selected(some.lt(pivots), keys, below);
+            above += some.store_selected(some.gt(pivots), spare, above);
+        };
     }
-    for at in whole..keys.len() {
-        let key = keys[at];
-        (keys[below], spare[above]) = (key, key);
-        (below, above) = (below + usize::from(key < pivot), above + usize::from(key > pivot));
+    let next = Vector::load(&keys[odd..]);
+    divide!(head);
+    divide!(next);
+    for at in (odd + lanes..keys.len()).step_by(lanes) {
+        divide!(Vector::load(&keys[at..at + lanes]));
     }
     (below, above)
+}
+
+/// Moves the keys on one side of `pivot` to the start, and returns those.
+#[inline(always)]
+fn keep_side<S: Shuffles, K: Key>(keys: &mut [K], pivot: K, is_below: bool) -> &mut [K] {
+    let (lanes, turn) = (S::lanes::<K>(), if is_below { K::ZERO } else { !K::ZERO });
+    let (turns, whole, mut kept) = (Vector::<S, K>::splat(turn), keys.len() / lanes * lanes, 0);
+    for at in (0..whole).step_by(lanes) {
+        let some = Vector::<S, K>::load(&keys[at..at + lanes]);
+        kept += some.store_selected((some ^ turns).lt(Vector::splat(pivot) ^ turns), keys, kept);
+    }
+    for at in whole..keys.len() {
+        keys[kept] = keys[at];
+        kept += usize::from(if is_below { keys[at] < pivot } else { keys[at] > pivot });
+    }
+    &mut keys[..kept]
 }
 
 /// The key of a rank is the highest that has no more than that many below it. The compiler vectorises these loops.

@@ -20,6 +20,7 @@ use crate::input::source::Lent;
 use crate::select::kernel::encode::Encode;
 use crate::select::kernel::finish::{Finish, Neighbours};
 use crate::select::lines::{Lines, ROW_BYTES};
+use crate::select::ordered::Flips;
 use crate::simd::{Entry, Extent, Supported, can_allocate};
 use crate::{Error, MAX_RANK};
 
@@ -46,6 +47,7 @@ pub(crate) struct TypedKernels {
     pub(super) finish: Entry<Finish>,
     pub(super) key_bytes: usize,
     pub(super) has_nan: bool,
+    pub(super) flips: Flips,
 }
 
 impl TypedKernels {
@@ -168,8 +170,8 @@ impl<'a> Arrangement<'a> {
     /// A repeated element can make a window so long that its keys fit no memory.
     pub(super) fn check_memory(&self) -> Result<(), Error> {
         if self.is_moving && self.longest > COPIED_KEYS {
-            // Each has a key in two orders, a rank, a number to sort by, and a little more.
-            let element_bytes = 2 * self.kernels.key_bytes + 17;
+            // Each has a key, a number to sort by, a rank, and a little more.
+            let element_bytes = self.kernels.key_bytes + 19;
             let shape = [self.schedule().threads, self.longest_stretch()];
             if !can_allocate(shape.into_iter().fold(element_bytes, usize::saturating_mul)) {
                 return Err(Error::Allocation { shape: shape.into(), element_bytes });

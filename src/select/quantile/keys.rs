@@ -58,7 +58,12 @@ impl<'a> KeyReader<'a> {
         encode((self.kernels, self.isa), tile, lines.flags(block, self.flags), keys)
     }
 
-    /// The same for some positions of a line. `starts` is room for as many indices.
+    /// The elements of a block themselves.
+    pub(super) fn elements<'r>(&'r mut self, lines: &'r Lines<'_>, block: &Block) -> Tile<'r> {
+        lines.values.tile(block, self.elements)
+    }
+
+    /// As `read`, for some positions of a line. `starts` is room for as many indices.
     pub(super) fn pick<'r, K: Key>(
         &'r mut self,
         lines: &Lines<'_>,

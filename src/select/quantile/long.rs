@@ -14,7 +14,7 @@ use crate::select::kernel::partition::{Wanted, find_ranks, scattered};
 use crate::select::kernel::sieve::{Sifted, sift};
 use crate::select::lines::{BLOCK_BYTES, Block, Lines, padded, take};
 use crate::select::ordered::Key;
-use crate::simd::with_scratch;
+use crate::simd::{Scratch, with_scratch};
 
 /// How many standard deviations a bracket reaches to each side. About one in a thousand then misses.
 const REACH: f64 = 3.3;
@@ -31,20 +31,27 @@ const LEAST_BLOCK: usize = 512;
 #[derive(Clone)]
 struct Bracket<K> {
     bounds: [K; 2],
+    /// How many keys are likely to lie between them.
+    expected: usize,
     sifted: Sifted,
     /// The keys strictly between the bounds, unless the allocator has refused room for them.
     inside: Option<Vec<K>>,
 }
 
 impl<K: Key> Bracket<K> {
-    fn new(bounds: [K; 2]) -> Self {
-        Self { bounds, sifted: Sifted::default(), inside: Some(Vec::new()) }
+    fn new((bounds, expected): ([K; 2], usize)) -> Self {
+        Self { bounds, expected, sifted: Sifted::default(), inside: Some(Vec::new()) }
     }
 
-    fn keep(&mut self, keys: Option<&[K]>) {
+    /// If it must grow, it makes room for at least `likely` keys in all.
+    fn keep(&mut self, keys: Option<&[K]>, likely: usize) {
         self.inside = self.inside.take().zip(keys).and_then(|(mut inside, keys)| {
             if inside.capacity() - inside.len() < keys.len() {
-                inside.try_reserve_exact(keys.len().max(inside.len() / 4)).ok()?;
+                inside
+                    .try_reserve_exact(
+                        keys.len().max(inside.len() / 4).max(likely.saturating_sub(inside.len())),
+                    )
+                    .ok()?;
             }
             inside.extend_from_slice(keys);
             Some(inside)
@@ -54,7 +61,7 @@ impl<K: Key> Bracket<K> {
     /// Takes over what a task has found so far.
     fn absorb(&mut self, other: &mut Self) {
         self.sifted.add(std::mem::take(&mut other.sifted));
-        self.keep(other.inside.as_deref());
+        self.keep(other.inside.as_deref(), self.expected + self.expected / 8);
         other.inside.iter_mut().for_each(Vec::clear);
     }
 }
@@ -67,7 +74,7 @@ struct Findings<K> {
 }
 
 impl<K: Key> Findings<K> {
-    fn new(bounds: impl IntoIterator<Item = [K; 2]>) -> Self {
+    fn new(bounds: impl IntoIterator<Item = ([K; 2], usize)>) -> Self {
         Self {
             brackets: bounds.into_iter().map(Bracket::new).collect(),
             missing: Missing::default(),
@@ -100,28 +107,39 @@ pub(super) fn select_long<K: Key>(
                 let ranks = ranks.among(&arranged.question, count);
                 let found = &mut vec![K::ZERO; ranks.ranks.len()];
                 long.resolve(line, findings, Wanted { ranks: &ranks.ranks, found, first: 0 });
-                writer.add_found(ranks, found);
+                writer.add_found(ranks, |at| found[at]);
             }
             blank => writer.add_blank(blank),
         }
     }
 }
 
+/// This balances the time for the sample of a line of `len` against that for the keys in its brackets.
+fn sample_size(len: usize) -> usize {
+    (1 << (len.ilog2() * 2 / 3).saturating_sub(1)).clamp(256, 1 << 14)
+}
+
+/// The positions of that sample: one in each of as many equal parts of the line.
+fn sampled(len: usize) -> impl Iterator<Item = usize> {
+    let count = sample_size(len);
+    let (step, longer) = (len / count, len % count);
+    (0..count).map(move |at| at * step + at.min(longer) + scattered(at, step))
+}
+
 impl Long<'_> {
-    /// The brackets of each line, from a key out of each of many equal parts of it.
+    /// The brackets of each line.
     fn sample<K: Key>(self, lines: Range<usize>) -> Vec<Findings<K>> {
         let (Arrangement { kernels, options, .. }, len) = (self.arranged, self.positions.len());
-        // This balances the time for the sample against that for the keys in its brackets.
-        let count = (1 << (len.ilog2() * 2 / 3).saturating_sub(1)).clamp(256, 1 << 14);
-        let (step, longer) = (len / count, len % count);
-        let buffers = 2 * padded(count, K::SIZE) + 2 * padded(count, size_of::<usize>());
-        with_scratch(KeyReader::bytes::<K>(count) + buffers, |mut scratch| {
+        let (count, step) = (sample_size(len), len / sample_size(len));
+        let mut indices = Scratch::new(2 * padded(count, size_of::<usize>()));
+        let indices = &mut indices.bytes();
+        with_scratch(KeyReader::bytes::<K>(count) + 2 * padded(count, K::SIZE), |mut scratch| {
             let scratch = &mut scratch;
             let mut reader = KeyReader::new(kernels, options.isa, count, scratch);
             let [keys, spare] = [(); 2].map(|()| take::<K>(scratch, count));
-            let [positions, starts] = [(); 2].map(|()| take::<usize>(scratch, count));
-            for (at, position) in positions.iter_mut().enumerate() {
-                *position = self.positions.start + at * step + at.min(longer) + scattered(at, step);
+            let [positions, starts] = [(); 2].map(|()| take::<usize>(indices, count));
+            for (position, at) in positions.iter_mut().zip(sampled(len)) {
+                *position = self.positions.start + at;
             }
             let each = lines.map(|line| {
                 let Missing { masked, nans } =
@@ -144,7 +162,7 @@ impl Long<'_> {
                         .copied()
                         .unwrap_or(self.top()),
                 };
-                Findings::new(places.iter().map(|it| it.map(bound)))
+                Findings::new(places.iter().map(|it| (it.map(bound), (it[1] - it[0] + 1) * step)))
             });
             each.collect()
         })
@@ -227,7 +245,10 @@ impl Long<'_> {
                         for (number, bracket) in findings.brackets.iter_mut().enumerate() {
                             let sifted = sift(options.isa, keys, bracket.bounds, kept);
                             bracket.sifted.add(sifted);
-                            bracket.keep(Some(&kept[..sifted.between]));
+                            bracket.keep(
+                                Some(&kept[..sifted.between]),
+                                bracket.expected.min(BLOCK_BYTES / K::SIZE),
+                            );
                             if bracket.sifted.between > BLOCK_BYTES / K::SIZE {
                                 lock()[line].brackets[number].absorb(bracket);
                             }
@@ -250,7 +271,7 @@ impl Long<'_> {
     fn resolve<K: Key>(self, line: usize, mut findings: Findings<K>, mut wanted: Wanted<'_, K>) {
         let (len, isa) = (self.positions.len(), self.arranged.options.isa);
         let (mut searches, mut misses, mut floor) = (Vec::new(), Vec::new(), K::LOWEST);
-        for Bracket { bounds, sifted, inside } in &mut findings.brackets {
+        for Bracket { bounds, sifted, inside, .. } in &mut findings.brackets {
             let [low, high] = *bounds;
             let mut up_to = |end: usize| wanted.take(end.saturating_sub(wanted.first));
             misses.push(([floor, low], up_to(sifted.below_low)));
@@ -268,19 +289,25 @@ impl Long<'_> {
 
         let schedule = self.arranged.schedule_for(searches.iter().map(|it| it.0.len()).sum());
         schedule.for_tasks(searches.len()).run(searches.into_iter(), |(keys, among)| {
-            // The search works in place if it gets no room, which for most of a line it does not ask for.
-            let mut spare = Vec::new();
-            if keys.len() <= LARGE_BRACKET.max(len / 4)
-                && spare.try_reserve_exact(keys.len()).is_ok()
-            {
-                spare.resize(keys.len(), K::ZERO);
-            }
-            find_ranks(isa, keys, &mut spare, among)
+            // Only ranks that lie apart need much to spare, and none may take most of a line.
+            let are_apart = among.ranks[among.ranks.len() - 1] > among.ranks[0] + 1;
+            let room = if are_apart && keys.len() <= LARGE_BRACKET.max(len / 4) {
+                keys.len()
+            } else {
+                keys.len().min(1024)
+            };
+            let mut spare = Scratch::try_new(room * K::SIZE);
+            find_ranks(
+                isa,
+                keys,
+                spare.as_mut().map_or(&mut [], |it| bytemuck::cast_slice_mut(it.bytes())),
+                among,
+            )
         });
         drop(findings);
         for (bounds, among) in misses {
             // These brackets cannot miss.
-            let findings = self.pass(line, vec![Findings::new([bounds])]).remove(0);
+            let findings = self.pass(line, vec![Findings::new([(bounds, 0)])]).remove(0);
             self.resolve(line, findings, Wanted { first: 0, ..among });
         }
     }
@@ -293,7 +320,7 @@ impl Long<'_> {
             while low < high {
                 let middle = ((i128::from(low) + i128::from(high)) >> 1) as i64;
                 let findings =
-                    self.pass(line, vec![Findings::new([[K::with_bits(middle as u64); 2]])]);
+                    self.pass(line, vec![Findings::new([([K::with_bits(middle as u64); 2], 0)])]);
                 let above = findings[0].brackets[0].sifted.above_high;
                 (low, high) = if rank < self.positions.len() - above {
                     (low, middle)
@@ -302,6 +329,24 @@ impl Long<'_> {
                 };
             }
             *found = K::with_bits(low as u64);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Only this crate knows where the sample is taken, and so can make it mislead.
+    #[test]
+    fn ranks_that_miss_their_brackets_are_found() {
+        let len = 20_001;
+        for outliers in [-1_000_000, 1_000_000] {
+            let mut x = Vec::from_iter((0..len).map(|at| scattered(at, 5000) as i32));
+            sampled(len).for_each(|at| x[at] += outliers);
+            let found = crate::select(&x).quantiles(&[0.0, 0.25, 0.5, 1.0]).unwrap();
+            x.sort_unstable();
+            assert_eq!(found.as_slice(), [0, 5000, 10_000, 20_000].map(|rank| f64::from(x[rank])));
         }
     }
 }

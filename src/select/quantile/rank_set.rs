@@ -5,62 +5,66 @@ use crate::simd::SET_BITS;
 /// Each count in the tree covers `2^BRANCH_BITS` of the level below.
 const BRANCH_BITS: usize = 4;
 
-/// A bit for each number, under a tree of counts.
+/// The memory of a set, which serves one after another.
 #[derive(Default)]
-pub(super) struct RankSet {
+pub(super) struct RankMemory {
     words: Vec<u64>,
-    /// The members in each word, and then the higher levels of the tree. `levels` has where each of those starts.
     counts: Vec<usize>,
     levels: Vec<usize>,
-    /// For each of the places that are asked for again and again, the word that held it last, and the members before that word.
-    cursors: Vec<(usize, usize)>,
 }
 
-impl RankSet {
-    /// The most places that are remembered. Each one adds to the time of every change.
-    pub(super) const CURSORS: usize = 4;
+/// A bit for each number, under a tree of counts.
+pub(super) struct RankSet<'a> {
+    words: &'a mut [u64],
+    /// The members in each word, and then the higher levels of the tree. `levels` has where each of those starts.
+    counts: &'a mut [usize],
+    levels: &'a [usize],
+    /// The word that held the member that was last asked for, and the members before that word.
+    cursor: (usize, usize),
+}
 
-    /// Empties the set, and makes it one of numbers below `bound`.
-    pub(super) fn reset(&mut self, bound: usize, cursors: usize) {
-        let mut len = bound.div_ceil(64);
-        self.words.clear();
-        self.words.resize(len, 0);
-        self.levels.clear();
-        self.counts.clear();
-        self.counts.resize(len, 0);
+impl<'a> RankSet<'a> {
+    /// An empty set of numbers below `bound`.
+    #[inline(always)]
+    pub(super) fn new(
+        bound: usize,
+        RankMemory { words, counts, levels }: &'a mut RankMemory,
+    ) -> Self {
+        let (mut len, mut total) = (bound.div_ceil(64), bound.div_ceil(64));
+        words.clear();
+        words.resize(len, 0);
+        levels.clear();
         while len > 1 << BRANCH_BITS {
+            levels.push(total);
             len = len.div_ceil(1 << BRANCH_BITS);
-            self.levels.push(self.counts.len());
-            self.counts.resize(self.counts.len() + len, 0);
+            total += len;
         }
-        self.cursors.clear();
-        self.cursors.resize(cursors.min(Self::CURSORS), (0, 0));
+        counts.clear();
+        counts.resize(total, 0);
+        Self { words, counts, levels, cursor: (0, 0) }
     }
 
-    /// Adds a number that is not in the set, or removes one that is.
+    /// Adds a number that is not in the set, with a `step` of 1, or removes one that is, with −1.
     #[inline(always)]
-    pub(super) fn change<const ADDS: bool>(&mut self, number: usize) {
-        let (word, step) = (number / 64, if ADDS { 1 } else { -1 });
+    pub(super) fn change(&mut self, number: usize, step: isize) {
+        let word = number / 64;
         self.words[word] ^= 1 << (number % 64);
         self.counts[word] = self.counts[word].wrapping_add_signed(step);
-        for (level, start) in (1..).zip(&self.levels) {
-            let count = &mut self.counts[start + (word >> (level * BRANCH_BITS))];
-            *count = count.wrapping_add_signed(step);
+        let mut node = word;
+        for start in self.levels {
+            node >>= BRANCH_BITS;
+            self.counts[start + node] = self.counts[start + node].wrapping_add_signed(step);
         }
-        for (at, before) in &mut self.cursors {
-            *before = before.wrapping_add_signed(step * isize::from(word < *at));
-        }
+        self.cursor.1 = self.cursor.1.wrapping_add_signed(step * isize::from(word < self.cursor.0));
     }
 
-    /// The members at two places, which are the same or neighbours. It is fastest near the last place of that `cursor`.
+    /// The members at two places, which are the same or neighbours. It is fastest near the places of the last call.
     #[inline(always)]
-    pub(super) fn members(&mut self, cursor: usize, [low, high]: [usize; 2]) -> [usize; 2] {
-        let cursor = cursor % Self::CURSORS;
-        let (mut word, mut before) = self.cursors[cursor];
-        if low.wrapping_sub(before) >= self.counts[word] {
-            (word, before) = self.descend(low);
-            self.cursors[cursor] = (word, before);
+    pub(super) fn members(&mut self, [low, high]: [usize; 2]) -> [usize; 2] {
+        if low.wrapping_sub(self.cursor.1) >= self.counts[self.cursor.0] {
+            self.cursor = descend(self.counts, self.levels, low);
         }
+        let (word, before) = self.cursor;
         let bit = nth_bit(self.words[word], low - before);
         let (lower, later) = (64 * word + bit, self.words[word] >> bit >> 1);
         if low == high {
@@ -68,23 +72,23 @@ impl RankSet {
         } else if later != 0 {
             [lower, lower + 1 + later.trailing_zeros() as usize]
         } else {
-            let (word, _) = self.descend(high);
+            let (word, _) = descend(self.counts, self.levels, high);
             [lower, 64 * word + self.words[word].trailing_zeros() as usize]
         }
     }
+}
 
-    /// The word that holds the member at `place`, and the members before that word.
-    #[inline(never)]
-    fn descend(&self, place: usize) -> (usize, usize) {
-        let (mut node, mut before) = (0, 0);
-        for start in self.levels.iter().rev().chain(&[0]) {
-            node <<= BRANCH_BITS;
-            while before + self.counts[start + node] <= place {
-                (before, node) = (before + self.counts[start + node], node + 1);
-            }
+/// The word that holds the member at `place`, and the members before that word.
+#[inline(never)]
+fn descend(counts: &[usize], levels: &[usize], place: usize) -> (usize, usize) {
+    let (mut node, mut before) = (0, 0);
+    for start in levels.iter().rev().chain(&[0]) {
+        node <<= BRANCH_BITS;
+        while before + counts[start + node] <= place {
+            (before, node) = (before + counts[start + node], node + 1);
         }
-        (node, before)
     }
+    (node, before)
 }
 
 /// Where the set bit is that has `n` of them below it. A loop over the bits would often be mispredicted.

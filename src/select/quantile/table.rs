@@ -28,6 +28,7 @@ impl QuantileTable {
             finish: Entry::new::<Finisher<V, R, INTERPOLATES>>(),
             key_bytes: V::SIZE,
             has_nan: V::FLOAT,
+            flips: V::FLIPS,
         };
         Self { widening, kernels, result: ResultType::of::<R>(), run: run_job::<V::Key> }
     }

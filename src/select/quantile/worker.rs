@@ -14,12 +14,12 @@ use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
 use crate::select::kernel::network::sort_columns;
 use crate::select::kernel::partition::{Wanted, find_ranks};
-use crate::select::lines::{BLOCK_BYTES, Block, Lines, padded, panel_width, take};
-use crate::select::ordered::Key;
-use crate::simd::with_scratch;
+use crate::select::lines::{BLOCK_BYTES, Block, Lines, padded, panel_width, rows_of, take};
+use crate::select::ordered::{Flips, Key};
+use crate::simd::{Span, with_scratch};
 
 /// The most lines in a panel.
-const WIDEST_PANEL: usize = 512;
+const WIDEST_PANEL: usize = 1024;
 
 /// Writes every result of `part`, which is all of `output`.
 pub(super) fn run_job<K: Key>(job: &Job<'_>, output: &OutputMemory<'_>, mut part: OutputPart) {
@@ -63,6 +63,7 @@ fn run_task<K: Key>(job: &Job<'_>, output: &OutputMemory<'_>, part: OutputPart) 
                 spare: take(scratch, spare),
                 masked: take(scratch, width),
                 nans: take(scratch, width),
+                has_gaps: lines.mask.is_some(),
                 ranks: Ranks::default(),
                 found: SmallVec::new(),
                 stretch: Stretch::default(),
@@ -82,6 +83,8 @@ struct Worker<'a, K> {
     /// What each line of a panel lacks.
     masked: &'a mut [u32],
     nans: &'a mut [u32],
+    /// Whether the last panel had a mask or a NaN, so that the next likely does.
+    has_gaps: bool,
     ranks: Ranks,
     found: SmallVec<[K; 8]>,
     stretch: Stretch<K>,
@@ -148,37 +151,56 @@ impl<K: Key> Worker<'_, K> {
     }
 
     fn sort_panel(&mut self, lines: &Lines<'_>, block: &Block) {
-        let Arrangement { question, options, .. } = self.job.arranged;
-        let (len, width, panel) =
-            (block.positions.len(), block.lines.len(), &mut self.keys[..block.size()]);
-        let gaps = self.reader.read(lines, block, panel);
-        sort_columns(options.isa, panel, width);
-        if let (&[q], true) = (question.quantiles, gaps.are_none()) {
-            let position = question.position(q, len);
-            let rows = position.between.map(|rank| &panel[rank * width..][..width]);
-            return self.writer.add_alike(rows, position.fraction);
+        let Arrangement { question, options, kernels, .. } = self.job.arranged;
+        let (len, width) = (block.positions.len(), block.lines.len());
+        let (panel, masked, nans) =
+            (&mut self.keys[..len * width], &mut self.masked[..width], &mut self.nans[..width]);
+        if !self.has_gaps {
+            let elements = &self.reader.elements(lines, block);
+            self.has_gaps =
+                sort_columns(options.isa, elements, kernels.flips, panel) && kernels.has_nan;
         }
-        gaps.count_columns(panel, &mut self.masked[..width], &mut self.nans[..width]);
-        self.add_columns(false, [len, width]);
+        if self.has_gaps {
+            let keys = &mut self.spare[..len * width];
+            let gaps = self.reader.read(lines, block, keys);
+            gaps.count_columns(keys, masked, nans);
+            self.has_gaps = !gaps.are_none();
+            return self.sort_spare([len, width]);
+        }
+        if let &[q] = question.quantiles {
+            let position = question.position(q, len);
+            return self.writer.add_alike(
+                position.between.map(|rank| &panel[rank * width..][..width]),
+                position.fraction,
+            );
+        }
+        let ranks = self.ranks.among(question, len);
+        (0..width).for_each(|column| {
+            self.writer.add_found(ranks, |at| panel[ranks.ranks[at] * width + column])
+        });
     }
 
-    /// Adds the results of a sorted panel, which is in `keys` unless it `is_spare`.
-    fn add_columns(&mut self, is_spare: bool, [len, width]: [usize; 2]) {
-        let (question, panel) =
-            (&self.job.arranged.question, if is_spare { &*self.spare } else { &*self.keys });
+    /// Adds the results of a panel whose keys are in `spare`, and whose gaps are counted.
+    fn sort_spare(&mut self, [len, width]: [usize; 2]) {
+        let (Arrangement { question, options, .. }, panel) =
+            (self.job.arranged, &mut self.keys[..len * width]);
+        sort_columns(
+            options.isa,
+            &rows_of(Span::new(self.spare), [len, width]),
+            Flips::default(),
+            panel,
+        );
         for column in 0..width {
             let missing =
                 Missing { masked: self.masked[column] as usize, nans: self.nans[column] as usize };
-            self.writer.add(question.verdict(len, missing), |ranks| {
-                ranks.map(|it| panel[it * width + column])
-            });
+            self.writer.add(question.verdict(len, missing), |rank| panel[rank * width + column]);
         }
     }
 
     /// Sorts some leading segments of one line as the columns of a panel, if enough are short and close together.
     /// Returns how many they are.
     fn sort_ragged(&mut self, line: usize, numbers: Range<usize>) -> Option<usize> {
-        let Arrangement { lines, segments, kernels, options, .. } = self.job.arranged;
+        let Arrangement { lines, segments, kernels, .. } = self.job.arranged;
         let ((sorted, least), first) = (kernels.panel_limits(), segments.get(numbers.start).start);
         let (mut span, mut len, mut total, mut width) = (first..first, 0, 0, 0);
         for positions in numbers.clone().take(WIDEST_PANEL).map(|number| segments.get(number)) {
@@ -214,8 +236,7 @@ impl<K: Key> Worker<'_, K> {
             (self.masked[column], self.nans[column]) =
                 ((masked + len - keys.len()) as u32, nans as u32);
         }
-        sort_columns(options.isa, panel, width);
-        self.add_columns(true, [len, width]);
+        self.sort_spare([len, width]);
         Some(width)
     }
 
@@ -231,7 +252,7 @@ impl<K: Key> Worker<'_, K> {
                     self.found.resize(ranks.ranks.len(), K::ZERO);
                     let wanted = Wanted { ranks: &ranks.ranks, found: &mut self.found, first: 0 };
                     find_ranks(options.isa, keys, self.spare, wanted);
-                    self.writer.add_found(ranks, &self.found);
+                    self.writer.add_found(ranks, |at| self.found[at]);
                 }
                 blank => self.writer.add_blank(blank),
             }

@@ -42,8 +42,9 @@ impl<'a, K: Key> Writer<'a, K> {
         Self { job, output, part, low, high, fractions, empties: [false; BATCH], held: 0 }
     }
 
-    #[inline]
-    fn push(&mut self, [low, high]: [K; 2], fraction: f64, is_empty: bool) {
+    /// Adds one result.
+    #[inline(always)]
+    pub(super) fn push(&mut self, [low, high]: [K; 2], fraction: f64, is_empty: bool) {
         if self.held == self.low.len() {
             self.flush();
         }
@@ -53,15 +54,15 @@ impl<'a, K: Key> Writer<'a, K> {
         self.held += 1;
     }
 
-    /// Adds the results of the next segment. `keys_at` gives those of two ranks, which are the same or neighbours.
+    /// Adds the results of the next segment. `key_at` gives the key of a rank.
     #[inline]
-    pub(super) fn add(&mut self, verdict: Verdict, mut keys_at: impl FnMut([usize; 2]) -> [K; 2]) {
+    pub(super) fn add(&mut self, verdict: Verdict, key_at: impl Fn(usize) -> K) {
         let question = &self.job.arranged.question;
         for &q in question.quantiles {
             match verdict {
                 Verdict::Among(count) => {
                     let Position { between, fraction } = question.position(q, count);
-                    self.push(keys_at(between), fraction, false);
+                    self.push([key_at(between[0]), key_at(between[1])], fraction, false);
                 }
                 _ => self.push([K::ZERO; 2], f64::NAN, verdict == Verdict::Empty),
             }
@@ -73,11 +74,15 @@ impl<'a, K: Key> Writer<'a, K> {
         self.add(verdict, |_| unreachable!("it has no keys"));
     }
 
-    /// The same, given the key that was `found` for each of the ranks.
+    /// The same, given the key that was `found` for each place in the list of ranks.
     #[inline]
-    pub(super) fn add_found(&mut self, ranks: &Ranks, found: &[K]) {
+    pub(super) fn add_found(&mut self, ranks: &Ranks, found: impl Fn(usize) -> K) {
         for position in &ranks.positions {
-            self.push(position.between.map(|at| found[at]), position.fraction, false);
+            self.push(
+                [found(position.between[0]), found(position.between[1])],
+                position.fraction,
+                false,
+            );
         }
     }
 
@@ -87,12 +92,21 @@ impl<'a, K: Key> Writer<'a, K> {
         write((self.job, self.output), &mut self.part, keys, &[fraction], &[]);
     }
 
+    #[inline(never)]
     pub(super) fn flush(&mut self) {
         let held = std::mem::take(&mut self.held);
         if held > 0 {
             let empties = &self.empties[..if self.output.has_if_empty() { held } else { 0 }];
-            let keys = [&self.low[..held], &self.high[..held]];
-            write((self.job, self.output), &mut self.part, keys, &self.fractions[..held], empties);
+            let (keys, fractions) =
+                ([&self.low[..held], &self.high[..held]], &self.fractions[..held]);
+            let are_alike = fractions.iter().fold(true, |all, &it| all & (it == fractions[0]));
+            write(
+                (self.job, self.output),
+                &mut self.part,
+                keys,
+                &fractions[..if are_alike { 1 } else { held }],
+                empties,
+            );
         }
     }
 }

@@ -27,6 +27,8 @@ pub(crate) struct Offered<'a, V> {
     pub(crate) values: &'a [V],
     /// None, or for each value a flag that is 0 if it is left out.
     pub(crate) flags: &'a [u8],
+    /// A number that the last of the finished list is known to be as good as.
+    pub(crate) bar: Option<V>,
 }
 
 /// A value and its index.
@@ -45,6 +47,24 @@ fn is_nan<V: PartialOrd>(value: V) -> bool {
 #[inline(always)]
 fn beats<V: PartialOrd, const LARGEST: bool>(a: V, b: V) -> bool {
     if LARGEST { a > b } else { a < b }
+}
+
+/// Evaluates `$then` with the simplest `$test` of whether a value may precede `$worst`, if its index is `$first` or more.
+macro_rules! with_test {
+    ($worst:ident, $first:ident, |$test:ident| $then:expr) => {
+        match (is_nan($worst.value), $first < $worst.index()) {
+            (false, false) => with_test!($test = |it| beats::<V, LARGEST>(it, $worst.value), $then),
+            (false, true) => with_test!(
+                $test = |it| if LARGEST { it >= $worst.value } else { it <= $worst.value },
+                $then
+            ),
+            (true, loses_ties) => with_test!($test = |it| loses_ties | !is_nan(it), $then),
+        }
+    };
+    ($test:ident = $closure:expr, $then:expr) => {{
+        let $test = $closure;
+        $then
+    }};
 }
 
 impl<V: Copy + PartialOrd> Ranked<V> {
@@ -75,18 +95,25 @@ impl<V: Copy + PartialOrd> Ranked<V> {
 
     /// Whether any of the values with the indices from `first` on may precede this.
     #[inline(always)]
-    fn is_challenged<const LARGEST: bool>(self, first: usize, values: &[V]) -> bool {
-        macro_rules! any {
-            ($value:ident => $test:expr) => {
-                values.iter().fold(false, |any, &$value| any | $test)
-            };
-        }
-        match (is_nan(self.value), first < self.index()) {
-            (false, false) => any!(it => beats::<V, LARGEST>(it, self.value)),
-            (false, true) => any!(it => !beats::<V, LARGEST>(self.value, it)),
-            (true, false) => any!(it => !is_nan(it)),
-            (true, true) => true,
-        }
+    fn is_challenged<const LARGEST: bool>(self, first: usize, values: &[V; SCREENED]) -> bool {
+        with_test!(self, first, |test| values.iter().fold(false, |any, &it| any | test(it)))
+    }
+
+    /// A bit for each of those that may.
+    #[inline(always)]
+    fn challengers<const LARGEST: bool>(self, first: usize, values: &[V; SCREENED]) -> u32 {
+        let mut flags = [[0u8; 8]; SCREENED / 8];
+        with_test!(self, first, |test| {
+            flags
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(values)
+                .for_each(|(flag, &it)| *flag = u8::from(test(it)))
+        });
+        // The product gathers the lowest bit of each byte in its top byte.
+        let gather =
+            |eight| (u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u32;
+        flags.into_iter().rfold(0, |bits, eight| bits << 8 | gather(eight))
     }
 }
 
@@ -122,9 +149,25 @@ impl<V: Rankable> Best<'_, V> {
         const { Entry::new::<Offer<V>>() }.call(isa, (largest, &offered), self)
     }
 
+    #[inline]
+    pub(crate) fn reborrow(&mut self) -> Best<'_, V> {
+        Best { values: self.values, indices: self.indices, candidates: self.candidates }
+    }
+
+    /// The worst value that is kept, once there are enough.
+    #[inline]
+    pub(crate) fn last(&self) -> Option<V> {
+        self.worst().map(|it| it.value)
+    }
+
     #[inline(always)]
-    fn screen<const LARGEST: bool>(&mut self, &Offered { first, values, flags }: &Offered<'_, V>) {
-        let mut worst = self.worst();
+    fn screen<const LARGEST: bool>(
+        &mut self,
+        offered @ &Offered { first, values, flags, bar }: &Offered<'_, V>,
+    ) {
+        // The bar loses every tie.
+        let bar = bar.map(|value| Ranked { value, tie: !NAN_BIT });
+        let mut worst = Self::better::<LARGEST>(self.worst(), bar);
         if self.values.len() == 1 && flags.is_empty() {
             let at = Self::find_best::<LARGEST>(values);
             let new = Ranked::new(values[at], first + at);
@@ -134,28 +177,30 @@ impl<V: Rankable> Best<'_, V> {
             return;
         }
         // In a corpus that runs from far to near, every value would otherwise displace one.
-        let backwards = beats::<V, LARGEST>(values[values.len() - 1], values[0]);
+        let middle = values[values.len() / 2];
+        let backwards = beats::<V, LARGEST>(values[values.len() - 1], middle)
+            & beats::<V, LARGEST>(middle, values[0]);
         let groups = values.len().div_ceil(SCREENED);
         for step in 0..groups {
             let start = SCREENED * if backwards { groups - 1 - step } else { step };
-            let (first, rest) = (first + start, &values[start..]);
-            if let (Some(worst), Some(some)) = (worst, rest.first_chunk::<SCREENED>())
-                && !worst.is_challenged::<LARGEST>(first, some)
-            {
-                continue;
+            let passed = worst.zip(values[start..].first_chunk());
+            if passed.is_none_or(
+                #[inline(always)]
+                |(worst, some)| worst.is_challenged::<LARGEST>(first + start, some),
+            ) {
+                self.admit::<LARGEST>(offered, (start, backwards), &mut worst);
             }
-            let values = &rest[..rest.len().min(SCREENED)];
-            let some = &Offered {
-                first,
-                values,
-                flags: flags.get(start..start + values.len()).unwrap_or_default(),
-            };
-            if self.candidates.is_empty() {
-                self.insert::<LARGEST>(some, backwards);
-            } else {
-                self.collect::<LARGEST>(some);
-            }
-            worst = self.worst();
+        }
+    }
+
+    #[inline(always)]
+    fn better<const LARGEST: bool>(
+        a: Option<Ranked<V>>,
+        b: Option<Ranked<V>>,
+    ) -> Option<Ranked<V>> {
+        match (a, b) {
+            (Some(a), Some(b)) if b.precedes::<LARGEST>(&a) => Some(b),
+            _ => a.or(b),
         }
     }
 
@@ -190,66 +235,61 @@ impl<V: Rankable> Best<'_, V> {
         start + values[start..].iter().position(|&it| it == best).unwrap_or(0)
     }
 
+    /// Keeps those of the group from `start` on that precede `worst`, and brings that up to date.
     #[inline(never)]
-    fn insert<const LARGEST: bool>(
+    fn admit<const LARGEST: bool>(
         &mut self,
-        &Offered { first, values, flags }: &Offered<'_, V>,
-        backwards: bool,
+        &Offered { first, values, flags, .. }: &Offered<'_, V>,
+        (start, backwards): (usize, bool),
+        worst: &mut Option<Ranked<V>>,
     ) {
-        let mut worst = self.worst();
-        for step in 0..values.len() {
-            let offset = if backwards { values.len() - 1 - step } else { step };
-            let new = Ranked::new(values[offset], first + offset);
-            if worst.is_some_and(|worst| !new.precedes::<LARGEST>(&worst))
-                || flags.get(offset) == Some(&0)
-            {
-                continue;
-            }
-            let mut at = self.values.len() - 1;
-            while at > 0
-                && (self.indices[at - 1] == NO_INDEX
-                    || new.precedes::<LARGEST>(&self.listed(at - 1)))
-            {
-                (self.values[at], self.indices[at]) = (self.values[at - 1], self.indices[at - 1]);
-                at -= 1;
-            }
-            (self.values[at], self.indices[at]) = (new.value, new.index());
-            worst = self.worst();
+        // The last group is tested with the end of the one before.
+        let end = values.len().min(start + SCREENED);
+        let tested = worst.zip(values[..end].last_chunk());
+        let all = tested
+            .map_or(u32::MAX, |(worst, some)| worst.challengers::<LARGEST>(first + start, some));
+        let mut challengers = all >> (start + SCREENED - end);
+        let mut held = self.held();
+        if !self.candidates.is_empty()
+            && held + challengers.count_ones() as usize > self.candidates.len()
+        {
+            held = self.select::<LARGEST>(held);
+            *worst = Self::better::<LARGEST>(self.worst(), *worst);
         }
+        while challengers != 0 {
+            let bit = if backwards { challengers.ilog2() } else { challengers.trailing_zeros() };
+            challengers ^= 1 << bit;
+            let at = start + bit as usize;
+            let new = Ranked::new(values[at], first + at);
+            let is_good =
+                worst.is_none_or(|it| new.precedes::<LARGEST>(&it)) & (flags.get(at) != Some(&0));
+            if !self.candidates.is_empty() {
+                self.candidates[held] = new;
+                held += usize::from(is_good);
+            } else if is_good {
+                self.insert::<LARGEST>(new);
+                *worst = Self::better::<LARGEST>(self.worst(), *worst);
+            }
+        }
+        if !self.candidates.is_empty() {
+            self.indices[0] = held;
+        }
+    }
+
+    #[inline(always)]
+    fn insert<const LARGEST: bool>(&mut self, new: Ranked<V>) {
+        let mut at = self.values.len() - 1;
+        while at > 0
+            && (self.indices[at - 1] == NO_INDEX || new.precedes::<LARGEST>(&self.listed(at - 1)))
+        {
+            (self.values[at], self.indices[at]) = (self.values[at - 1], self.indices[at - 1]);
+            at -= 1;
+        }
+        (self.values[at], self.indices[at]) = (new.value, new.index());
     }
 
     fn held(&self) -> usize {
         if self.indices[0] == NO_INDEX { 0 } else { self.indices[0] }
-    }
-
-    #[inline(never)]
-    fn collect<const LARGEST: bool>(&mut self, &Offered { first, values, flags }: &Offered<'_, V>) {
-        let mut held = self.held();
-        if held + values.len() > self.candidates.len() {
-            held = self.select::<LARGEST>(held);
-        }
-        let worst = self.worst();
-        // Each is written, and only counted if it is good enough, since a branch on that would often be mispredicted.
-        let values = values.iter().zip(first..);
-        match worst {
-            // The worst is then not NaN, which would set `NAN_BIT`. These lose every tie with it, and a NaN is not counted.
-            Some(worst) if worst.tie < first && flags.is_empty() => {
-                for (&value, tie) in values {
-                    self.candidates[held] = Ranked { value, tie };
-                    held += usize::from(beats::<V, LARGEST>(value, worst.value));
-                }
-            }
-            _ => {
-                for (offset, new) in
-                    values.map(|(&value, index)| Ranked::new(value, index)).enumerate()
-                {
-                    self.candidates[held] = new;
-                    let is_good = worst.is_none_or(|worst| new.precedes::<LARGEST>(&worst));
-                    held += usize::from(is_good & (flags.get(offset) != Some(&0)));
-                }
-            }
-        }
-        self.indices[0] = held;
     }
 
     /// Drops all but the best of the first `held` candidates, and returns how many are left.
@@ -269,7 +309,7 @@ impl<V: Rankable> Best<'_, V> {
 
     fn sort<const LARGEST: bool>(&mut self) {
         let held = self.held();
-        let count = if held > self.values.len() { self.select::<LARGEST>(held) } else { held };
+        let count = if held > 2 * self.values.len() { self.select::<LARGEST>(held) } else { held };
         self.candidates[..count].sort_unstable_by(Ranked::compare::<LARGEST>);
         self.indices[..2].fill(NO_INDEX);
         list(&self.candidates[..count], self.values, self.indices);

@@ -7,6 +7,7 @@ use super::kept::{Kept, Top};
 use crate::engine::options::Options;
 use crate::engine::schedule::Schedule;
 use crate::select::kernel::insertion::{Panel, best_rows};
+use crate::select::kernel::shortlist::Shortlist;
 use crate::select::lines::{BLOCK_BYTES, Block, Lines, ROW_BYTES, padded, panel_width, take};
 use crate::select::ordered::Ordered;
 use crate::simd::{can_allocate, with_scratch};
@@ -16,8 +17,8 @@ use crate::{Error, NO_INDEX};
 const PANEL_LINE: usize = 512;
 const PANEL_LIST: usize = 32;
 
-/// The positions of each line that are read at once, where lines are read together.
-const LEAST_BLOCK: usize = 512;
+/// The values that are offered at once, if they need no buffer. A larger block shows a better bar.
+const UNCOPIED_BLOCK: usize = 1 << 17;
 
 /// A place in a list takes about as long to fill as this many bytes do to read.
 const PLACE_BYTES: usize = 512;
@@ -35,10 +36,11 @@ pub(super) struct TopJob<'a, V> {
 }
 
 /// What a task reads through.
-struct Buffers<'a, V> {
+struct Buffers<'a, V: Ordered> {
     values: &'a mut [u8],
     flags: &'a mut [u8],
     candidates: Vec<Ranked<V>>,
+    shortlist: Shortlist<V>,
 }
 
 impl<V: Ordered> TopJob<'_, V> {
@@ -83,11 +85,15 @@ impl<V: Ordered> TopJob<'_, V> {
     }
 
     fn with_buffers(&self, lines: usize, work: impl FnOnce(&mut Buffers<'_, V>)) {
-        let room =
-            (PANEL_LINE.max(LEAST_BLOCK) * ROW_BYTES / V::SIZE).min(lines.saturating_mul(self.len));
+        let room = (PANEL_LINE * ROW_BYTES / V::SIZE).min(lines.saturating_mul(self.len));
         with_scratch(padded(room, V::SIZE) + padded(room, 1), |mut scratch| {
             let (values, flags) = (take(&mut scratch, room * V::SIZE), take(&mut scratch, room));
-            work(&mut Buffers { values, flags, candidates: Vec::new() })
+            work(&mut Buffers {
+                values,
+                flags,
+                candidates: Vec::new(),
+                shortlist: Shortlist::new(),
+            })
         });
     }
 
@@ -158,7 +164,14 @@ impl<V: Ordered> TopJob<'_, V> {
         let candidates = &mut buffers.candidates;
         let mut kept =
             Kept { values: kept.values, indices: kept.indices, candidates, sizes: [count, room] };
-        let len = (BLOCK_BYTES / V::SIZE / lines).max(LEAST_BLOCK);
+        let all =
+            &Block { lines: first..first + lines, positions: positions.clone(), is_panel: false };
+        let len = if lines == 1 && self.lines.lie_as(all) {
+            UNCOPIED_BLOCK
+        } else {
+            buffers.flags.len() / lines
+        };
+        let bars = &mut [None; ROW_BYTES / 4];
         for number in spread(positions.len().div_ceil(len)) {
             let start = positions.start + number * len;
             let block = &Block {
@@ -170,9 +183,14 @@ impl<V: Ordered> TopJob<'_, V> {
                 bytemuck::cast_slice::<u8, V>(self.lines.values.read(block, buffers.values));
             let mut flags = self.lines.flags(block, buffers.flags).chunks(block.positions.len());
             for (line, values) in values.chunks(block.positions.len()).enumerate() {
-                let offered =
-                    Offered { first: start, values, flags: flags.next().unwrap_or_default() };
-                kept.line(line).offer(self.options.isa, largest, offered);
+                let offered = Offered {
+                    first: start,
+                    values,
+                    flags: flags.next().unwrap_or_default(),
+                    bar: bars[line],
+                };
+                bars[line] =
+                    buffers.shortlist.offer(self.options.isa, largest, offered, kept.line(line));
             }
         }
         (0..lines).for_each(|line| kept.line(line).finish(largest));
