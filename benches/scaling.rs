@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use lanefold::{
     Groups, Slices, View, Windows, broadcast, op, reduce, reduce_all_pairs, reduce_groups,
-    reduce_pair, reduce_slices, reduce_windows, scan,
+    reduce_pair, reduce_slices, reduce_windows, scan, select,
 };
 use race::{Timing, race};
 
@@ -41,7 +41,8 @@ fn calls(data: &[f32]) -> Vec<(&'static str, Call<'_>)> {
         };
     }
     let rows_of = move |width| View::new(data, &[data.len() / width, width]).unwrap();
-    let [all, narrow, tall, wide, rows, corpus] = [1, 2, 1024, 1024, 256, 256].map(rows_of);
+    let [all, narrow, tall, wide, rows, corpus, long_rows] =
+        [1, 2, 1024, 1024, 256, 256, 1024].map(rows_of);
     let short = sample::offsets(data.len(), &(0..=16));
     // Allocating these would add the page faults of only the largest results.
     let sums = RefCell::new(vec![0.0; short.len() - 1]);
@@ -83,6 +84,9 @@ fn calls(data: &[f32]) -> Vec<(&'static str, Call<'_>)> {
                 run_into(&mut *means.borrow_mut())
             ),
         ),
+        ("`Median` of all", call!(reduce(op::Median, data), run())),
+        ("`Median` of rows of 1024", call!(reduce(op::Median, &long_rows).axis(1), run())),
+        ("The largest 40 of all", call!(select(data), largest(40))),
         ("`Dot`", call!(reduce_pair(op::Dot, x, y), run())),
         (
             "The nearest 10 to 8 queries",

@@ -35,8 +35,7 @@ use crate::slices::table::{TakenTable, taken_tables};
 #[diagnostic::on_unimplemented(
     message = "`reduce` cannot run `{Self}` on elements of type `{T}`",
     note = "the module `lanefold::op` lists the built-in ops of each kind, and the types that each takes",
-    note = "if the element type is a type parameter, bound it by `lanefold::Real`, or see that trait's docs for other types",
-    note = "Median and Quantile need all of their elements at once, so they cannot be in a tuple"
+    note = "if the element type is a type parameter, bound it by `lanefold::Real`, or see that trait's docs for other types"
 )]
 pub trait Aggregate<T: Element>: Op {
     /// The type of one result.
@@ -199,7 +198,7 @@ impl<O: Op, T: RealElement, const SKIPS_NAN: bool> Method<O, T> for BySelecting<
     type Table = ();
 
     fn setup<'a>(_: O, input: &[Lent<'_>; 1], _: &mut impl Family) -> Setup<'a, ()> {
-        Setup::of_selection(O::NAME, input)
+        Setup::of_selection(input)
     }
 
     fn set_mask<'a>(setup: &mut Setup<'a, ()>, _: &mut impl Family, mask: LentMask<'a>) {

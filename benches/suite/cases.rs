@@ -74,6 +74,7 @@ pub fn with_floors() -> Vec<Case> {
     cases.extend(super::broadcast::with_floors());
     cases.extend(super::groups::with_floors());
     cases.extend(super::scans::with_floors());
+    cases.extend(super::selection::with_floors());
     cases
 }
 
@@ -85,6 +86,7 @@ pub fn without_floors() -> Vec<Case> {
         super::fused::without_floors(),
         super::groups::without_floors(),
         super::scans::without_floors(),
+        super::selection::without_floors(),
     ];
     families.into_iter().flatten().collect()
 }

@@ -9,6 +9,7 @@ pub mod pairs;
 pub mod roof;
 mod sample;
 pub mod scans;
+pub mod selection;
 pub mod slices;
 mod statistics;
 

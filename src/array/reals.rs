@@ -14,11 +14,14 @@ use super::element::{Element, FloatElement};
 /// }
 /// ```
 #[diagnostic::on_unimplemented(message = "`{Self}` is neither an integer nor a float")]
-pub trait RealElement: Element + Convert + Cast<Self> {
+pub trait RealElement: Element {
     /// The type of a normalised element: itself if it is a float, and else `f64`.
     type Float: FloatResult;
     /// What it is computed in, and the type of a statistic or a quantile: `f32` for a float of up to 32 bits, and else `f64`.
     type Lane: FloatElement + FullFloat + Cast<Self::Lane>;
+    /// The type itself. As supertraits, these bounds would bring their methods into users' generic code.
+    #[doc(hidden)]
+    type SelectedAs: Convert + Cast<Self>;
 }
 
 macro_rules! reals {
@@ -26,6 +29,7 @@ macro_rules! reals {
         impl RealElement for $type {
             type Float = $float;
             type Lane = $lane;
+            type SelectedAs = Self;
         }
     )*)*};
 }
@@ -40,7 +44,7 @@ reals! {
     message = "results of type `{Self}` cannot be scaled, shifted, or written in place",
     note = "only floats can, so QuantizeI8 has none of these"
 )]
-pub trait FloatResult: RealElement {}
+pub trait FloatResult: RealElement + Cast<Self> {}
 
 impl FloatResult for f16 {}
 impl FloatResult for bf16 {}

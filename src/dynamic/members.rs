@@ -11,7 +11,7 @@ use crate::engine::output::slots::ResultType;
 use crate::engine::tuple::{Member, MemberList};
 use crate::groups::table::GroupTable;
 
-/// The entry of each of up to `most` ops.
+/// The entry of each of up to `most` folds.
 pub(super) fn find_entries(
     registry: &Registry,
     (call, most): (&'static str, usize),
@@ -21,7 +21,8 @@ pub(super) fn find_entries(
     if !(1..=most).contains(&ops.len()) {
         return Err(Error::OpCount { call, count: ops.len(), most });
     }
-    ops.iter().map(|&op| registry.find(call, op, dtypes)).collect()
+    let name = |op: Op| if op.is_quantile() { "a tuple or an Accumulator" } else { call };
+    ops.iter().map(|&op| registry.find_fold(name(op), op, dtypes)).collect()
 }
 
 /// The ops as the engine takes them, unless a parameter is wrong.

@@ -15,7 +15,7 @@
 //! # Ok::<(), lanefold::Error>(())
 //! ```
 //!
-//! Each call gives a list of arrays: one, or two for an op whose result is a pair, and for the nearest.
+//! Each call gives a list of arrays: one, or two for an op whose result is a pair, and for the nearest or the top k.
 //! Indices are `u64`. Both inputs of a call have one type, unless they are converted. A [`Call`] has that
 //! step, and masks, `SkipNan`, several ops at once, casts and given outputs. An [`Accumulator`] takes chunks.
 
@@ -34,6 +34,7 @@ mod options;
 mod registry;
 mod request;
 mod results;
+mod select;
 mod taking;
 
 pub use accumulator::Accumulator;
@@ -46,6 +47,7 @@ pub use functions::{
 pub use in_place::{NormalizeInPlace, normalize_in_place};
 pub use ops::Op;
 pub use options::Options;
+pub use select::{Select, select};
 
 use crate::Error;
 

@@ -16,7 +16,7 @@ macro_rules! ops {
     ($($name:ident $({ $($field:ident: $type:ty = $default:expr),* })? $(($factor:ident))?,)* ; $($wrapping:ident($wrapped:ident),)*) => {
         /// Any op of [`op`](crate::op) but `SkipNan`, which is [a step](super::Call::skip_nan). It is made from that op, or parsed from its name, in
         /// either case and with or without underscores. A parsed op has a `ddof` and an `eps` of 0, a `p`
-        /// of 2, and a factor of 1.
+        /// of 2, a `q` of 0.5, and a factor of 1.
         ///
         /// ```
         /// use lanefold::dynamic::Op;
@@ -110,11 +110,17 @@ macro_rules! ops {
 
 macro_rules! with_wrapping {
     ($($ops:tt)*) => {
-        ops! { $($ops)*; WrappingSum(Sum), WrappingProd(Prod), WrappingDot(Dot), }
+        ops! { $($ops)* Median, Quantile { q: f64 = 0.5 },; WrappingSum(Sum), WrappingProd(Prod), WrappingDot(Dot), }
     };
 }
 
 with_all_ops!(with_wrapping);
+
+impl Op {
+    pub(super) fn is_quantile(self) -> bool {
+        matches!(self, Self::Median | Self::Quantile { .. })
+    }
+}
 
 impl FromStr for Op {
     type Err = Error;

@@ -1,6 +1,10 @@
 //! The builders' steps, as a value.
 
+use crate::array::AxisSet;
 use crate::engine::options;
+use crate::engine::setup::Setup;
+use crate::input::mask::LentMask;
+use crate::input::source::Lent;
 use crate::{Error, Isa};
 
 /// The steps of a call. Each is as for [`Reduce`](crate::Reduce), and is an error in a family that lacks it:
@@ -71,6 +75,20 @@ impl Options {
             options.lower_isa(isa);
         }
         options
+    }
+
+    pub(super) fn for_selection<'a>(
+        &self,
+        input: Lent<'_>,
+        mask: Option<LentMask<'a>>,
+    ) -> Setup<'a, ()> {
+        let mut setup = Setup::of_selection(&[input]);
+        setup.options = self.for_engine();
+        if let Some(axes) = &self.axes {
+            setup.axes = AxisSet::new(axes, input.dims.shape().len());
+        }
+        mask.into_iter().for_each(|mask| setup.keep_mask(mask));
+        setup
     }
 
     /// Refuses the steps that `call` lacks, which are those about axes.

@@ -8,7 +8,7 @@ use super::built::BUILT;
 use super::casts::Castable;
 use super::lines::LineEntry;
 use super::ops::{Op, Typed};
-use super::results::{Delivery, Part, Results, Write, deliver_array};
+use super::results::{Delivery, Results, Write, deliver_best};
 use crate::broadcast::setup::check_op;
 use crate::broadcast::table::{MapTable, MapTableOf};
 use crate::engine::setup::Setup;
@@ -24,6 +24,7 @@ use crate::pairs::grid::table::{GridTable, GridTableOf};
 use crate::pairs::setup::Pairing;
 use crate::reduce::partials::{Masking, MaskingOf};
 use crate::scan::table::{ScanTable, ScanTableOf};
+use crate::select::quantile::table::{QuantileTable, QuantileTableOf};
 use crate::select::top::kept::Top;
 use crate::slices::table::{SliceTable, SliceTableOf, TakenTable, TakenTableOf};
 use crate::{
@@ -106,6 +107,8 @@ pub(super) enum Tables {
     AllPairs(&'static OpTable, Option<&'static GridTable>, Option<FindNearest>),
     Broadcast(&'static MapTable),
     Lines(LineEntry),
+    /// In any family, with a mask or without one.
+    Quantile(&'static QuantileTable),
 }
 
 /// Gives the best results of each row, cast if need be, and then their indices.
@@ -123,9 +126,29 @@ impl Registry {
         &self,
         call: &'static str,
         op: Op,
+        dtypes: [DType; 2],
+    ) -> Result<&'static Entry, Error> {
+        self.find_among(|_| true, call, op, dtypes)
+    }
+
+    /// The same for a call that takes no quantile.
+    pub(super) fn find_fold(
+        &self,
+        call: &'static str,
+        op: Op,
+        dtypes: [DType; 2],
+    ) -> Result<&'static Entry, Error> {
+        self.find_among(|op| !op.is_quantile(), call, op, dtypes)
+    }
+
+    fn find_among(
+        &self,
+        takes: fn(Op) -> bool,
+        call: &'static str,
+        op: Op,
         [x, y]: [DType; 2],
     ) -> Result<&'static Entry, Error> {
-        let row = &self.0[op.number() as usize];
+        let row = if takes(op) { &self.0[op.number() as usize] } else { &[None; DType::ALL.len()] };
         if let Some(entry) = row[x as usize].filter(|_| x == y) {
             return Ok(entry);
         }
@@ -133,8 +156,10 @@ impl Registry {
             DType::ALL.iter().filter(|&&it| row[it as usize].is_some()).map(|it| it.name()),
         );
         Err(if types.is_empty() {
-            let listed =
-                Op::ALL.iter().zip(&self.0).filter(|(_, row)| row.iter().any(Option::is_some));
+            let listed = Op::ALL
+                .iter()
+                .zip(&self.0)
+                .filter(|&(&op, row)| takes(op) && row.iter().any(Option::is_some));
             Error::UnsupportedOp {
                 call,
                 op: op.name(),
@@ -173,10 +198,29 @@ macro_rules! only {
     (floats, $type_name:ident, $add:block) => {};
 }
 
+/// For each element type: if it is a real one that is built, the value of an expression in which `$T` is that type.
+macro_rules! for_each_real {
+    (|$T:ident| $entry:expr) => {
+        for_each_real!($T, $entry, u8 u16 u32 u64 i8 i16 i32 i64 half::f16 half::bf16 f32 f64)
+    };
+    ($T:ident, $entry:expr, $($type:ty)*) => {{
+        let mut entries = [None; DType::ALL.len()];
+        $({
+            type $T = $type;
+            if $crate::dynamic::built::BUILT[$T::DTYPE as usize] {
+                entries[$T::DTYPE as usize] = Some($entry);
+            }
+        })*
+        entries
+    }};
+}
+
+pub(super) use for_each_real;
+
 /// Defines each registry from a list, the types to take from it, and the function that makes an entry. That gets
-/// the op, which is `O`, the type that has its code, and the element type.
+/// the op, which is `O`, the type that has its code, and the element type. The quantiles may be added.
 macro_rules! registries {
-    (with $d:tt, $O:ident; $($name:ident: $for_each:ident, $types:ident, $entry:ident::<$code:ty>;)*) => {$(
+    (with $d:tt, $O:ident; $($name:ident: $for_each:ident, $types:ident, $entry:ident::<$code:ty> $(+ $quantile:ident)?;)*) => {$(
         pub(super) const $name: &Registry = &{
             let mut rows = [[None; DType::ALL.len()]; Op::ALL.len()];
             macro_rules! add {
@@ -194,6 +238,10 @@ macro_rules! registries {
                 };
             }
             $for_each!(add);
+            $(
+                rows[ops::Median::NUMBER as usize] = $quantile::<ops::Median>(stringify!($types));
+                rows[ops::Quantile::NUMBER as usize] = $quantile::<ops::Quantile>(stringify!($types));
+            )?
             Registry(rows)
         };
     )*};
@@ -201,23 +249,23 @@ macro_rules! registries {
 
 registries! {
     with $, O;
-    AXES: for_each_reduction, all, axes::<O>;
-    MASKED_AXES: for_each_reduction, all, masked_axes::<O>;
-    SKIPPING_AXES: for_each_reduction, floats, axes::<SkipNan<O>>;
-    MASKED_SKIPPING_AXES: for_each_reduction, floats, masked_axes::<SkipNan<O>>;
-    SLICES: for_each_reduction, all, slices::<O>;
-    MASKED_SLICES: for_each_reduction, all, slices::<Masked<O>>;
-    SKIPPING_SLICES: for_each_reduction, floats, slices::<SkipNan<O>>;
-    MASKED_SKIPPING_SLICES: for_each_reduction, floats, slices::<Masked<SkipNan<O>>>;
+    AXES: for_each_reduction, all, axes::<O> + quantiles;
+    MASKED_AXES: for_each_reduction, all, masked_axes::<O> + quantiles;
+    SKIPPING_AXES: for_each_reduction, floats, axes::<SkipNan<O>> + quantiles;
+    MASKED_SKIPPING_AXES: for_each_reduction, floats, masked_axes::<SkipNan<O>> + quantiles;
+    SLICES: for_each_reduction, all, slices::<O> + quantiles;
+    MASKED_SLICES: for_each_reduction, all, slices::<Masked<O>> + quantiles;
+    SKIPPING_SLICES: for_each_reduction, floats, slices::<SkipNan<O>> + quantiles;
+    MASKED_SKIPPING_SLICES: for_each_reduction, floats, slices::<Masked<SkipNan<O>>> + quantiles;
     TAKEN: for_each_reduction, all, taken::<O>;
-    GROUPS: for_each_reduction, all, groups::<O>;
-    MASKED_GROUPS: for_each_reduction, all, groups::<Masked<O>>;
-    SKIPPING_GROUPS: for_each_reduction, floats, groups::<SkipNan<O>>;
-    MASKED_SKIPPING_GROUPS: for_each_reduction, floats, groups::<Masked<SkipNan<O>>>;
-    SCANS: for_each_reduction, all, scans::<O>;
-    MASKED_SCANS: for_each_reduction, all, scans::<Masked<O>>;
-    SKIPPING_SCANS: for_each_reduction, floats, scans::<SkipNan<O>>;
-    MASKED_SKIPPING_SCANS: for_each_reduction, floats, scans::<Masked<SkipNan<O>>>;
+    GROUPS: for_each_reduction, all, groups::<O> + quantiles;
+    MASKED_GROUPS: for_each_reduction, all, groups::<Masked<O>> + quantiles;
+    SKIPPING_GROUPS: for_each_reduction, floats, groups::<SkipNan<O>> + quantiles;
+    MASKED_SKIPPING_GROUPS: for_each_reduction, floats, groups::<Masked<SkipNan<O>>> + quantiles;
+    SCANS: for_each_reduction, all, scans::<O> + quantiles;
+    MASKED_SCANS: for_each_reduction, all, scans::<Masked<O>> + quantiles;
+    SKIPPING_SCANS: for_each_reduction, floats, scans::<SkipNan<O>> + quantiles;
+    MASKED_SKIPPING_SCANS: for_each_reduction, floats, scans::<Masked<SkipNan<O>>> + quantiles;
     PAIRS: for_each_pair_reduction, all, axes::<O>;
     MASKED_PAIRS: for_each_pair_reduction, all, masked_axes::<O>;
     SKIPPING_PAIRS: for_each_pair_reduction, floats, axes::<SkipNan<O>>;
@@ -239,6 +287,23 @@ const fn reduction<O: Typed + params::Op, R: Results>(tables: Tables) -> Entry {
         op.check_params().map(|()| op.params())
     };
     Entry { params, tables, dtypes: R::dtypes, deliver: R::deliver }
+}
+
+/// The row of a quantile, in a registry of these `types`.
+const fn quantiles<O: Typed + params::Op>(
+    types: &str,
+) -> [Option<&'static Entry>; DType::ALL.len()] {
+    let mut row = for_each_real!(|T| const {
+        &reduction::<O, <T as RealElement>::Lane>(Tables::Quantile(
+            QuantileTableOf::<T>::INTERPOLATED,
+        ))
+    });
+    let mut integer = DType::U8 as usize;
+    while matches!(types.as_bytes(), b"floats") && integer <= DType::I64 as usize {
+        row[integer] = None;
+        integer += 1;
+    }
+    row
 }
 
 const fn axes<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
@@ -292,14 +357,7 @@ fn find_nearest<R: Variant + Castable + PartialOrd + Default>(
     wanted: Top,
     cast: Option<DType>,
 ) -> Result<Vec<DynArray>, Error> {
-    let ((values, indices), mut arrays) =
-        (pairing.nearest::<R, R>(setup, inputs, None, wanted)?, Vec::new());
-    deliver_array(values, Delivery { cast, outputs: &mut [], arrays: &mut arrays })?;
-    deliver_array(
-        indices.map(Part::stored)?,
-        Delivery { cast: None, outputs: &mut [], arrays: &mut arrays },
-    )?;
-    Ok(arrays)
+    deliver_best(pairing.nearest::<R, R>(setup, inputs, None, wanted)?, cast)
 }
 
 const fn broadcast<O: Typed + Elementwise<T>, D: Elementwise<T, Output: Results>, T: Element>()

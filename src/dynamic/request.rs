@@ -19,11 +19,15 @@ use crate::engine::table::OpTable;
 use crate::groups::setup::Grouping;
 use crate::input::mask::LentMask;
 use crate::input::source::Lent;
+use crate::op::Quantile;
 use crate::op::members::MAX_MEMBERS;
 use crate::op::params::Params;
 use crate::pairs::grid::table::GridTable;
 use crate::pairs::setup::Pairing;
-use crate::scan::setup::Sliding;
+use crate::scan::setup::{Cover, Sliding};
+use crate::select::quantile::ranks::Question;
+use crate::select::quantile::segments::Cut;
+use crate::select::quantile::setup::QuantileCall;
 use crate::select::top::kept::Top;
 use crate::slices::setup::Slicing;
 use crate::slices::table::SliceTable;
@@ -78,11 +82,17 @@ impl Request<'_> {
             }
             dtypes = [*dtype; 2];
         }
-        let entry = registry.find(call, self.op, dtypes)?;
-        if matches!(
-            entry.tables,
-            Tables::Slices(..) | Tables::Groups(..) | Tables::Scans(..) | Tables::Broadcast(_)
-        ) {
+        let entry = match self.sliding {
+            Some(Sliding { cover: Cover::Scan(_), .. }) => {
+                registry.find_fold(call, self.op, dtypes)?
+            }
+            _ => registry.find(call, self.op, dtypes)?,
+        };
+        if matches!(entry.tables, Tables::Broadcast(_))
+            || self.slices.is_some()
+            || self.groups.is_some()
+            || self.sliding.is_some()
+        {
             self.options.check_no_axes(self.call)?;
         }
         let members = match self.more.is_empty() {
@@ -172,6 +182,13 @@ impl Request<'_> {
             Tables::Groups(table, _) | Tables::Scans(table, _) => {
                 self.write_members(found, &[found.entry], &mut (destination, table.result))
             }
+            Tables::Quantile(table) => {
+                self.take_steps.refuse_weights()?;
+                let (setup, quantiles) =
+                    (&self.options.for_selection(x, self.mask), &[Quantile::of(&params).q]);
+                let question = Question::new(quantiles, None, self.skips_nan);
+                QuantileCall { setup, input: x, table, question, cut: self.cut() }.run(destination)
+            }
             Tables::Taken(_) => unreachable!("the registry is that of a family"),
             Tables::AllPairs(table, grid, _) => {
                 self.pairing(found, grid).run(&self.setup(found, table), &inputs, destination)
@@ -181,6 +198,20 @@ impl Request<'_> {
                 setup.options = self.options.for_engine();
                 setup.run(None, destination)
             }
+        }
+    }
+
+    /// The family's arguments, for a quantile.
+    fn cut(&self) -> Cut<'_> {
+        match (self.slices, self.groups, self.sliding) {
+            (Some((axis, slices)), ..) => {
+                Cut::Slices { axis, slices, ids: self.take_steps.ids.map(|it| it.0) }
+            }
+            (_, Some((axis, groups)), _) => Cut::Groups { axis, groups },
+            (.., Some(Sliding { axis, cover: Cover::Windows(windows), min_count, .. })) => {
+                Cut::Windows { axis, windows, min_count }
+            }
+            _ => Cut::Axes,
         }
     }
 

@@ -31,7 +31,7 @@ pub(super) trait Results: Copy + 'static {
 }
 
 /// One number or `bool`.
-pub(super) trait Part: Castable {
+trait Part: Castable {
     /// What its arrays hold, unless they are cast.
     type Stored: Variant + Castable;
 
@@ -55,7 +55,7 @@ impl Part for usize {
 }
 
 /// Delivers results that are already in an array.
-pub(super) fn deliver_array<R: Variant + Castable>(
+fn deliver_array<R: Variant + Castable>(
     array: Array<R>,
     delivery: Delivery<'_, '_>,
 ) -> Result<(), Error> {
@@ -64,6 +64,20 @@ pub(super) fn deliver_array<R: Variant + Castable>(
     }
     delivery.arrays.push(R::erase(array));
     Ok(())
+}
+
+/// The values of some lists, cast if need be, and then their indices.
+pub(super) fn deliver_best<R: Variant + Castable>(
+    (values, indices): (Array<R>, Array<usize>),
+    cast: Option<DType>,
+) -> Result<Vec<DynArray>, Error> {
+    let mut arrays = Vec::new();
+    deliver_array(values, Delivery { cast, outputs: &mut [], arrays: &mut arrays })?;
+    deliver_array(
+        indices.map(Part::stored)?,
+        Delivery { cast: None, outputs: &mut [], arrays: &mut arrays },
+    )?;
+    Ok(arrays)
 }
 
 /// An array of one part of each result, in `room`. That is reserved before the call, which may write other outputs.

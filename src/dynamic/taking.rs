@@ -39,7 +39,14 @@ pub(super) struct TakeSteps<'a> {
     pub(super) weights: Option<(&'a DynView<'a>, &'static Weighings)>,
 }
 
+const NO_WEIGHTS: Error =
+    Error::UnsupportedStep { call: "any op but a Sum of real floats", step: "weights" };
+
 impl TakeSteps<'_> {
+    pub(super) fn refuse_weights(&self) -> Result<(), Error> {
+        self.weights.map_or(Ok(()), |_| Err(NO_WEIGHTS))
+    }
+
     /// Runs `then` with the steps as the engine takes them, for these ops on elements of `dtype`.
     pub(super) fn with_taking(
         &self,
@@ -60,10 +67,7 @@ impl TakeSteps<'_> {
         if let Some((view, weighings)) = self.weights {
             let found = weighings.iter().find(|it| it.0 == dtype && ops == [Op::Sum]);
             let Some(&(_, lane, Some(weighing))) = found else {
-                return Err(Error::UnsupportedStep {
-                    call: "any op but a Sum of real floats",
-                    step: "weights",
-                });
+                return Err(NO_WEIGHTS);
             };
             let weights = if view.dtype() == lane {
                 view.lend()

@@ -121,8 +121,8 @@ impl<'a, Table> Setup<'a, Table> {
 
 impl Setup<'_, ()> {
     /// A selection among all the axes of `input`, with no mask.
-    pub(crate) fn of_selection(name: &'static str, input: &[Lent<'_>; 1]) -> Self {
-        Self::of_all_axes(name, (), input)
+    pub(crate) fn of_selection(input: &[Lent<'_>; 1]) -> Self {
+        Self::of_all_axes("a selection", (), input)
     }
 
     /// The flags of any mask, and their layout for an input of `shape`.

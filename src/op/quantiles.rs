@@ -1,6 +1,8 @@
 //! The ops that select among all of their elements. They are not folds, and so have no declaration.
 
+use super::Count;
 use super::params::{Op, Param, Params, bad_params};
+use super::traits::{OneInput, Takes};
 use crate::Error;
 
 /// The middle element, or the mean of the middle two. It is the [`Quantile`] at 0.5.
@@ -18,9 +20,12 @@ pub struct Median;
 /// What lies at position `q × (n − 1)` among `n` sorted elements. Between two of them it is interpolated linearly, as by
 /// NumPy's default. It takes integers and floats, and has the result type of [`Mean`](super::Mean).
 ///
-/// The result is NaN if any element is, unless under [`SkipNan`](super::SkipNan), and if there are none. It works on axes,
+/// The result is NaN if any element is, unless under [`SkipNan`](super::SkipNan), if there are none, and between −∞ and ∞. It works on axes,
 /// slices, groups and windows. It needs all of its elements at once, so it cannot be in a scan, a tuple or an
 /// [`Accumulator`](crate::Accumulator). For several quantiles in one call, see [`select`](crate::select()).
+///
+/// The time is linear in the elements, whatever their order. Each thread takes buffers of up to about 1 MiB, and keeps a small
+/// share of the elements of a longer line.
 ///
 /// ```
 /// use lanefold::{op, reduce};
@@ -72,3 +77,25 @@ impl Op for Quantile {
         }
     }
 }
+
+/// Nothing implements this. The impls that ask for it are there only to give its message.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be in a scan, a tuple or an `Accumulator`, or run on a GPU",
+    label = "this needs all of its elements at once",
+    note = "alone, it goes to `reduce`, `reduce_slices`, `reduce_groups` and `reduce_windows`; `select` gives several quantiles"
+)]
+pub trait IsFold<'a> {}
+
+macro_rules! no_folds {
+    ($($op:ty),*) => {$(
+        // Without the lifetime, the compiler would refuse a bound that never holds.
+        impl OneInput for $op where for<'a> Self: IsFold<'a> {}
+
+        // Any declaration will do. Without one, more errors would follow the first.
+        impl<T> Takes<T> for $op where for<'a> Self: IsFold<'a>, Count: Takes<T> {
+            type Declared = <Count as Takes<T>>::Declared;
+        }
+    )*};
+}
+
+no_folds!(Median, Quantile);

@@ -24,8 +24,7 @@ pub trait Takes<T>: Op {
 /// The kind of an `op`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a reduction of one input",
-    note = "a pair op, such as Dot, goes to `reduce_pair`; one such as Add or Maximum goes to `broadcast`",
-    note = "Median and Quantile need all of their elements at once, so they cannot be in a scan, a tuple or an Accumulator"
+    note = "a pair op, such as Dot, goes to `reduce_pair`; one such as Add or Maximum goes to `broadcast`"
 )]
 pub trait OneInput: Op {}
 
@@ -66,8 +65,7 @@ pub trait TwoOperands: Op {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a reduction of elements of type `{T}`",
-    note = "the module `lanefold::op` lists the built-in ops of each kind, and the types that each takes",
-    note = "Median and Quantile need all of their elements at once, so they cannot be in a scan, a tuple or an Accumulator"
+    note = "the module `lanefold::op` lists the built-in ops of each kind, and the types that each takes"
 )]
 pub trait AnyReduction<T: Element>: Op {
     /// The type of one result.
@@ -96,7 +94,6 @@ pub type Declared<O, T> = <<O as AnyReduction<T>>::Members as Members<T>>::First
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a reduction of one input with elements of type `{T}`",
-    note = "Median and Quantile need all of their elements at once, so they cannot be in a scan, a tuple or an Accumulator",
     note = "the module `lanefold::op` lists the built-in ops of each kind, and the types that each takes",
     note = "if the element type is a type parameter, bound it by `lanefold::Real`, or see that trait's docs for other types"
 )]

@@ -15,7 +15,6 @@ use crate::engine::output::part::OutputPart;
 use crate::engine::overflow::{Overflow, OverflowFlag};
 use crate::select::top::best::{Best, Offered};
 use crate::select::top::kept::Kept;
-use crate::simd::DefaultFloatMode;
 
 /// The most locks that the rows of a table share.
 const LOCKS: usize = 256;
@@ -27,7 +26,6 @@ pub(crate) fn find_nearest<V: OutputElement + PartialOrd>(
     mut all: Kept<'_, V>,
 ) -> Result<(), Overflow> {
     let [all_rows, columns, _] = call.plan.sizes();
-    let _mode = DefaultFloatMode::enter();
     // Threads share the rows in groups, and hold a lock for far less time than they fold.
     let height = all_rows.div_ceil(LOCKS).next_power_of_two();
     let mut groups = Vec::with_capacity(all_rows.div_ceil(height));

@@ -41,8 +41,9 @@ where
     X: Input<Elem: RealElement> + ?Sized,
 {
     let inputs = [input.lend()];
-    let setup = Setup::of_selection("select", &inputs);
-    Select { inputs, setup, skips_nan: false, if_empty: None, types: PhantomData }
+    let setup = Setup::of_selection(&inputs);
+    let to_float = |value: X::Elem| number(value).convert();
+    Select { inputs, setup, skips_nan: false, if_empty: None, to_float, element: PhantomData }
 }
 
 /// A selection among elements `T`, being set up. [`select`](select()) makes one. It gives elements as `U`, and quantiles
@@ -58,7 +59,12 @@ pub struct Select<'a, T, U, F> {
     setup: Setup<'a, ()>,
     skips_nan: bool,
     if_empty: Option<U>,
-    types: PhantomData<fn(T) -> F>,
+    to_float: fn(U) -> F,
+    element: PhantomData<fn(T)>,
+}
+
+fn number<T: RealElement>(value: T) -> T::SelectedAs {
+    bytemuck::cast::<T, T::Part>(value).convert()
 }
 
 impl<'a, T: RealElement> Select<'a, T, T, T::Lane> {
@@ -67,24 +73,25 @@ impl<'a, T: RealElement> Select<'a, T, T, T::Lane> {
     #[doc = example!("assert_eq!(select(&[1u8, 2]).cast::<f32>().quantiles(&[0.5])?[0], 1.5f32);")]
     pub fn cast<U>(self) -> Select<'a, T, U, U>
     where
-        T: Cast<U>,
+        T::SelectedAs: Cast<U>,
     {
         let Self { inputs, setup, skips_nan, if_empty, .. } = self;
         Select {
             inputs,
             setup,
             skips_nan,
-            if_empty: if_empty.map(CastTo::cast_to),
-            types: PhantomData,
+            if_empty: if_empty.map(|it| number(it).cast_to()),
+            to_float: |it| it,
+            element: PhantomData,
         }
     }
 }
 
 impl<'a, T, U, F> Select<'a, T, U, F>
 where
-    T: RealElement<Lane: Cast<F>> + Cast<U>,
-    U: Convert,
-    F: Convert,
+    T: RealElement<SelectedAs: Cast<U>, Lane: Cast<F>>,
+    U: Copy + Send + Sync + 'static,
+    F: Copy + Send + Sync + 'static,
 {
     steps! {
         RealElement, "select(&[1, 2])";
@@ -150,6 +157,9 @@ where
     /// Ties go to the lower index, both zeros tie, and NaN comes last. Where a mask or [`skip_nan`](Self::skip_nan) leaves too
     /// few, the index is [`NO_INDEX`]. The value there is NaN under `skip_nan`, and else −∞ or the integer's limit.
     ///
+    /// The time is about that of reading the input, if `k` is small. Besides buffers of up to 512 KiB, each thread holds up to
+    /// `4·k` values and indices for each of up to 16 lines.
+    ///
     #[doc = example!(
         "let (values, indices) = select(&[7, 9, 9, 8]).largest(3)?;\n",
         "assert_eq!((values.as_slice(), indices.as_slice()), (&[9, 9, 8][..], &[1, 2, 3][..]));"
@@ -165,17 +175,19 @@ where
         self.top(Top { count: k, largest: false })
     }
 
-    /// The [`Quantile`](crate::op::Quantile) at each of `qs`, which may come in any order. They share one read of the input.
+    /// The [`Quantile`](crate::op::Quantile) at each of `qs`, which may come in any order.
+    ///
+    /// They are found together. For many of them, each thread keeps about one line, with at least 4 bytes for each element.
     ///
     #[doc = example!("assert_eq!(select(&[4, 0, 8]).quantiles(&[1.0, 0.25])?.as_slice(), [8.0, 2.0]);")]
     pub fn quantiles(&self, qs: &[f64]) -> Result<Array<F>, Error> {
         let call = self.call(QuantileTableOf::<T>::INTERPOLATED, qs, None);
-        collect::<T::Lane, F>(self.if_empty.map(Convert::convert), |to| call.run(to))
+        collect::<T::Lane, F>(self.if_empty.map(self.to_float), |to| call.run(to))
     }
 
     /// The element at each of `qs`, with no interpolation, so that a 64-bit integer such as a timestamp stays exact.
     ///
-    /// A float is NaN where [`quantiles`](Self::quantiles) gives NaN. For integers, an axis of length 0 is an error, and a mask
+    /// A float is NaN if any element is, unless it is skipped, or if none is left. For integers, an axis of length 0 is an error, and a mask
     /// that leaves nothing gives 0, unless there is an [`if_empty`](Self::if_empty).
     ///
     #[doc = example!(
@@ -184,7 +196,7 @@ where
     )]
     pub fn quantile_elements(&self, qs: &[f64], rounding: Rounding) -> Result<Array<U>, Error> {
         let call = self.call(QuantileTableOf::<T>::ELEMENTS, qs, Some(rounding));
-        collect::<T, U>(self.if_empty, |to| call.run(to))
+        collect::<T::SelectedAs, U>(self.if_empty, |to| call.run(to))
     }
 
     fn top(&self, top: Top) -> Result<(Array<U>, Array<usize>), Error> {

@@ -49,8 +49,13 @@ pub(super) struct Lines<'a> {
     pub(super) mask: Option<Operand<'a>>,
 }
 
+/// Whether every index on `axis` is the same element, with the same flag.
+pub(super) fn is_repeated(operands: &[Lent<'_>], axis: usize) -> bool {
+    operands.iter().all(|it| it.dims.strides().is_some_and(|strides| strides[axis] == 0))
+}
+
 /// Numbers the elements of some axes of a layout, which are listed from the outermost in.
-pub(super) fn indexing(layout: &Layout, axes: &[usize]) -> Indexing {
+fn indexing(layout: &Layout, axes: &[usize]) -> Indexing {
     Indexing::new(axes.iter().map(|&axis| (layout.shape()[axis], layout.strides()[axis])))
 }
 

@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use lanefold::{
     Error, Groups, Isa, Slices, View, ViewMut, Windows, broadcast, broadcast_in_place, normalize,
     op, reduce, reduce_all_pairs, reduce_groups, reduce_pair, reduce_slices, reduce_windows, scan,
+    select,
 };
 
 use crate::noise;
@@ -18,6 +19,10 @@ thread_local! {
     static ALLOCATED: Cell<usize> = const { Cell::new(0) };
     /// This thread's allocations fail once it has asked for this much in all.
     static CAP: Cell<usize> = const { Cell::new(usize::MAX) };
+    /// The bytes that this thread holds, and the most that it has.
+    static HELD: Cell<[isize; 2]> = const { Cell::new([0; 2]) };
+    /// This thread gets no block that is larger.
+    static LARGEST: Cell<usize> = const { Cell::new(usize::MAX) };
     /// Whether this thread's blocks count towards `LIVE` and `PEAK`.
     static IS_WATCHED: Cell<bool> = const { Cell::new(false) };
 }
@@ -26,6 +31,8 @@ static LIVE: AtomicIsize = AtomicIsize::new(0);
 static PEAK: AtomicIsize = AtomicIsize::new(0);
 
 fn watch(bytes: isize) {
+    let held = HELD.get()[0].wrapping_add(bytes);
+    HELD.set([held, HELD.get()[1].max(held)]);
     if IS_WATCHED.get() {
         PEAK.fetch_max(LIVE.fetch_add(bytes, SeqCst).wrapping_add(bytes), SeqCst);
     }
@@ -36,7 +43,9 @@ struct Counting;
 // SAFETY: every call fails, or is passed on to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if ALLOCATED.get().saturating_add(layout.size()) > CAP.get() {
+        if ALLOCATED.get().saturating_add(layout.size()) > CAP.get()
+            || layout.size() > LARGEST.get()
+        {
             return std::ptr::null_mut();
         }
         ALLOCATED.set(ALLOCATED.get().wrapping_add(layout.size()));
@@ -284,12 +293,51 @@ fn scratch_stays_within_its_bound_at_ten_times_the_size() {
 }
 
 #[test]
+fn selection_copies_no_long_line() {
+    let (data, line) = (noise(1 << 19), 4 << 19);
+    let percentiles = Vec::from_iter((1..100).map(|it| f64::from(it) / 100.0));
+    let (call, columns) = (select(&data).serial(), View::new(&data, &[512, 1024]).unwrap());
+    assert!(bytes_allocated_again_by(|| call.largest(40)) < line / 50);
+    assert!(bytes_allocated_again_by(|| call.quantiles(&[0.5])) < line / 8);
+    assert!(
+        bytes_allocated_again_by(|| reduce(op::Median, &columns).axis(0).serial().run())
+            < line / 10
+    );
+    // These keep every key, and sort out an eighth of them at a time.
+    assert!(bytes_allocated_again_by(|| call.quantiles(&percentiles)) < line * 5 / 2);
+    assert_eq!(bytes_allocated_again_by(|| reduce(op::Median, &data[..1000]).scalar()), 0);
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "it is slow unoptimised")]
+fn many_quantiles_of_columns_hold_one_column_at_a_time() {
+    let (data, column) = (noise(8 << 19), 4 << 19);
+    let (table, deciles) = (
+        View::new(&data, &[1 << 19, 8]).unwrap(),
+        Vec::from_iter((1..10).map(|it| f64::from(it) / 10.0)),
+    );
+    HELD.set([0; 2]);
+    select(&table).axis(0).serial().quantiles(&deciles).unwrap();
+    assert!(HELD.get()[1] < 2 * column, "{:?}", HELD.get());
+}
+
+#[test]
+fn a_median_is_found_even_where_its_keys_get_no_memory() {
+    let mut data = noise((1 << 19) + 1);
+    LARGEST.set(64 << 10);
+    let found = reduce(op::Median, &data).serial().scalar();
+    LARGEST.set(usize::MAX);
+    assert_eq!(found, Ok(*data.select_nth_unstable_by(1 << 18, f32::total_cmp).1));
+}
+
+#[test]
 fn what_is_past_a_limit_is_refused_in_little_memory() {
     let one = View::new(&[1f32], &[]).unwrap();
     let repeated = |shape: &[usize]| one.broadcast_to(shape).unwrap();
     let [tall, wide, vast] = [[1 << 22, 1], [1, 1 << 22], [1 << 44, 1]].map(|it| repeated(&it));
     let (deep, whole) = (repeated(&[1; 18]), Slices::offsets(&[0, 1]));
     let (taller, wider) = (repeated(&[1 << 40, 1]), repeated(&[1, 1 << 40]));
+    let series = vec![1f32; 10_000];
     Isa::detect();
     CAP.set(ALLOCATED.get() + (64 << 10));
     let too_deep = [
@@ -304,7 +352,7 @@ fn what_is_past_a_limit_is_refused_in_little_memory() {
         reduce_groups(op::Sum, &wider, 0, Groups::labels(&[0], 1 << 40)).run().err(),
         reduce_groups(op::Sum, &[1f32], 0, Groups::labels(&[0], usize::MAX)).run().err(),
     ];
-    // Each result has 64 TiB.
+    // Each result has 64 TiB, except that the medians in windows need only more than the cap.
     let too_large = [
         reduce(op::Sum, &vast).axis(1).run().err(),
         reduce_slices(op::Sum, &vast, 1, whole).run().err(),
@@ -314,6 +362,10 @@ fn what_is_past_a_limit_is_refused_in_little_memory() {
         broadcast(op::Sub, &tall, &wide).run().err(),
         normalize(op::Softmax, &vast).run().err(),
         scan(op::Sum, &vast, 1).run().err(),
+        reduce(op::Median, &vast).axis(1).run().err(),
+        select(&vast).smallest(1 << 44).err(),
+        reduce_groups(op::Median, &[1f32; 2], 0, Groups::labels(&[1, 0], 1 << 44)).run().err(),
+        reduce_windows(op::Median, &series, 0, Windows::full(9901)).run().err(),
         reduce_windows(op::Sum, &one.broadcast_to(&[1 << 50]).unwrap(), 0, Windows::full(1 << 50))
             .run()
             .err(),

@@ -177,6 +177,8 @@ fn a_pool_that_flushes_subnormals_changes_no_result() {
             for len in [5000, LEN] {
                 assert_eq!(lanefold::sum(&least[..len]).to_bits(), len as u32);
             }
+            let (peak, _) = lanefold::select(least).cast::<f64>().largest(1).unwrap();
+            assert_eq!(peak[0].to_bits(), (1023 - 149) << 52);
         };
         let starter = std::thread::spawn(|| {
             flush_subnormals();

@@ -26,6 +26,7 @@ mod pairs;
 mod plans;
 mod scale;
 mod scans;
+mod selection;
 mod slices;
 mod views;
 

@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::fmt::Write;
 
-use lanefold::{Elementwise, Normalization, PairReduction, Reduction, op};
+use lanefold::{Aggregate, Elementwise, Normalization, PairReduction, Reduction, op};
 
 const INTRODUCTION: &str = "\
 # Ops and types
@@ -106,8 +106,16 @@ fn the_docs_have_the_declared_ops_and_types() {
             broadcast.push(instance!($op, Elementwise, $type))
         };
     }
-    let mut normalizing = Vec::new();
+    let (mut normalizing, mut quantiles) = (Vec::new(), Vec::new());
     macro_rules! add_normalizing {
+        // The quantiles take the same types.
+        (Softmax, $name:ident, $type:ty) => {
+            quantiles.extend([
+                instance!(Median, Aggregate, $type),
+                instance!(Quantile, Aggregate, $type),
+            ]);
+            normalizing.push(instance!(Softmax, Normalization, $type))
+        };
         ($op:ident, $name:ident, $type:ty) => {
             normalizing.push(instance!($op, Normalization, $type))
         };
@@ -118,6 +126,7 @@ fn the_docs_have_the_declared_ops_and_types() {
     lanefold::for_each_broadcast!(add_broadcast);
     let tables = [
         table("Reduction", single),
+        table("Quantile", quantiles),
         table("Pair op", pair),
         table("Broadcast op", broadcast),
         table("Op of `normalize`", normalizing),

@@ -36,6 +36,20 @@ fn every_family_takes_every_type() {
             if dtype != DType::Bool {
                 let codes = numbers(dynamic::normalize(Op::QuantizeI8, x, all));
                 assert_eq!(codes, [(vec![2, 3], vec![127.0, 0.0, 127.0, 0.0, 0.0, 127.0])]);
+                assert_eq!(
+                    numbers(dynamic::reduce(Op::Median, x, rows)),
+                    [(vec![2], vec![1.0, 0.0])]
+                );
+                let each_row = dynamic::select(x, rows);
+                assert_eq!(
+                    numbers(each_row.largest(1)),
+                    [(vec![2, 1], vec![1.0, 1.0]), (vec![2, 1], vec![0.0, 2.0])]
+                );
+                assert_eq!(numbers(each_row.quantiles(&[0.25, 0.75]))[0].1, [0.5, 1.0, 0.0, 0.5]);
+                assert_eq!(
+                    numbers(each_row.quantile_elements(&[0.25], lanefold::Rounding::Up))[0].1,
+                    [1.0, 0.0]
+                );
             }
             let nearest = [(vec![2, 1], vec![0.0, 0.0]), (vec![2, 1], vec![0.0, 1.0])];
             assert_eq!(numbers(dynamic::smallest(Op::Manhattan, x, x, 1, all)), nearest);
@@ -74,10 +88,7 @@ fn what_does_not_exist_is_an_error_that_lists_what_does() {
     let (floats, all) = (&DynView::from(View::new(&[1f32], &[1]).unwrap()), &Options::new());
     let bytes = &DynView::from(View::new(&[1u8], &[1]).unwrap());
     for (error, expected) in [
-        (
-            "median".parse::<Op>().unwrap_err(),
-            "unknown op `median`: expected one of Sum, Prod, Mean,",
-        ),
+        ("mode".parse::<Op>().unwrap_err(), "unknown op `mode`: expected one of Sum, Prod, Mean,"),
         (
             "f128".parse::<DType>().unwrap_err(),
             "unknown element type `f128`: expected one of bool, u8,",

@@ -2,6 +2,7 @@
 //! `i32` and `f32`, and test any others that `LANEFOLD_DYNAMIC_TYPES` leaves in.
 
 mod fused;
+mod selection;
 mod values;
 
 use lanefold::dynamic::{Accumulator, Call, DType, DynView, DynViewMut, Op, Options, family};

@@ -16,6 +16,7 @@ use crate::masks::mix;
 use crate::moving::{Kind, Moving, SCAN};
 use crate::normalize::ops::LINE_OPS;
 use crate::pairs::PAIRS;
+use crate::select::calls::{self, Ask, SELECTORS};
 use crate::two_inputs::layouts::Layouts;
 use crate::two_inputs::ops::PAIR_OPS;
 use crate::values::{Data, Type, Value};
@@ -129,6 +130,25 @@ fn add_small(digests: &mut Digests, element: Type, type_name: &str, flavour: usi
     }
 }
 
+/// Selection is exact, so only its interpolation could differ. These lines take each method.
+fn add_quantiles(digests: &mut Digests) {
+    for selector in SELECTORS.iter() {
+        let (data, isa) = (data(selector.element, 9000, 0), Isa::detect());
+        for layout in &[[4, 500], [300, 3], [9000, 1]].map(|it| Layout::packed(&it, &[0])) {
+            let ask = Ask::Quantiles(&[0.37, 0.5], None);
+            let request = calls::Request {
+                bytes: data.bytes(),
+                layout,
+                mask: None,
+                skips_nan: false,
+                ask,
+                isa,
+            };
+            digests.add(["Quantile", selector.type_name], (selector.run)(&request).unwrap());
+        }
+    }
+}
+
 fn add_broadcasts(digests: &mut Digests, flavour: usize) {
     let output = &Layout::packed(&[5, 67], &[]);
     for op in BROADCAST_OPS.iter().chain(&*MIXED).filter(|it| !it.common.is_integer()) {
@@ -194,6 +214,7 @@ fn digest() {
         }
         add_broadcasts(&mut digests, flavour);
     }
+    add_quantiles(&mut digests);
     println!("\nisa {}", Isa::detect());
     for (name, digest) in digests.0 {
         let arithmetic = if fuses(name[0]) { "fused" } else { "plain" };

@@ -7,7 +7,7 @@ use bytemuck::{CheckedBitPattern, NoUninit};
 use lanefold::{Bitmap, Error, Groups, Isa, Slices, View, ViewMut, Windows, op};
 use lanefold::{
     broadcast, broadcast_in_place, reduce, reduce_all_pairs, reduce_groups, reduce_pair,
-    reduce_slices, reduce_windows, scan,
+    reduce_slices, reduce_windows, scan, select,
 };
 
 use crate::guard_pages::Fenced;
@@ -129,6 +129,31 @@ fn scans_and_windows() {
                 reduce_windows(op::Sum, x, 0, Windows::trailing(window)).isa(isa).run_into(out)
             });
         }
+    });
+}
+
+/// Panels are read where they lie, and end with a vector that overlaps the one before.
+#[test]
+fn selections() {
+    for_each_length(|len, places, isa| {
+        let (x, flags) = (&*places.put(&numbers(3 * len)), &*places.put(&vec![true; 3 * len]));
+        let (columns, mask) =
+            (View::new(x, &[3, len]).unwrap(), View::new(flags, &[3, len]).unwrap());
+        let sorted = |at: usize| {
+            let mut column = [0, 1, 2].map(|row| x[row * len + at]);
+            column.sort_by(f32::total_cmp);
+            column
+        };
+        let medians = Vec::from_iter((0..len).map(|at| sorted(at)[1]));
+        places.expect(&medians, 0.5, &|out| {
+            reduce(op::Median, &columns).axis(0).isa(isa).run_into(out)
+        });
+        let (lowest, _) = select(&columns).axis(0).mask(&mask).isa(isa).smallest(3).unwrap();
+        assert_eq!(lowest.into_vec(), Vec::from_iter((0..len).flat_map(sorted)));
+        assert_eq!(
+            select(x).mask(flags).isa(isa).largest(2).unwrap().0[0],
+            x.iter().copied().fold(0.0, f32::max)
+        );
     });
 }
 

@@ -7,10 +7,12 @@ use crate::cuts::{Bags, Cuts};
 use crate::harness::{ISAS, effort};
 use crate::labels::Labels;
 use crate::layout::Layout;
+use crate::masks::Mask;
 use crate::moving::{Kind, Moving, SCAN};
 use crate::normalize::ops::LINE_OPS;
 use crate::pairs::PAIRS;
 use crate::parts::Parts;
+use crate::select::calls::{self, Ask, SELECTORS};
 use crate::two_inputs::layouts::Layouts;
 use crate::two_inputs::ops::PAIR_OPS;
 use crate::values::{Data, Style, Type, Value};
@@ -91,13 +93,52 @@ fn every_call() {
     }
 }
 
+fn every_selection() {
+    for (selector, &isa) in
+        SELECTORS[..3].iter().flat_map(|it| ISAS.iter().map(move |isa| (it, isa)))
+    {
+        let data = Data::random(selector.element, LEN, Style::Spread, 1);
+        let percentiles = Vec::from_iter((0..100).map(|it| f64::from(it) / 100.0));
+        for layout in &layouts() {
+            let (mask, len) = (Mask::new(layout), layout.axes(true)[0].0);
+            let (labels, windows) = (
+                Labels::new((0..len as i64).map(|it| it % 9 / 8), 2),
+                [3, 300].map(|it| Moving::new(Kind::Centered(it), len)),
+            );
+            let parts =
+                [&labels as &dyn Parts, &windows[0], &windows[1]].map(|it| Ask::One(0.5, Some(it)));
+            for ask in parts.into_iter().chain([
+                Ask::Quantiles(&percentiles, None),
+                Ask::Top(4, true),
+                Ask::Top(5000, true),
+            ]) {
+                let request = calls::Request {
+                    bytes: data.bytes(),
+                    layout,
+                    mask: Some(&mask),
+                    skips_nan: false,
+                    ask,
+                    isa,
+                };
+                (selector.run)(&request).unwrap();
+            }
+        }
+    }
+}
+
 #[test]
 fn every_call_fits_a_small_stack() {
     // An emulator cannot start a child.
     if effort(true, false) {
         in_child(|| {
-            let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(every_call);
-            thread.unwrap().join().unwrap();
+            for calls in [every_call, every_selection] {
+                std::thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn(calls)
+                    .unwrap()
+                    .join()
+                    .unwrap();
+            }
         });
     }
 }

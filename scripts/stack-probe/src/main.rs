@@ -7,7 +7,7 @@ use lanefold::num_complex::Complex64;
 use lanefold::{
     Accumulator, Element, Groups, Isa, PairReduction, Reduction, Slices, View, Windows, broadcast,
     broadcast_in_place, normalize, op, reduce, reduce_all_pairs, reduce_groups, reduce_pair,
-    reduce_slices, reduce_windows,
+    reduce_slices, reduce_windows, select,
 };
 
 const SHAPES: [[usize; 2]; 4] = [[1, 64], [128, 2], [70, 40], [3, 2100]];
@@ -83,6 +83,16 @@ fn every_call() {
             .scale(x)
             .isa(isa)
             .run_with_statistics();
+    });
+    each_input(&"selection", f64::NAN, |x, axis, isa| {
+        let (median, long) = (op::SkipNan(op::Median), x.insert_axis(0).unwrap());
+        let long = long.broadcast_to(&[2, x.shape()[0], x.shape()[1]]).unwrap();
+        _ = reduce(median, x).axis(axis).isa(isa).run();
+        _ = reduce(median, &long).mask(&View::new(&[true; 2], &[2, 1, 1]).unwrap()).isa(isa).run();
+        _ = reduce_windows(median, x, axis, Windows::centered(150)).isa(isa).run();
+        _ = select(x).axis(axis).isa(isa).largest(4);
+        let rising = Vec::from_iter(0..x.shape()[1] as i64);
+        _ = select(&rising).isa(isa).quantiles(&[0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9]);
     });
     each_input(&op::Div, huge, |x, _, isa| {
         let mut y = broadcast(op::Div, x, x).isa(isa).run().unwrap();

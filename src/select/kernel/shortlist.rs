@@ -14,6 +14,9 @@ use crate::simd::{AHEAD_BYTES, Entry, Kernel, Shuffles, Signature, Supported, Ve
 /// The most vectors in a stripe.
 const DEEPEST: usize = 32;
 
+/// This bounds the buffers. An offer has at most `DEEPEST` times as many values.
+const MOST_LEADERS: usize = 1 << 14;
+
 /// With this many leaders for each place in the list, few of the best values share one.
 const LEADERS: usize = 4;
 
@@ -21,7 +24,7 @@ const LEADERS: usize = 4;
 pub(crate) struct Shortlist<V: Ordered> {
     /// They are turned so that lower is better.
     leaders: Vec<V>,
-    /// The leaders of the leaders, and twice their keys.
+    /// The leaders of the leaders, and their keys, with as much room again for finding a rank.
     fewer: Vec<V>,
     keys: Vec<V::Key>,
     stripes: Vec<usize>,
@@ -104,7 +107,8 @@ impl<V: Ordered> Kernel<Self> for Shortlisting<V> {
         let (&Offered { values, flags, .. }, lanes) = (offered, S::lanes::<V>());
         let turned =
             |value: V| V::with_bits(value.bit_pattern() ^ turn::<V>(largest).bit_pattern());
-        let depth = (values.len() / (LEADERS * count).next_multiple_of(lanes)).clamp(1, DEEPEST);
+        let depth = (values.len() / (LEADERS * count).next_multiple_of(lanes))
+            .clamp(values.len().div_ceil(MOST_LEADERS), DEEPEST);
         find_leaders::<S, V>((values, flags), depth, largest, &mut buffers.leaders);
 
         // A bar of the worst value would let no NaN pass, and may be that of a leader which stands for none.

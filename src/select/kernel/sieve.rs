@@ -23,7 +23,8 @@ impl Sifted {
     }
 }
 
-/// Copies the keys that are strictly between the `bounds` to the start of `kept`, which has room for all. A lane can count them.
+/// Copies the keys that are strictly between the `bounds` to the start of `kept`, which has room for all.
+/// There are fewer keys than the highest key, since lanes count them.
 pub(crate) fn sift<K: Key>(isa: Supported, keys: &[K], bounds: [K; 2], kept: &mut [K]) -> Sifted {
     const { Entry::new::<Sieve<K>>() }.call(isa, (keys, bounds), kept)
 }

@@ -19,7 +19,7 @@ use crate::engine::schedule::Schedule;
 use crate::input::source::Lent;
 use crate::select::kernel::encode::Encode;
 use crate::select::kernel::finish::{Finish, Neighbours};
-use crate::select::lines::{Lines, ROW_BYTES};
+use crate::select::lines::{Lines, ROW_BYTES, is_repeated};
 use crate::select::ordered::Flips;
 use crate::simd::{Entry, Extent, Supported, can_allocate};
 use crate::{Error, MAX_RANK};
@@ -91,8 +91,7 @@ impl<'a> Arrangement<'a> {
         mut segments: Segments<'a>,
         (kernels, mut question, options): (&'a TypedKernels, Question<'a>, Options),
     ) -> Self {
-        let (lead, last) =
-            (&operands[0].dims.layout(), &operands[operands.len() - 1].dims.layout());
+        let lead = &operands[0].dims.layout();
         // An axis that repeats belongs outermost.
         let distance = |axis: usize| lead.strides()[axis].unsigned_abs().wrapping_sub(1);
         let mut axes = AxisList::from_iter(0..lead.shape().len());
@@ -101,7 +100,7 @@ impl<'a> Arrangement<'a> {
             axes.into_iter().partition(|&it| reduced.contains(it));
         if let Segments::Whole(len) = &mut segments {
             along.retain(|&mut axis| {
-                let repeats = lead.strides()[axis] == 0 && last.strides()[axis] == 0;
+                let repeats = is_repeated(operands, axis);
                 question.repeats *= if repeats { lead.shape()[axis] } else { 1 };
                 !repeats
             });
@@ -112,10 +111,11 @@ impl<'a> Arrangement<'a> {
         let (covered, is_moving) = match segments {
             Segments::Windows(_) => {
                 let covered = segments.get(count - 1).end.saturating_sub(segments.get(0).start);
-                (covered, total / (OVERLAP_BYTES / kernels.key_bytes) > covered)
+                (covered, total > covered as u128 * (OVERLAP_BYTES / kernels.key_bytes) as u128)
             }
             _ => (0, false),
         };
+        let total = usize::try_from(total).unwrap_or(usize::MAX);
         let lines_from =
             |first: usize| kept[first..].iter().map(|&it| lead.shape()[it]).product::<usize>();
         let mut outer = match segments {
@@ -167,7 +167,7 @@ impl<'a> Arrangement<'a> {
         self.longest.saturating_mul(STRETCH_WINDOWS).min(end)
     }
 
-    /// A repeated element can make a window so long that its keys fit no memory.
+    /// Long windows take several times the memory of their elements.
     pub(super) fn check_memory(&self) -> Result<(), Error> {
         if self.is_moving && self.longest > COPIED_KEYS {
             // Each has a key, a number to sort by, a rank, and a little more.

@@ -25,6 +25,9 @@ const MOST_BRACKETS: usize = 8;
 /// A bracket of more keys than this is worth cutting up, so that threads can share it.
 const LARGE_BRACKET: usize = 1 << 16;
 
+/// Lines that are read together may keep this many keys, even if each has fewer.
+const KEPT_TOGETHER: usize = 1 << 18;
+
 /// The positions of each line that are read at once, where lines are read together.
 const LEAST_BLOCK: usize = 512;
 
@@ -99,9 +102,20 @@ pub(super) fn select_long<K: Key>(
     writer: &mut Writer<'_, K>,
 ) {
     let long = Long { arranged, lines, positions: &block.positions };
-    let all = long.pass(block.lines.start, long.sample(block.lines.clone()));
-    let mut ranks = Ranks::default();
-    for (line, findings) in block.lines.clone().zip(all) {
+    let (mut sampled, mut first, mut ranks) =
+        (long.sample(block.lines.clone()), block.lines.start, Ranks::default());
+    // Lines share a pass only while they keep no more keys than one of them has.
+    let passes = std::iter::from_fn(|| {
+        let mut room = block.positions.len().max(KEPT_TOGETHER);
+        let fits = |it: &&Findings<K>| {
+            let left = room.checked_sub(it.brackets.iter().map(|it| it.expected).sum());
+            left.inspect(|&left| room = left).is_some()
+        };
+        let count = sampled.iter().take_while(fits).count().max(1).min(sampled.len());
+        first += count;
+        (count > 0).then(|| long.pass(first - count, sampled.drain(..count).collect()))
+    });
+    for (line, findings) in block.lines.clone().zip(passes.flatten()) {
         match arranged.question.verdict(block.positions.len(), findings.missing) {
             Verdict::Among(count) => {
                 let ranks = ranks.among(&arranged.question, count);
@@ -147,22 +161,22 @@ impl Long<'_> {
                 if nans > 0 && !self.arranged.question.skips_nan {
                     return Findings::new([]);
                 }
-                // A place is a rank in the sample, plus 1. The places at both ends stand for the limits of all keys.
-                let (numbers, places) =
-                    (count - masked - nans, self.places(count - masked - nans, count));
+                // A mark is a rank in the sample, plus 1. The marks at both ends stand for the limits of all keys.
+                let (numbers, marks) =
+                    (count - masked - nans, self.marks(count - masked - nans, count));
                 let mut ranks =
-                    Vec::from_iter(places.as_flattened().iter().filter_map(|it| it.checked_sub(1)));
+                    Vec::from_iter(marks.as_flattened().iter().filter_map(|it| it.checked_sub(1)));
                 ranks.retain(|&rank| rank < numbers);
                 let found = &mut vec![K::ZERO; ranks.len()];
                 find_ranks(options.isa, keys, spare, Wanted { ranks: &ranks, found, first: 0 });
-                let bound = |place: usize| match place {
+                let bound = |mark: usize| match mark {
                     0 => K::LOWEST,
                     _ => found
-                        .get(ranks.partition_point(|&it| it < place - 1))
+                        .get(ranks.partition_point(|&it| it < mark - 1))
                         .copied()
                         .unwrap_or(self.top()),
                 };
-                Findings::new(places.iter().map(|it| (it.map(bound), (it[1] - it[0] + 1) * step)))
+                Findings::new(marks.iter().map(|it| (it.map(bound), (it[1] - it[0] + 1) * step)))
             });
             each.collect()
         })
@@ -173,15 +187,15 @@ impl Long<'_> {
         if self.arranged.kernels.has_nan { K::NAN } else { K::MASKED }
     }
 
-    /// The places of the brackets among so many `numbers`, in a sample of `count`.
-    fn places(self, numbers: usize, count: usize) -> Vec<[usize; 2]> {
-        let mut places = Vec::from_iter(self.arranged.question.quantiles.iter().map(|&q| {
+    /// The marks of the brackets among so many `numbers`, in a sample of `count`.
+    fn marks(self, numbers: usize, count: usize) -> Vec<[usize; 2]> {
+        let mut marks = Vec::from_iter(self.arranged.question.quantiles.iter().map(|&q| {
             let (middle, reach) =
                 (q * (numbers + 1) as f64, REACH * (numbers as f64 * q * (1.0 - q)).sqrt() + 3.0);
             [(middle - reach) as usize, ((middle + reach) as usize + 1).min(numbers + 1)]
         }));
-        places.sort_unstable();
-        places.dedup_by(|later, earlier| {
+        marks.sort_unstable();
+        marks.dedup_by(|later, earlier| {
             let overlaps = later[0] <= earlier[1];
             earlier[1] = if overlaps { earlier[1].max(later[1]) } else { earlier[1] };
             overlaps
@@ -190,13 +204,13 @@ impl Long<'_> {
             4 * (high - low) > numbers
                 && (high - low).saturating_mul(self.positions.len() / count) > LARGE_BRACKET
         };
-        if places.len() > MOST_BRACKETS || places.iter().any(is_large) {
+        if marks.len() > MOST_BRACKETS || marks.iter().any(is_large) {
             return Vec::from_iter(
                 (0..MOST_BRACKETS)
                     .map(|at| [at, at + 1].map(|it| it * (numbers + 1) / MOST_BRACKETS)),
             );
         }
-        places
+        marks
     }
 
     /// Sifts the lines from number `first` on, each through its own brackets. Threads share the positions.

@@ -82,9 +82,15 @@ impl<'a> Question<'a> {
     pub(super) fn position(&self, q: f64, count: usize) -> Position {
         // Signed integers convert to floats in one instruction.
         let last = (count * self.repeats - 1) as i64;
-        let place = q * last as f64;
-        let low = (place as i64).min(last);
-        let fraction = if low == last { 0.0 } else { place - low as f64 };
+        let (low, fraction) = if last >> f64::MANTISSA_DIGITS == 0 {
+            let place = q * last as f64;
+            (place as i64, place - (place as i64) as f64)
+        } else {
+            // Only repeated elements are too many for a float to count. This has 64 bits after the point.
+            const ONE: f64 = (1u128 << 64) as f64;
+            let place = (q * ONE) as u128 * last as u128;
+            ((place >> 64) as i64, (place as u64 & u64::MAX << 11) as f64 / ONE)
+        };
         let (rises, fraction) = match self.rounding {
             None => (false, fraction),
             Some(Rounding::Down) => (false, 0.0),
@@ -106,7 +112,7 @@ pub(super) struct Ranks {
     count: usize,
     /// In rising order, and each once.
     pub(super) ranks: SmallVec<[usize; 8]>,
-    /// That of each quantile, by places in `ranks`.
+    /// That of each quantile, by indices into `ranks`.
     pub(super) positions: SmallVec<[Position; 4]>,
 }
 

@@ -36,6 +36,8 @@ pub(super) enum Segments<'a> {
     Whole(usize),
     Slices(Slices<'a>, usize),
     Windows(Spans<'a>),
+    /// Those of an axis of stride 0. Each that has at least so many elements is as one of them, and any other is empty.
+    Repeated(&'a Self, usize),
 }
 
 impl Segments<'_> {
@@ -44,6 +46,7 @@ impl Segments<'_> {
             Self::Whole(_) => 1,
             Self::Slices(slices, _) => slices.count(),
             Self::Windows(spans) => spans.count,
+            Self::Repeated(segments, _) => segments.count(),
         }
     }
 
@@ -53,20 +56,20 @@ impl Segments<'_> {
             Self::Whole(len) => 0..len,
             Self::Slices(slices, len) => slices.range(number, len),
             Self::Windows(spans) => spans.get(number),
+            Self::Repeated(segments, least) => 0..usize::from(segments.get(number).len() >= least),
         }
     }
 
     /// The length of the longest, and about how many elements they have in all.
-    pub(super) fn sizes(&self) -> (usize, usize) {
+    pub(super) fn sizes(&self) -> (usize, u128) {
         match self {
             Self::Windows(spans) if spans.step().is_some() => {
-                (spans.longest, spans.longest.saturating_mul(spans.count))
+                (spans.longest, spans.longest as u128 * spans.count as u128)
             }
+            Self::Repeated(..) => (1, self.count() as u128),
             _ => (0..self.count())
                 .map(|number| self.get(number).len())
-                .fold((0, 0), |(longest, total), len| {
-                    (len.max(longest), len.saturating_add(total))
-                }),
+                .fold((0, 0), |(longest, total), len| (len.max(longest), total + len as u128)),
         }
     }
 }

@@ -13,6 +13,7 @@ use crate::input::integers::Integers;
 use crate::input::source::Lent;
 use crate::op::Quantile;
 use crate::op::params::Op;
+use crate::select::lines::is_repeated;
 use crate::simd::DefaultFloatMode;
 use crate::slices::take::with_ids;
 use crate::{Error, Slices};
@@ -95,6 +96,13 @@ impl QuantileCall<'_> {
         if let Cut::Windows { min_count, .. } = self.cut {
             question.min_count = min_count.max(1);
         }
+        let is_cut = !matches!(segments, Segments::Whole(_));
+        let segments = match (0..shape.len()).find(|&axis| is_cut && reduced.contains(axis)) {
+            Some(axis) if is_repeated(operands, axis) => {
+                Segments::Repeated(&segments, std::mem::replace(&mut question.min_count, 1))
+            }
+            _ => segments,
+        };
         let (kernels, options) = (&self.table.kernels, self.setup.options);
         let arrangement =
             &Arrangement::new((operands, reduced), segments, (kernels, question, options));

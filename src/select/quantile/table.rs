@@ -41,5 +41,5 @@ impl<T: RealElement> QuantileTableOf<T> {
     pub(crate) const INTERPOLATED: &'static QuantileTable =
         &with_ordered!(T, |V| QuantileTable::new::<V, T::Lane, true>(Widening::of::<T>()));
     pub(crate) const ELEMENTS: &'static QuantileTable =
-        &with_ordered!(T, |V| QuantileTable::new::<V, T, false>(Widening::of::<T>()));
+        &with_ordered!(T, |V| QuantileTable::new::<V, T::SelectedAs, false>(Widening::of::<T>()));
 }

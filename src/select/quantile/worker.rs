@@ -218,8 +218,11 @@ impl<K: Key> Worker<'_, K> {
             }
             (span, len, total, width) = (start..end, longest, sum, width + 1);
         }
-        if width < least || len == 0 {
+        if width < least {
             return None;
+        } else if len == 0 {
+            (0..width).for_each(|_| self.writer.add_blank(Verdict::Empty));
+            return Some(width);
         }
         let (keys, panel) = (&mut self.keys[..span.len()], &mut self.spare[..len * width]);
         let gaps = self.reader.read(lines, &Block::of_line(line, span.clone()), keys);

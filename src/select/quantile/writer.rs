@@ -74,7 +74,7 @@ impl<'a, K: Key> Writer<'a, K> {
         self.add(verdict, |_| unreachable!("it has no keys"));
     }
 
-    /// The same, given the key that was `found` for each place in the list of ranks.
+    /// The same, given the key that was `found` for each index into the ranks.
     #[inline]
     pub(super) fn add_found(&mut self, ranks: &Ranks, found: impl Fn(usize) -> K) {
         for position in &ranks.positions {

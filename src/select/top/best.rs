@@ -20,7 +20,7 @@ pub(crate) trait Rankable: Copy + PartialOrd + Send + Sync + 'static {}
 
 impl<V: Copy + PartialOrd + Send + Sync + 'static> Rankable for V {}
 
-/// Some values of a line, which are not none, with the indices from `first` on.
+/// One or more values of a line, with the indices from `first` on.
 #[derive(Clone, Copy)]
 pub(crate) struct Offered<'a, V> {
     pub(crate) first: usize,
@@ -312,29 +312,32 @@ impl<V: Rankable> Best<'_, V> {
         let count = if held > 2 * self.values.len() { self.select::<LARGEST>(held) } else { held };
         self.candidates[..count].sort_unstable_by(Ranked::compare::<LARGEST>);
         self.indices[..2].fill(NO_INDEX);
-        list(&self.candidates[..count], self.values, self.indices);
+        for ((value, index), best) in
+            self.values.iter_mut().zip(&mut *self.indices).zip(&self.candidates[..count])
+        {
+            (*value, *index) = (best.value, best.index());
+        }
     }
 }
 
-fn list<V: Rankable>(in_order: &[Ranked<V>], values: &mut [V], indices: &mut [usize]) {
-    for ((value, index), best) in values.iter_mut().zip(indices).zip(in_order) {
-        (*value, *index) = (best.value, best.index());
-    }
-}
-
-/// Fills an empty list from the finished ones of some pieces of its line.
-pub(crate) fn merge_lists<'a, V: Rankable>(
-    pieces: impl Iterator<Item = (&'a [V], &'a [usize])>,
+/// Fills an empty list from the finished ones of a few pieces of its line.
+pub(crate) fn merge_lists<V: Rankable>(
+    pieces: &mut [(&[V], &[usize])],
     largest: bool,
     merged: Best<'_, V>,
 ) {
-    let all = pieces.flat_map(|(values, indices)| values.iter().zip(indices));
-    let mut all = Vec::from_iter(
-        all.filter(|it| *it.1 != NO_INDEX).map(|(&value, &index)| Ranked::new(value, index)),
-    );
-    // This sort merges the runs that are in order.
-    all.sort_by(|a, b| if largest { a.compare::<true>(b) } else { a.compare::<false>(b) });
-    list(&all, merged.values, merged.indices);
+    for (value, index) in merged.values.iter_mut().zip(merged.indices) {
+        let open = pieces.iter_mut().filter(|it| it.1.first().is_some_and(|&it| it != NO_INDEX));
+        let heads = open.map(|it| (Ranked::new(it.0[0], it.1[0]), it));
+        let Some((best, piece)) =
+            heads.min_by(
+                |(a, _), (b, _)| if largest { a.compare::<true>(b) } else { a.compare::<false>(b) },
+            )
+        else {
+            return;
+        };
+        (*value, *index, *piece) = (best.value, best.index(), (&piece.0[1..], &piece.1[1..]));
+    }
 }
 
 /// How many candidates a line of `len` values needs room for, if `count` are kept.

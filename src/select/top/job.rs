@@ -20,6 +20,9 @@ const PANEL_LIST: usize = 32;
 /// The values that are offered at once, if they need no buffer. A larger block shows a better bar.
 const UNCOPIED_BLOCK: usize = 1 << 17;
 
+/// Merging more long lists than this would take as long as sorting them on one thread.
+const MERGED_LISTS: usize = 8;
+
 /// A place in a list takes about as long to fill as this many bytes do to read.
 const PLACE_BYTES: usize = 512;
 
@@ -52,11 +55,13 @@ impl<V: Ordered> TopJob<'_, V> {
         let schedule = Schedule::new(line_bytes.saturating_mul(all.lines()), self.options.serial);
         let bundles = all.lines().div_ceil(bundle);
         // Each piece of a line fills a list of its own, so it should be much longer than one.
-        let most = (self.len / count / 8).max(schedule.threads).min(self.len / BLOCK_BYTES).max(1);
+        let most = (self.len / count / 8)
+            .max(schedule.threads.min(MERGED_LISTS))
+            .min(self.len / BLOCK_BYTES)
+            .max(1);
         let pieces = if bundles < 2 * schedule.threads { schedule.tasks.min(most) } else { 1 };
 
-        let listed =
-            if pieces > 1 { count.saturating_mul(2 * pieces).min(2 * self.len) } else { 0 };
+        let listed = if pieces > 1 { count.saturating_mul(pieces).min(self.len) } else { 0 };
         let room = room_for(count, self.len.div_ceil(pieces))
             .saturating_mul(schedule.threads.min(bundles * pieces));
         let (shape, element_bytes) =
@@ -219,7 +224,7 @@ impl<V: Ordered> TopJob<'_, V> {
                 let count = values.len() / lines;
                 (&values[line * count..][..count], &indices[line * count..][..count])
             });
-            merge_lists(each, self.top.largest, kept.line(line));
+            merge_lists(&mut Vec::from_iter(each), self.top.largest, kept.line(line));
         }
         self.fill_gaps(&mut kept);
     }

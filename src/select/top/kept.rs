@@ -4,6 +4,7 @@ use std::any::Any;
 
 use super::best::{Best, Rankable, Ranked};
 use crate::array::{Array, Shape, checked_size, reserve};
+use crate::simd::DefaultFloatMode;
 use crate::{Error, NO_INDEX};
 
 /// Which values of a line to keep.
@@ -63,6 +64,7 @@ pub(crate) fn collect_best<V: Rankable + Default, U: 'static>(
     reserve(&mut values, len, &shape)?;
     reserve(&mut indices, len, &shape)?;
     if len > 0 {
+        let _mode = DefaultFloatMode::enter();
         // Without a cast, the best are kept in the result itself.
         let (mut uncast, mut candidates, count) = (Vec::new(), Vec::new(), shape[shape.len() - 1]);
         let best = (&mut values as &mut dyn Any).downcast_mut().unwrap_or(&mut uncast);

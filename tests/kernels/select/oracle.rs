@@ -199,7 +199,7 @@ impl Selector {
             return found == Value::Float(low);
         }
         let expected = low * (1.0 - fraction) + high * fraction;
-        if !expected.is_finite() && !(low.is_finite() && high.is_finite()) {
+        if low.is_infinite() || high.is_infinite() {
             return found == Value::Float(expected);
         }
         let (unit, least) = if self.element.is_single() {

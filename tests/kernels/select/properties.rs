@@ -1,7 +1,6 @@
 //! Random layouts and data from fixed seeds, and the lengths at which the methods change.
 
 use lanefold::Rounding;
-use proptest::prelude::*;
 
 use super::calls::{Ask, SELECTORS, Selector};
 use super::oracle::Filters;

@@ -2,7 +2,7 @@
 
 use lanefold::{
     Accumulator, Groups, Slices, View, Windows, broadcast, op, reduce, reduce_groups,
-    reduce_slices, reduce_windows, scan,
+    reduce_slices, reduce_windows, scan, select,
 };
 
 fn noise(len: usize) -> Vec<f32> {
@@ -63,6 +63,20 @@ pub fn scans_and_windows() {
             reduce_windows(op::ArgMax, &data, 0, Windows::centered(len).step(step)).run().unwrap();
         let last = |at: usize| at.saturating_add(len - len / 2).min(5000) - 1;
         assert!(peaks.into_vec().into_iter().eq((0..5000).step_by(step).map(last)));
+    }
+}
+
+/// The numbers below 10,001, out of order. Each call takes another method.
+pub fn selection() {
+    let data = Vec::from_iter((0..10_001).map(|at| (at * 7919 % 10_001) as f32));
+    let median =
+        |some: &[f32]| *some.to_vec().select_nth_unstable_by(some.len() / 2, f32::total_cmp).1;
+    assert_eq!(reduce(op::Median, &data).scalar(), Ok(5000.0));
+    assert_eq!(select(&data).largest(3).unwrap().0.as_slice(), [10_000.0, 9999.0, 9998.0]);
+    for (len, step) in [(5, 1), (101, 1), (999, 500)] {
+        let medians =
+            reduce_windows(op::Median, &data, 0, Windows::full(len).step(step)).run().unwrap();
+        assert!(medians.into_vec().into_iter().eq(data.windows(len).step_by(step).map(median)));
     }
 }
 

@@ -37,6 +37,7 @@ fn main() {
         families::slices,
         families::groups,
         families::scans_and_windows,
+        families::selection,
         families::chunks,
         families::integer_totals,
         families::broadcasts,
