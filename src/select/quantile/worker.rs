@@ -9,6 +9,7 @@ use super::keys::KeyReader;
 use super::long::select_long;
 use super::moving::Stretch;
 use super::ranks::{Missing, Ranks, Verdict};
+use super::segments::Segments;
 use super::writer::Writer;
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
@@ -44,11 +45,12 @@ fn run_task<K: Key>(job: &Job<'_>, output: &OutputMemory<'_>, part: OutputPart) 
     let (each, results) = (question.quantiles.len(), part.columns());
     let segments = results.start / each..results.end / each;
     // A small call takes only the scratch that it needs.
-    let block = longest.saturating_mul(segments.len()).clamp(1, BLOCK_BYTES / K::SIZE);
-    let (line, width) = (longest.min(COPIED_KEYS), segments.len().min(WIDEST_PANEL));
-    let room =
-        block.max(if arranged.is_moving { 0 } else { line * lines.bundle().min(arranged.inner) });
-    let spare = block.max(line);
+    let is_long = matches!(arranged.segments, Segments::Whole(len) if len > COPIED_KEYS);
+    let copied = if is_long { 0 } else { longest };
+    let block = copied.saturating_mul(segments.len()).clamp(1, BLOCK_BYTES / K::SIZE);
+    let line = if arranged.is_moving { 0 } else { copied.min(COPIED_KEYS) };
+    let (room, spare) = (block.max(line * lines.bundle().min(arranged.inner)), block.max(line));
+    let width = segments.len().min(WIDEST_PANEL);
     let buffers =
         padded(room, K::SIZE) + padded(spare, K::SIZE) + 2 * padded(width, size_of::<u32>());
     with_scratch(
