@@ -15,26 +15,31 @@ const AHEAD_BYTES: usize = 512;
 
 /// Fills `panel` with the sorted keys of each column of `source`, whose rows are contiguous, and at least a vector wide.
 /// If the elements are floats, it tells whether any is NaN. Such a panel is of no use.
+/// If `only_middle`, the rows that a median does not need may hold anything.
 pub(crate) fn sort_columns<K: Key>(
     isa: Supported,
     source: &Tile<'_>,
     flips: Flips,
+    only_middle: bool,
     panel: &mut [K],
 ) -> bool {
-    const { Entry::new::<Network<K>>() }.call(isa, (source, flips), panel)
+    const { Entry::new::<Network<K>>() }.call(isa, (source, flips, only_middle), panel)
 }
 
 struct Network<K>(PhantomData<K>);
 
 impl<K: Key> Signature for Network<K> {
-    type Input<'a> = (&'a Tile<'a>, Flips);
+    type Input<'a> = (&'a Tile<'a>, Flips, bool);
     type Output<'a> = &'a mut [K];
     type Result = bool;
 }
 
 impl<K: Key> Kernel<Self> for Network<K> {
     #[inline(always)]
-    fn run<S: Shuffles>((source, flips): (&Tile<'_>, Flips), panel: &mut [K]) -> bool {
+    fn run<S: Shuffles>(
+        (source, flips, only_middle): (&Tile<'_>, Flips, bool),
+        panel: &mut [K],
+    ) -> bool {
         let mut has_nan = false;
         let (len, width) = (source.rows().len, source.columns().len);
         let mut sorted = if const { S::IS_FALLBACK } { 1 } else { HELD_ROWS };
@@ -44,7 +49,11 @@ impl<K: Key> Kernel<Self> for Network<K> {
                     match rows.len() / width {
                         $($count => {
                             if const { $count == 1 || !S::IS_FALLBACK } {
-                                has_nan |= S::call(#[inline(always)] || sort_held::<S, K, $count>((source, first), flips, rows));
+                                has_nan |= if const { $count > 4 } && only_middle && len == $count {
+                                    S::call(#[inline(always)] || sort_held::<S, K, $count, true>((source, first), flips, rows))
+                                } else {
+                                    S::call(#[inline(always)] || sort_held::<S, K, $count, false>((source, first), flips, rows))
+                                };
                             }
                         })*
                         _ => unreachable!("no more are held"),
@@ -113,7 +122,7 @@ fn in_order<S: Shuffles, K: Key>(a: Vector<S, K>, b: Vector<S, K>) -> (Vector<S,
 
 /// Sorts the rows of `source` from number `first` on, and tells whether any key is beyond those of the infinities.
 #[inline(always)]
-fn sort_held<S: Shuffles, K: Key, const ROWS: usize>(
+fn sort_held<S: Shuffles, K: Key, const ROWS: usize, const ONLY_MIDDLE: bool>(
     (source, first): (&Tile<'_>, usize),
     flips: Flips,
     panel: &mut [K],
@@ -153,7 +162,9 @@ fn sort_held<S: Shuffles, K: Key, const ROWS: usize>(
         compare!(8 12, 9 13, 10 14, 11 15, 10 12, 11 13, 9 10, 11 12, 13 14);
         compare!(0 8, 1 9, 2 10, 3 11, 4 12, 5 13, 6 14, 7 15, 4 8, 5 9, 6 10, 7 11);
         compare!(2 4, 3 5, 6 8, 7 9, 10 12, 11 13, 1 2, 3 4, 5 6, 7 8, 9 10, 11 12, 13 14);
-        for (vector, row) in held.iter().zip(&mut targets) {
+        // The compiler drops the comparisons that lead only to rows which are not stored.
+        let stored = if ONLY_MIDDLE { (ROWS - 1) / 2..ROWS / 2 + 1 } else { 0..ROWS };
+        for (vector, row) in held[stored.clone()].iter().zip(&mut targets[stored]) {
             vector.store(&mut row[column..column + lanes], 0);
         }
         (lowest, highest) = (lowest.at_most(held[0]), highest.at_least(held[ROWS - 1]));

@@ -159,8 +159,13 @@ impl<K: Key> Worker<'_, K> {
             (&mut self.keys[..len * width], &mut self.masked[..width], &mut self.nans[..width]);
         if !self.has_gaps {
             let elements = &self.reader.elements(lines, block);
-            self.has_gaps =
-                sort_columns(options.isa, elements, kernels.flips, panel) && kernels.has_nan;
+            self.has_gaps = sort_columns(
+                options.isa,
+                elements,
+                kernels.flips,
+                question.quantiles == [0.5],
+                panel,
+            ) && kernels.has_nan;
         }
         if self.has_gaps {
             let keys = &mut self.spare[..len * width];
@@ -190,6 +195,7 @@ impl<K: Key> Worker<'_, K> {
             options.isa,
             &rows_of(Span::new(self.spare), [len, width]),
             Flips::default(),
+            false,
             panel,
         );
         for column in 0..width {

@@ -249,30 +249,32 @@ impl<V: Rankable> Best<'_, V> {
         let all = tested
             .map_or(u32::MAX, |(worst, some)| worst.challengers::<LARGEST>(first + start, some));
         let mut challengers = all >> (start + SCREENED - end);
-        let mut held = self.held();
-        if !self.candidates.is_empty()
-            && held + challengers.count_ones() as usize > self.candidates.len()
-        {
-            held = self.select::<LARGEST>(held);
-            *worst = Self::better::<LARGEST>(self.worst(), *worst);
+        if !self.candidates.is_empty() {
+            let mut held = self.held();
+            if held + challengers.count_ones() as usize > self.candidates.len() {
+                held = self.select::<LARGEST>(held);
+                *worst = Self::better::<LARGEST>(self.worst(), *worst);
+            }
+            // Those that turn out not to be good enough are dropped later.
+            while challengers != 0 {
+                let at = start + challengers.trailing_zeros() as usize;
+                self.candidates[held] = Ranked::new(values[at], first + at);
+                (held, challengers) = (
+                    held + usize::from(flags.get(at) != Some(&0)),
+                    challengers & (challengers - 1),
+                );
+            }
+            self.indices[0] = held;
         }
         while challengers != 0 {
             let bit = if backwards { challengers.ilog2() } else { challengers.trailing_zeros() };
             challengers ^= 1 << bit;
             let at = start + bit as usize;
             let new = Ranked::new(values[at], first + at);
-            let is_good =
-                worst.is_none_or(|it| new.precedes::<LARGEST>(&it)) & (flags.get(at) != Some(&0));
-            if !self.candidates.is_empty() {
-                self.candidates[held] = new;
-                held += usize::from(is_good);
-            } else if is_good {
+            if worst.is_none_or(|it| new.precedes::<LARGEST>(&it)) && flags.get(at) != Some(&0) {
                 self.insert::<LARGEST>(new);
                 *worst = Self::better::<LARGEST>(self.worst(), *worst);
             }
-        }
-        if !self.candidates.is_empty() {
-            self.indices[0] = held;
         }
     }
 
@@ -309,7 +311,11 @@ impl<V: Rankable> Best<'_, V> {
 
     fn sort<const LARGEST: bool>(&mut self) {
         let held = self.held();
-        let count = if held > 2 * self.values.len() { self.select::<LARGEST>(held) } else { held };
+        let count = if held > self.values.len() + self.values.len() / 4 {
+            self.select::<LARGEST>(held)
+        } else {
+            held
+        };
         self.candidates[..count].sort_unstable_by(Ranked::compare::<LARGEST>);
         self.indices[..2].fill(NO_INDEX);
         for ((value, index), best) in
