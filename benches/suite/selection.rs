@@ -46,7 +46,9 @@ pub fn with_floors() -> Vec<Case> {
 pub fn without_floors() -> Vec<Case> {
     let along = |wanted: Wanted, shape: [usize; 2], axis: isize| {
         let name = name::<f32>(&wanted, &shape, "", &[axis]);
-        against_roof(name, 4 * shape[0] * shape[1], 0, move || {
+        let written =
+            shape[1 - axis as usize] * if let Wanted::Largest(k) = wanted { 12 * k } else { 4 };
+        against_roof(name, 4 * shape[0] * shape[1], written, move || {
             selecting(wanted, shape, axis, RANDOM)
         })
     };
@@ -72,7 +74,7 @@ pub fn without_floors() -> Vec<Case> {
         against_roof(
             name::<f64>(&op::Median, &[series], &format!(" in windows of {window}"), &[0]),
             8 * series,
-            0,
+            8 * series,
             moving,
         ),
     ]

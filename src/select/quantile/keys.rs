@@ -1,6 +1,6 @@
 //! Reads elements as keys, and counts those that are missing.
 
-use super::job::TypedKernels;
+use super::arrangement::TypedKernels;
 use super::ranks::Missing;
 use crate::select::lines::{Block, Lines, padded, take};
 use crate::select::ordered::Key;

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use super::job::Arrangement;
+use super::arrangement::Arrangement;
 use super::keys::KeyReader;
 use super::ranks::{Missing, Ranks, Verdict};
 use super::writer::Writer;

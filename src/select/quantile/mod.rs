@@ -1,5 +1,6 @@
 //! Quantiles of axes, slices, groups and windows.
 
+mod arrangement;
 mod job;
 mod keys;
 mod long;

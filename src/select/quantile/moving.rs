@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::job::{Arrangement, STRETCH_WINDOWS};
+use super::arrangement::{Arrangement, STRETCH_WINDOWS};
 use super::keys::KeyReader;
 use super::rank_set::{RankMemory, RankSet};
 use super::ranks::{Missing, Verdict};

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::job::{Arrangement, Job};
+use super::arrangement::Arrangement;
+use super::job::Job;
 use super::ranks::Question;
 use super::segments::{Cut, Segments};
 use super::table::QuantileTable;

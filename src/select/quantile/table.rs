@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::job::{Job, TypedKernels};
+use super::arrangement::TypedKernels;
+use super::job::Job;
 use super::worker::run_job;
 use crate::array::{Convert, RealElement};
 use crate::engine::output::memory::OutputMemory;

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::job::{Arrangement, COPIED_KEYS, Job};
+use super::arrangement::{Arrangement, COPIED_KEYS};
+use super::job::Job;
 use super::keys::KeyReader;
 use super::long::select_long;
 use super::moving::Stretch;

@@ -9,8 +9,8 @@ use std::rc::Rc;
 
 use lanefold::half::{bf16, f16};
 use lanefold::{
-    Aggregate, Element, Groups, PairReduction, Reduction, Slices, View, ViewMut, Windows, broadcast,
-    normalize, op, reduce, reduce_all_pairs, reduce_groups, reduce_many, reduce_pair,
+    Aggregate, Element, Groups, PairReduction, Reduction, Slices, View, ViewMut, Windows,
+    broadcast, normalize, op, reduce, reduce_all_pairs, reduce_groups, reduce_many, reduce_pair,
     reduce_slices, reduce_windows, scan, select,
 };
 use own_op::WeightedDistance;
