@@ -30,7 +30,7 @@ pub struct Median;
 /// ```
 /// use lanefold::{op, reduce};
 ///
-/// assert_eq!(reduce(op::Quantile { q: 0.25 }, &[4, 1, 2, 8]).scalar()?, 1.75);
+/// assert_eq!(reduce(op::Quantile { q: 0.25 }, &[4i32, 1, 2, 8]).scalar()?, 1.75);
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
