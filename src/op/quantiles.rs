@@ -24,7 +24,7 @@ pub struct Median;
 /// slices, groups and windows. It needs all of its elements at once, so it cannot be in a scan, a tuple or an
 /// [`Accumulator`](crate::Accumulator). For several quantiles in one call, see [`select`](crate::select()).
 ///
-/// The time is linear in the elements, whatever their order. Each thread takes buffers of up to about 1 MiB, and keeps a small
+/// The time is linear in the elements, whatever their order. Each thread takes buffers of up to about 2 MiB, and keeps a small
 /// share of the elements of a longer line.
 ///
 /// ```

@@ -157,7 +157,7 @@ where
     /// Ties go to the lower index, both zeros tie, and NaN comes last. Where a mask or [`skip_nan`](Self::skip_nan) leaves too
     /// few, the index is [`NO_INDEX`]. The value there is NaN under `skip_nan`, and else −∞ or the integer's limit.
     ///
-    /// The time is about that of reading the input, if `k` is small. Besides buffers of up to 512 KiB, each thread holds up to
+    /// The time is about that of reading the input, if `k` is small. Besides buffers of under 1 MiB, each thread holds up to
     /// `4·k` values and indices for each of up to 16 lines.
     ///
     #[doc = example!(
