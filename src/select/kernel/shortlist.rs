@@ -111,17 +111,15 @@ impl<V: Ordered> Kernel<Self> for Shortlisting<V> {
             .clamp(values.len().div_ceil(MOST_LEADERS), DEEPEST);
         find_leaders::<S, V>((values, flags), depth, largest, &mut buffers.leaders);
 
-        // A bar of the worst value would let no NaN pass, and may be that of a leader which stands for none.
+        // The worst value means that there is no bar, since NaN and masked elements count as that value too.
         let known = [offered.bar, best.last()].into_iter().flatten().map(turned);
         let mut bar = known.fold(V::HIGHEST, |bar, other| if other < bar { other } else { bar });
         let enough = count + count / 2;
-        if buffers.leaders.len() > enough
-            && (bar == V::HIGHEST || buffers.list_stripes::<S>(bar, count) > enough)
-        {
+        // With no bar yet, every leader would pass, so there is no need to count them.
+        let lacks_bar = bar == V::HIGHEST && buffers.leaders.len() > enough;
+        if lacks_bar || buffers.list_stripes::<S>(bar, count) > enough {
             let new = buffers.find_bar::<S>(isa, count);
             bar = if new < bar { new } else { bar };
-            buffers.list_stripes::<S>(bar, count);
-        } else if buffers.leaders.len() <= enough {
             buffers.list_stripes::<S>(bar, count);
         }
         let bar = (bar < V::HIGHEST).then(|| turned(bar));

@@ -35,7 +35,8 @@ impl QuantileCall<'_> {
     fn check(&self, then: WithChecked<'_>) -> Result<(), Error> {
         self.question.quantiles.iter().try_for_each(|&q| Quantile { q }.check_params())?;
         let shape = &mut Shape::from_slice(self.input.dims.shape());
-        let (axis, segments) = match self.cut {
+        let mut spans = None;
+        let (axis, count) = match self.cut {
             Cut::Axes | Cut::AxesAndQuantiles => return self.check_axes(then),
             Cut::Slices { axis, slices, .. } => (axis_index(axis, shape.len())?, slices.count()),
             Cut::Groups { axis, groups } => {
@@ -44,10 +45,10 @@ impl QuantileCall<'_> {
             }
             Cut::Windows { axis, windows, .. } => {
                 let axis = axis_index(axis, shape.len())?;
-                (axis, windows.on_axis(shape[axis])?.count)
+                (axis, spans.insert(windows.on_axis(shape[axis])?).count)
             }
         };
-        let len = std::mem::replace(&mut shape[axis], segments);
+        shape[axis] = count;
         checked_size(shape)?;
         self.table.widening.with_operands(self.setup, self.input, |operands| {
             let mut of_slices = |slices: Slices<'_>, ids: Option<Integers<'_>>| {
@@ -62,8 +63,8 @@ impl QuantileCall<'_> {
                     groups.check_labels().and_then(|()| then(shape, None))
                 }
                 Cut::Groups { groups, .. } => groups.as_slices(self.setup.options.isa, of_slices),
-                Cut::Windows { windows, .. } => {
-                    let segments = Segments::Windows(windows.on_axis(len)?);
+                Cut::Windows { .. } => {
+                    let segments = Segments::Windows(spans.expect("the windows were checked"));
                     self.finish((operands, AxisSet::only(axis)), segments, shape, then)
                 }
                 Cut::Axes | Cut::AxesAndQuantiles => unreachable!("those have no segments"),

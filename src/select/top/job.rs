@@ -137,7 +137,7 @@ impl<V: Ordered> TopJob<'_, V> {
             .enumerate()
         {
             if rows[count - 1] == NO_INDEX {
-                // All that the kernel passed over ties, except that NaN comes last.
+                // The kernel skips the worst value and NaN. They fill the rest of the list, in that order.
                 let is_nan =
                     |row: &usize| values[row * width + column].partial_cmp(&V::ZERO).is_none();
                 let worst = if largest { V::LOWEST } else { V::HIGHEST };
