@@ -199,6 +199,26 @@ pub enum Error {
     #[non_exhaustive]
     CountOverflow { new: usize, held: usize },
 
+    /// Some bytes are not those of a stored accumulator.
+    #[cfg(feature = "serde")]
+    #[error("the bytes are not a stored accumulator: {fault}")]
+    #[non_exhaustive]
+    StoredBytes { fault: String },
+
+    /// An accumulator was stored by a later release, in a format that this one does not know.
+    #[cfg(feature = "serde")]
+    #[error(
+        "the stored accumulator has format version {version}, but this release reads 1 to {newest}"
+    )]
+    #[non_exhaustive]
+    StoredVersion { version: u16, newest: u16 },
+
+    /// A stored accumulator has other ops, other parameters or another element type.
+    #[cfg(feature = "serde")]
+    #[error("the stored accumulator is one of {stored}, but this is one of {expected}")]
+    #[non_exhaustive]
+    StoredOp { stored: String, expected: String },
+
     /// An array of another library has nulls, where the call cannot leave them out.
     #[error("this call takes no nulls, but the array has {count}")]
     #[non_exhaustive]

@@ -102,11 +102,14 @@ fn definition(Op { attributes, visibility, name, fields, .. }: &Op) -> TokenStre
 }
 
 /// The impl of `Op`.
-fn parameters(Op { name, fields, requires, .. }: &Op) -> TokenStream {
+fn parameters(Op { name, fields, requires, inputs, .. }: &Op) -> TokenStream {
     let names: Vec<_> = fields.iter().map(|field| &field.name).collect();
     let words = (0..4).map(|index| match fields.get(index) {
         Some(Field { name, ty, .. }) => quote!(<#ty as __lanefold::Param>::to_word(#name)),
         None => quote!(0),
+    });
+    let values = fields.iter().enumerate().map(|(index, Field { ty, .. })| {
+        quote!(<#ty as __lanefold::Param>::from_word(__params.first()?.0[#index]))
     });
     let check = requires.as_ref().map(|condition| {
         quote! {
@@ -124,11 +127,17 @@ fn parameters(Op { name, fields, requires, .. }: &Op) -> TokenStream {
     quote! {
         impl __lanefold::Op for #name {
             const NAME: &'static str = ::core::stringify!(#name);
+            const INPUTS: usize = #inputs;
 
             #[inline]
             fn params(&self) -> __lanefold::Params {
                 let Self { #(#names),* } = *self;
                 __lanefold::Params([#(#words),*])
+            }
+
+            #[inline]
+            fn of_members(__params: &[__lanefold::Params]) -> ::core::option::Option<Self> {
+                ::core::option::Option::Some(Self { #(#names: #values),* })
             }
 
             #check

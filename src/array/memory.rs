@@ -48,7 +48,7 @@ impl<'a, T> Memory<'a, T> {
     /// # Safety
     /// The places must be aligned and in one allocation. It may be used only with a layout whose
     /// elements are all borrowed for `'a`.
-    #[cfg(feature = "ndarray")]
+    #[cfg(any(feature = "dynamic", feature = "ndarray"))]
     pub(crate) unsafe fn from_raw(start: *const T, len: usize) -> Self {
         Self { start, len, owns_gaps: false, borrow: PhantomData }
     }
@@ -72,7 +72,7 @@ impl<'a, T> MemoryMut<'a, T> {
 
     /// # Safety
     /// As for [`Memory::from_raw`], and the elements must be distinct and borrowed mutably.
-    #[cfg(feature = "ndarray")]
+    #[cfg(any(feature = "dynamic", feature = "ndarray"))]
     pub(crate) unsafe fn from_raw(start: *mut T, len: usize) -> Self {
         Self { start, len, borrow: PhantomData }
     }

@@ -4,6 +4,8 @@ mod axes;
 mod cast;
 mod dims;
 mod element;
+#[cfg(any(feature = "dynamic", feature = "ndarray"))]
+mod foreign;
 mod layout;
 mod memory;
 mod overlap;
@@ -23,6 +25,8 @@ pub(crate) use dims::Dims;
 pub(crate) use element::Kind;
 pub(crate) use element::Word;
 pub use element::{Element, FloatElement, Primitive, Stored, kind};
+#[cfg(feature = "ndarray")]
+pub(crate) use foreign::reach;
 pub(crate) use layout::{
     Layout, Shape, broadcast_shape, check_reduction, check_work, checked_size, joint_shape,
 };

@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use super::layout::Layout;
-use super::{MemoryMut, Shape, View, ViewMut};
+use super::{Memory, MemoryMut, Shape, View, ViewMut};
 use crate::Error;
 
 /// A row-major array that owns its elements, as [`Reduce::run`](crate::Reduce::run) returns it.
@@ -181,7 +181,7 @@ impl<T> Array<T> {
     /// # Ok::<(), lanefold::Error>(())
     /// ```
     pub fn view(&self) -> View<'_, T> {
-        View { data: &self.data, layout: Layout::packed(&self.shape, 0) }
+        View { data: Memory::new(&self.data), layout: Layout::packed(&self.shape, 0) }
     }
 
     /// A mutable view of the whole array, to write or accumulate further results into.

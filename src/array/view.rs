@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::RangeBounds;
 
+use super::Memory;
 use super::layout::Layout;
 use crate::Error;
 
@@ -16,7 +17,7 @@ use crate::Error;
 /// # Ok::<(), lanefold::Error>(())
 /// ```
 pub struct View<'a, T> {
-    pub(crate) data: &'a [T],
+    pub(crate) data: Memory<'a, T>,
     pub(crate) layout: Layout,
 }
 
@@ -30,7 +31,7 @@ impl<'a, T> View<'a, T> {
     /// ```
     #[inline]
     pub fn new(data: &'a [T], shape: &[usize]) -> Result<Self, Error> {
-        Ok(Self { data, layout: Layout::row_major(shape, data.len())? })
+        Ok(Self { data: Memory::new(data), layout: Layout::row_major(shape, data.len())? })
     }
 
     /// A view whose element `[i, j, …]` is `data[offset + i·strides[0] + j·strides[1] + …]`.
@@ -54,7 +55,10 @@ impl<'a, T> View<'a, T> {
         strides: &[isize],
         offset: usize,
     ) -> Result<Self, Error> {
-        Ok(Self { data, layout: Layout::strided(shape, strides, offset, data.len())? })
+        Ok(Self {
+            data: Memory::new(data),
+            layout: Layout::strided(shape, strides, offset, data.len())?,
+        })
     }
 
     /// The length of each axis.

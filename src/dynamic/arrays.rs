@@ -222,6 +222,17 @@ macro_rules! types {
                 match self { $(Self::$variant(array) => DynViewMut::$variant(array.view_mut()),)* }
             }
 
+            /// The address of the first element, through which another library may read and write them all.
+            ///
+            /// ```
+            /// # let mut array = lanefold::dynamic::DynArray::from(lanefold::reduce(lanefold::op::Sum, &[1.0f32]).run()?);
+            /// assert!(array.as_mut_ptr().cast::<f32>().is_aligned());
+            /// # Ok::<(), lanefold::Error>(())
+            /// ```
+            pub fn as_mut_ptr(&mut self) -> *mut u8 {
+                match self { $(Self::$variant(array) => array.as_mut_slice().as_mut_ptr().cast(),)* }
+            }
+
             /// The elements, in row-major order and this machine's byte order.
             ///
             /// ```

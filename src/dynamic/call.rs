@@ -5,15 +5,18 @@ use std::marker::PhantomData;
 
 use super::arrays::{DType, DynArray, DynView, DynViewMut};
 use super::casts::convert;
+use super::catalog::{AllKernels, Catalog};
 use super::family::{
     Broadcast, Normalize, Reduce, ReduceAllPairs, ReduceGroups, ReducePair, ReduceSlices,
-    ReduceWindows, Scan, SkipsNan, TakesMask, TakesTuples,
+    ReduceWindows, Scan,
 };
 use super::ops::Op;
 use super::options::Options;
-use super::registry::{self, Chosen, Registry};
+use super::registry::{Chosen, Registries, Registry};
 use super::request::Request;
-use super::taking::{TakeSteps, WEIGHINGS};
+use super::results::IfEmpty;
+use super::steps::{SkipsNan, TakesMask, TakesTuples};
+use super::taking::{TakeSteps, WeighingsOf};
 use crate::input::integers::Integers;
 use crate::scan::setup::{Cover, Sliding};
 use crate::scan::windows::Direction;
@@ -44,35 +47,33 @@ pub(super) use example;
     "let means = call.converted(DType::F64).run()?;"
 )]
 #[must_use = "a call does nothing until it is run"]
-pub struct Call<'a, F> {
+pub struct Call<'a, F, C = AllKernels> {
     request: Request<'a>,
     chosen: Chosen,
-    family: PhantomData<F>,
+    family: PhantomData<fn(F, C)>,
 }
 
-impl<'a> Call<'a, Reduce> {
+impl<'a, C: Catalog> Call<'a, Reduce, C> {
     /// As [`reduce`](crate::reduce()).
     ///
     #[doc = example!("let call = Call::reduce(Op::Max, &x, &Options::new().axes(&[0]));")]
-    #[inline]
-    pub fn reduce(op: Op, x: &'a DynView<'a>, options: &Options) -> Self {
-        Self::new("reduce", registry::AXES, op, &[x], options)
+    pub fn reduce(op: Op, x: &'a DynView<'a>, options: &Options<C>) -> Self {
+        Self::new("reduce", Registries::<C>::AXES, op, &[x], options)
     }
 }
 
-impl<'a> Call<'a, ReduceSlices> {
+impl<'a, C: Catalog> Call<'a, ReduceSlices, C> {
     /// As [`reduce_slices`](crate::reduce_slices).
     ///
     #[doc = example!("let call = Call::reduce_slices(Op::Max, &x, 0, lanefold::Slices::offsets(&[0, 2]), &Options::new());")]
-    #[inline]
     pub fn reduce_slices(
         op: Op,
         x: &'a DynView<'a>,
         axis: isize,
         slices: Slices<'a>,
-        options: &Options,
+        options: &Options<C>,
     ) -> Self {
-        let mut call = Self::new("reduce_slices", registry::SLICES, op, &[x], options);
+        let mut call = Self::new("reduce_slices", Registries::<C>::SLICES, op, &[x], options);
         call.request.slices = Some((axis, slices));
         call
     }
@@ -81,7 +82,7 @@ impl<'a> Call<'a, ReduceSlices> {
     ///
     #[doc = example!("let bags = Call::reduce_slices(Op::Sum, &x, 0, lanefold::Slices::offsets(&[0, 3]), &Options::new()).take(&[1, 0, 1]);")]
     pub fn take<I: Integer>(mut self, ids: &'a [I]) -> Self {
-        self.request.take_steps.ids = Some((Integers::new(ids), registry::TAKEN));
+        self.request.take_steps.ids = Some((Integers::new(ids), Registries::<C>::TAKEN));
         self
     }
 
@@ -92,38 +93,35 @@ impl<'a> Call<'a, ReduceSlices> {
         "let both = lanefold::Slices::offsets(&[0, 2]);",
         "let sums = Call::reduce_slices(Op::Sum, &x, 0, both, &Options::new()).weights(&weights);"
     )]
-    #[inline]
     pub fn weights(mut self, weights: &'a DynView<'a>) -> Self {
-        self.request.take_steps.weights = Some((weights, WEIGHINGS));
+        self.request.take_steps.weights = Some((weights, WeighingsOf::<C>::ALL));
         self
     }
 }
 
-impl<'a> Call<'a, ReduceGroups> {
+impl<'a, C: Catalog> Call<'a, ReduceGroups, C> {
     /// As [`reduce_groups`](crate::reduce_groups).
     ///
     #[doc = example!("let call = Call::reduce_groups(Op::Max, &x, 0, lanefold::Groups::labels(&[1, 0], 2), &Options::new());")]
-    #[inline]
     pub fn reduce_groups(
         op: Op,
         x: &'a DynView<'a>,
         axis: isize,
         groups: Groups<'a>,
-        options: &Options,
+        options: &Options<C>,
     ) -> Self {
-        let mut call = Self::new("reduce_groups", registry::GROUPS, op, &[x], options);
+        let mut call = Self::new("reduce_groups", Registries::<C>::GROUPS, op, &[x], options);
         call.request.groups = Some((axis, groups));
         call
     }
 }
 
-impl<'a> Call<'a, Scan> {
+impl<'a, C: Catalog> Call<'a, Scan, C> {
     /// As [`scan`](crate::scan()).
     ///
     #[doc = example!("let call = Call::scan(Op::Sum, &x, -1, &Options::new());")]
-    #[inline]
-    pub fn scan(op: Op, x: &'a DynView<'a>, axis: isize, options: &Options) -> Self {
-        let mut call = Self::new("scan", registry::SCANS, op, &[x], options);
+    pub fn scan(op: Op, x: &'a DynView<'a>, axis: isize, options: &Options<C>) -> Self {
+        let mut call = Self::new("scan", Registries::<C>::SCANS, op, &[x], options);
         call.request.sliding = Some(Sliding::new(axis, Cover::Scan(Direction::default())));
         call
     }
@@ -145,19 +143,18 @@ impl<'a> Call<'a, Scan> {
     }
 }
 
-impl<'a> Call<'a, ReduceWindows> {
+impl<'a, C: Catalog> Call<'a, ReduceWindows, C> {
     /// As [`reduce_windows`](crate::reduce_windows).
     ///
     #[doc = example!("let call = Call::reduce_windows(Op::Mean, &x, 0, lanefold::Windows::trailing(2), &Options::new());")]
-    #[inline]
     pub fn reduce_windows(
         op: Op,
         x: &'a DynView<'a>,
         axis: isize,
         windows: Windows<'a>,
-        options: &Options,
+        options: &Options<C>,
     ) -> Self {
-        let mut call = Self::new("reduce_windows", registry::SCANS, op, &[x], options);
+        let mut call = Self::new("reduce_windows", Registries::<C>::SCANS, op, &[x], options);
         call.request.sliding = Some(Sliding::new(axis, Cover::Windows(windows)));
         call
     }
@@ -171,28 +168,31 @@ impl<'a> Call<'a, ReduceWindows> {
     }
 }
 
-impl<'a> Call<'a, ReducePair> {
+impl<'a, C: Catalog> Call<'a, ReducePair, C> {
     /// As [`reduce_pair`](crate::reduce_pair).
     ///
     #[doc = example!("let call = Call::reduce_pair(Op::Dot, &x, &x, &Options::new());")]
-    #[inline]
-    pub fn reduce_pair(op: Op, x: &'a DynView<'a>, y: &'a DynView<'a>, options: &Options) -> Self {
-        Self::new("reduce_pair", registry::PAIRS, op, &[x, y], options)
+    pub fn reduce_pair(
+        op: Op,
+        x: &'a DynView<'a>,
+        y: &'a DynView<'a>,
+        options: &Options<C>,
+    ) -> Self {
+        Self::new("reduce_pair", Registries::<C>::PAIRS, op, &[x, y], options)
     }
 }
 
-impl<'a> Call<'a, ReduceAllPairs> {
+impl<'a, C: Catalog> Call<'a, ReduceAllPairs, C> {
     /// As [`reduce_all_pairs`](crate::reduce_all_pairs).
     ///
     #[doc = example!("let call = Call::reduce_all_pairs(Op::Euclidean, &x, &x, &Options::new());")]
-    #[inline]
     pub fn reduce_all_pairs(
         op: Op,
         x: &'a DynView<'a>,
         y: &'a DynView<'a>,
-        options: &Options,
+        options: &Options<C>,
     ) -> Self {
-        Self::new("reduce_all_pairs", registry::ALL_PAIRS, op, &[x, y], options)
+        Self::new("reduce_all_pairs", Registries::<C>::ALL_PAIRS, op, &[x, y], options)
     }
 
     /// As [`ReduceAllPairs::among`](crate::ReduceAllPairs::among).
@@ -206,7 +206,6 @@ impl<'a> Call<'a, ReduceAllPairs> {
     /// As [`ReduceAllPairs::smallest`](crate::ReduceAllPairs::smallest): the values, and then the indices.
     ///
     #[doc = example!("let nearest = Call::reduce_all_pairs(Op::Euclidean, &x, &x, &Options::new()).smallest(1)?;")]
-    #[inline]
     pub fn smallest(&self, k: usize) -> Result<Vec<DynArray>, Error> {
         self.nearest("smallest", Top { count: k, largest: false })
     }
@@ -214,36 +213,35 @@ impl<'a> Call<'a, ReduceAllPairs> {
     /// As [`ReduceAllPairs::largest`](crate::ReduceAllPairs::largest): the values, and then the indices.
     ///
     #[doc = example!("let nearest = Call::reduce_all_pairs(Op::Dot, &x, &x, &Options::new()).largest(1)?;")]
-    #[inline]
     pub fn largest(&self, k: usize) -> Result<Vec<DynArray>, Error> {
         self.nearest("largest", Top { count: k, largest: true })
     }
 
-    #[inline]
     fn nearest(&self, call: &'static str, wanted: Top) -> Result<Vec<DynArray>, Error> {
-        let registry =
-            if self.chosen.skips_nan { self.chosen.registry(true) } else { registry::NEAREST };
+        let registry = if self.chosen.skips_nan {
+            self.chosen.registry(true)
+        } else {
+            Registries::<C>::NEAREST
+        };
         self.request.nearest(call, registry, wanted)
     }
 }
 
-impl<'a> Call<'a, Broadcast> {
+impl<'a, C: Catalog> Call<'a, Broadcast, C> {
     /// As [`broadcast`](crate::broadcast()), for operands of one type.
     ///
     #[doc = example!("let call = Call::broadcast(Op::AddScaled(0.5), &x, &x, &Options::new());")]
-    #[inline]
-    pub fn broadcast(op: Op, x: &'a DynView<'a>, y: &'a DynView<'a>, options: &Options) -> Self {
-        Self::new("broadcast", registry::BROADCASTS, op, &[x, y], options)
+    pub fn broadcast(op: Op, x: &'a DynView<'a>, y: &'a DynView<'a>, options: &Options<C>) -> Self {
+        Self::new("broadcast", Registries::<C>::BROADCASTS, op, &[x, y], options)
     }
 }
 
-impl<'a> Call<'a, Normalize> {
+impl<'a, C: Catalog> Call<'a, Normalize, C> {
     /// As [`normalize`](crate::normalize()).
     ///
     #[doc = example!("let call = Call::normalize(Op::Softmax, &x, &Options::new());")]
-    #[inline]
-    pub fn normalize(op: Op, x: &'a DynView<'a>, options: &Options) -> Self {
-        Self::new("normalize", registry::LINES, op, &[x], options)
+    pub fn normalize(op: Op, x: &'a DynView<'a>, options: &Options<C>) -> Self {
+        Self::new("normalize", Registries::<C>::LINES, op, &[x], options)
     }
 
     /// As [`Normalize::scale`](crate::Normalize::scale). It is an error unless the op's results are floats.
@@ -271,13 +269,13 @@ impl<'a> Call<'a, Normalize> {
     }
 }
 
-impl<'a, F> Call<'a, F> {
+impl<'a, F, C> Call<'a, F, C> {
     fn new(
         call: &'static str,
         registry: &'static Registry,
         op: Op,
         views: &[&'a DynView<'a>],
-        options: &Options,
+        options: &Options<C>,
     ) -> Self {
         let request = Request {
             call,
@@ -292,10 +290,11 @@ impl<'a, F> Call<'a, F> {
             among: None,
             skips_nan: false,
             scale_and_shift: [None; 2],
-            options: options.clone(),
+            options: options.steps.clone(),
             mask: None,
             conversion: None,
             cast: None,
+            if_empty: None,
         };
         Self { request, chosen: Chosen::new(registry), family: PhantomData }
     }
@@ -321,7 +320,7 @@ impl<'a, F> Call<'a, F> {
     #[doc = example!("let first_column = Call::reduce(Op::Sum, &x, &Options::new()).mask(&[true, false]).run()?;")]
     pub fn mask(mut self, mask: impl MaskInput<'a>) -> Self
     where
-        F: TakesMask,
+        F: TakesMask<C>,
     {
         self.request.mask = Some(mask.lend_mask().after(self.request.mask));
         self.chosen.add_masked(F::MASKED);
@@ -333,7 +332,7 @@ impl<'a, F> Call<'a, F> {
     #[doc = example!("let mean = Call::reduce(Op::Mean, &x, &Options::new()).skip_nan().run()?;")]
     pub fn skip_nan(mut self) -> Self
     where
-        F: SkipsNan,
+        F: SkipsNan<C>,
     {
         self.request.skips_nan = true;
         Self { chosen: Chosen::skipping(F::SKIPPING), ..self }
@@ -357,6 +356,18 @@ impl<'a, F> Call<'a, F> {
     #[doc = example!("let halves = Call::reduce(Op::Mean, &x, &Options::new()).cast(DType::F16).run()?;")]
     pub fn cast(mut self, dtype: DType) -> Self {
         self.request.cast = Some(dtype);
+        self
+    }
+
+    /// As [`Reduce::if_empty`](crate::Reduce::if_empty). `value` has one element, of the results' type after any cast. It is
+    /// an error in a call that gives several arrays.
+    ///
+    #[doc = example!(
+        "let zero = DynView::from(lanefold::View::new(&[0.0f32], &[])?);",
+        "let mean = Call::reduce(Op::Mean, &x, &Options::new()).mask(&[false]).if_empty(&zero).run()?;"
+    )]
+    pub fn if_empty(mut self, value: &DynView<'_>) -> Self {
+        self.request.if_empty = Some(IfEmpty::new(value));
         self
     }
 
@@ -388,7 +399,7 @@ impl<'a, F> Call<'a, F> {
     }
 }
 
-impl<F> fmt::Debug for Call<'_, F> {
+impl<F, C> fmt::Debug for Call<'_, F, C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Request { call, op, views, inputs, options, .. } = &self.request;
         f.debug_struct("Call")

@@ -103,7 +103,6 @@ impl<'a, T: Element> WithTarget<T> for Converting<'a, T> {
 }
 
 /// `view`, with its elements cast to `target` as they are read.
-#[inline]
 pub(super) fn convert<'a>(
     view: &'a DynView<'_>,
     target: DType,

@@ -1,12 +1,15 @@
 //! The builder of a call of `normalize` that writes over its input.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use super::arrays::{DynArray, DynView, DynViewMut, Variant, WithType};
+use super::catalog::{AllKernels, Catalog};
 use super::lines::LineCall;
 use super::ops::Op;
-use super::options::Options;
-use super::registry::{self, Chosen, Tables};
+use super::options::{Options, Steps};
+use super::registry::{Chosen, Registries, Tables};
+use super::results::check_type;
 use crate::engine::output::destination::{Destination, write_in_place};
 use crate::input::mask::LentMask;
 use crate::{Error, MaskInput};
@@ -29,30 +32,38 @@ macro_rules! example {
 /// As [`normalize_in_place`](crate::normalize_in_place). It compiles the kernels of [`normalize`](super::normalize()).
 ///
 #[doc = example!(".run()")]
-#[inline]
-pub fn normalize_in_place<'a, 'x>(
+pub fn normalize_in_place<'a, 'x, C: Catalog>(
     op: Op,
     x: &'a mut DynViewMut<'x>,
-    options: &Options,
-) -> NormalizeInPlace<'a, 'x> {
-    let (chosen, options) = (Chosen::new(registry::LINES), options.clone());
-    NormalizeInPlace { op, x, options, mask: None, scale_and_shift: [None; 2], chosen }
+    options: &Options<C>,
+) -> NormalizeInPlace<'a, 'x, C> {
+    let (chosen, options) = (Chosen::new(Registries::<C>::LINES), options.steps.clone());
+    NormalizeInPlace {
+        op,
+        x,
+        options,
+        mask: None,
+        scale_and_shift: [None; 2],
+        chosen,
+        catalog: PhantomData,
+    }
 }
 
 /// A call of [`normalize_in_place`], being set up. Its steps are those of a [`Call`](super::Call).
 ///
 #[doc = example!(".scale(&gain).run()")]
 #[must_use = "a call does nothing until it is run"]
-pub struct NormalizeInPlace<'a, 'x> {
+pub struct NormalizeInPlace<'a, 'x, C = AllKernels> {
     op: Op,
     x: &'a mut DynViewMut<'x>,
-    options: Options,
+    options: Steps,
     mask: Option<LentMask<'a>>,
     scale_and_shift: [Option<&'a DynView<'a>>; 2],
     chosen: Chosen,
+    catalog: PhantomData<fn(C)>,
 }
 
-impl<'a> NormalizeInPlace<'a, '_> {
+impl<'a, C: Catalog> NormalizeInPlace<'a, '_, C> {
     /// As [`Call::scale`](super::Call::scale).
     ///
     #[doc = example!(".scale(&gain).run()")]
@@ -74,16 +85,15 @@ impl<'a> NormalizeInPlace<'a, '_> {
     #[doc = example!(".mask(&[true, false]).run()")]
     pub fn mask(mut self, mask: impl MaskInput<'a>) -> Self {
         self.mask = Some(mask.lend_mask().after(self.mask));
-        self.chosen.add_masked(registry::MASKED_LINES);
+        self.chosen.add_masked(Registries::<C>::MASKED_LINES);
         self
     }
 
     /// As [`Call::skip_nan`](super::Call::skip_nan).
     ///
     #[doc = example!(".skip_nan().run()")]
-    #[inline]
     pub fn skip_nan(self) -> Self {
-        let registries = [registry::SKIPPING_LINES, registry::MASKED_SKIPPING_LINES];
+        let registries = [Registries::<C>::SKIPPING_LINES, Registries::<C>::MASKED_SKIPPING_LINES];
         Self { chosen: Chosen::skipping(registries), ..self }
     }
 
@@ -102,21 +112,14 @@ impl<'a> NormalizeInPlace<'a, '_> {
     }
 
     fn write(self, has_statistics: bool) -> Result<Vec<DynArray>, Error> {
-        let Self { op, x, ref options, mask, scale_and_shift, chosen } = self;
+        let Self { op, x, ref options, mask, scale_and_shift, chosen, .. } = self;
         let dtype = x.dtype();
         let found = chosen.registry(mask.is_some()).find("normalize_in_place", op, [dtype; 2])?;
         let Tables::Lines(entry) = found.tables else {
             unreachable!("the registry is that of normalize")
         };
         let params = (found.params)(op)?;
-        if let [result] = (found.dtypes)(None)?[..]
-            && result != dtype
-        {
-            return Err(Error::TypeMismatch {
-                expected: result.name().into(),
-                found: dtype.name().into(),
-            });
-        }
+        check_type((found.dtypes)(None)?[0], dtype)?;
         let call = &LineCall { op, entry, params, options, mask, scale_and_shift };
         match has_statistics {
             true => entry.statistics(&mut |it| dtype.with(Overwriting(call, x, Some(it)))),
@@ -143,7 +146,7 @@ impl WithType for Overwriting<'_, '_, '_> {
     }
 }
 
-impl fmt::Debug for NormalizeInPlace<'_, '_> {
+impl<C> fmt::Debug for NormalizeInPlace<'_, '_, C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("NormalizeInPlace")
             .field("op", &self.op)

@@ -3,7 +3,7 @@
 use super::arrays::{DType, DynArray, DynView, Variant};
 use super::casts::convert;
 use super::ops::Op;
-use super::options::Options;
+use super::options::Steps;
 use super::results::{Delivery, Results, Write};
 use crate::Error;
 use crate::engine::output::destination::Destination;
@@ -27,7 +27,7 @@ pub(super) struct LineCall<'a> {
     pub(super) op: Op,
     pub(super) entry: LineEntry,
     pub(super) params: Params,
-    pub(super) options: &'a Options,
+    pub(super) options: &'a Steps,
     pub(super) mask: Option<LentMask<'a>>,
     pub(super) scale_and_shift: [Option<&'a DynView<'a>>; 2],
 }
@@ -42,10 +42,7 @@ impl LineEntry {
     /// The arrays of statistics that `write` makes.
     pub(super) fn statistics(&self, write: Write<'_>) -> Result<Vec<DynArray>, Error> {
         let mut arrays = Vec::new();
-        (self.deliver_statistics)(
-            Delivery { cast: None, outputs: &mut [], arrays: &mut arrays },
-            write,
-        )?;
+        (self.deliver_statistics)(Delivery::new(None, &mut [], &mut arrays), write)?;
         Ok(arrays)
     }
 }

@@ -73,7 +73,7 @@ fn deliver_after(
     let [entry, later @ ..] = entries else { return write(earlier).map(|()| Vec::new()) };
     let (outputs, rest) = outputs.split_at_mut((entry.dtypes)(cast)?.len().min(outputs.len()));
     let (mut arrays, mut later_arrays) = (Vec::new(), Vec::new());
-    (entry.deliver)(Delivery { cast, outputs, arrays: &mut arrays }, &mut |last| {
+    (entry.deliver)(Delivery::new(cast, outputs, &mut arrays), &mut |last| {
         later_arrays = deliver_after(&mut Chain { earlier, last }, (later, cast), rest, write)?;
         Ok(())
     })?;

@@ -3,16 +3,17 @@
 //!
 //! Each function compiles the kernels of every op and type of its family into the crate that calls it.
 //! That takes minutes, and several megabytes. So do the steps [`Call::mask`] and [`Call::skip_nan`]. What is
-//! not called costs nothing. To compile fewer types, list those that you need in the build's environment, as in
-//! `LANEFOLD_DYNAMIC_TYPES=i64,f32,f64`. An input of any other type must then be [converted](Call::converted).
+//! not called costs nothing. To compile only some ops, types and steps, list them in a [`Catalog`].
 //!
-//! ```no_run,standalone_crate
+//! ```no_run
+//! # fn example<T>() -> Result<(), lanefold::Error> {
 //! use lanefold::dynamic::{self, DynView, Options};
 //!
 //! let x = DynView::from_bytes("u8".parse()?, &[1, 2, 3, 4], &[2, 2], &[2, 1], 0)?;
 //! let results = dynamic::reduce("sum".parse()?, &x, &Options::new().axes(&[0]))?;
 //! assert_eq!(results[0].as_bytes(), [4u64, 6].map(u64::to_ne_bytes).as_flattened());
-//! # Ok::<(), lanefold::Error>(())
+//! # Ok(())
+//! # }
 //! ```
 //!
 //! Each call gives a list of arrays: one, or two for an op whose result is a pair, and for the nearest or the top k.
@@ -21,9 +22,9 @@
 
 mod accumulator;
 mod arrays;
-mod built;
 mod call;
 mod casts;
+mod catalog;
 pub mod family;
 mod functions;
 mod in_place;
@@ -35,11 +36,14 @@ mod registry;
 mod request;
 mod results;
 mod select;
+mod steps;
 mod taking;
+mod threads;
 
 pub use accumulator::Accumulator;
 pub use arrays::{DType, DynArray, DynView, DynViewMut};
 pub use call::Call;
+pub use catalog::{AllKernels, Catalog, Family, Filter, Kernels};
 pub use functions::{
     broadcast, largest, normalize, reduce, reduce_all_pairs, reduce_groups, reduce_pair,
     reduce_slices, reduce_windows, scan, smallest,
@@ -48,6 +52,8 @@ pub use in_place::{NormalizeInPlace, normalize_in_place};
 pub use ops::Op;
 pub use options::Options;
 pub use select::{Select, select};
+pub use steps::{Accumulates, SkipsNan, TakesMask, TakesTuples};
+pub use threads::{max_threads, set_max_threads};
 
 use crate::Error;
 

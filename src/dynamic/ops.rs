@@ -44,7 +44,7 @@ macro_rules! ops {
         pub(super) enum Number { $($name,)* $($wrapping,)* }
 
         impl Op {
-            pub(super) fn number(self) -> Number {
+            pub(super) const fn number(self) -> Number {
                 match self {
                     $(Self::$name { .. } => Number::$name,)*
                     $(Self::$wrapping => Number::$wrapping,)*

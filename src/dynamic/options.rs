@@ -1,5 +1,11 @@
 //! The builders' steps, as a value.
 
+use std::fmt;
+use std::marker::PhantomData;
+
+use smallvec::SmallVec;
+
+use super::catalog::{AllKernels, Catalog};
 use crate::array::AxisSet;
 use crate::engine::options;
 use crate::engine::setup::Setup;
@@ -13,10 +19,15 @@ use crate::{Error, Isa};
 /// ```
 /// let per_row = lanefold::dynamic::Options::new().axes(&[-1]).keep_dims();
 /// ```
-#[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct Options {
-    pub(super) axes: Option<Vec<isize>>,
+pub struct Options<C = AllKernels> {
+    pub(super) steps: Steps,
+    catalog: PhantomData<fn(C)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Steps {
+    pub(super) axes: Option<SmallVec<[isize; 4]>>,
     keep_dims: bool,
     serial: bool,
     isa: Option<Isa>,
@@ -29,7 +40,18 @@ impl Options {
     /// let defaults = lanefold::dynamic::Options::new();
     /// ```
     pub fn new() -> Self {
-        Self::default()
+        Self { steps: Steps::default(), catalog: PhantomData }
+    }
+}
+
+impl<C> Options<C> {
+    /// Calls that get these options have only the kernels that `D` lists. [`Catalog`] has a whole example.
+    ///
+    /// ```
+    /// let defaults = lanefold::dynamic::Options::new().catalog::<lanefold::dynamic::AllKernels>();
+    /// ```
+    pub fn catalog<D: Catalog>(self) -> Options<D> {
+        Options { steps: self.steps, catalog: PhantomData }
     }
 
     /// As [`Reduce::axes`](crate::Reduce::axes).
@@ -37,8 +59,9 @@ impl Options {
     /// ```
     /// let per_channel = lanefold::dynamic::Options::new().axes(&[0, 1, 2]);
     /// ```
-    pub fn axes(self, axes: &[isize]) -> Self {
-        Self { axes: Some(axes.to_vec()), ..self }
+    pub fn axes(mut self, axes: &[isize]) -> Self {
+        self.steps.axes = Some(axes.into());
+        self
     }
 
     /// As [`Reduce::keep_dims`](crate::Reduce::keep_dims).
@@ -46,8 +69,9 @@ impl Options {
     /// ```
     /// let same_rank = lanefold::dynamic::Options::new().keep_dims();
     /// ```
-    pub fn keep_dims(self) -> Self {
-        Self { keep_dims: true, ..self }
+    pub fn keep_dims(mut self) -> Self {
+        self.steps.keep_dims = true;
+        self
     }
 
     /// As [`Reduce::serial`](crate::Reduce::serial).
@@ -55,8 +79,9 @@ impl Options {
     /// ```
     /// let on_this_thread = lanefold::dynamic::Options::new().serial();
     /// ```
-    pub fn serial(self) -> Self {
-        Self { serial: true, ..self }
+    pub fn serial(mut self) -> Self {
+        self.steps.serial = true;
+        self
     }
 
     /// As [`Reduce::isa`](crate::Reduce::isa).
@@ -64,10 +89,31 @@ impl Options {
     /// ```
     /// let lowered = lanefold::dynamic::Options::new().isa(lanefold::Isa::Baseline);
     /// ```
-    pub fn isa(self, isa: Isa) -> Self {
-        Self { isa: Some(isa), ..self }
+    pub fn isa(mut self, isa: Isa) -> Self {
+        self.steps.isa = Some(isa);
+        self
     }
+}
 
+impl Default for Options {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<C> Clone for Options<C> {
+    fn clone(&self) -> Self {
+        Self { steps: self.steps.clone(), catalog: PhantomData }
+    }
+}
+
+impl<C> fmt::Debug for Options<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Options").field(&self.steps).finish()
+    }
+}
+
+impl Steps {
     pub(super) fn for_engine(&self) -> options::Options {
         let Self { keep_dims, serial, .. } = *self;
         let mut options = options::Options { keep_dims, serial, ..options::Options::new() };

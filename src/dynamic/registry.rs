@@ -1,13 +1,16 @@
 //! Registries: for each op and element type, the tables that the typed calls would use.
 //!
-//! They are made from the lists that the declarations expand to. Each is a constant that only generic or
-//! `#[inline]` code names, so its kernels are compiled only into a crate that needs them.
+//! They are made from the lists that the declarations expand to. Each is a constant that depends on a catalog,
+//! so its kernels are compiled only into a crate that needs them.
+
+use std::marker::PhantomData;
 
 use super::arrays::{DType, DynArray, Variant};
-use super::built::BUILT;
 use super::casts::Castable;
+use super::catalog::{Catalog, DTypeSet, Family, Filter, dtypes_by_op};
+use super::family;
 use super::lines::LineEntry;
-use super::ops::{Op, Typed};
+use super::ops::{Number, Op, Typed};
 use super::results::{Delivery, Results, Write, deliver_best};
 use crate::broadcast::setup::check_op;
 use crate::broadcast::table::{MapTable, MapTableOf};
@@ -53,7 +56,9 @@ macro_rules! for_each_pair_reduction {
 }
 
 /// The entries of one kind of call.
-pub struct Registry([[Option<&'static Entry>; DType::ALL.len()]; Op::ALL.len()]);
+pub struct Registry(Rows);
+
+type Rows = [[Option<&'static Entry>; DType::ALL.len()]; Op::ALL.len()];
 
 /// The registries that a call's steps have chosen so far. Each step brings its own, so that a program compiles only
 /// those whose steps it calls.
@@ -198,16 +203,19 @@ macro_rules! only {
     (floats, $type_name:ident, $add:block) => {};
 }
 
-/// For each element type: if it is a real one that is built, the value of an expression in which `$T` is that type.
-macro_rules! for_each_real {
-    (|$T:ident| $entry:expr) => {
-        for_each_real!($T, $entry, u8 u16 u32 u64 i8 i16 i32 i64 half::f16 half::bf16 f32 f64)
+/// For each element type: if it is among `reals` or `floats` and in a set, the value of an expression in which `$T` is that type.
+macro_rules! for_each_type {
+    (floats, $set:expr, |$T:ident| $entry:expr) => {
+        for_each_type!($set, $T, $entry, half::f16 half::bf16 f32 f64)
     };
-    ($T:ident, $entry:expr, $($type:ty)*) => {{
-        let mut entries = [None; DType::ALL.len()];
+    ($reals:ident, $set:expr, |$T:ident| $entry:expr) => {
+        for_each_type!($set, $T, $entry, u8 u16 u32 u64 i8 i16 i32 i64 half::f16 half::bf16 f32 f64)
+    };
+    ($set:expr, $T:ident, $entry:expr, $($type:ty)*) => {{
+        let (set, mut entries) = ($set, [None; DType::ALL.len()]);
         $({
             type $T = $type;
-            if $crate::dynamic::built::BUILT[$T::DTYPE as usize] {
+            if set.has($T::DTYPE) {
                 entries[$T::DTYPE as usize] = Some($entry);
             }
         })*
@@ -215,13 +223,19 @@ macro_rules! for_each_real {
     }};
 }
 
-pub(super) use for_each_real;
+pub(super) use for_each_type;
 
-/// Defines each registry from a list, the types to take from it, and the function that makes an entry. That gets
-/// the op, which is `O`, the type that has its code, and the element type. The quantiles may be added.
+/// The registries that have the kernels of catalog `C`.
+pub(super) struct Registries<C>(PhantomData<C>);
+
+/// Defines the registries of some families. Each has a filter, the types to take from a list, and the function that makes an entry.
+/// That gets the op, which is `O`, the type that has its code, and the element type. Entries that the catalog lacks are never evaluated.
 macro_rules! registries {
-    (with $d:tt, $O:ident; $($name:ident: $for_each:ident, $types:ident, $entry:ident::<$code:ty> $(+ $quantile:ident)?;)*) => {$(
+    (with $d:tt, $O:ident; $($families:tt, $for_each:ident, $more:ident {
+        $($name:ident: $filter:ident, $types:ident, $entry:ident::<$code:ty>;)*
+    })*) => {$($(
         pub(super) const $name: &Registry = &{
+            let listed = dtypes_by_op(C::KERNELS, registries!(@bits $families), Filter::$filter);
             let mut rows = [[None; DType::ALL.len()]; Op::ALL.len()];
             macro_rules! add {
                 ($d op:ident, $d function:ident, $d type_name:ident, $d type:ty) => {
@@ -230,55 +244,88 @@ macro_rules! registries {
                 ($d op:ident, $d type_name:ident, $d type:ty) => {
                     only!($types, $d type_name, {
                         type $O = ops::$d op;
-                        let entry = const { &$entry::<$O, $code, $d type>() };
-                        if BUILT[<$d type>::DTYPE as usize] {
-                            rows[$O::NUMBER as usize][<$d type>::DTYPE as usize] = Some(entry);
+                        if let Some(slot) = slot(&mut rows, &listed, $O::NUMBER, <$d type>::DTYPE) {
+                            *slot = Some($entry::<$O, $code, $d type>());
                         }
                     })
                 };
             }
             $for_each!(add);
-            $(
-                rows[ops::Median::NUMBER as usize] = $quantile::<ops::Median>(stringify!($types));
-                rows[ops::Quantile::NUMBER as usize] = $quantile::<ops::Quantile>(stringify!($types));
-            )?
+            registries!(@add $more, $types, rows, listed);
             Registry(rows)
         };
-    )*};
+    )*)*};
+    (@bits ($($family:ident)|*)) => { $(family::$family::BIT)|* };
+    (@add alone, $($rest:tt)*) => {};
+    (@add with_quantiles, $types:ident, $rows:ident, $listed:ident) => {
+        let (median, any) = (Number::Median as usize, Number::Quantile as usize);
+        $rows[median] = for_each_type!($types, $listed[median], |T| quantile::<ops::Median, T>());
+        $rows[any] = for_each_type!($types, $listed[any], |T| quantile::<ops::Quantile, T>());
+    };
 }
 
-registries! {
-    with $, O;
-    AXES: for_each_reduction, all, axes::<O> + quantiles;
-    MASKED_AXES: for_each_reduction, all, masked_axes::<O> + quantiles;
-    SKIPPING_AXES: for_each_reduction, floats, axes::<SkipNan<O>> + quantiles;
-    MASKED_SKIPPING_AXES: for_each_reduction, floats, masked_axes::<SkipNan<O>> + quantiles;
-    SLICES: for_each_reduction, all, slices::<O> + quantiles;
-    MASKED_SLICES: for_each_reduction, all, slices::<Masked<O>> + quantiles;
-    SKIPPING_SLICES: for_each_reduction, floats, slices::<SkipNan<O>> + quantiles;
-    MASKED_SKIPPING_SLICES: for_each_reduction, floats, slices::<Masked<SkipNan<O>>> + quantiles;
-    TAKEN: for_each_reduction, all, taken::<O>;
-    GROUPS: for_each_reduction, all, groups::<O> + quantiles;
-    MASKED_GROUPS: for_each_reduction, all, groups::<Masked<O>> + quantiles;
-    SKIPPING_GROUPS: for_each_reduction, floats, groups::<SkipNan<O>> + quantiles;
-    MASKED_SKIPPING_GROUPS: for_each_reduction, floats, groups::<Masked<SkipNan<O>>> + quantiles;
-    SCANS: for_each_reduction, all, scans::<O> + quantiles;
-    MASKED_SCANS: for_each_reduction, all, scans::<Masked<O>> + quantiles;
-    SKIPPING_SCANS: for_each_reduction, floats, scans::<SkipNan<O>> + quantiles;
-    MASKED_SKIPPING_SCANS: for_each_reduction, floats, scans::<Masked<SkipNan<O>>> + quantiles;
-    PAIRS: for_each_pair_reduction, all, axes::<O>;
-    MASKED_PAIRS: for_each_pair_reduction, all, masked_axes::<O>;
-    SKIPPING_PAIRS: for_each_pair_reduction, floats, axes::<SkipNan<O>>;
-    MASKED_SKIPPING_PAIRS: for_each_pair_reduction, floats, masked_axes::<SkipNan<O>>;
-    ALL_PAIRS: for_each_pair_reduction, all, all_pairs::<O>;
-    NEAREST: for_each_pair_reduction, reals, nearest::<O>;
-    SKIPPING_ALL_PAIRS: for_each_pair_reduction, floats, all_pairs::<SkipNan<O>>;
-    SKIPPING_NEAREST: for_each_pair_reduction, floats, nearest::<SkipNan<O>>;
-    BROADCASTS: for_each_broadcast, all, broadcast::<O>;
-    LINES: for_each_normalization, all, lines::<O>;
-    MASKED_LINES: for_each_normalization, all, masked_lines::<O>;
-    SKIPPING_LINES: for_each_normalization, floats, lines::<SkipNan<O>>;
-    MASKED_SKIPPING_LINES: for_each_normalization, floats, masked_lines::<SkipNan<O>>;
+impl<C: Catalog> Registries<C> {
+    registries! {
+        with $, O;
+        (Reduce), for_each_reduction, with_quantiles {
+            AXES: None, all, axes::<O>;
+            MASKED_AXES: Mask, all, masked_axes::<O>;
+            SKIPPING_AXES: SkipNan, floats, axes::<SkipNan<O>>;
+            MASKED_SKIPPING_AXES: MaskAndSkipNan, floats, masked_axes::<SkipNan<O>>;
+        }
+        (ReduceSlices), for_each_reduction, with_quantiles {
+            SLICES: None, all, slices::<O>;
+            MASKED_SLICES: Mask, all, slices::<Masked<O>>;
+            SKIPPING_SLICES: SkipNan, floats, slices::<SkipNan<O>>;
+            MASKED_SKIPPING_SLICES: MaskAndSkipNan, floats, slices::<Masked<SkipNan<O>>>;
+        }
+        (ReduceSlices), for_each_reduction, alone {
+            TAKEN: None, all, taken::<O>;
+        }
+        (ReduceGroups), for_each_reduction, with_quantiles {
+            GROUPS: None, all, groups::<O>;
+            MASKED_GROUPS: Mask, all, groups::<Masked<O>>;
+            SKIPPING_GROUPS: SkipNan, floats, groups::<SkipNan<O>>;
+            MASKED_SKIPPING_GROUPS: MaskAndSkipNan, floats, groups::<Masked<SkipNan<O>>>;
+        }
+        (Scan | ReduceWindows), for_each_reduction, with_quantiles {
+            SCANS: None, all, scans::<O>;
+            MASKED_SCANS: Mask, all, scans::<Masked<O>>;
+            SKIPPING_SCANS: SkipNan, floats, scans::<SkipNan<O>>;
+            MASKED_SKIPPING_SCANS: MaskAndSkipNan, floats, scans::<Masked<SkipNan<O>>>;
+        }
+        (ReducePair), for_each_pair_reduction, alone {
+            PAIRS: None, all, axes::<O>;
+            MASKED_PAIRS: Mask, all, masked_axes::<O>;
+            SKIPPING_PAIRS: SkipNan, floats, axes::<SkipNan<O>>;
+            MASKED_SKIPPING_PAIRS: MaskAndSkipNan, floats, masked_axes::<SkipNan<O>>;
+        }
+        (ReduceAllPairs), for_each_pair_reduction, alone {
+            ALL_PAIRS: None, all, all_pairs::<O>;
+            NEAREST: None, reals, nearest::<O>;
+            SKIPPING_ALL_PAIRS: SkipNan, floats, all_pairs::<SkipNan<O>>;
+            SKIPPING_NEAREST: SkipNan, floats, nearest::<SkipNan<O>>;
+        }
+        (Broadcast), for_each_broadcast, alone {
+            BROADCASTS: None, all, broadcast::<O>;
+        }
+        (Normalize), for_each_normalization, alone {
+            LINES: None, all, lines::<O>;
+            MASKED_LINES: Mask, all, masked_lines::<O>;
+            SKIPPING_LINES: SkipNan, floats, lines::<SkipNan<O>>;
+            MASKED_SKIPPING_LINES: MaskAndSkipNan, floats, masked_lines::<SkipNan<O>>;
+        }
+    }
+}
+
+/// The place of an entry, if it is listed.
+const fn slot<'r>(
+    rows: &'r mut Rows,
+    listed: &[DTypeSet],
+    op: Number,
+    dtype: DType,
+) -> Option<&'r mut Option<&'static Entry>> {
+    if listed[op as usize].has(dtype) { Some(&mut rows[op as usize][dtype as usize]) } else { None }
 }
 
 const fn reduction<O: Typed + params::Op, R: Results>(tables: Tables) -> Entry {
@@ -289,65 +336,87 @@ const fn reduction<O: Typed + params::Op, R: Results>(tables: Tables) -> Entry {
     Entry { params, tables, dtypes: R::dtypes, deliver: R::deliver }
 }
 
-/// The row of a quantile, in a registry of these `types`.
-const fn quantiles<O: Typed + params::Op>(
-    types: &str,
-) -> [Option<&'static Entry>; DType::ALL.len()] {
-    let mut row = for_each_real!(|T| const {
-        &reduction::<O, <T as RealElement>::Lane>(Tables::Quantile(
-            QuantileTableOf::<T>::INTERPOLATED,
-        ))
-    });
-    let mut integer = DType::U8 as usize;
-    while matches!(types.as_bytes(), b"floats") && integer <= DType::I64 as usize {
-        row[integer] = None;
-        integer += 1;
-    }
-    row
+const fn quantile<O: Typed + params::Op, T: RealElement<SelectedAs = T, Lane: Results>>()
+-> &'static Entry {
+    const { &reduction::<O, T::Lane>(Tables::Quantile(QuantileTableOf::<T>::INTERPOLATED)) }
 }
 
-const fn axes<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
-    reduction::<O, D::Output>(Tables::Axes(TableOf::<D, T>::TABLE, None))
+const fn axes<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>()
+-> &'static Entry {
+    const { &reduction::<O, D::Output>(Tables::Axes(TableOf::<D, T>::TABLE, None)) }
 }
 
 const fn masked_axes<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>()
--> Entry {
-    let masking = MaskingOf::<D, T>::MASKING;
-    reduction::<O, D::Output>(Tables::Axes(masking.table, Some(masking)))
+-> &'static Entry {
+    const {
+        &{
+            let masking = MaskingOf::<D, T>::MASKING;
+            reduction::<O, D::Output>(Tables::Axes(masking.table, Some(masking)))
+        }
+    }
 }
 
-const fn slices<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
-    reduction::<O, D::Output>(Tables::Slices(TableOf::<D, T>::TABLE, SliceTableOf::<D, T>::TABLE))
+const fn slices<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>()
+-> &'static Entry {
+    const {
+        &reduction::<O, D::Output>(Tables::Slices(
+            TableOf::<D, T>::TABLE,
+            SliceTableOf::<D, T>::TABLE,
+        ))
+    }
 }
 
-const fn taken<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
-    reduction::<O, D::Output>(Tables::Taken(TakenTableOf::<D, T>::TABLE))
+const fn taken<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>()
+-> &'static Entry {
+    const { &reduction::<O, D::Output>(Tables::Taken(TakenTableOf::<D, T>::TABLE)) }
 }
 
-const fn groups<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
-    reduction::<O, D::Output>(Tables::Groups(TableOf::<D, T>::TABLE, GroupTableOf::<D, T>::TABLE))
+const fn groups<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>()
+-> &'static Entry {
+    const {
+        &reduction::<O, D::Output>(Tables::Groups(
+            TableOf::<D, T>::TABLE,
+            GroupTableOf::<D, T>::TABLE,
+        ))
+    }
 }
 
-const fn scans<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry {
-    reduction::<O, D::Output>(Tables::Scans(TableOf::<D, T>::TABLE, ScanTableOf::<D, T>::TABLE))
+const fn scans<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>()
+-> &'static Entry {
+    const {
+        &reduction::<O, D::Output>(Tables::Scans(
+            TableOf::<D, T>::TABLE,
+            ScanTableOf::<D, T>::TABLE,
+        ))
+    }
 }
 
-const fn all_pairs<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>() -> Entry
-{
-    reduction::<O, D::Output>(Tables::AllPairs(
-        TableOf::<D, T>::TABLE,
-        GridTableOf::<D, T>::TABLE,
-        None,
-    ))
+const fn all_pairs<O: Typed + params::Op, D: Declaration<T, Output: Results>, T: Element>()
+-> &'static Entry {
+    const {
+        &reduction::<O, D::Output>(Tables::AllPairs(
+            TableOf::<D, T>::TABLE,
+            GridTableOf::<D, T>::TABLE,
+            None,
+        ))
+    }
 }
 
 const fn nearest<
     O: Typed + params::Op,
     D: Declaration<T, Output: Variant + Castable + PartialOrd + Default>,
     T: Element,
->() -> Entry {
-    let (table, grid) = (TableOf::<D, T>::TABLE, GridTableOf::<D, T>::TABLE);
-    reduction::<O, D::Output>(Tables::AllPairs(table, grid, Some(find_nearest::<D::Output>)))
+>() -> &'static Entry {
+    const {
+        &{
+            let (table, grid) = (TableOf::<D, T>::TABLE, GridTableOf::<D, T>::TABLE);
+            reduction::<O, D::Output>(Tables::AllPairs(
+                table,
+                grid,
+                Some(find_nearest::<D::Output>),
+            ))
+        }
+    }
 }
 
 fn find_nearest<R: Variant + Castable + PartialOrd + Default>(
@@ -361,35 +430,39 @@ fn find_nearest<R: Variant + Castable + PartialOrd + Default>(
 }
 
 const fn broadcast<O: Typed + Elementwise<T>, D: Elementwise<T, Output: Results>, T: Element>()
--> Entry {
-    let params = |op| {
-        let op = O::of(op).expect("the entry is this op's");
-        check_op::<O, T>(&op).map(|()| op.params())
-    };
-    Entry {
-        params,
-        ..reduction::<O, D::Output>(Tables::Broadcast(MapTableOf::<D::Declared, T>::TABLE))
+-> &'static Entry {
+    const {
+        &{
+            let params = |op| {
+                let op = O::of(op).expect("the entry is this op's");
+                check_op::<O, T>(&op).map(|()| op.params())
+            };
+            Entry {
+                params,
+                ..reduction::<O, D::Output>(Tables::Broadcast(MapTableOf::<D::Declared, T>::TABLE))
+            }
+        }
     }
 }
 
-const fn lines<O: Typed + params::Op, D, T: RealElement<Lane: Variant>>() -> Entry
+const fn lines<O: Typed + params::Op, D, T: RealElement<Lane: Variant>>() -> &'static Entry
 where
     D: Normalization<T, Output: Results, Statistic: Results>,
 {
-    reduction::<O, D::Output>(Tables::Lines(LineEntry::new::<T::Lane, D::Statistic>(line_table::<
-        D,
-        T,
-        false,
-    >())))
+    const {
+        &reduction::<O, D::Output>(Tables::Lines(LineEntry::new::<T::Lane, D::Statistic>(
+            line_table::<D, T, false>(),
+        )))
+    }
 }
 
-const fn masked_lines<O: Typed + params::Op, D, T: RealElement<Lane: Variant>>() -> Entry
+const fn masked_lines<O: Typed + params::Op, D, T: RealElement<Lane: Variant>>() -> &'static Entry
 where
     D: Normalization<T, Output: Results, Statistic: Results>,
 {
-    reduction::<O, D::Output>(Tables::Lines(LineEntry::new::<T::Lane, D::Statistic>(line_table::<
-        D,
-        T,
-        true,
-    >())))
+    const {
+        &reduction::<O, D::Output>(Tables::Lines(LineEntry::new::<T::Lane, D::Statistic>(
+            line_table::<D, T, true>(),
+        )))
+    }
 }

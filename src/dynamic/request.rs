@@ -5,9 +5,9 @@ use super::casts::AnyConverted;
 use super::lines::LineCall;
 use super::members::{deliver_members, find_entries, group_tables, members};
 use super::ops::Op;
-use super::options::Options;
+use super::options::Steps;
 use super::registry::{Entry, Registry, Tables};
-use super::results::Delivery;
+use super::results::{Delivery, IfEmpty, check_type};
 use super::taking::TakeSteps;
 use crate::array::AxisSet;
 use crate::broadcast::operands::Operand;
@@ -52,10 +52,11 @@ pub(super) struct Request<'a> {
     pub(super) among: Option<LentMask<'a>>,
     pub(super) skips_nan: bool,
     pub(super) scale_and_shift: [Option<&'a DynView<'a>>; 2],
-    pub(super) options: Options,
+    pub(super) options: Steps,
     pub(super) mask: Option<LentMask<'a>>,
     pub(super) conversion: Option<Result<Conversion<'a>, Error>>,
     pub(super) cast: Option<DType>,
+    pub(super) if_empty: Option<IfEmpty>,
 }
 
 /// A request whose op, types and parameters have been checked.
@@ -104,6 +105,15 @@ impl Request<'_> {
         for entry in members.iter().skip(1) {
             dtypes.extend((entry.dtypes)(self.cast)?);
         }
+        if let Some(if_empty) = &self.if_empty {
+            if matches!(
+                entry.tables,
+                Tables::Broadcast(_) | Tables::Lines(_) | Tables::AllPairs(.., Some(_))
+            ) {
+                return Err(Error::UnsupportedStep { call, step: "if_empty" });
+            }
+            if_empty.check(&dtypes)?;
+        }
         Ok(Found { entry, params, inputs, dtype, members, dtypes })
     }
 
@@ -132,7 +142,8 @@ impl Request<'_> {
             };
             return deliver_members(&found.members, self.cast, outputs, write);
         }
-        let delivery = Delivery { cast: self.cast, outputs, arrays: &mut arrays };
+        let delivery =
+            Delivery { cast: self.cast, outputs, arrays: &mut arrays, if_empty: self.if_empty };
         (found.entry.deliver)(delivery, &mut |destination| self.write(&found, destination))?;
         Ok(arrays)
     }
@@ -142,7 +153,7 @@ impl Request<'_> {
         let (found, mut arrays) = (&self.find(self.call, registry)?, Vec::new());
         let call = self.line_call(found);
         let statistics = call.entry.statistics(&mut |statistics| {
-            let delivery = Delivery { cast: self.cast, outputs: &mut [], arrays: &mut arrays };
+            let delivery = Delivery::new(self.cast, &mut [], &mut arrays);
             let x = (&found.inputs[0], false);
             (found.entry.deliver)(delivery, &mut |to| call.run(x, to, Some(statistics)))
         })?;
@@ -295,11 +306,5 @@ fn check_outputs(outputs: &[DynViewMut<'_>], dtypes: &[DType]) -> Result<(), Err
     if outputs.len() != dtypes.len() {
         return Err(Error::OutputCount { outputs: outputs.len(), arrays: dtypes.len() });
     }
-    match dtypes.iter().zip(outputs).find(|&(&dtype, output)| output.dtype() != dtype) {
-        Some((dtype, output)) => Err(Error::TypeMismatch {
-            expected: dtype.name().into(),
-            found: output.dtype().name().into(),
-        }),
-        None => Ok(()),
-    }
+    dtypes.iter().zip(outputs).try_for_each(|(&dtype, output)| check_type(dtype, output.dtype()))
 }

@@ -1,11 +1,13 @@
 //! Where the results of a call go: to new arrays or to the caller's, with or without a cast.
 
-use super::arrays::{DType, DynArray, DynViewMut, Variant};
+use super::arrays::{DType, DynArray, DynView, DynViewMut, Variant};
 use super::casts::{Castable, WithTarget, cast, stored_as};
 use crate::engine::indexing::Indexing;
 use crate::engine::output::destination::{Destination, collect, collect_beside, write_into};
 use crate::engine::output::slots::ResultType;
 use crate::engine::output::store::Overwrite;
+use crate::input::piece::Piece;
+use crate::simd::{Extent, Supported};
 use crate::{Array, Cast, Error, NO_INDEX};
 
 /// How many results are copied at once.
@@ -20,6 +22,64 @@ pub(super) struct Delivery<'d, 'o> {
     pub(super) outputs: &'d mut [DynViewMut<'o>],
     /// The new arrays, where there are no outputs.
     pub(super) arrays: &'d mut Vec<DynArray>,
+    /// It has the type of the one array of results.
+    pub(super) if_empty: Option<IfEmpty>,
+}
+
+impl<'d, 'o> Delivery<'d, 'o> {
+    pub(super) fn new(
+        cast: Option<DType>,
+        outputs: &'d mut [DynViewMut<'o>],
+        arrays: &'d mut Vec<DynArray>,
+    ) -> Self {
+        Self { cast, outputs, arrays, if_empty: None }
+    }
+}
+
+/// A copy of the result for no elements, unless the caller gave too many or too few.
+#[derive(Clone, Copy)]
+pub(super) struct IfEmpty {
+    dtype: DType,
+    len: usize,
+    /// They are aligned for any type.
+    words: [u64; 2],
+}
+
+impl IfEmpty {
+    pub(super) fn new(view: &DynView<'_>) -> Self {
+        let (lent, len, mut words) = (view.lend(), view.shape().iter().product(), [0; 2]);
+        if len == 1 {
+            let only = &Piece::line(lent.dims.offset(), Extent { len, stride: 1 });
+            lent.source.copy(Supported::detect(), only, bytemuck::cast_slice_mut(&mut words));
+        }
+        Self { dtype: view.dtype(), len, words }
+    }
+
+    /// Fails unless it suits a call whose arrays have these types.
+    pub(super) fn check(&self, dtypes: &[DType]) -> Result<(), Error> {
+        match *dtypes {
+            [_] if self.len != 1 => Err(Error::DataLength { shape: Vec::new(), len: self.len }),
+            [dtype] => check_type(dtype, self.dtype),
+            _ => {
+                Err(Error::UnsupportedStep { call: "a call with several arrays", step: "if_empty" })
+            }
+        }
+    }
+
+    fn value<U: Variant>(self) -> U {
+        let parts = bytemuck::cast_slice(&self.words);
+        U::from_parts(parts[0], parts[1])
+    }
+}
+
+pub(super) fn check_type(expected: DType, found: DType) -> Result<(), Error> {
+    match expected == found {
+        true => Ok(()),
+        false => Err(Error::TypeMismatch {
+            expected: expected.name().into(),
+            found: found.name().into(),
+        }),
+    }
 }
 
 /// The type of an op's results, each *part* of which goes to an array of its own.
@@ -72,11 +132,8 @@ pub(super) fn deliver_best<R: Variant + Castable>(
     cast: Option<DType>,
 ) -> Result<Vec<DynArray>, Error> {
     let mut arrays = Vec::new();
-    deliver_array(values, Delivery { cast, outputs: &mut [], arrays: &mut arrays })?;
-    deliver_array(
-        indices.map(Part::stored)?,
-        Delivery { cast: None, outputs: &mut [], arrays: &mut arrays },
-    )?;
+    deliver_array(values, Delivery::new(cast, &mut [], &mut arrays))?;
+    deliver_array(indices.map(Part::stored)?, Delivery::new(None, &mut [], &mut arrays))?;
     Ok(arrays)
 }
 
@@ -107,7 +164,7 @@ impl Results for usize {
 
     fn deliver(delivery: Delivery<'_, '_>, write: Write<'_>) -> Result<(), Error> {
         // A cast would not make a 32-bit `NO_INDEX` the highest `u64`.
-        if usize::BITS < u64::BITS {
+        if usize::BITS < u64::BITS && delivery.if_empty.is_none() {
             let mut room = Vec::new();
             let indices = collect_beside::<Self, Self>(
                 None,
@@ -126,7 +183,7 @@ impl<A: Part + Cast<A>, B: Part + Cast<B>> Results for (A, B) {
     }
 
     fn deliver(
-        Delivery { cast, outputs, arrays }: Delivery<'_, '_>,
+        Delivery { cast, outputs, arrays, .. }: Delivery<'_, '_>,
         write: Write<'_>,
     ) -> Result<(), Error> {
         let (mut a, mut b) = (Vec::new(), Vec::new());
@@ -140,8 +197,8 @@ impl<A: Part + Cast<A>, B: Part + Cast<B>> Results for (A, B) {
             });
         }
         let (first, second) = outputs.split_at_mut(outputs.len() / 2);
-        deliver_array(a, Delivery { cast, outputs: first, arrays })?;
-        deliver_array(b, Delivery { cast, outputs: second, arrays })
+        deliver_array(a, Delivery::new(cast, first, arrays))?;
+        deliver_array(b, Delivery::new(cast, second, arrays))
     }
 }
 
@@ -156,14 +213,15 @@ impl<R: Castable> WithTarget<R> for (Delivery<'_, '_>, Write<'_>) {
     where
         R: Cast<U>,
     {
-        let (Delivery { outputs, arrays, .. }, write) = self;
+        let (Delivery { outputs, arrays, if_empty, .. }, write) = self;
+        let if_empty = if_empty.map(IfEmpty::value);
         let Some(output) = outputs.first_mut() else {
-            arrays.push(U::erase(collect::<R, U>(None, write)?));
+            arrays.push(U::erase(collect::<R, U>(if_empty, write)?));
             return Ok(());
         };
         write_into::<R, U>(
             U::of(output).expect("the output's type was checked"),
-            None,
+            if_empty,
             Overwrite,
             write,
         )

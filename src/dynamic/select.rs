@@ -1,12 +1,15 @@
 //! The builder of a selection that gives several values for each result.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use super::arrays::{DType, DynArray, DynView, Variant};
 use super::call::example;
 use super::casts::{AnyConverted, Castable, convert};
-use super::options::Options;
-use super::registry::for_each_real;
+use super::catalog::{AllKernels, Catalog, DTypeSet, Family, dtypes_of_family};
+use super::family;
+use super::options::{Options, Steps};
+use super::registry::for_each_type;
 use super::results::{Delivery, Results, Write, deliver_best};
 use crate::engine::setup::Setup;
 use crate::input::mask::LentMask;
@@ -19,20 +22,26 @@ use crate::select::top::kept::Top;
 use crate::select::top::setup::TopCall;
 use crate::{Error, MaskInput, RealElement, Rounding};
 
-/// What a call needs for each element type that it takes. As with a registry, only `#[inline]` code names one.
+/// What a call needs for each element type that it takes.
 type ByType<E> = [Option<E>; DType::ALL.len()];
 
 type Conversion<'a> = Result<Box<dyn AnyConverted + 'a>, Error>;
 type FindTop = fn(&TopCall<'_>, Option<DType>) -> Result<Vec<DynArray>, Error>;
 type Quantiles = (&'static QuantileTable, fn(Delivery<'_, '_>, Write<'_>) -> Result<(), Error>);
 
-const TOPS: &ByType<FindTop> = &for_each_real!(|T| find_top::<T> as FindTop);
-const INTERPOLATED: &ByType<Quantiles> = &for_each_real!(|T| (
-    QuantileTableOf::<T>::INTERPOLATED,
-    <T as RealElement>::Lane::deliver as _
-));
-const ELEMENTS: &ByType<Quantiles> =
-    &for_each_real!(|T| (QuantileTableOf::<T>::ELEMENTS, T::deliver as _));
+struct Entries<C>(PhantomData<C>);
+
+impl<C: Catalog> Entries<C> {
+    const LISTED: DTypeSet = dtypes_of_family(C::KERNELS, family::Select::BIT);
+    const TOPS: &ByType<FindTop> =
+        &for_each_type!(reals, Self::LISTED, |T| find_top::<T> as FindTop);
+    const INTERPOLATED: &ByType<Quantiles> = &for_each_type!(reals, Self::LISTED, |T| (
+        QuantileTableOf::<T>::INTERPOLATED,
+        <T as RealElement>::Lane::deliver as _
+    ));
+    const ELEMENTS: &ByType<Quantiles> =
+        &for_each_type!(reals, Self::LISTED, |T| (QuantileTableOf::<T>::ELEMENTS, T::deliver as _));
+}
 
 fn find_top<T: RealElement<SelectedAs = T> + Variant + Castable>(
     call: &TopCall<'_>,
@@ -44,14 +53,15 @@ fn find_top<T: RealElement<SelectedAs = T> + Variant + Castable>(
 /// As [`select`](crate::select()).
 ///
 #[doc = example!("let values_and_indices = select(&x, &Options::new().axes(&[-1])).largest(1)?;")]
-pub fn select<'a>(x: &'a DynView<'a>, options: &Options) -> Select<'a> {
+pub fn select<'a, C: Catalog>(x: &'a DynView<'a>, options: &Options<C>) -> Select<'a, C> {
     Select {
         x,
-        options: options.clone(),
+        options: options.steps.clone(),
         mask: None,
         skips_nan: false,
         conversion: None,
         cast: None,
+        catalog: PhantomData,
     }
 }
 
@@ -59,16 +69,17 @@ pub fn select<'a>(x: &'a DynView<'a>, options: &Options) -> Select<'a> {
 ///
 #[doc = example!("let quartiles = select(&x, &Options::new()).skip_nan().quantiles(&[0.25, 0.5, 0.75])?;")]
 #[must_use = "a call does nothing until it is run"]
-pub struct Select<'a> {
+pub struct Select<'a, C = AllKernels> {
     x: &'a DynView<'a>,
-    options: Options,
+    options: Steps,
     mask: Option<LentMask<'a>>,
     skips_nan: bool,
     conversion: Option<(DType, Conversion<'a>)>,
     cast: Option<DType>,
+    catalog: PhantomData<fn(C)>,
 }
 
-impl<'a> Select<'a> {
+impl<'a, C: Catalog> Select<'a, C> {
     /// As [`Select::mask`](crate::Select::mask).
     ///
     #[doc = example!("let of_first_column = select(&x, &Options::new()).mask(&[true, false]).largest(1)?;")]
@@ -86,7 +97,6 @@ impl<'a> Select<'a> {
     /// As [`Call::converted`](super::Call::converted).
     ///
     #[doc = example!("let median = select(&x, &Options::new()).converted(DType::F64).quantiles(&[0.5])?;")]
-    #[inline]
     pub fn converted(self, dtype: DType) -> Self {
         Self {
             conversion: (dtype != self.x.dtype()).then(|| (dtype, convert(self.x, dtype))),
@@ -104,31 +114,31 @@ impl<'a> Select<'a> {
     /// As [`Select::largest`](crate::Select::largest): the values, and then the indices.
     ///
     #[doc = example!("assert_eq!(select(&x, &Options::new()).largest(3)?.len(), 2);")]
-    #[inline]
     pub fn largest(&self, k: usize) -> Result<Vec<DynArray>, Error> {
-        self.top("largest", TOPS, Top { count: k, largest: true })
+        self.top("largest", Entries::<C>::TOPS, Top { count: k, largest: true })
     }
 
     /// As [`Select::smallest`](crate::Select::smallest): the values, and then the indices.
     ///
     #[doc = example!("assert_eq!(select(&x, &Options::new()).smallest(3)?.len(), 2);")]
-    #[inline]
     pub fn smallest(&self, k: usize) -> Result<Vec<DynArray>, Error> {
-        self.top("smallest", TOPS, Top { count: k, largest: false })
+        self.top("smallest", Entries::<C>::TOPS, Top { count: k, largest: false })
     }
 
     /// As [`Select::quantiles`](crate::Select::quantiles), in one array.
     ///
     #[doc = example!("assert_eq!(select(&x, &Options::new()).quantiles(&[0.1, 0.9])?.len(), 1);")]
-    #[inline]
     pub fn quantiles(&self, qs: &[f64]) -> Result<Vec<DynArray>, Error> {
-        self.answer("quantiles", INTERPOLATED, Question::new(qs, None, self.skips_nan))
+        self.answer(
+            "quantiles",
+            Entries::<C>::INTERPOLATED,
+            Question::new(qs, None, self.skips_nan),
+        )
     }
 
     /// As [`Select::quantile_elements`](crate::Select::quantile_elements), in one array.
     ///
     #[doc = example!("let lower_median = select(&x, &Options::new()).quantile_elements(&[0.5], lanefold::Rounding::Down)?;")]
-    #[inline]
     pub fn quantile_elements(
         &self,
         qs: &[f64],
@@ -136,7 +146,7 @@ impl<'a> Select<'a> {
     ) -> Result<Vec<DynArray>, Error> {
         self.answer(
             "quantile_elements",
-            ELEMENTS,
+            Entries::<C>::ELEMENTS,
             Question::new(qs, Some(rounding), self.skips_nan),
         )
     }
@@ -184,14 +194,12 @@ impl<'a> Select<'a> {
             (self.find(name, entries)?, Vec::new());
         let call =
             QuantileCall { setup: &setup, input, table, question, cut: Cut::AxesAndQuantiles };
-        deliver(Delivery { cast: self.cast, outputs: &mut [], arrays: &mut arrays }, &mut |to| {
-            call.run(to)
-        })?;
+        deliver(Delivery::new(self.cast, &mut [], &mut arrays), &mut |to| call.run(to))?;
         Ok(arrays)
     }
 }
 
-impl fmt::Debug for Select<'_> {
+impl<C> fmt::Debug for Select<'_, C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Select")
             .field("input", self.x)

@@ -1,10 +1,13 @@
 //! The steps `take` and `weights` of a call of slices, and how they reach the engine.
 
+use std::marker::PhantomData;
+
 use half::{bf16, f16};
 
 use super::arrays::{DType, DynView};
-use super::built::BUILT;
 use super::casts::convert;
+use super::catalog::{Catalog, Family, Filter, dtypes_listed};
+use super::family::ReduceSlices;
 use super::ops::Op;
 use super::registry::{Registry, Tables};
 use crate::Error;
@@ -13,24 +16,34 @@ use crate::op::{SkipNan, Sum};
 use crate::slices::take::{LentWeights, TakesWeights, Taking, Weighing};
 
 /// For each type of float, what its weights are cast to, and what a sum needs without `skip_nan` and with it.
-pub(super) type Weighings = [(DType, DType, Option<[&'static Weighing; 2]>); 4];
+pub(super) type Weighings = [(DType, DType, [Option<&'static Weighing>; 2]); 4];
+
+/// They come with a catalog's sums of slices.
+pub(super) struct WeighingsOf<C>(PhantomData<C>);
 
 macro_rules! weighings {
     ($($dtype:ident $type:ty: $lane:ident),*) => {
         [$((
             DType::$dtype,
             DType::$lane,
-            if BUILT[DType::$dtype as usize] {
-                Some([<Sum as TakesWeights<$type>>::WEIGHING, <SkipNan<Sum> as TakesWeights<$type>>::WEIGHING])
-            } else {
-                None
-            },
+            [
+                Self::if_listed(DType::$dtype, Filter::None, <Sum as TakesWeights<$type>>::WEIGHING),
+                Self::if_listed(DType::$dtype, Filter::SkipNan, <SkipNan<Sum> as TakesWeights<$type>>::WEIGHING),
+            ],
         )),*]
     };
 }
 
-pub(super) const WEIGHINGS: &Weighings =
-    &weighings!(F16 f16: F32, Bf16 bf16: F32, F32 f32: F32, F64 f64: F64);
+impl<C: Catalog> WeighingsOf<C> {
+    pub(super) const ALL: &Weighings =
+        &weighings!(F16 f16: F32, Bf16 bf16: F32, F32 f32: F32, F64 f64: F64);
+
+    const fn if_listed(dtype: DType, filter: Filter, weighing: &Weighing) -> Option<&Weighing> {
+        let listed =
+            dtypes_listed(C::KERNELS, ReduceSlices::BIT, Op::Sum.number() as usize, filter);
+        if listed.has(dtype) { Some(weighing) } else { None }
+    }
+}
 
 /// The arguments of both steps. Each comes with its kernels, so that a program compiles only those whose steps it calls.
 #[derive(Default)]
@@ -55,18 +68,19 @@ impl TakeSteps<'_> {
     ) -> Result<(), Error> {
         let (mut taking, mut tables, converted) = (Taking::new(), Vec::new(), &mut None);
         if let Some((ids, registry)) = self.ids {
-            // A filter has no kernel of its own for taken rows.
-            for &op in ops.iter().filter(|_| !skips_nan) {
-                let Tables::Taken(table) = registry.find("take", op, [dtype; 2])?.tables else {
-                    unreachable!("the registry is that of the step")
-                };
-                tables.push(table);
-            }
+            // A filter has no kernel of its own for taken rows, and a catalog may have only a filter's kernels.
+            let table = |&op| match registry.find("take", op, [dtype; 2]).ok()?.tables {
+                Tables::Taken(table) if !skips_nan => Some(table),
+                _ => None,
+            };
+            tables.extend(ops.iter().map(table).collect::<Option<Vec<_>>>().unwrap_or_default());
             taking.ids = Some((ids, &tables));
         }
         if let Some((view, weighings)) = self.weights {
             let found = weighings.iter().find(|it| it.0 == dtype && ops == [Op::Sum]);
-            let Some(&(_, lane, Some(weighing))) = found else {
+            let found =
+                found.and_then(|&(_, lane, both)| Some((lane, both[usize::from(skips_nan)]?)));
+            let Some((lane, weighing)) = found else {
                 return Err(NO_WEIGHTS);
             };
             let weights = if view.dtype() == lane {
@@ -74,11 +88,7 @@ impl TakeSteps<'_> {
             } else {
                 converted.insert(convert(view, lane)?).lent()
             };
-            taking.weights = Some(LentWeights {
-                weights,
-                cast: None,
-                weighing: weighing[usize::from(skips_nan)],
-            });
+            taking.weights = Some(LentWeights { weights, cast: None, weighing });
         }
         then((self.ids.is_some() || self.weights.is_some()).then_some(taking))
     }

@@ -32,7 +32,7 @@ pub(crate) mod steps;
 pub(crate) mod table;
 pub(crate) mod taken;
 #[cfg_attr(not(feature = "rayon"), path = "no_threads.rs")]
-mod threads;
+pub(crate) mod threads;
 pub(crate) mod together;
 pub(crate) mod tree;
 pub(crate) mod tuple;

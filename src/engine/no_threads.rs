@@ -12,3 +12,6 @@ pub(crate) fn share<Task>(
 ) {
     tasks.for_each(work);
 }
+
+#[cfg(feature = "dynamic")]
+pub(crate) fn set_limit(_threads: usize) {}

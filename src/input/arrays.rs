@@ -76,7 +76,7 @@ inputs! {
     [T] Vec<T>: |vec| vec[..].lend();
     [T] Box<[T]>: |slice| slice[..].lend();
     [T] Array<T>: |array| Lent::new(Memory::new(array.as_slice()), Dims::RowMajor(array.shape()));
-    [T] View<'_, T>: |view| Lent::new(Memory::new(view.data), Dims::Strided(&view.layout));
+    [T] View<'_, T>: |view| Lent::new(view.data, Dims::Strided(&view.layout));
     [T] ViewMut<'_, T>: |view| Lent::new(view.data.shared(), Dims::Strided(&view.layout));
     [T] Converted<'_, T>: |converted| converted.lent();
     [T, X: Input<Elem = T> + ?Sized] &X: |input| X::lend(input);

@@ -8,18 +8,7 @@ use ndarray::{ArrayBase, ArrayD, ArrayRef, Data, DataMut, Dimension, RawData};
 use super::arrays::{Input, Sealed};
 use super::output::Output;
 use super::source::Lent;
-use crate::array::{Array, Dims, Element, Layout, Memory, MemoryMut, ViewMut};
-
-/// How many places lie before the first element, and how many from the lowest element to the highest.
-fn reach(shape: &[usize], strides: &[isize]) -> (usize, usize) {
-    if shape.contains(&0) {
-        return (0, 0);
-    }
-    shape.iter().zip(strides).fold((0, 1), |(before, len), (&axis_len, &stride)| {
-        let reach = (axis_len - 1) * stride.unsigned_abs();
-        (before + if stride < 0 { reach } else { 0 }, len + reach)
-    })
-}
+use crate::array::{Array, Dims, Element, Layout, Memory, MemoryMut, ViewMut, reach};
 
 impl<T, D> Sealed for ArrayRef<T, D> {}
 

@@ -10,6 +10,9 @@ pub trait Op: Copy + Debug + 'static {
     /// The name of its type.
     const NAME: &'static str;
 
+    /// How many arrays it reads.
+    const INPUTS: usize = 1;
+
     /// Its fields, for the kernels.
     fn params(&self) -> Params;
 
@@ -17,6 +20,11 @@ pub trait Op: Copy + Debug + 'static {
     #[inline]
     fn member(&self, _number: usize) -> (&'static str, Params) {
         (Self::NAME, self.params())
+    }
+
+    /// The op whose members have these fields, if it is one that an accumulator can hold.
+    fn of_members(_params: &[Params]) -> Option<Self> {
+        None
     }
 
     /// Refuses parameters that are out of range.

@@ -30,10 +30,15 @@ pub struct SkipNan<O>(pub O);
 
 impl<O: Op> Op for SkipNan<O> {
     const NAME: &'static str = O::NAME;
+    const INPUTS: usize = O::INPUTS;
 
     #[inline]
     fn params(&self) -> Params {
         self.0.params()
+    }
+
+    fn of_members(params: &[Params]) -> Option<Self> {
+        O::of_members(params).map(Self)
     }
 
     #[inline]

@@ -23,6 +23,10 @@ macro_rules! tuples {
                 [$(self.$index.member(0)),*][number]
             }
 
+            fn of_members(params: &[Params]) -> Option<Self> {
+                Some(($($op::of_members(params.get($index..)?)?,)*))
+            }
+
             #[inline]
             fn check_params(&self) -> Result<(), Error> {
                 $(self.$index.check_params()?;)*

@@ -109,10 +109,15 @@ impl<O: Accumulate> BuiltIn for Wrapping<O> {}
 
 impl<O: Op> Op for Wrapping<O> {
     const NAME: &'static str = O::NAME;
+    const INPUTS: usize = O::INPUTS;
 
     #[inline]
     fn params(&self) -> Params {
         self.0.params()
+    }
+
+    fn of_members(params: &[Params]) -> Option<Self> {
+        O::of_members(params).map(Self)
     }
 }
 

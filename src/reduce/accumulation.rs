@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use super::collector::OutOfMemory;
 use super::partials::{Masking, Partials};
 use super::pending::Pending;
+#[cfg(feature = "serde")]
+use super::stored::{StoredHeld, StoredOp, StoredReduction, StoredState, element_name, require};
 use crate::Error;
 use crate::array::{AxisSet, Element, Memory};
 use crate::engine::call::Call;
@@ -22,7 +24,7 @@ pub(crate) struct Accumulation {
     /// Their tables take no mask.
     pub(crate) members: MemberList,
     /// An input of the element type, if small chunks may wait as copies. A user's op may panic, which must happen in
-    /// the call that brought the chunk, so only built-in ops allow that.
+    /// the call that brought the chunk, so only built-in ops of one input allow that.
     waiting: Option<fn() -> Source<'static>>,
     axes: Option<Vec<isize>>,
     pub(crate) options: Options,
@@ -46,9 +48,9 @@ struct Held {
 pub(crate) type ChunkMask<'a> = (LentMask<'a>, &'a [Masking]);
 
 impl Accumulation {
-    pub(crate) fn new<T: Element + 'static>(members: MemberList, is_built_in: bool) -> Self {
+    pub(crate) fn new<T: Element + 'static>(members: MemberList, may_wait: bool) -> Self {
         let like: fn() -> Source<'static> = || Source::new::<T>(Memory::new(&[]));
-        let waiting = is_built_in.then_some(like);
+        let waiting = may_wait.then_some(like);
         Self { members, waiting, axes: None, options: Options::new(), held: None }
     }
 
@@ -78,7 +80,7 @@ impl Accumulation {
         if let Some(axes) = &self.axes {
             setup.axes = AxisSet::new(axes, joint_rank(inputs));
         }
-        let may_wait = self.waiting.is_some() && inputs.len() == 1 && mask.is_none();
+        let may_wait = self.waiting.is_some() && mask.is_none();
         setup.with_call(inputs, |call| {
             let (lead, mut count) = (&call.reducing.operands[0], 1);
             for (axis, &len) in lead.dims.shape().iter().enumerate() {
@@ -92,7 +94,7 @@ impl Accumulation {
                 held.take_masks(mask.map_or(&[], |it| it.1))?;
                 Partials::update_all(&mut held.partials, &members, call, count)?;
                 match may_wait {
-                    true => held.pending.expect(lead, call.axes, held.count()),
+                    true => held.pending.expect(lead, call.axes, held.load()),
                     false => held.pending.expect_none(),
                 }
                 Ok(())
@@ -109,7 +111,7 @@ impl Accumulation {
     ) -> Result<(), Error> {
         let (setup, members) = self.masked_setup(input, mask.map(|mask| (mask, maskings)));
         grouping.with_totals((&setup, &members, input), &mut |shape, len, totals| {
-            self.extend(shape, len, None, |held| {
+            self.extend(shape, len.max(1), None, |held| {
                 let Some(mut totals) = totals else { return Ok(()) };
                 held.take_masks(maskings)?;
                 held.pending.expect_none();
@@ -148,7 +150,7 @@ impl Accumulation {
     pub(crate) fn merge(&mut self, other: &Self) -> Result<(), Error> {
         let (other, isa) = (other.folded()?, self.options.isa);
         let Some(theirs) = &other.held else { return Ok(()) };
-        self.extend(&theirs.shape, theirs.count(), theirs.empty_axis, |held| {
+        self.extend(&theirs.shape, theirs.load(), theirs.empty_axis, |held| {
             let both = held.partials.iter().zip(&theirs.partials);
             held.partials =
                 both.map(|(own, theirs)| own.joined(theirs, isa)).collect::<Result<_, _>>()?;
@@ -197,8 +199,8 @@ impl Accumulation {
             if held.shape != shape {
                 return Err(Error::ChunkShape { new: shape.to_vec(), held: held.shape.clone() });
             }
-            if held.count().checked_add(count).is_none() {
-                return Err(Error::CountOverflow { new: count, held: held.count() });
+            if held.load().checked_add(count).is_none() {
+                return Err(Error::CountOverflow { new: count, held: held.load() });
             }
         }
         self.fold_pending()?;
@@ -258,6 +260,86 @@ impl Accumulation {
     }
 }
 
+/// The name of each member, and whether they are all built in.
+#[cfg(feature = "serde")]
+pub(crate) type Names<'a> = (&'a [&'static str], bool);
+
+#[cfg(feature = "serde")]
+impl Accumulation {
+    fn reduction<T: Element>(&self, (names, is_built_in): Names<'_>) -> StoredReduction<'static> {
+        let op = |(member, &name): (&Member, _)| StoredOp {
+            name,
+            skips_nan: member.table.flag_vacant.is_some(),
+            params: member.params.0,
+        };
+        let ops = self.members.iter().zip(names).map(op).collect();
+        StoredReduction { element: element_name::<T>(), is_built_in, ops }
+    }
+
+    pub(crate) fn to_bytes<T: Element>(&self, names: Names<'_>) -> Result<Vec<u8>, Error> {
+        let held = self.held.as_ref().map(|held| StoredHeld {
+            shape: held.shape.clone(),
+            empty_axis: held.empty_axis,
+            partials: held.partials.iter().map(Partials::stored).collect(),
+            pending: held.pending.stored::<T>(),
+        });
+        let (axes, keep_dims) = (self.axes.clone(), self.options.keep_dims);
+        StoredState { reduction: self.reduction::<T>(names), axes, keep_dims, held }.to_bytes()
+    }
+
+    /// Replaces its axes and all that it holds. `maskings` is called only for a state that needs them.
+    pub(crate) fn restore<T: Element>(
+        &mut self,
+        state: StoredState<'_>,
+        names: Names<'_>,
+        maskings: &dyn Fn() -> Result<Vec<Masking>, Error>,
+    ) -> Result<(), Error> {
+        state.reduction.check(&self.reduction::<T>(names))?;
+        let mut held = None;
+        if let Some(stored) = &state.held {
+            let held = held.insert(self.restored_totals(stored, maskings)?);
+            if let Some(pending) = &stored.pending {
+                require(self.waiting.is_some() && held.load() > 0, "no chunks can wait here")?;
+                held.pending =
+                    Pending::restored::<T>(pending, held.shape.iter().product(), held.load())?;
+            }
+        }
+        (self.held, self.axes, self.options.keep_dims) = (held, state.axes, state.keep_dims);
+        Ok(())
+    }
+
+    fn restored_totals(
+        &self,
+        StoredHeld { shape, empty_axis, partials, .. }: &StoredHeld<'_>,
+        maskings: &dyn Fn() -> Result<Vec<Masking>, Error>,
+    ) -> Result<Held, Error> {
+        let results = crate::array::checked_size(shape)?;
+        let has_totals = results > 0 && empty_axis.is_none();
+        let is_consistent = partials.len() == self.members.len()
+            && partials.iter().all(|it| it.subtrees == partials[0].subtrees)
+            && partials[0].subtrees.is_empty() != has_totals;
+        require(is_consistent, "their partial results do not fit their ops and their shape")?;
+
+        let maskings =
+            if partials.iter().any(|it| it.has_tallies) { maskings()? } else { Vec::new() };
+        let each =
+            partials.iter().zip(&self.members).enumerate().map(|(number, (stored, member))| {
+                Partials::restored(
+                    stored,
+                    (member, stored.has_tallies.then(|| maskings[number])),
+                    results,
+                )
+            });
+        let partials = each.collect::<Result<_, _>>()?;
+        Ok(Held {
+            shape: shape.clone(),
+            partials,
+            pending: Pending::default(),
+            empty_axis: *empty_axis,
+        })
+    }
+}
+
 impl Held {
     /// Gives the totals of each member tallies, if it has a masking.
     fn take_masks(&mut self, maskings: &[Masking]) -> Result<(), OutOfMemory> {
@@ -270,6 +352,10 @@ impl Held {
     /// The elements in each result so far.
     fn count(&self) -> usize {
         self.partials[0].count() + self.pending.rows()
+    }
+
+    fn load(&self) -> usize {
+        self.partials[0].load() + self.pending.rows()
     }
 
     fn out_of_memory(&self) -> Error {

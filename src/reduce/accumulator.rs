@@ -53,10 +53,12 @@ use crate::simd::Isa;
 /// row-major chunks whose leading axes are the reduced ones, and folds them together. Those copies have up to
 /// 512 elements, or 128 for each result. So the last bits also depend on the chunks' strides. A call
 /// that fails, or whose op panics, changes nothing.
+///
+/// With the feature `serde`, `to_bytes` and `restore` move an accumulator to another process, machine or release.
 pub struct Accumulator<O: AnyReduction<T>, T: Element> {
-    op: O,
-    if_empty: Option<O::Result>,
-    state: Accumulation,
+    pub(super) op: O,
+    pub(super) if_empty: Option<O::Result>,
+    pub(super) state: Accumulation,
     element: PhantomData<fn(T)>,
 }
 
@@ -64,7 +66,7 @@ fn tables<M: Members<T>, T: Element>() -> &'static [&'static OpTable] {
     each_member!(M, T, TableOf::TABLE)
 }
 
-fn maskings<M: Members<T>, T: Element>() -> &'static [Masking] {
+pub(super) fn maskings<M: Members<T>, T: Element>() -> &'static [Masking] {
     each_member!(M, T, MaskingOf::MASKING)
 }
 
@@ -79,7 +81,7 @@ impl<O: AnyReduction<T>, T: Element> Accumulator<O, T> {
     /// ```
     pub fn new(op: O) -> Self {
         let members = Member::all(op, tables::<O::Members, T>());
-        let state = Accumulation::new::<T>(members, O::Members::ARE_BUILT_IN);
+        let state = Accumulation::new::<T>(members, O::Members::ARE_BUILT_IN && O::INPUTS == 1);
         Self { op, if_empty: None, state, element: PhantomData }
     }
 

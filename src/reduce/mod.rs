@@ -6,4 +6,8 @@ pub(crate) mod builder;
 mod collector;
 pub(crate) mod partials;
 mod pending;
+#[cfg(feature = "serde")]
+mod serialize;
+#[cfg(feature = "serde")]
+pub(crate) mod stored;
 pub(crate) mod whole_slice;

@@ -25,6 +25,11 @@ use crate::op::members::MAX_MEMBERS;
 use crate::op::params::Params;
 use crate::op::skipping::Masked;
 use crate::simd::{DefaultFloatMode, Extent, StateArrays, StateForm, Supported};
+#[cfg(feature = "serde")]
+use {
+    super::stored::{Numbers, StoredPartials, require, room},
+    crate::Error,
+};
 
 /// What partials need of an op to take masked chunks.
 #[derive(Clone, Copy)]
@@ -126,6 +131,11 @@ impl Partials {
     /// The elements in each result so far.
     pub(crate) fn count(&self) -> usize {
         self.subtrees.iter().map(|subtree| subtree.count).sum()
+    }
+
+    /// The most that any of its counts can be. An empty chunk of groups counts as a chunk, but has no element.
+    pub(crate) fn load(&self) -> usize {
+        self.count().max(self.subtrees.iter().map(|subtree| subtree.chunks).sum())
     }
 
     /// Makes room for a new subtree, and for its merges if there is any other.
@@ -291,6 +301,53 @@ impl Partials {
         }
         (0..copy.subtrees.len()).rev().fold(smallest, |new, held| copy.merge(new, held, isa));
         Ok(Merged { copy, count: self.count(), isa })
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Partials {
+    pub(super) fn stored(&self) -> StoredPartials<'_> {
+        StoredPartials {
+            has_tallies: self.masking.is_some(),
+            subtrees: self.subtrees.iter().map(|it| [it.chunks, it.count, it.start]).collect(),
+            totals: self.totals.each_ref().map(|it| {
+                let used = &it.bytes[..it.range(self.subtrees.len()).start];
+                (it.form.arrays, Numbers::new(used, it.form.number_bytes))
+            }),
+        }
+    }
+
+    /// Checks all that the other methods rely on. `masking` is the member's, if the totals have tallies.
+    pub(super) fn restored(
+        stored: &StoredPartials<'_>,
+        (member, masking): (&Member, Option<Masking>),
+        results: usize,
+    ) -> Result<Self, Error> {
+        let table = masking.map_or(member.table, |it| it.table);
+        let mut partials = Self { masking, ..Self::new(table, member.params, results) };
+
+        let sum =
+            |at: usize| stored.subtrees.iter().try_fold(0usize, |sum, it| sum.checked_add(it[at]));
+        let (total, mut sizes) = (sum(0).and(sum(1)), 0usize);
+        for &[chunks, count, start] in &stored.subtrees {
+            let size = chunks.checked_ilog2().map_or(0, |log| 1 << log);
+            let is_inside = total.is_some_and(|total| start <= total - count);
+            let is_valid = size & !sizes != 0 && is_inside && (count > 0 || masking.is_some());
+            require(is_valid, "no chunks give such partial results")?;
+            sizes |= size;
+            partials.subtrees.push(Subtree { chunks, count, start });
+        }
+
+        for (totals, (arrays, numbers)) in partials.totals.iter_mut().zip(&stored.totals) {
+            let len =
+                totals.form.bytes().saturating_mul(results).saturating_mul(stored.subtrees.len());
+            let bytes = numbers.native(totals.form.number_bytes);
+            let bytes = bytes.filter(|it| it.len() == len && *arrays == totals.form.arrays);
+            require(bytes.is_some(), "their totals do not have the size of this op's")?;
+            totals.bytes = room(len)?;
+            totals.bytes.extend_from_slice(&bytes.unwrap_or_default());
+        }
+        Ok(partials)
     }
 }
 

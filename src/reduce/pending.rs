@@ -5,6 +5,12 @@ use crate::array::{AxisSet, Dims, Element};
 use crate::input::piece::Piece;
 use crate::input::source::{Lent, Source};
 use crate::simd::{Extent, Supported};
+#[cfg(feature = "serde")]
+use {
+    super::stored::{Numbers, StoredPending, malformed, require, room},
+    crate::Error,
+    crate::array::{Stored, checked_size},
+};
 
 /// The copies have up to this many elements, or up to this many for each result if that is more. With more, a lane
 /// would take so many that a sum lost accuracy beside one of single chunks.
@@ -31,13 +37,17 @@ pub(crate) struct Pending {
     kept: Vec<usize>,
 }
 
+fn most_rows(columns: usize) -> usize {
+    (PENDING_ELEMENTS / columns).max(PENDING_ROWS)
+}
+
 impl Pending {
     pub(crate) fn rows(&self) -> usize {
         self.rows
     }
 
     /// Expects more chunks like this one, which is not empty, and for which the accumulator's axes are `axes`. The
-    /// table is empty, and the results already have `count` elements.
+    /// table is empty, and the results already have a load of `count`.
     pub(crate) fn expect(&mut self, chunk: &Lent<'_>, axes: AxisSet, count: usize) {
         let shape = chunk.dims.shape();
         self.reduced = (0..shape.len()).take_while(|&axis| axes.contains(axis)).count();
@@ -47,7 +57,7 @@ impl Pending {
         self.limit = if (self.reduced..shape.len()).any(|axis| axes.contains(axis)) {
             0
         } else {
-            (PENDING_ELEMENTS / self.columns).max(PENDING_ROWS)
+            most_rows(self.columns)
         };
         self.countable = usize::MAX - count;
     }
@@ -117,5 +127,48 @@ impl Pending {
             self.rows = 0;
         }
         Ok(())
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Pending {
+    /// The copies are stored as they are, since folding them now would change the last bits of later results.
+    pub(super) fn stored<T: Element>(&self) -> Option<StoredPending<'_>> {
+        let bytes = &bytemuck::cast_slice(&self.words)[..self.rows * self.columns * size_of::<T>()];
+        (self.rows > 0 || self.limit > 0).then(|| StoredPending {
+            expects_more: self.limit > 0,
+            reduced: self.reduced,
+            kept: self.kept.clone(),
+            elements: Numbers::new(bytes, T::Part::SIZE),
+        })
+    }
+
+    /// There are `columns` results, at least one, which already have this `load`.
+    pub(super) fn restored<T: Element>(
+        stored: &StoredPending<'_>,
+        columns: usize,
+        load: usize,
+    ) -> Result<Self, Error> {
+        const FAULT: &str = "the chunks that wait do not fit the results";
+        let bytes = stored.elements.native(T::Part::SIZE).ok_or_else(|| malformed(FAULT))?;
+        let row_bytes = columns.saturating_mul(size_of::<T>());
+        let (rows, most) = (bytes.len() / row_bytes, most_rows(columns));
+        let is_table = bytes.len() % row_bytes == 0 && checked_size(&stored.kept) == Ok(columns);
+        require(is_table && rows <= most.min(usize::MAX - load), FAULT)?;
+        require(!T::IS_BOOL || bytes.iter().all(|&it| it <= 1), "a bool is neither 0 nor 1")?;
+
+        let len = bytes.len().div_ceil(size_of::<u64>());
+        let mut words = room(len)?;
+        words.resize(len, 0);
+        bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(&bytes);
+        Ok(Self {
+            words,
+            rows,
+            columns,
+            limit: if stored.expects_more { most } else { 0 },
+            countable: usize::MAX - load - rows,
+            reduced: stored.reduced,
+            kept: stored.kept.clone(),
+        })
     }
 }

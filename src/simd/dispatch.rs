@@ -25,40 +25,33 @@ type EntryPoint<Sig> = for<'a, 'b> unsafe fn(
     <Sig as Signature>::Output<'b>,
 ) -> <Sig as Signature>::Result;
 
-// The compiler shares out its work by module, so each instruction set's entry points have their own.
-mod portable {
-    use super::{Kernel, Signature, has_dot_products};
-
-    pub(super) fn enter<Sig: Signature, K: Kernel<Sig>>(
-        input: Sig::Input<'_>,
-        output: Sig::Output<'_>,
-    ) -> Sig::Result {
-        if const { K::MULTIPLIES_BYTES && cfg!(target_arch = "aarch64") } && has_dot_products() {
-            return K::run::<crate::simd::portable::Narrow<true>>(input, output);
-        }
-        K::run::<crate::simd::Portable>(input, output)
-    }
-}
-
 macro_rules! entry_points {
     ($($isa:ident, $name:ident: $target:tt enables [$($feature:tt)*] if $built:meta;)*) => {
-        $(
-            #[cfg($built)]
-            mod $name {
-                use super::{Kernel, Signature, has_dot_products};
-
-                $(#[target_feature(enable = $feature)])*
-                pub(super) fn enter<Sig: Signature, K: Kernel<Sig>>(
-                    input: Sig::Input<'_>,
-                    output: Sig::Output<'_>,
-                ) -> Sig::Result {
-                    if const { K::MULTIPLIES_BYTES } && has_dot_products() {
-                        return K::run::<crate::simd::$name::$isa<true>>(input, output);
-                    }
-                    K::run::<crate::simd::$name::$isa<false>>(input, output)
+        /// The compiler shares out functions by their module, and methods by that of their type. So as methods, each kind
+        /// of kernel is compiled apart, and a large build keeps all its cores busy.
+        trait EntryPoints<Sig: Signature>: Kernel<Sig> {
+            fn portable(input: Sig::Input<'_>, output: Sig::Output<'_>) -> Sig::Result {
+                if const { Self::MULTIPLIES_BYTES && cfg!(target_arch = "aarch64") } && has_dot_products() {
+                    return Self::run::<crate::simd::portable::Narrow<true>>(input, output);
                 }
+                Self::run::<crate::simd::Portable>(input, output)
             }
-        )*
+
+            $(
+                /// # Safety
+                /// The CPU must have this instruction set.
+                #[cfg($built)]
+                $(#[target_feature(enable = $feature)])*
+                unsafe fn $name(input: Sig::Input<'_>, output: Sig::Output<'_>) -> Sig::Result {
+                    if const { Self::MULTIPLIES_BYTES } && has_dot_products() {
+                        return Self::run::<crate::simd::$name::$isa<true>>(input, output);
+                    }
+                    Self::run::<crate::simd::$name::$isa<false>>(input, output)
+                }
+            )*
+        }
+
+        impl<Sig: Signature, K: Kernel<Sig>> EntryPoints<Sig> for K {}
 
         /// One kernel's entry points.
         pub struct Entry<Sig: Signature> {
@@ -69,8 +62,8 @@ macro_rules! entry_points {
         impl<Sig: Signature> Entry<Sig> {
             pub(crate) const fn new<K: Kernel<Sig>>() -> Self {
                 Self {
-                    portable: portable::enter::<Sig, K>,
-                    $(#[cfg($built)] $name: $name::enter::<Sig, K>,)*
+                    portable: K::portable,
+                    $(#[cfg($built)] $name: K::$name,)*
                 }
             }
 

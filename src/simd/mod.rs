@@ -2,6 +2,7 @@
 //! access to memory that lets everything above it be safe code.
 
 #![allow(unsafe_code)]
+#![cfg_attr(lanefold_baseline_only, allow(unused))]
 
 #[cfg_attr(target_arch = "x86_64", macro_use)]
 mod dot_products;
@@ -14,7 +15,7 @@ mod intrinsic;
 #[macro_use]
 mod x86;
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(lanefold_baseline_only)))]
 mod avx2;
 #[cfg(all(target_arch = "x86_64", feature = "avx512"))]
 mod avx512;

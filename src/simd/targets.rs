@@ -9,13 +9,16 @@ use super::Isa;
 /// adds none under `--cfg multiversion_allow_slow_avx512`, so the target cannot rely on them. The
 /// entry points leave them out: with GFNI the compiler shifts bytes by an instruction that Bochs 2.7
 /// gets wrong, so the kernels could not be tested.
+///
+/// `--cfg lanefold_baseline_only` leaves out AVX2. That halves the build of tests which are not about kernels.
 macro_rules! for_each_target {
     ($callback:ident) => {
         $callback! {
             Avx512, avx512: "x86_64+avx2+fma+f16c+popcnt+bmi1+bmi2+avx512f+avx512bw+avx512dq+avx512vl"
                 enables ["avx2" "fma" "f16c" "popcnt" "bmi1" "bmi2" "avx512f" "avx512bw" "avx512dq" "avx512vl"]
                 if all(target_arch = "x86_64", feature = "avx512");
-            Avx2, avx2: "x86_64+avx2+fma+f16c+popcnt" enables ["avx2" "fma" "f16c" "popcnt"] if target_arch = "x86_64";
+            Avx2, avx2: "x86_64+avx2+fma+f16c+popcnt" enables ["avx2" "fma" "f16c" "popcnt"]
+                if all(target_arch = "x86_64", not(lanefold_baseline_only));
         }
     };
 }

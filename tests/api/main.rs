@@ -28,6 +28,7 @@ mod scale;
 mod scans;
 mod selection;
 mod slices;
+mod stored;
 mod views;
 
 use lanefold::{Element, Input, Reduction, op, reduce};

@@ -3,6 +3,8 @@
 
 #[path = "../../examples/npy/report.rs"]
 mod npy;
+mod steps;
+mod stored;
 mod values;
 
 use lanefold::dynamic::{self, DType, DynView, Op, Options};

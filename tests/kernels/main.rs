@@ -35,6 +35,8 @@ mod select;
 mod slices;
 mod stacks;
 mod statistics;
+#[path = "../stored/samples.rs"]
+mod stored;
 mod sweeps;
 mod taken;
 mod tuples;

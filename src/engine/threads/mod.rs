@@ -4,9 +4,12 @@ mod gate;
 mod pool;
 
 use std::cell::Cell;
+#[cfg(feature = "dynamic")]
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+#[cfg(not(feature = "dynamic"))]
 pub(crate) use pool::available;
 use pool::{AWAKE, now};
 
@@ -17,6 +20,23 @@ const LONG_JOB_BYTES: usize = 12 << 20;
 thread_local! {
     /// When this thread last finished a job that was large enough to share.
     static LAST_JOB: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
+#[cfg(feature = "dynamic")]
+static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+#[cfg(feature = "dynamic")]
+pub(crate) fn set_limit(threads: usize) {
+    LIMIT.store(threads, Ordering::Relaxed);
+}
+
+/// How many threads may share a job. With a limit of 1, no pool is started.
+#[cfg(feature = "dynamic")]
+pub(crate) fn available() -> usize {
+    match LIMIT.load(Ordering::Relaxed) {
+        1 => 1,
+        limit => limit.min(pool::available()),
+    }
 }
 
 /// Runs `work` on every task of a job that reads `bytes` in about `task_count` tasks, on up to `threads` threads.

@@ -3,6 +3,8 @@
 
 mod families;
 mod sizes;
+#[path = "../../stored/samples.rs"]
+mod stored;
 
 /// The target has no standard output, so `run.mjs` lends one.
 #[cfg(target_family = "wasm")]
@@ -46,6 +48,10 @@ fn main() {
         sizes::a_table_may_do_more_work_than_usize_counts,
         sizes::a_pair_may_do_more_work_than_usize_counts,
         sizes::what_cannot_be_numbered_is_refused,
+        stored::columns_with_a_mask_and_a_chunk_that_waits,
+        stored::indices_by_groups,
+        stored::a_total_that_only_its_retry_holds,
+        stored::no_elements_yet,
     }
     // These do not depend on the feature, and take most of the time.
     if !cfg!(feature = "rayon") {

@@ -1,13 +1,15 @@
-//! The steps of `Call`: masks, `SkipNan`, conversions, casts and given outputs. They need only the kernels for
-//! `i32` and `f32`, and test any others that `LANEFOLD_DYNAMIC_TYPES` leaves in.
+//! The steps of `Call`: masks, `SkipNan`, conversions, casts and given outputs. They have a catalog, since
+//! those steps of every op and type would take over 10 GB to compile.
 
 mod fused;
 mod selection;
-mod values;
 
-use lanefold::dynamic::{Accumulator, Call, DType, DynView, DynViewMut, Op, Options, family};
+use lanefold::dynamic::{
+    Accumulator, Call, Catalog, DType, DynView, DynViewMut, Filter, Kernels, Op, Options, family,
+};
 use lanefold::{Bitmap, Error, Groups, Slices, View, ViewMut, Windows};
-use values::{numbers, zeros_and_ones};
+
+use crate::values::{numbers, zeros_and_ones};
 
 const NAN: f32 = f32::NAN;
 
@@ -18,16 +20,59 @@ where
     View::new(elements, &[2, 3]).unwrap().into()
 }
 
-fn rows() -> Options {
-    Options::new().axes(&[-1])
+enum Sample {}
+
+const SAMPLED: Kernels = Kernels::ALL.dtypes(&[DType::I32, DType::F32]);
+
+impl Catalog for Sample {
+    const KERNELS: &[Kernels] = &[
+        SAMPLED.ops(&[
+            Op::Sum,
+            Op::Mean,
+            Op::Count,
+            Op::Min,
+            Op::MinMax,
+            Op::Median,
+            Op::Quantile { q: 0.5 },
+        ]),
+        SAMPLED.ops(&[
+            Op::Dot,
+            Op::Mul,
+            Op::Softmax,
+            Op::LayerNorm { eps: 0.0 },
+            Op::UnitLength,
+            Op::QuantizeI8,
+        ]),
+        SAMPLED
+            .ops(&[
+                Op::Max,
+                Op::ArgMax,
+                Op::ArgMinMax,
+                Op::LpNorm { p: 2.0 },
+                Op::RmsNorm { eps: 0.0 },
+            ])
+            .filters(&[Filter::None]),
+        // `take` must also work where only a filter's kernels are listed.
+        Kernels::of::<family::ReduceSlices>()
+            .ops(&[Op::ArgMin])
+            .dtypes(&[DType::F32])
+            .filters(&[Filter::Mask, Filter::SkipNan]),
+    ];
+}
+
+fn options() -> Options<Sample> {
+    Options::new().catalog()
+}
+
+fn rows() -> Options<Sample> {
+    options().axes(&[-1])
 }
 
 #[test]
 #[cfg(target_endian = "little")]
 fn a_mask_takes_each_type_that_is_built_and_a_conversion_takes_all() {
     let (mask, halves) = (&[true, true, false], Slices::offsets(&[0, 2, 3]));
-    let list = option_env!("LANEFOLD_DYNAMIC_TYPES");
-    let is_built = |dtype: DType| list.is_none_or(|it| it.split(',').any(|it| it == dtype.name()));
+    let is_built = |dtype: DType| matches!(dtype, DType::I32 | DType::F32);
     for &dtype in DType::ALL {
         let words = zeros_and_ones(dtype);
         let x =
@@ -50,7 +95,7 @@ fn a_mask_takes_each_type_that_is_built_and_a_conversion_takes_all() {
             numbers(Call::reduce_pair(Op::Dot, x, x, &rows()).mask(mask).run())[0].1,
             [1.0, 0.0]
         );
-        let slices = Call::reduce_slices(Op::Sum, x, 1, halves, &Options::new()).mask(mask);
+        let slices = Call::reduce_slices(Op::Sum, x, 1, halves, &options()).mask(mask);
         assert_eq!(numbers(slices.run())[0].1, [1.0, 0.0, 0.0, 0.0]);
     }
 }
@@ -64,19 +109,19 @@ fn nan_and_a_mask_are_left_out_in_either_order() {
     assert_eq!(numbers(mean().mask(mask).skip_nan().run())[0].1, [5.0, 4.0]);
     assert!(numbers(mean().mask(mask).run())[0].1.iter().all(|it| it.is_nan()));
 
-    let sums = || Call::reduce_slices(Op::Sum, x, 1, Slices::offsets(&[0, 2, 3]), &Options::new());
+    let sums = || Call::reduce_slices(Op::Sum, x, 1, Slices::offsets(&[0, 2, 3]), &options());
     assert_eq!(numbers(sums().skip_nan().run())[0].1, [1.0, 5.0, 6.0, 0.0]);
     assert_eq!(numbers(sums().skip_nan().mask(mask).run())[0].1, [0.0, 5.0, 4.0, 0.0]);
 
     let line = &View::new(&[1i32, 2, 4], &[3]).unwrap().into();
-    let sum = Call::reduce(Op::Sum, line, &Options::new()).mask(Bitmap::new(&[0b101], 0));
+    let sum = Call::reduce(Op::Sum, line, &options()).mask(Bitmap::new(&[0b101], 0));
     assert_eq!(numbers(sum.run())[0].1, [5.0]);
 }
 
 #[test]
 fn groups_take_every_filter_in_a_call_and_in_batches() {
     let (x, mask) = (&matrix(&[1.0, NAN, 5.0, 2.0, 4.0, 8.0]), &[false, true, true]);
-    let (groups, all) = (Groups::labels(&[1, 0, 1], 2), &Options::new());
+    let (groups, all) = (Groups::labels(&[1, 0, 1], 2), &options());
     let sums = || Call::reduce_groups(Op::Sum, x, -1, groups, all);
     assert_eq!(numbers(sums().skip_nan().run()), [(vec![2, 2], vec![0.0, 6.0, 4.0, 10.0])]);
     assert_eq!(numbers(sums().skip_nan().mask(mask).run())[0].1, [0.0, 5.0, 4.0, 8.0]);
@@ -86,7 +131,7 @@ fn groups_take_every_filter_in_a_call_and_in_batches() {
 
     let y = &matrix(&[1i32, 2, 3, 4, 5, 6]);
     let mut batches =
-        Accumulator::<family::Reduce>::new(&[Op::Sum, Op::Min], DType::I32, all).unwrap();
+        Accumulator::<family::Reduce, _>::new(&[Op::Sum, Op::Min], DType::I32, all).unwrap();
     batches.update_groups(y, 1, groups).unwrap();
     batches.update_groups_masked(y, 1, groups, mask).unwrap();
     let results = numbers(batches.finish());
@@ -97,7 +142,7 @@ fn groups_take_every_filter_in_a_call_and_in_batches() {
 #[test]
 fn scans_and_windows_take_every_step() {
     let (x, mask, all) =
-        (&matrix(&[1.0, NAN, 5.0, 2.0, 4.0, 8.0]), &[false, true, true], &Options::new());
+        (&matrix(&[1.0, NAN, 5.0, 2.0, 4.0, 8.0]), &[false, true, true], &options());
     let totals = || Call::scan(Op::Sum, x, -1, all).skip_nan();
     assert_eq!(numbers(totals().run()), [(vec![2, 3], vec![1.0, 1.0, 6.0, 2.0, 6.0, 14.0])]);
     assert_eq!(numbers(totals().reverse().exclusive().run())[0].1, [5.0, 5.0, 0.0, 12.0, 8.0, 0.0]);
@@ -120,11 +165,12 @@ fn scans_and_windows_take_every_step() {
 
 #[test]
 fn ids_weights_and_flags_pick_rows() {
-    let (x, all) = (&matrix(&[1f32, 2.0, 3.0, 4.0, 5.0, 6.0]), &Options::new());
+    let (x, all) = (&matrix(&[1f32, 2.0, 3.0, 4.0, 5.0, 6.0]), &options());
     let weights = &View::new(&[1i32, 10, 100], &[3]).unwrap().into();
     let bag = |op, x| Call::reduce_slices(op, x, 0, Slices::offsets(&[0, 3]), all).take(&[1, 0, 1]);
     assert_eq!(numbers(bag(Op::Sum, x).run())[0].1, [9.0, 12.0, 15.0]);
     assert_eq!(numbers(bag(Op::ArgMin, x).skip_nan().run())[0].1, [1.0; 3]);
+    assert_eq!(numbers(bag(Op::ArgMin, x).mask(&[true]).run())[0].1, [1.0; 3]);
     assert_eq!(numbers(bag(Op::Sum, x).weights(weights).run())[0].1, [414.0, 525.0, 636.0]);
     assert_eq!(
         numbers(bag(Op::Sum, x).weights(weights).mask(&[true, false, true]).run())[0].1,
@@ -141,8 +187,45 @@ fn ids_weights_and_flags_pick_rows() {
 }
 
 #[test]
+fn a_catalog_has_only_what_it_lists() {
+    let x = &matrix(&[1f32; 6]);
+    assert!(Sample::lists::<family::Reduce>(Op::Max, DType::F32, Filter::None));
+    assert!(!Sample::lists::<family::Reduce>(Op::Max, DType::F32, Filter::Mask));
+    assert!(!Sample::lists::<family::Scan>(Op::ArgMin, DType::F32, Filter::Mask));
+    for call in
+        [Call::reduce(Op::Max, x, &rows()).mask(&[true]), Call::reduce(Op::Prod, x, &rows())]
+    {
+        assert!(matches!(call.run(), Err(Error::UnsupportedOp { .. })));
+    }
+}
+
+#[test]
+fn if_empty_has_the_type_of_the_one_array_of_results() {
+    let (x, six) = (&matrix(&[1f32, 2.0, 3.0, 4.0, 5.0, 6.0]), &matrix(&[0i8; 6]));
+    let value = &View::strided(&[0i8, -9], &[], &[], 1).unwrap().into();
+    let lowest =
+        |op| Call::reduce(op, x, &options().axes(&[0])).mask(&[true, false, true]).if_empty(value);
+    assert_eq!(numbers(lowest(Op::Min).cast(DType::I8).run())[0].1, [1.0, -9.0, 3.0]);
+    for (call, expected) in [
+        (lowest(Op::Min), "expected elements of type f32, but found i8"),
+        (lowest(Op::MinMax).cast(DType::I8), "several arrays does not take the option if_empty"),
+        (lowest(Op::Min).cast(DType::I8).if_empty(six), "does not hold the 6 elements"),
+    ] {
+        let error = call.run().unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+
+    let batches =
+        Accumulator::<family::Reduce, _>::new(&[Op::Min], DType::I32, &options()).unwrap();
+    let mut batches = batches.converting().cast(DType::I8).if_empty(value);
+    assert_eq!(numbers(batches.finish())[0].1, [-9.0]);
+    batches.update(x).unwrap();
+    assert_eq!(numbers(batches.finish())[0].1, [1.0]);
+}
+
+#[test]
 fn converted_inputs_may_differ_in_type() {
-    let (x, y, all) = (&matrix(&[1u8, 2, 3, 4, 5, 6]), &matrix(&[0.5f32; 6]), &Options::new());
+    let (x, y, all) = (&matrix(&[1u8, 2, 3, 4, 5, 6]), &matrix(&[0.5f32; 6]), &options());
     let product = Call::broadcast(Op::Mul, x, y, all).converted(DType::F32);
     assert_eq!(numbers(product.run())[0].1, [0.5, 1.0, 1.5, 2.0, 2.5, 3.0]);
     assert_eq!(
@@ -178,7 +261,7 @@ fn many_pairs_of_results_reach_transposed_outputs() {
     let x = &View::new(&elements, &[2, 40, 30]).unwrap().into();
     let [mut least, mut most] = [vec![0f32; 1200], vec![0f32; 1200]];
     let outputs = [&mut least, &mut most].map(|it| ViewMut::strided(it, &[40, 30], &[1, 40], 0));
-    let call = Call::reduce(Op::MinMax, x, &Options::new().axes(&[0])).cast(DType::F32);
+    let call = Call::reduce(Op::MinMax, x, &options().axes(&[0])).cast(DType::F32);
     call.run_into(&mut outputs.map(|it| it.unwrap().into())).unwrap();
     for at in 0..1200 {
         let first = (at % 40 * 30 + at / 40) as f32;

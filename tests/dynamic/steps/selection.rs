@@ -1,14 +1,14 @@
 //! Quantiles in each family, and the steps of `select`.
 
-use lanefold::dynamic::{self, Accumulator, Call, DType, DynView, Op, Options, family};
+use lanefold::dynamic::{self, Accumulator, Call, DType, DynView, Op, family};
 use lanefold::{Groups, Slices, View, Windows};
 
+use super::{NAN, matrix, options, rows};
 use crate::values::numbers;
-use crate::{NAN, matrix, rows};
 
 #[test]
 fn a_quantile_runs_in_each_family_with_its_steps() {
-    let (x, all) = (&matrix(&[1.0, NAN, 5.0, 2.0, 4.0, 9.0]), &Options::new());
+    let (x, all) = (&matrix(&[1.0, NAN, 5.0, 2.0, 4.0, 9.0]), &options());
     let quartile = Call::reduce(Op::Quantile { q: 0.25 }, x, &rows()).skip_nan();
     assert_eq!(numbers(quartile.run())[0].1, [2.0, 3.0]);
     assert_eq!(numbers(quartile.mask(&[false, true, true]).run())[0].1, [5.0, 5.25]);
@@ -37,7 +37,7 @@ fn select_takes_a_mask_a_conversion_and_a_cast() {
 
 #[test]
 fn where_a_quantile_cannot_work_the_error_says_so() {
-    let (x, whole, all) = (&matrix(&[1f32; 6]), &matrix(&[1i32; 6]), &Options::new());
+    let (x, whole, all) = (&matrix(&[1f32; 6]), &matrix(&[1i32; 6]), &options());
     let (flags, both) =
         (&DynView::from(View::new(&[true], &[1]).unwrap()), Slices::offsets(&[0, 2]));
     let in_tuple = "a tuple or an Accumulator does not take Median, but takes Sum,";
@@ -48,7 +48,7 @@ fn where_a_quantile_cannot_work_the_error_says_so() {
         ),
         (Call::reduce(Op::Sum, x, all).and(Op::Median).run().err(), in_tuple),
         (Call::reduce(Op::Median, x, all).and(Op::Sum).run().err(), in_tuple),
-        (Accumulator::<family::Reduce>::new(&[Op::Median], DType::F32, all).err(), in_tuple),
+        (Accumulator::<family::Reduce, _>::new(&[Op::Median], DType::F32, all).err(), in_tuple),
         (Call::reduce(Op::Quantile { q: 2.0 }, x, all).run().err(), "Quantile needs `0 <= q <= 1`"),
         (
             Call::reduce(Op::Median, whole, all).skip_nan().run().err(),

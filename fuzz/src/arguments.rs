@@ -1,4 +1,4 @@
-//! The fuzz target. `scripts/fuzz` runs it.
+//! The fuzz target for the arguments of every family. `scripts/fuzz` runs it.
 
 #![no_main]
 

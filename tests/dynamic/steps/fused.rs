@@ -1,11 +1,11 @@
 //! `normalize`, several ops in one read, and the accumulator.
 
 use lanefold::dynamic::family::{Reduce, ReducePair};
-use lanefold::dynamic::{Accumulator, Call, DType, DynViewMut, Op, Options, normalize_in_place};
+use lanefold::dynamic::{Accumulator, Call, DType, DynViewMut, Op, normalize_in_place};
 use lanefold::{Error, Slices, View, ViewMut};
 
+use super::{NAN, matrix, options, rows};
 use crate::values::numbers;
-use crate::{NAN, matrix, rows};
 
 fn values(results: Result<Vec<lanefold::dynamic::DynArray>, Error>) -> Vec<Vec<f64>> {
     numbers(results).into_iter().map(|it| it.1).collect()
@@ -15,8 +15,7 @@ fn values(results: Result<Vec<lanefold::dynamic::DynArray>, Error>) -> Vec<Vec<f
 fn normalize_takes_every_step() {
     let (x, z) = (&matrix(&[1i32, 3, 9, 10, 30, 9]), Op::LayerNorm { eps: 0.0 });
     let (gain, bias) = (&matrix(&[2u8; 6]), &matrix(&[0.5f64; 6]));
-    let call =
-        Call::normalize(z, x, &Options::new()).mask(&[true, true, false]).scale(gain).shift(bias);
+    let call = Call::normalize(z, x, &options()).mask(&[true, true, false]).scale(gain).shift(bias);
     assert_eq!(call.dtypes().unwrap(), [DType::F64]);
     let results = [vec![-1.5, 2.5, 0.0, -1.5, 2.5, 0.0], vec![2.0, 20.0], vec![1.0, 100.0]];
     assert_eq!(values(call.run_with_statistics()), results);
@@ -27,14 +26,14 @@ fn normalize_takes_every_step() {
     assert_eq!(transposed, [-1.5, -1.5, 2.5, 2.5, 0.0, 0.0]);
 
     let holes = &matrix(&[2.0, NAN, 4.0, -8.0, 1.0, 4.0]);
-    let columns = Call::normalize(Op::QuantizeI8, holes, &Options::new().axes(&[0])).skip_nan();
+    let columns = Call::normalize(Op::QuantizeI8, holes, &options().axes(&[0])).skip_nan();
     assert_eq!(values(columns.run()), [[32.0, 0.0, 127.0, -127.0, 127.0, 127.0]]);
 }
 
 #[test]
 fn normalize_writes_over_floats_only() {
     let mut elements = [3.0, NAN, 4.0, 100.0];
-    let (x, all) = (&mut ViewMut::new(&mut elements, &[4]).unwrap().into(), &Options::new());
+    let (x, all) = (&mut ViewMut::new(&mut elements, &[4]).unwrap().into(), &options());
     let five = &View::new(&[5i32], &[]).unwrap().into();
     let call =
         normalize_in_place(Op::UnitLength, x, all).skip_nan().mask(&[true, true, true, false]);
@@ -81,7 +80,7 @@ fn several_ops_give_their_arrays_in_turn() {
     assert_eq!(results, [[1, 2, 7], [5, 4, 7], [5, 9, 7], [5, 6, 7]]);
 
     let (whole, halves) = (&matrix(&[3i32, 9, -1, 8, 2, 5]), Slices::offsets(&[0, 2, 3]));
-    let slices = Call::reduce_slices(Op::Sum, whole, 1, halves, &Options::new()).and(Op::Max);
+    let slices = Call::reduce_slices(Op::Sum, whole, 1, halves, &options()).and(Op::Max);
     assert_eq!(values(slices.run()), [[12.0, -1.0, 10.0, 5.0], [9.0, -1.0, 8.0, 5.0]]);
     let seven = [Op::Sum; 5].into_iter().fold(slices, Call::and).run();
     assert!(seven.unwrap_err().to_string().contains("from 1 to 6 ops together, but was given 7"));
@@ -101,22 +100,22 @@ fn pair_ops_leave_out_nan() {
 
 #[test]
 fn an_accumulator_takes_chunks_masks_and_others_like_it() {
-    let (x, columns) = (&matrix(&[1.0, NAN, 5.0, 2.0, 4.0, 9.0]), &Options::new().axes(&[0]));
+    let (x, columns) = (&matrix(&[1.0, NAN, 5.0, 2.0, 4.0, 9.0]), &options().axes(&[0]));
     let ops = &[Op::Count, Op::MinMax];
-    let mut early = Accumulator::<Reduce>::skipping_nan(ops, DType::F32, columns).unwrap();
+    let mut early = Accumulator::<Reduce, _>::skipping_nan(ops, DType::F32, columns).unwrap();
     let mut late = early.clone();
     (0..3).for_each(|_| early.update(x).unwrap());
     late.update_masked(&matrix(&[-1f32; 6]), &[true, false, false]).unwrap();
     early.merge(&late).unwrap();
     let expected = [[8.0, 3.0, 6.0], [-1.0, 4.0, 5.0], [2.0, 4.0, 9.0]];
 
-    let plain = Accumulator::<Reduce>::new(ops, DType::F32, columns).unwrap();
+    let plain = Accumulator::<Reduce, _>::new(ops, DType::F32, columns).unwrap();
     let errors = [
         (early.merge(&plain), "of [Count, MinMax] into one of SkipNan([Count, MinMax])"),
         (early.update(&matrix(&[1i32; 6])), "type f32, but found i32"),
-        (Accumulator::<Reduce>::new(&[], DType::F32, columns).map(drop), "was given 0"),
+        (Accumulator::<Reduce, _>::new(&[], DType::F32, columns).map(drop), "was given 0"),
         (
-            Accumulator::<ReducePair>::new(&[Op::Dot; 2], DType::F32, columns).map(drop),
+            Accumulator::<ReducePair, _>::new(&[Op::Dot; 2], DType::F32, columns).map(drop),
             "was given 2",
         ),
     ];
