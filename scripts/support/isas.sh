@@ -13,3 +13,8 @@ isas_above_baseline() {
 machine_of() {
   awk -v isa="$1" '!/^#/ && $1 == isa { print $2 }' scripts/support/isas.txt
 }
+
+# Prints the feature avx512 if this CPU might run those kernels, for a build that no emulator will run.
+avx512_if_native() {
+  if [ ! -r /proc/cpuinfo ] || grep -qw avx512f /proc/cpuinfo; then echo lanefold/avx512; fi
+}
