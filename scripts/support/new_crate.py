@@ -22,3 +22,13 @@ def new_crate(folder: Path, source: str, manifest: str = "", file: str = "main.r
     package = f'[package]\nname = "{folder.name}"\nversion = "0.0.0"\nedition = "2024"\n'
     (folder / "Cargo.toml").write_text(f"{package}\n{manifest}")
     return folder
+
+
+def repository(folder: Path) -> str:
+    """The URL of a new repository of the working tree, so that uncommitted changes count."""
+    git = ["git", f"--git-dir={folder}", f"--work-tree={CHECKOUT}"]
+    run("git", "init", "--quiet", "--bare", folder, cwd=CHECKOUT)
+    run(*git, "add", "--all", cwd=CHECKOUT)
+    author = ["-c", "user.name=lanefold", "-c", "user.email=lanefold@example.invalid"]
+    run(*git, *author, "commit", "--quiet", "--no-gpg-sign", "--message=Try", cwd=CHECKOUT)
+    return folder.as_uri()

@@ -49,10 +49,8 @@ impl<T> View<'_, T> {
     ) -> Result<Self, Error> {
         let (layout, len) = layout_of(shape, strides)?;
         // SAFETY: the caller lends the elements of this layout, and no view made from it has others.
-        Ok(Self {
-            data: unsafe { Memory::from_raw(first.wrapping_sub(layout.offset), len) },
-            layout,
-        })
+        let data = unsafe { Memory::from_raw(first.wrapping_sub(layout.offset), len) };
+        Ok(Self { data, layout })
     }
 }
 

@@ -51,14 +51,14 @@ fn bytes_that_follow_the_documented_format_are_read() {
 fn serde_keeps_the_parameters_and_if_empty() {
     let mut original = Accumulator::new(OPS).if_empty(((7.0, 7.0), 7));
     original.update_groups(&[1.0f32, 3.0], 0, Groups::labels(&[0, 0], 2)).unwrap();
-    let text = serde_json::to_string(&original).unwrap();
-    let read: Accumulator<(MeanVar, ArgMax), f32> = serde_json::from_str(&text).unwrap();
+    let bytes = rmp_serde::to_vec_named(&original).unwrap();
+    let read: Accumulator<(MeanVar, ArgMax), f32> = rmp_serde::from_slice(&bytes).unwrap();
     assert_eq!(read.finish().unwrap().as_slice(), [((2.0, 2.0), 1), ((7.0, 7.0), 7)]);
 
-    let text = serde_json::to_string(&Accumulator::<_, f32>::new(Mean)).unwrap();
-    let error = serde_json::from_str::<Accumulator<Sum, f32>>(&text).unwrap_err().to_string();
+    let bytes = rmp_serde::to_vec_named(&Accumulator::<_, f32>::new(Mean)).unwrap();
+    let error = rmp_serde::from_slice::<Accumulator<Sum, f32>>(&bytes).unwrap_err().to_string();
     assert!(error.contains("one of Mean of f32, but this is one of Sum of f32"), "{error}");
-    assert!(serde_json::from_str::<Accumulator<(MeanVar, ArgMax), f32>>(&text).is_err());
+    assert!(rmp_serde::from_slice::<Accumulator<(MeanVar, ArgMax), f32>>(&bytes).is_err());
 }
 
 #[test]
