@@ -20,7 +20,7 @@ Out: TypeAlias = NDArray[Any] | None
 
 
 def is_lazy(a: object) -> bool:
-    if isinstance(a, np.ndarray):
+    if a is None or isinstance(a, np.ndarray):
         return False
     # Without that module there is no Dask array, and importing it takes long.
     module = sys.modules.get("dask.array")

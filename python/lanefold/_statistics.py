@@ -1,5 +1,6 @@
 """Means, variances and norms."""
 
+import cmath
 import math
 from typing import Any
 
@@ -150,7 +151,7 @@ def average(
         weights = filled(weights, kept(a), 0)
 
     result = _weighted_mean(a, weights, dtype, axes, keepdims)
-    if not (returned or has_mask) and (is_lazy(result) or np.isfinite(result).all()):
+    if not (returned or has_mask) and (is_lazy(result) or _is_finite(result)):
         return result
     # The chunks of a lazy array may have masks that it does not announce.
     total = fold(
@@ -163,10 +164,14 @@ def average(
     return (result, total) if returned else result
 
 
+def _is_finite(result: Array) -> bool:
+    return cmath.isfinite(result) if result.ndim == 0 else bool(np.isfinite(result).all())
+
+
 def _broadcast_weights(weights: Array, a: Array, axes: tuple[int, ...] | None) -> Array:
     if is_masked(weights):
         weights = filled(weights, kept(weights), 0)
-    if np.array_equal(weights.shape, a.shape, equal_nan=True):
+    if weights.shape == a.shape or np.array_equal(weights.shape, a.shape, equal_nan=True):
         return weights if is_lazy(weights) or not is_lazy(a) else broadcast_like(weights, a)
     if axes is None:
         raise TypeError(f"weights of shape {weights.shape} need an axis of the shape {a.shape}")

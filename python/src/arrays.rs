@@ -11,11 +11,14 @@ use lanefold::dynamic::{self, DType, DynArray, DynView, DynViewMut, Op};
 use lanefold::half::{bf16, f16};
 use lanefold::num_complex::{Complex32, Complex64};
 use lanefold::{Error, View, ViewMut};
-use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, NpyTypes, PY_ARRAY_API};
+use numpy::npyffi::{
+    self, NPY_ARRAY_ALIGNED, NPY_ARRAY_C_CONTIGUOUS, NPY_ARRAY_WRITEABLE, NPY_TYPES, NpyTypes,
+    PY_ARRAY_API,
+};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::{ffi, intern};
 
 use crate::errors::exception;
 use crate::kernels::options;
@@ -116,7 +119,7 @@ impl<'py> Readable<'py> {
         let alignment = with_type!(dtype, |T| align_of::<T>());
         // Every size is a power of two.
         let fits = |(&len, &stride): (&usize, &isize)| len < 2 || stride as usize & (size - 1) == 0;
-        let is_aligned = first_of(array).addr() & (alignment - 1) == 0
+        let is_aligned = fields_of(array).data.addr() & (alignment - 1) == 0
             && array.shape().iter().zip(array.strides()).all(fits);
         let is_native = descr.is_native_byteorder() != Some(false);
         Ok((array.is_empty() || is_aligned && is_native)
@@ -131,7 +134,7 @@ impl<'py> Readable<'py> {
         if self.array.is_empty() {
             NonNull::dangling().as_ptr()
         } else {
-            first_of(&self.array).cast()
+            fields_of(&self.array).data.cast()
         }
     }
 
@@ -228,9 +231,9 @@ impl<'py> Writable<'py> {
     }
 }
 
-fn first_of(array: &Array<'_>) -> *mut u8 {
-    // SAFETY: the object is an array, and is alive.
-    unsafe { (*npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr())).data.cast() }
+fn fields_of<'a>(array: &'a Array<'_>) -> &'a npyffi::PyArrayObject_fields {
+    // SAFETY: the object is an array, and is alive. Callers read the fields at once, while they hold the GIL.
+    unsafe { &*npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr()) }
 }
 
 /// The object, if it is an `ndarray` and not of a subclass, such as a masked array.
@@ -242,12 +245,58 @@ pub fn plain_array<'a, 'py>(object: &'a Bound<'py, PyAny>) -> Option<&'a Array<'
     }
 }
 
+/// NumPy's number for the type of its elements.
+pub fn type_number(array: &Array<'_>) -> usize {
+    // SAFETY: the array is alive, and keeps its descriptor so.
+    unsafe { (*npyffi::_PyDataType_GET_ITEM_DATA(fields_of(array).descr)).type_num as usize }
+}
+
+/// A float that NumPy has a scalar for.
+pub trait Float: Number + lanefold::Real {
+    const NUMBER: NPY_TYPES;
+    const SCALAR: NpyTypes;
+}
+
+impl Float for f32 {
+    const NUMBER: NPY_TYPES = NPY_TYPES::NPY_FLOAT;
+    const SCALAR: NpyTypes = NpyTypes::PyFloatArrType_Type;
+}
+
+impl Float for f64 {
+    const NUMBER: NPY_TYPES = NPY_TYPES::NPY_DOUBLE;
+    const SCALAR: NpyTypes = NpyTypes::PyDoubleArrType_Type;
+}
+
+/// The elements, if they are some native, aligned `T`s in row-major order. It makes no call into Python.
+pub fn floats_of<'a, T: Float>(array: &'a Array<'_>) -> Option<&'a [T]> {
+    const FLAGS: c_int = NPY_ARRAY_C_CONTIGUOUS | NPY_ARRAY_ALIGNED;
+    let (fields, len) = (fields_of(array), array.len());
+    // SAFETY: as in `type_number`.
+    let is_native =
+        unsafe { (*npyffi::_PyDataType_GET_ITEM_DATA(fields.descr)).byteorder as u8 == b'=' };
+    let fits =
+        type_number(array) == T::NUMBER as usize && is_native && fields.flags & FLAGS == FLAGS;
+    // SAFETY: there are that many aligned elements of this type, with no gaps.
+    (fits && len > 0).then(|| unsafe { std::slice::from_raw_parts(fields.data.cast(), len) })
+}
+
+/// As [`scalar`], in the way of NumPy's macro `PyArrayScalar_New`, which is quicker.
+pub fn float_scalar<T: Float>(py: Python<'_>, value: T) -> Option<Bound<'_, PyAny>> {
+    // SAFETY: `arrayscalars.h` gives a float's scalar this layout: an object's header, and then the value.
+    unsafe {
+        let scalar = ffi::PyType_GenericAlloc(npyffi::get_type_object(py, T::SCALAR), 0);
+        let scalar = Bound::from_owned_ptr_or_err(py, scalar).ok()?;
+        scalar.as_ptr().add(1).cast::<T>().write(value);
+        Some(scalar)
+    }
+}
+
 /// The memory of an array of results.
 #[pyclass(frozen, module = "lanefold._native")]
 struct Results(#[expect(dead_code, reason = "it only has to live")] DynArray);
 
 /// NumPy's scalar of type `descr`, whose bytes are those of `value`.
-pub fn scalar<'py, T>(value: &[T], descr: &Descr<'py>) -> PyResult<Bound<'py, PyAny>> {
+fn scalar<'py, T>(value: &[T], descr: &Descr<'py>) -> PyResult<Bound<'py, PyAny>> {
     assert_eq!(size_of_val(value), descr.itemsize());
     let (py, data) = (descr.py(), value.as_ptr().cast_mut().cast());
     // SAFETY: NumPy copies just those bytes, and borrows the descriptor. Numbers need no base array.

@@ -1,13 +1,14 @@
 //! A reduction's common calls, with none of the time that Python takes to check its arguments.
 
+use lanefold::__private::try_reduce_slice;
 use lanefold::dynamic::{DynArray, Op};
-use lanefold::{Error, Real, op, reduce};
+use lanefold::{Real, op};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArrayMethods};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyInt, PyTuple};
 
-use crate::arrays::{Array, Descr, LARGE, Readable, plain_array, scalar};
+use crate::arrays::{Array, Descr, LARGE, float_scalar, floats_of, plain_array, type_number};
 use crate::calls::reduce_along;
 use crate::spec::{Spec, along};
 
@@ -19,7 +20,7 @@ struct Request {
     result: Py<PyArrayDescr>,
 }
 
-/// Stands in for a Python function. It runs a call itself if that has a plain array, and at most `axis` and `keepdims`.
+/// Stands in for a Python function. It runs a call itself if that has a plain array, and at most `axis`, `keepdims` and `ddof`.
 /// Any other call, and any that fails, is the function's.
 #[pyclass(frozen, dict, module = "lanefold._native")]
 pub struct Shortcut {
@@ -73,50 +74,38 @@ impl Shortcut {
     }
 }
 
+/// The arguments after the array.
+#[derive(Default)]
+struct Arguments {
+    axes: Option<Vec<isize>>,
+    keeps_dims: bool,
+    ddof: Option<usize>,
+}
+
 impl Shortcut {
+    #[inline]
     fn attempt<'py>(
         &self,
         args: &Bound<'py, PyTuple>,
         kwargs: Option<&Bound<'py, PyDict>>,
     ) -> Option<Bound<'py, PyAny>> {
-        let (py, first) = (args.py(), args.get_borrowed_item(0).ok()?);
+        let first = args.get_borrowed_item(0).ok()?;
         let x = plain_array(&first)?;
-        let request = self.requests.get(x.dtype().num() as usize)?.as_ref()?;
-        let (axis, keeps_dims) = self.axis_and_keepdims(args, kwargs)?;
-        let (&Request { op, skips_nan, .. }, result) = (request, request.result.bind(py));
-
-        let is_whole = axis.is_none_or(|axis| x.ndim() == 1 && matches!(axis, 0 | -1));
-        if is_whole
-            && !keeps_dims
-            && x.len() < LARGE
-            && let Some(scalar) = reduce_small(request, x)
-        {
-            return Some(scalar);
+        let request = self.requests.get(type_number(x))?.as_ref()?;
+        if kwargs.is_none() && args.len() == 1 {
+            return reduce_small(request.op, request.skips_nan, x)
+                .or_else(|| request.run(x, Arguments::default()));
         }
-        let reads = request.reads.bind(py).clone();
-        let spec = &mut Spec { op, skips_nan, reads, result: result.clone(), if_empty: None };
-        let results = reduce_along(
-            spec,
-            x,
-            None,
-            &along(axis.as_ref().map(std::slice::from_ref), keeps_dims),
-        )
-        .ok()?;
-        // An index of nothing but NaN is an error, which the function raises.
-        if let (true, DynArray::I64(indices)) = (skips_nan, &results[0])
-            && indices.as_slice().contains(&-1)
-        {
-            return None;
-        }
-        spec.deliver(results).ok()
+        request.run(x, self.arguments(args, kwargs)?)
     }
 
-    fn axis_and_keepdims(
+    #[inline(never)]
+    fn arguments(
         &self,
         args: &Bound<'_, PyTuple>,
         kwargs: Option<&Bound<'_, PyDict>>,
-    ) -> Option<(Option<isize>, bool)> {
-        let (py, mut keeps_dims) = (args.py(), false);
+    ) -> Option<Arguments> {
+        let (py, mut arguments) = (args.py(), Arguments::default());
         let mut axis = match args.len() {
             1 => None,
             2 if self.axis_is_second => args.get_item(1).ok(),
@@ -126,46 +115,88 @@ impl Shortcut {
             if name.is(intern!(py, "axis")) && axis.is_none() {
                 axis = Some(value);
             } else if name.is(intern!(py, "keepdims")) {
-                keeps_dims = value.cast_exact::<PyBool>().ok()?.is_true();
+                arguments.keeps_dims = value.cast_exact::<PyBool>().ok()?.is_true();
+            } else if name.is(intern!(py, "ddof")) {
+                arguments.ddof = Some(integer(&value)?.try_into().ok()?);
             } else {
                 return None;
             }
         }
-        match axis.filter(|it| !it.is_none()) {
-            Some(axis) => {
-                Some((Some(axis.cast_exact::<PyInt>().ok()?.extract().ok()?), keeps_dims))
-            }
-            None => Some((None, keeps_dims)),
+        if let Some(axis) = axis.filter(|it| !it.is_none()) {
+            arguments.axes = Some(match axis.cast_exact::<PyTuple>() {
+                Ok(axes) => axes.iter().map(|it| integer(&it)).collect::<Option<_>>()?,
+                Err(_) => vec![integer(&axis)?],
+            });
         }
+        Some(arguments)
     }
 }
 
-/// All of a small row-major array of floats, by a typed call, which allocates nothing. It has the same kernels.
-fn reduce_small<'py>(request: &Request, x: &Array<'py>) -> Option<Bound<'py, PyAny>> {
-    let (input, result) = (Readable::of_any_bytes(x).ok()?, request.result.bind(x.py()));
-    match input.as_slice::<f64>() {
-        Some(values) => scalar(&[reduce_floats(request, values)?.ok()?], result).ok(),
-        None => scalar(&[reduce_floats::<f32>(request, input.as_slice()?)?.ok()?], result).ok(),
+fn integer(object: &Bound<'_, PyAny>) -> Option<isize> {
+    object.cast_exact::<PyInt>().ok()?.extract().ok()
+}
+
+impl Request {
+    #[inline(never)]
+    fn run<'py>(
+        &self,
+        x: &Array<'py>,
+        Arguments { axes, keeps_dims, ddof }: Arguments,
+    ) -> Option<Bound<'py, PyAny>> {
+        let (py, skips_nan) = (x.py(), self.skips_nan);
+        let op = match (self.op, ddof) {
+            (op, None) => op,
+            (Op::Var { .. }, Some(ddof)) => Op::Var { ddof },
+            (Op::Std { .. }, Some(ddof)) => Op::Std { ddof },
+            _ => return None,
+        };
+        let is_whole = axes.as_deref().is_none_or(|axes| x.ndim() == 1 && matches!(axes, [0 | -1]));
+        if is_whole
+            && !keeps_dims
+            && let Some(scalar) = reduce_small(op, skips_nan, x)
+        {
+            return Some(scalar);
+        }
+        let (reads, result) = (self.reads.bind(py).clone(), self.result.bind(py).clone());
+        let spec = &mut Spec { op, skips_nan, reads, result, if_empty: None };
+        let results = reduce_along(spec, x, None, &along(axes.as_deref(), keeps_dims)).ok()?;
+        // An index of nothing but NaN is an error, which the function raises.
+        if let (true, DynArray::I64(indices)) = (skips_nan, &results[0])
+            && indices.as_slice().contains(&-1)
+        {
+            return None;
+        }
+        spec.deliver(results).ok()
     }
 }
 
-fn reduce_floats<T: Real>(request: &Request, values: &[T]) -> Option<Result<T, Error>> {
+/// All of a small row-major array of floats, as the crate's slice functions do it. That makes no plan, and gives the same bits.
+#[inline]
+fn reduce_small<'py>(op: Op, skips_nan: bool, x: &Array<'py>) -> Option<Bound<'py, PyAny>> {
+    match floats_of::<f64>(x) {
+        Some(values) => float_scalar(x.py(), reduce_floats(op, skips_nan, values)?),
+        None => float_scalar(x.py(), reduce_floats::<f32>(op, skips_nan, floats_of(x)?)?),
+    }
+}
+
+#[inline(never)]
+fn reduce_floats<T: Real>(op: Op, skips_nan: bool, values: &[T]) -> Option<T> {
     macro_rules! run {
         ($op:expr) => {
-            if request.skips_nan {
-                reduce(op::SkipNan($op), values).scalar()
-            } else {
-                reduce($op, values).scalar()
+            match skips_nan {
+                true => try_reduce_slice(op::SkipNan($op), values).ok(),
+                false => try_reduce_slice($op, values).ok(),
             }
         };
     }
-    Some(match request.op {
+    match op {
+        _ if values.len() >= LARGE => None,
         Op::Sum => run!(op::Sum),
         Op::Mean => run!(op::Mean),
         Op::Min => run!(op::Min),
         Op::Max => run!(op::Max),
         Op::Var { ddof } => run!(op::Var { ddof }),
         Op::Std { ddof } => run!(op::Std { ddof }),
-        _ => return None,
-    })
+        _ => None,
+    }
 }

@@ -185,7 +185,10 @@ def test_masked_arrays(name, data):
 def test_the_shortcut_gives_the_bits_of_its_function(name, data):
     a, function = data.draw(arrays()), getattr(lanefold, name)
     a = a * a.dtype.type(0.1) if a.dtype.kind == "f" else a
-    axis = data.draw(st.none() | one_axis(a.ndim))
-    ours, theirs = (outcome(it, a, axis=axis) for it in (function, function.__wrapped__))
+    options = data.draw(
+        st.fixed_dictionaries({}, optional={"axis": any_axes(a.ndim), "keepdims": st.booleans()})
+    )
+    options |= {"ddof": data.draw(st.integers(-1, 2))} if name[-3:] in ("var", "std") else {}
+    ours, theirs = (outcome(it, a, **options) for it in (function, function.__wrapped__))
     assert type(ours) is type(theirs)
     np.testing.assert_array_equal(ours, theirs, strict=True)
