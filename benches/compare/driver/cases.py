@@ -1,6 +1,6 @@
 """The cases, and their data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,8 @@ class Case:
     window: int = 0
     # How many of the largest are kept.
     kept: int = 0
+    # The least ratio to the fastest peer that one thread should reach.
+    goal: float | None = None
 
     @property
     def name(self) -> str:
@@ -67,15 +69,6 @@ class Case:
         elif len(self.shape) > 1:
             words.append("over " + ", ".join(map(str, self.axes)))
         return " ".join(words)
-
-    @property
-    def elements(self) -> list[str]:
-        if self.parts:
-            return [self.element, "i64", "i64"]
-        if self.family == "Among":
-            return [self.element, self.element, "bool"]
-        second = "i64" if self.lengths else "bool" if self.op == "masked Sum" else self.element
-        return [self.element, "f32" if self.family == "Broadcast" else second, self.element]
 
     def arrange(self, x: Array) -> Array:
         match self.arrangement:
@@ -112,7 +105,7 @@ class Case:
             x[2 * len(x) // 3] = 127
         if self.other is None:
             return [x]
-        y = draw(random, self.elements[1], self.other)
+        y = draw(random, "f32" if self.family == "Broadcast" else self.element, self.other)
         if self.family in ("AllPairs", "Nearest"):
             # Close points, whose distance cancels if it is taken from their norms.
             y[:8] = x[:8] + y[:8] / 1000
@@ -121,6 +114,10 @@ class Case:
         if self.op in ("LayerNorm", "WeightedDistance"):
             return [x, y, draw(random, self.element, self.other)]
         return [x, y]
+
+
+def element_of(array: Array) -> str:
+    return next(name for name, code in DTYPES.items() if array.dtype == code)
 
 
 def draw(random: np.random.Generator, element: str, shape: Shape) -> Array:
@@ -212,50 +209,66 @@ def broadcasts() -> list[Case]:
 
 
 def fused() -> list[Case]:
-    shares = [((32, 32_000), 1), ((8192, 128), 1), ((104_857, 10), 1), ((21, 50_176), 0)]
+    shares = [
+        ((32, 32_000), 1, 1.1),
+        ((8192, 128), 1, 1.1),
+        ((104_857, 10), 1, 3),
+        ((21, 50_176), 0, 3),
+    ]
     return [
-        *(Case("Normalize", "Softmax", shape, (axis,)) for shape, axis in shares),
+        *(Case("Normalize", "Softmax", shape, (axis,), goal=goal) for shape, axis, goal in shares),
         *(
-            Case("Normalize", op, shape, (1,), other=shape[1:])
+            Case("Normalize", op, shape, (1,), other=shape[1:], goal=2)
             for op in ("LayerNorm", "RmsNorm")
             for shape in [(1365, 768), (16_384, 64)]
         ),
-        Case("Normalize", "QuantizeI8", (1365, 768), (1,)),
-        Case("Many", "WeightedDistance", (349_520,), other=(349_520,)),
-        Case("Tuple", "SkipNan(Count, MeanVar, MinMax)", (32_768, 16), element="f64"),
+        Case("Normalize", "QuantizeI8", (1365, 768), (1,), goal=10),
+        Case("Many", "WeightedDistance", (349_520,), other=(349_520,), goal=2.2),
+        Case("Tuple", "SkipNan(Count, MeanVar, MinMax)", (32_768, 16), element="f64", goal=7),
     ]
 
 
 def groups() -> list[Case]:
-    line = [("Sum", 4), ("Sum", 1000), ("Sum", 100_000), ("Var", 1000)]
+    line = [("Sum", 4, 1.1), ("Sum", 1000, 1.1), ("Sum", 100_000, 0.7), ("Var", 1000, 0.95)]
     return [
-        *(Case("Groups", op, (MIB // 2,), element="f64", parts=(count,)) for op, count in line),
-        Case("Groups", "Sum", (16_384, 64), parts=(64,)),
-        Case("Bags", "Sum", (100_000, 128), parts=(256, 32)),
+        *(
+            Case("Groups", op, (MIB // 2,), element="f64", parts=(count,), goal=goal)
+            for op, count, goal in line
+        ),
+        Case("Groups", "Sum", (16_384, 64), parts=(64,), goal=3),
+        Case("Bags", "Sum", (100_000, 128), parts=(256, 32), goal=1.1),
         Case("Among", "Dot", (384,), other=(100_000, 384)),
     ]
 
 
 def scans() -> list[Case]:
-    series = [(op, window) for window in (100, 3, 100_000) for op in ("Mean", "Max", "Std")]
+    goals = {"Mean": 1.8, "Max": 3, "Std": 1.8}
+    series = Case("Windows", "", (524_800,), element="f64")
     return [
-        *(Case("Scan", "Sum", shape) for shape in [(MIB,), SQUARE]),
-        *(Case("Windows", op, (524_800,), element="f64", window=window) for op, window in series),
-        Case("Windows", "Mean", (1025, 512), element="f64", window=30),
+        Case("Scan", "Sum", (MIB,), goal=3),
+        Case("Scan", "Sum", SQUARE, goal=1.3),
+        *(replace(series, op=op, window=100, goal=goal) for op, goal in goals.items()),
+        *(replace(series, op=op, window=window) for window in (3, 100_000) for op in goals),
+        Case("Windows", "Mean", (1025, 512), element="f64", window=30, goal=10),
     ]
 
 
 def selection() -> list[Case]:
-    tops = [((8, 128_256), 40), ((16_384, 64), 4)]
-    medians: list[tuple[Shape, int]] = [((MIB,), 0), (SQUARE, 1), (SQUARE, 0), ((9, 116_504), 0)]
+    tops = [((8, 128_256), 40, 5), ((16_384, 64), 4, 8)]
+    medians: list[tuple[Shape, int, float]] = [
+        ((MIB,), 0, 3),
+        (SQUARE, 1, 1.3),
+        (SQUARE, 0, 5),
+        ((9, 116_504), 0, 40),
+    ]
     return [
-        *(Case("Select", "largest", shape, (1,), kept=kept) for shape, kept in tops),
-        *(Case("Select", "Median", shape, (axis,)) for shape, axis in medians),
-        Case("Windows", "Median", (524_800,), element="f64", window=101),
+        *(Case("Select", "largest", shape, (1,), kept=k, goal=goal) for shape, k, goal in tops),
+        *(Case("Select", "Median", shape, (axis,), goal=goal) for shape, axis, goal in medians),
+        Case("Windows", "Median", (524_800,), element="f64", window=101, goal=1.3),
     ]
 
 
-FAMILIES = (axis_reductions, statistics, slices, pairs, broadcasts, fused, groups, scans, selection)
-SUITE = [case for family in FAMILIES for case in family()]
+SINGLE_REDUCTIONS = [*axis_reductions(), *statistics(), *slices(), *pairs(), *broadcasts()]
+WHOLE_JOBS = [*fused(), *groups(), *scans(), *selection()]
 ROW_LENGTHS = (2, 3, 4, 5, 7, 8, 12, 16, 17, 24, 33, 48, 64, 65, 100, 150, 256, 300, 1024, 4096)
 SWEEP = [along("Sum", (MIB // length, length), 1) for length in ROW_LENGTHS]

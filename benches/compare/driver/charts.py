@@ -1,4 +1,4 @@
-"""The README's two charts."""
+"""The docs' charts."""
 
 from math import ceil
 from pathlib import Path

@@ -11,14 +11,20 @@ from pathlib import Path
 
 import charts
 import tables
-from cases import SUITE, SWEEP, Case
-from contenders import RUST_PEERS
+from cases import SINGLE_REDUCTIONS, SWEEP, WHOLE_JOBS, Case
+from contenders import PYTHON_PEERS, RUST_PEERS
 from outcomes import Row
-from python_peers import PEERS
+from pipelines import PIPELINES
 from race import race
 
 CHECKOUT = Path(__file__).resolve().parents[3]
-RESULTS_HEADING = "## Results\n\n"
+FIGURES = CHECKOUT / "docs/figures"
+INTRODUCTION = """# Times beside other libraries
+
+This page lists each library's time in each case, in µs. `scripts/compare --publish` writes it, and
+[the comparison](../comparison.md) gives the method and explains the marks.
+"""
+KINDS = {"Whole jobs": WHOLE_JOBS, "Pipelines": PIPELINES, "Single reductions": SINGLE_REDUCTIONS}
 
 
 def setting() -> str:
@@ -29,48 +35,59 @@ def setting() -> str:
     locked = tomllib.loads((CHECKOUT / "benches/compare/Cargo.lock").read_text())["package"]
     versions = {it["name"]: it["version"] for it in locked if it["name"] in RUST_PEERS}
     packages = {"PyTorch": "torch", "ONNX Runtime": "onnxruntime"}
-    for peer in PEERS:
+    for peer in PYTHON_PEERS:
         package = packages.get(peer, peer.lower())
         versions[peer] = importlib.metadata.version(package)
     rust = subprocess.check_output(["rustc", "--version"], text=True).split()[1]
     listed = ", ".join(f"{peer} {version}" for peer, version in versions.items())
-    return f"Measured on {cpu}, with Rust {rust}, {listed}."
+    has_avx512 = "has" if "avx512_vbmi2" in about_cpu else "lacks"
+    return f"Measured on {cpu}, which {has_avx512} AVX-512, with Rust {rust}, {listed}."
 
 
 def run(cases: list[Case], threads: int, seconds: float) -> list[Row]:
-    print(f"\nThreads: {threads}. Times are in µs, with any relative error.\n\n{tables.HEADER}")
     rows = []
     for case in cases:
         rows.append(race(case, threads, seconds))
-        print(tables.line(rows[-1]), flush=True)
+        print(threads, *tables.verdict(rows[-1]), sep=" | ", file=sys.stderr)
     return rows
 
 
-def publish(runs: dict[int, list[Row]], sweep: list[Row]) -> None:
-    page = CHECKOUT / "docs/comparison.md"
-    method = page.read_text().partition(RESULTS_HEADING)[0]
-    page.write_text(method + RESULTS_HEADING + tables.results(setting(), runs))
-    charts.ratios(runs[1], CHECKOUT / "docs/charts/ratios.png")
-    charts.row_lengths(sweep, CHECKOUT / "docs/charts/row-lengths.png")
+def publish(results: str, runs: tables.Runs, sweep: list[Row]) -> None:
+    (FIGURES / "comparison.md").write_text(f"{INTRODUCTION}\n{results}")
+    charts.ratios(runs["Whole jobs", 1] + runs["Pipelines", 1], FIGURES / "whole-jobs.png")
+    charts.ratios(runs["Single reductions", 1], FIGURES / "single-reductions.png")
+    charts.row_lengths(sweep, FIGURES / "row-lengths.png")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/compare", description=__doc__)
     scope = parser.add_mutually_exclusive_group()
-    scope.add_argument("filter", nargs="?", help="run only the cases with this in their name")
-    scope.add_argument("--publish", action="store_true", help="rewrite the docs' table and charts")
+    scope.add_argument(
+        "filter", nargs="?", help="a pattern in the kind or name of the cases to run"
+    )
+    scope.add_argument("--publish", action="store_true", help="rewrite the docs' tables and charts")
     parser.add_argument("--seconds", type=float, default=1.0, help="of turns, for each case")
+    parser.add_argument("--serial", action="store_true", help="run only on one thread")
     arguments = parser.parse_args()
-    cases = [case for case in SUITE if (arguments.filter or "") in case.name]
-    if not cases:
-        names = "\n".join(case.name for case in SUITE)
-        sys.exit(f"{names}\ncompare: none of those cases has `{arguments.filter}` in its name")
+    chosen = {
+        kind: [it for it in cases if re.search(arguments.filter or "", f"{kind}: {it.name}")]
+        for kind, cases in KINDS.items()
+    }
+    if not any(chosen.values()):
+        names = "\n".join(f"{kind}: {it.name}" for kind, cases in KINDS.items() for it in cases)
+        sys.exit(f"{names}\ncompare: none of those cases matches `{arguments.filter}`")
 
-    counts = sorted({1, len(os.sched_getaffinity(0))})
-    runs = {threads: run(cases, threads, arguments.seconds) for threads in counts}
-    print(f"\n{setting()}\n\n{tables.summary(runs)}")
+    counts = sorted({1, 1 if arguments.serial else len(os.sched_getaffinity(0))})
+    runs = {
+        (kind, threads): run(cases, threads, arguments.seconds)
+        for kind, cases in chosen.items()
+        for threads in counts
+        if cases
+    }
+    results = tables.results(setting(), runs)
+    print(results)
     if arguments.publish:
-        publish(runs, run(SWEEP, 1, arguments.seconds))
+        publish(results, runs, run(SWEEP, 1, arguments.seconds))
 
 
 if __name__ == "__main__":

@@ -17,10 +17,12 @@ from typing import Any
 import numpy as np
 import torch
 from cases import DTYPES, Case
+from pipeline_peers import pipeline_ways
 from python_peers import PEERS
 from threadpoolctl import threadpool_limits
 
 RUST_PEERS = ("ndarray", "candle-core", "hpt", "strided-kernel", "argminmax", "numkong")
+PYTHON_PEERS = (*PEERS, "scikit-learn")
 # Each Python process is forked from one that has imported the peers and has started no thread.
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(["python_peers", "contenders"])
@@ -87,12 +89,18 @@ def serve(name: str, case: Case, request: dict[str, Any], pipe: Connection) -> N
         np.fromfile(it["file"], DTYPES[it["element"]]).reshape(it["shape"])
         for it in request["inputs"]
     ]
-    ways = PEERS[name](case, inputs)
+    if case.family == "Pipeline":
+        ways = pipeline_ways(name, case, inputs)
+    else:
+        ways = PEERS[name](case, inputs) if name in PEERS else {}
     calls = list(ways.values())
     for number, call in enumerate(calls):
         results = call()
-        parts = results if isinstance(results, tuple) else (results,)
-        listed = np.stack([np.asarray(part).ravel() for part in parts], axis=-1)
+        if case.family == "Pipeline":
+            listed = np.concatenate([np.asarray(part).ravel() for part in results])
+        else:
+            parts = results if isinstance(results, tuple) else (results,)
+            listed = np.stack([np.asarray(part).ravel() for part in parts], axis=-1)
         listed.astype("f8").tofile(Path(request["folder"]) / f"{name}.{number}")
     pipe.send(list(ways))
     while True:

@@ -3,14 +3,15 @@
 from itertools import pairwise
 
 import numpy as np
-from cases import EPS, NEAREST, Array, Case
+from cases import EPS, NEAREST, Array, Case, element_of
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import maximum_filter1d
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
 
-def widened(x: Array, element: str) -> Array:
+def widened(x: Array) -> Array:
+    element = element_of(x)
     if element == "bf16":
         x = (x.astype("u4") << 16).view("f4")
     return x.astype(np.longdouble if element == "f64" else np.float64)
@@ -90,7 +91,7 @@ def described(x: Array) -> tuple[Array, ...]:
 
 
 def results(case: Case, inputs: list[Array]) -> Array:
-    x, *others = map(widened, inputs, case.elements)
+    x, *others = map(widened, inputs)
     match case.family:
         case "Axes" if others:
             return np.asarray((x * others[0]).sum())

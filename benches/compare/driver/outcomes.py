@@ -42,6 +42,7 @@ class Row:
     outcomes: list[Outcome]
     # The contenders whose process ended before it gave results.
     crashes: list[str]
+    goal: float | None
 
     def of(self, contender: str) -> Outcome | None:
         return fastest([it for it in self.outcomes if it.contender == contender])
@@ -56,6 +57,9 @@ class Row:
         ours = self.of("lanefold")
         assert ours
         return self.best_peer(exact).seconds / ours.seconds
+
+    def misses_goal(self) -> bool:
+        return self.goal is not None and self.ratio() < self.goal
 
     def ceiling(self) -> float:
         """The ratio if lanefold ran at the roof, where it has one and is not already faster."""

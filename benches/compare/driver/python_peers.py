@@ -1,5 +1,6 @@
 """The Python peers. Each offers every call of its own that might be its fastest."""
 
+import importlib
 import os
 from collections.abc import Callable
 from itertools import pairwise
@@ -297,6 +298,40 @@ def torch_ways(case: Case, inputs: list[Array]) -> Ways:
     return {}
 
 
+def onnx_call(
+    nodes: list[Any], inputs: dict[str, Array], outputs: dict[str, Array], constants: dict[str, Any]
+) -> Callable[[], list[Array]]:
+    """A call that runs a graph, and writes to the given outputs."""
+    # These start threads as they load, so they wait for the fork.
+    import onnxruntime
+    from onnx import helper, numpy_helper
+
+    given, wanted = (
+        [
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(it.dtype), it.shape)
+            for name, it in arrays.items()
+        ]
+        for arrays in (inputs, outputs)
+    )
+    fixed = [numpy_helper.from_array(np.array(it), name) for name, it in constants.items()]
+    graph = helper.make_graph(nodes, "case", given, wanted, fixed)
+    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 23)])
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    binding = session.io_binding()
+    for name, it in inputs.items():
+        binding.bind_cpu_input(name, it)
+    for name, it in outputs.items():
+        binding.bind_output(name, "cpu", 0, it.dtype.type, it.shape, it.ctypes.data)
+
+    def run() -> list[Array]:
+        session.run_with_iobinding(binding)
+        return list(outputs.values())
+
+    return run
+
+
 def onnx_ways(case: Case, inputs: list[Array]) -> Ways:
     operators = {
         "Softmax": "Softmax",
@@ -307,49 +342,37 @@ def onnx_ways(case: Case, inputs: list[Array]) -> Ways:
     operator = "CumSum" if case.family == "Scan" else operators.get(case.op)
     if not operator:
         return {}
-    # These start threads as they load, so they wait for the fork.
-    import onnxruntime
-    from onnx import TensorProto, helper
+    from onnx.helper import make_node
 
-    names = [f"input {number}" for number in range(len(inputs))]
+    given = {f"input {number}": array for number, array in enumerate(inputs)}
     output = np.empty((len(inputs[0]), case.kept) if case.kept else case.shape, "f4")
-    arrays = dict(zip([*names, "output"], [*inputs, output], strict=True))
-    *given, result = (
-        helper.make_tensor_value_info(name, TensorProto.FLOAT, it.shape)
-        for name, it in arrays.items()
-    )
     eps = {} if case.op == "Softmax" else {"epsilon": EPS}
-    node = helper.make_node(operator, names, ["output"], axis=case.axes[0], **eps)
-    constants = []
+    node = make_node(operator, list(given), ["output"], axis=case.axes[0], **eps)
+    constants: dict[str, Any] = {}
     if operator == "CumSum":
-        node = helper.make_node(operator, [*names, "axis"], ["output"])
-        constants = [helper.make_tensor("axis", TensorProto.INT64, [], case.axes)]
+        node, constants = make_node(operator, [*given, "axis"], ["output"]), {"axis": case.axes[0]}
     if operator == "TopK":
-        node = helper.make_node(operator, [*names, "k"], ["output", "indices"])
-        constants = [helper.make_tensor("k", TensorProto.INT64, [1], [case.kept])]
-    graph = helper.make_graph([node], case.op, given, [result], constants)
-    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 23)])
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    binding = session.io_binding()
-    for name in names:
-        binding.bind_cpu_input(name, arrays[name])
-    binding.bind_output("output", "cpu", 0, np.float32, output.shape, output.ctypes.data)
+        node = make_node(operator, [*given, "k"], ["output", "indices"])
+        constants = {"k": [case.kept]}
+    return {operator: onnx_call([node], given, {"output": output}, constants)}
 
-    def run() -> Array:
-        session.run_with_iobinding(binding)
-        return output
 
-    return {operator: run}
+def with_polars() -> Any:
+    """It reads its thread count as it loads."""
+    os.environ["POLARS_MAX_THREADS"] = str(torch.get_num_threads())
+    return importlib.import_module("polars")
+
+
+def with_numbagg() -> Any:
+    """Numba reads its thread count as it loads."""
+    os.environ["NUMBA_NUM_THREADS"] = str(torch.get_num_threads())
+    return importlib.import_module("numbagg")
 
 
 def polars_ways(case: Case, inputs: list[Array]) -> Ways:
     if case.family != "Tuple" and not (case.window and len(case.shape) == 1):
         return {}
-    os.environ["POLARS_MAX_THREADS"] = str(torch.get_num_threads())
-    import polars
-
+    polars = with_polars()
     if case.window:
         rolling = getattr(polars.Series(inputs[0]), "rolling_" + case.op.lower())
         options = {"ddof": 0} if case.op == "Std" else {}
@@ -371,9 +394,7 @@ def numbagg_ways(case: Case, inputs: list[Array]) -> Ways:
     # Its moving standard deviation takes no `ddof`, and it has no moving maximum.
     if case.family != "Groups" and (case.family, case.op) != ("Windows", "Mean"):
         return {}
-    os.environ["NUMBA_NUM_THREADS"] = str(torch.get_num_threads())
-    import numbagg
-
+    numbagg = with_numbagg()
     if case.window:
         window = {"window": case.window, "min_count": 1, "axis": 0}
         return {"move_mean": lambda: numbagg.move_mean(inputs[0], **window)}

@@ -6,22 +6,25 @@ import tempfile
 import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from functools import partial
 from math import ceil
 from pathlib import Path
 from typing import Any
 
 import exact
 import numpy as np
-from cases import Array, Case
-from contenders import RUST_PEERS, Contender, PythonContender, RustContender
+from cases import Array, Case, element_of
+from contenders import PYTHON_PEERS, RUST_PEERS, Contender, PythonContender, RustContender
 from outcomes import Outcome, Row
-from python_peers import PEERS
+from pipelines import Pipeline
 
 BUILDS = Path(__file__).resolve().parents[3] / "target/compare"
 PROGRAMS = {"lanefold": "release/ours", "roof": "release/ours", "hpt": "peers/hpt-peer"}
 # In elements, read and written. On fewer, the fixed cost of a call is much of the time.
 LEAST_FOR_PYTHON = 1 << 18
 LEAST_FOR_ROOF = 1 << 12
+# Arithmetic bounds these, or they make several passes.
+WITHOUT_ROOF = ("AllPairs", "Nearest", "Pipeline")
 TURN_SECONDS = 0.003
 # A way that is this many times slower than the fastest peer takes only the first few turns.
 HOPELESS = 3
@@ -49,12 +52,17 @@ class Runner:
         return Outcome(self.contender.name, way, statistics.median(self.turns), self.error)
 
 
-def describe(case: Case, inputs: list[Array], results: Array, folder: Path) -> dict[str, Any]:
+def describe(case: Case, inputs: list[Array], folder: Path) -> dict[str, Any]:
     """Writes the inputs, and gives what a worker needs to know of the case."""
     files = []
-    for number, (array, element) in enumerate(zip(inputs, case.elements, strict=False)):
+    for number, array in enumerate(inputs):
         array.tofile(file := folder / f"input.{number}")
-        files.append({"file": str(file), "element": element, "shape": array.shape})
+        files.append({"file": str(file), "element": element_of(array), "shape": array.shape})
+    return vars(case) | {"inputs": files, "folder": str(folder)}
+
+
+def traffic(case: Case, inputs: list[Array], results: Array) -> list[int]:
+    """The bytes that a call reads, and those that it writes."""
     others = [] if case.lengths else inputs[1:]
     read = case.arrange(inputs[0]).nbytes + sum(array.nbytes for array in others)
     if case.family == "Bags":
@@ -64,16 +72,11 @@ def describe(case: Case, inputs: list[Array], results: Array, folder: Path) -> d
     written = results.size * (
         8 if case.op.startswith("Arg") or case.window else 1 if case.op == "QuantizeI8" else 4
     )
-    return vars(case) | {
-        "inputs": files,
-        "traffic": [read, written],
-        "result_shape": results.shape,
-        "folder": str(folder),
-    }
+    return [read, written]
 
 
 def start(name: str, case: Case, request: dict[str, Any]) -> Contender:
-    if name in PEERS:
+    if name in PYTHON_PEERS:
         return PythonContender(name, case, request)
     return RustContender(BUILDS / PROGRAMS.get(name, "peers/peers"), name, request)
 
@@ -92,15 +95,24 @@ def take_turns(runners: list[Runner], seconds: float) -> None:
 
 
 def race(case: Case, threads: int, seconds: float) -> Row:
-    inputs = case.inputs()
-    results = exact.results(case, inputs)
-    size = results.size + sum(array.size for array in inputs)
-    names = ["lanefold", *RUST_PEERS, *(PEERS if size >= LEAST_FOR_PYTHON else ())]
-    if threads == 1 and size >= LEAST_FOR_ROOF and case.family not in ("AllPairs", "Nearest"):
+    inputs, names = case.inputs(), ["lanefold", *RUST_PEERS]
+    size = sum(array.size for array in inputs)
+    if isinstance(case, Pipeline):
+        judge = partial(case.error, inputs, exact=case.exact(inputs))
+        about: dict[str, Any] = {"traffic": [0, 0], "result_shape": []}
+        names = ["lanefold"]
+    else:
+        results = exact.results(case, inputs)
+        judge = partial(exact.error, case, exact=results)
+        about = {"traffic": traffic(case, inputs, results), "result_shape": results.shape}
+        size += results.size
+    if size >= LEAST_FOR_PYTHON:
+        names += PYTHON_PEERS
+    if threads == 1 and size >= LEAST_FOR_ROOF and case.family not in WITHOUT_ROOF:
         names.append("roof")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        request: dict[str, Any] = describe(case, inputs, results, folder) | {"threads": threads}
+        request = describe(case, inputs, folder) | about | {"threads": threads}
         runners, crashes = [], []
         for name in names:
             try:
@@ -110,10 +122,11 @@ def race(case: Case, threads: int, seconds: float) -> Row:
                 continue
             for way in range(len(contender.ways)):
                 found = np.fromfile(folder / f"{name}.{way}")
-                error = 0.0 if name == "roof" else exact.error(case, found, results)
+                error = 0.0 if name == "roof" else judge(found)
                 runners.append(Runner(contender, way, error))
         take_turns(runners, seconds)
-    row = Row(case.name, request["traffic"][0], [it.outcome for it in runners], crashes)
+    outcomes, goal = [it.outcome for it in runners], case.goal if threads == 1 else None
+    row = Row(case.name, about["traffic"][0], outcomes, crashes, goal)
     if not any(it.contender == "lanefold" and it.is_exact for it in row.outcomes):
         sys.exit(f"compare: lanefold has no right result for {case.name}: {row}")
     return row

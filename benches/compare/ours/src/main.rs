@@ -1,7 +1,8 @@
-//! lanefold, with its default features and no flags, and the roof.
+//! lanefold, with the feature `avx512` and no flags, and the roof.
 
 #[path = "../../../suite/own_op.rs"]
 mod own_op;
+mod pipelines;
 #[path = "../../../suite/roof.rs"]
 mod roof;
 
@@ -221,6 +222,9 @@ fn lanefold(case: &'static Case) -> Option<Way> {
                 },
             )
         }
+        (Family::Pipeline, "Transformer", _) => pipelines::transformer(case),
+        (Family::Pipeline, "KMeans", _) => pipelines::k_means(case),
+        (Family::Pipeline, "Table", _) => pipelines::table(case),
         _ => return None,
     })
 }

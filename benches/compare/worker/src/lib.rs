@@ -27,6 +27,7 @@ pub enum Family {
     Scan,
     Windows,
     Select,
+    Pipeline,
 }
 
 /// How a case sees its first input.
@@ -80,6 +81,8 @@ pub struct Case {
     pub inputs: Vec<Input>,
     pub axes: Vec<usize>,
     pub arrangement: Arrangement,
+    /// How many groups or clusters there are; or how many bags, and the ids in each.
+    pub parts: Vec<usize>,
     /// The length of trailing windows.
     pub window: usize,
     /// How many of the largest are kept.
