@@ -10,6 +10,7 @@ use lanefold::{
 };
 
 use crate::draw::Random;
+use crate::jobs::Job;
 use crate::layout::Layout;
 use crate::values::Values;
 
@@ -63,6 +64,7 @@ pub enum Call {
     },
     /// Two row-major inputs, into an output that has the layout.
     Add,
+    Job(Job),
 }
 
 #[derive(Clone)]
@@ -84,6 +86,7 @@ macro_rules! run {
         }
     };
 }
+pub(crate) use run;
 
 impl Case {
     /// The data of input number `input`.
@@ -130,6 +133,7 @@ impl Case {
             },
             Call::Nearest { rows, count } => self.nearest(rows, count),
             Call::Add => self.add(),
+            Call::Job(job) => self.job_routine(job),
         }
     }
 
@@ -182,6 +186,12 @@ impl Case {
 
     /// The bytes of the cache lines that the call reads and writes, over those that contiguous elements take.
     pub fn traffic(&self) -> f64 {
+        if let Call::Job(job) = self.call {
+            let (len, size) = (self.layout.shape[self.axes[0]], self.layout.size());
+            let written = |len| 2 * job.result_bytes() * job.results(len) * (size / len);
+            let moved = self.cache_lines(4) * 64 + written(len);
+            return moved as f64 / (4 * size + written(size)) as f64;
+        }
         let (Call::Reduce(op) | Call::Slices(op, _)) = self.call else {
             return self.cache_lines(4) as f64 * 64.0 / (4 * self.layout.size()) as f64;
         };
@@ -208,7 +218,7 @@ impl Case {
     }
 }
 
-fn into_output<R: 'static>(call: impl Fn(&mut Option<Array<R>>) + 'static) -> Routine {
+pub fn into_output<R: 'static>(call: impl Fn(&mut Option<Array<R>>) + 'static) -> Routine {
     let output = RefCell::new(None);
     Box::new(move || call(black_box(&mut output.borrow_mut())))
 }

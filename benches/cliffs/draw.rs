@@ -1,6 +1,7 @@
 //! Draws cases from a seed.
 
 use crate::calls::{Call, Case, Op, PairOp};
+use crate::jobs::{Fold, Job};
 use crate::layout::Layout;
 use crate::values::Values;
 
@@ -89,11 +90,10 @@ impl Random {
         self.case(layout, Values::Random, &ops, &[PairOp::Dot])
     }
 
-    /// Any values in a layout with no gaps.
-    pub fn case_of_values(&mut self) -> Case {
+    fn values(&mut self) -> Values {
         let count = self.pick(&[1, 2, 10, 100, usize::MAX]);
         let size = self.pick(&[60.0, 1e3, 1e5, 3e9, 1e12]) * self.pick(&[1.0, -1.0]);
-        let values = self.pick(&[
+        self.pick(&[
             Values::Zeros(count),
             Values::ZeroRows(count.min(100)),
             Values::Nan(count),
@@ -105,7 +105,12 @@ impl Random {
             Values::Times(size.abs()),
             Values::Times(if size < 0.0 { 1e-25 } else { 1e25 }),
             Values::FirstColumn(size),
-        ]);
+        ])
+    }
+
+    /// Any values in a layout with no gaps.
+    pub fn case_of_values(&mut self) -> Case {
+        let values = self.values();
         let pair_ops =
             [PairOp::Dot, PairOp::Euclidean, PairOp::CosineSimilarity, PairOp::CosineDistance];
         if self.below(4) == 0 {
@@ -121,5 +126,34 @@ impl Random {
         let layout = Layout::packed(&self.shape(rank));
         let ops = [Op::Mean, Op::Var, Op::ArgMax, Op::L2Norm, Op::LogSumExp, Op::SumOfExp];
         self.case(layout, values, &ops, &pair_ops)
+    }
+
+    /// A whole job along any axis.
+    fn job(&mut self, layout: Layout, values: Values, folds: &[Fold]) -> Case {
+        let (axis, fold) = (self.below(layout.shape.len()), self.pick(folds));
+        let count = self.pick(&[2, 10, 100, 1000]).min(layout.shape[axis]);
+        let job = match self.below(8) {
+            0 => Job::LayerNorm,
+            1 => Job::Softmax,
+            2 => Job::Groups(fold, count),
+            3 => Job::Scan(fold),
+            4 => Job::Windows(fold, count),
+            5 if values != Values::Random => Job::MovingMedian(count),
+            5 | 6 => Job::Median,
+            _ => Job::Largest(count),
+        };
+        Case { call: Call::Job(job), layout, axes: vec![axis], values }
+    }
+
+    pub fn job_of_layout(&mut self) -> Case {
+        let rank = 1 + self.below(4);
+        let layout = self.layout(rank);
+        self.job(layout, Values::Random, &[Fold::Sum])
+    }
+
+    pub fn job_of_values(&mut self) -> Case {
+        let (values, rank) = (self.values(), 1 + self.below(2));
+        let layout = Layout::packed(&self.shape(rank));
+        self.job(layout, values, &[Fold::Sum, Fold::Max, Fold::Var, Fold::MeanOfNumbers])
     }
 }

@@ -3,6 +3,7 @@
 
 mod calls;
 mod draw;
+mod jobs;
 mod known;
 mod layout;
 mod plain;
@@ -94,10 +95,14 @@ fn main() -> ExitCode {
     let seed = words.first().and_then(|word| word.parse().ok()).inspect(|_| _ = words.remove(0));
     let (filter, random) = (&words.join(" "), &mut Random(seed.unwrap_or(0)));
     println!("Instruction set: {}", Isa::detect());
-    let values = Vec::from_iter((0..DRAWN).map(|_| random.case_of_values()));
-    let layouts = Vec::from_iter((0..DRAWN).map(|_| random.case_of_layout()));
-    let broken = report("Known cases", known::cases(), filter, usize::MAX)
-        + report("Drawn values", values, filter, LISTED)
-        + report("Drawn layouts", layouts, filter, LISTED);
+    let mut broken = report("Known cases", known::cases(), filter, usize::MAX);
+    for (title, draw) in [
+        ("Drawn values", Random::case_of_values as fn(&mut Random) -> Case),
+        ("Drawn layouts", Random::case_of_layout),
+        ("Values in whole jobs", Random::job_of_values),
+        ("Layouts in whole jobs", Random::job_of_layout),
+    ] {
+        broken += report(title, (0..DRAWN).map(|_| draw(random)).collect(), filter, LISTED);
+    }
     if broken == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -67,6 +67,7 @@ impl Case {
                     walk(&layout, [&packed; 2], |at, from, _| output[at] = x[from] + y[from]);
                 })
             }
+            Call::Job(job) => self.plain_job_routine(job),
             call => unreachable!("{call:?} has no plain loop"),
         }
     }
