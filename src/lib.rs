@@ -115,6 +115,24 @@ pub use {half, num_complex};
 #[doc = include_str!("../README.md")]
 struct Readme;
 
+#[cfg(doctest)]
+mod guides {
+    #[doc = include_str!("../docs/guides/arrays.md")]
+    struct Arrays;
+
+    #[doc = include_str!("../docs/guides/inference.md")]
+    struct Inference;
+
+    #[doc = include_str!("../docs/guides/search.md")]
+    struct Search;
+
+    #[doc = include_str!("../docs/guides/tables.md")]
+    struct Tables;
+
+    #[doc = include_str!("../docs/guides/writing-an-op.md")]
+    struct WritingAnOp;
+}
+
 /// The index that [`ArgMin`](op::ArgMin) and the like give for an empty slice, and where a mask or
 /// `SkipNan` leaves nothing.
 ///
