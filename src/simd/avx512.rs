@@ -163,6 +163,24 @@ impl<const DOTS: bool, const FMA_ADDS: bool> Backend for Avx512<DOTS, FMA_ADDS> 
     }
 
     #[inline(always)]
+    fn round_to_i8(mut four: [__m512i; 4]) -> Option<__m512i> {
+        for floats in &mut four {
+            // The packs saturate. A float that is too low for an `i32` gives the lowest, but so does one too high.
+            let is_number = Self::eq::<f32>(*floats, *floats) as u16;
+            let limited = Self::min::<f32>(*floats, Self::splat(127f32));
+            *floats = intrinsic!(_mm512_maskz_cvtps_epi32(is_number, limited));
+        }
+        let [a, b, c, d] = four;
+        let low: __m512i = intrinsic!(_mm512_packs_epi32(a, b));
+        let high: __m512i = intrinsic!(_mm512_packs_epi32(c, d));
+        // Each pack stays within a granule.
+        let bytes: __m512i = intrinsic!(_mm512_packs_epi16(low, high));
+        let order: __m512i =
+            bytes::read(&[0u32, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15]);
+        Some(intrinsic!(_mm512_permutexvar_epi32(order, bytes)))
+    }
+
+    #[inline(always)]
     fn selects_none<L: Float>(mask: u64) -> bool {
         mask & ((1 << Self::lanes::<L>()) - 1) == 0
     }
