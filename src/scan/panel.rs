@@ -3,7 +3,7 @@
 use super::kernel::running::{Running, StateRows};
 use super::kernel::sink::{Doubts, ElementRows, FoldElements, ResultSlots};
 use super::memory::Memory;
-use super::table::{LightShortcuts, RunningKernels, Shortcuts};
+use super::table::{RunningKernels, Shortcuts};
 use crate::engine::job::Reducing;
 use crate::engine::kernel::input::KernelInput;
 use crate::engine::loader::Tiles;
@@ -47,10 +47,10 @@ impl Panel<'_> {
             (PanelRows::Along(_), Some(shortcuts)) => {
                 _ = self.call(&shortcuts.along[0], running, None)
             }
-            (_, Some(Shortcuts { light: Some(light), .. }))
+            (_, Some(Shortcuts { streamed: Some([streamed, _]), .. }))
                 if self.is_wide() && running.is_only_running() =>
             {
-                _ = self.call(&light.streamed, running, None)
+                _ = self.call(streamed, running, None)
             }
             _ => _ = self.call(&self.kernels.across, running, None),
         }
@@ -88,12 +88,11 @@ impl Panel<'_> {
 
     /// The kernel that can finish so many `rows`, to results that go run by run, and the shape of those.
     pub(super) fn finisher(&self, rows: usize) -> Option<Finisher> {
-        let LightShortcuts { finish_along: along, finish_streamed: across, .. } =
-            self.shortcuts?.light.as_ref()?;
+        let Shortcuts { finish_along, streamed, .. } = self.shortcuts?;
         match self.rows {
-            PanelRows::Along(_) => self.is_along(rows).then_some((along, [self.runs, rows])),
+            PanelRows::Along(_) => self.is_along(rows).then_some((finish_along, [self.runs, rows])),
             _ => (self.runs == 1 && self.width == self.kernels.padded(self.width))
-                .then_some((across, [rows, self.width])),
+                .then_some((&streamed.as_ref()?[1], [rows, self.width])),
         }
     }
 

@@ -17,9 +17,11 @@ use crate::slices::plan::Sliced;
 const TABLE_BYTES: usize = 256 << 10;
 const WIDEST_STRIP: usize = 1024;
 
-/// Lines with fewer results than this go side by side even if they lie apart, up to this many of them.
+/// Lines with fewer results than this go side by side even if they lie apart: at least so many of them, and enough to
+/// have so many results.
 const SHORT_LINE_RESULTS: usize = 1024;
 const SHORT_LINES: usize = 64;
+const STRIP_RESULTS: usize = 2048;
 
 /// A level holds two states for each block of a window, on each line. So long windows get few lines.
 const LONG_WINDOW: usize = 2048;
@@ -66,14 +68,14 @@ impl Sharing {
 
         let mut most =
             ops.iter().map(|op| Self::widest(section, op)).fold(WIDEST_STRIP, usize::min);
-        if section.is_scan() {
+        let is_short = lines.interleaved.saturating_mul(windows) < SHORT_LINE_RESULTS;
+        if section.is_scan() && !is_short {
             let shared =
                 lines.interleaved.div_ceil(schedule.threads).next_multiple_of(STRIP_BYTES / 2);
             most = most.min(if shared * element_bytes >= SHARED_ROW_BYTES { shared } else { most });
         }
-        let is_short = lines.interleaved.saturating_mul(windows) < SHORT_LINE_RESULTS;
-        let most =
-            most.min(if is_short { SHORT_LINES.max(lines.interleaved) } else { lines.interleaved });
+        let apart = if is_short { SHORT_LINES.max(STRIP_RESULTS / windows) } else { 1 };
+        let most = most.min(apart.max(lines.interleaved));
         let (run, width) = match most / across.len {
             0 => (
                 across.len,

@@ -39,14 +39,9 @@ pub(crate) struct ScanTable {
 pub(super) struct Shortcuts {
     /// For running states, and for totals in order.
     pub(super) along: [Entry<FoldElements>; 2],
-    /// A shifted fold lacks these. Memory does not hold it back, and the compiler would not vectorise its `finish` inline.
-    pub(super) light: Option<LightShortcuts>,
-}
-
-pub(super) struct LightShortcuts {
-    pub(super) streamed: Entry<FoldElements>,
     pub(super) finish_along: Entry<FoldElements>,
-    pub(super) finish_streamed: Entry<FoldElements>,
+    /// For running states, and for results. A shifted fold lacks these, since memory does not hold it back.
+    pub(super) streamed: Option<[Entry<FoldElements>; 2]>,
 }
 
 type AddExactly = fn(&StateArrays<'_>, &StateArrays<'_>, &StateArrays<'_>);
@@ -133,14 +128,14 @@ impl<O: Declaration<T>, T: Element> ScanTableOf<O, T> {
                 Entry::new::<Along<Shared<O, T>, false>>(),
                 Entry::new::<Along<Shared<O, T>, true>>(),
             ],
-            light: if O::Fold::SHIFTED {
+            finish_along: Entry::new::<Along<InlineFinish<O, T>, true>>(),
+            streamed: if O::Fold::SHIFTED {
                 None
             } else {
-                Some(LightShortcuts {
-                    streamed: Entry::new::<Streamed<Shared<O, T>>>(),
-                    finish_along: Entry::new::<Along<InlineFinish<O, T>, true>>(),
-                    finish_streamed: Entry::new::<Streamed<InlineFinish<O, T>>>(),
-                })
+                Some([
+                    Entry::new::<Streamed<Shared<O, T>>>(),
+                    Entry::new::<Streamed<InlineFinish<O, T>>>(),
+                ])
             },
         })
     } else {
@@ -174,11 +169,13 @@ pub const fn running_addresses<O: Declaration<T>, T: Element>(isa: Isa) -> [*con
     let RunningKernels { across, states, .. } = RunningKernels::new::<Shared<O, T>, Folded>();
     let mut addresses = [std::ptr::null(); 7];
     (addresses[0], addresses[1]) = (across.point(isa) as _, states.point(isa) as _);
-    if let Some(Shortcuts { along: [running, in_order], light }) = ScanTableOf::<O, T>::SHORTCUTS {
+    if let Some(Shortcuts { along: [running, in_order], finish_along, streamed }) =
+        ScanTableOf::<O, T>::SHORTCUTS
+    {
         (addresses[2], addresses[3]) = (running.point(isa) as _, in_order.point(isa) as _);
-        if let Some(LightShortcuts { streamed, finish_along, finish_streamed }) = light {
-            (addresses[4], addresses[5]) = (streamed.point(isa) as _, finish_along.point(isa) as _);
-            addresses[6] = finish_streamed.point(isa) as _;
+        addresses[5] = finish_along.point(isa) as _;
+        if let Some([running, finishing]) = streamed {
+            (addresses[4], addresses[6]) = (running.point(isa) as _, finishing.point(isa) as _);
         }
     }
     addresses

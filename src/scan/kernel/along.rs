@@ -59,6 +59,8 @@ impl<E: Ending, const IN_ORDER: bool> Along<E, IN_ORDER> {
             |at| results[at] = finishing.finish::<S>(rows[at]),
         );
         for (index, &results) in transpose_granules(results).iter().enumerate() {
+            // The compiler would otherwise shuffle each granule by itself.
+            let results = Vector::<S, E::Total>(S::pinned::<E::Total>(results.0));
             for first in (0..S::lanes::<E::Total>()).step_by(ROWS) {
                 write_lanes(results, first, &mut slots.line(first + index)[row..][..ROWS]);
             }
@@ -82,8 +84,8 @@ impl<E: Ending, const IN_ORDER: bool> Along<E, IN_ORDER> {
                     *each = States::<E::Fold, S, E::Total>::register(state, array);
                 }
                 for (index, columns) in transpose_granules(registers).iter().enumerate() {
-                    let granules: &[[u8; GRANULE_BYTES]] =
-                        bytemuck::cast_slice(std::slice::from_ref(&columns.0));
+                    let columns = &[S::pinned::<E::Total>(columns.0)];
+                    let granules: &[[u8; GRANULE_BYTES]] = bytemuck::cast_slice(columns);
                     for (number, &granule) in granules.iter().enumerate() {
                         table.peek(first + number * ROWS + index).write(array, row, granule);
                     }
