@@ -14,7 +14,7 @@ const HELD_ROWS: usize = 16;
 const AHEAD_BYTES: usize = 512;
 
 /// Fills `panel` with the sorted keys of each column of `source`, whose rows are contiguous, and at least a vector wide.
-/// If the elements are floats, it tells whether any is NaN. Such a panel is of no use.
+/// If the elements are floats, it tells whether any is NaN. The key of one is beyond those of the infinities, at either end.
 /// If `only_middle`, the rows that a median does not need may hold anything.
 pub(crate) fn sort_columns<K: Key>(
     isa: Supported,

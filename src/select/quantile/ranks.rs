@@ -68,6 +68,11 @@ impl<'a> Question<'a> {
         Self { quantiles, rounding, skips_nan, min_count: 1, repeats: 1 }
     }
 
+    /// Whether it asks only for the midpoint of the middle two of the elements that are read.
+    pub(super) fn is_median(&self) -> bool {
+        self.quantiles == [0.5] && self.rounding.is_none() && self.repeats == 1
+    }
+
     #[inline]
     pub(super) fn verdict(&self, len: usize, Missing { masked, nans }: Missing) -> Verdict {
         match len - masked - if self.skips_nan { nans } else { 0 } {

@@ -1,5 +1,6 @@
 //! Runs a job's tasks, and takes each segment to the method for its length.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use smallvec::SmallVec;
@@ -158,31 +159,35 @@ impl<K: Key> Worker<'_, K> {
         let (len, width) = (block.positions.len(), block.lines.len());
         let (panel, masked, nans) =
             (&mut self.keys[..len * width], &mut self.masked[..width], &mut self.nans[..width]);
-        if !self.has_gaps {
+        let mut sort = |only_middle| {
             let elements = &self.reader.elements(lines, block);
-            self.has_gaps = sort_columns(
-                options.isa,
-                elements,
-                kernels.flips,
-                question.quantiles == [0.5],
-                panel,
-            ) && kernels.has_nan;
+            sort_columns(options.isa, elements, kernels.flips, only_middle, panel)
+                && kernels.has_nan
+        };
+        let (is_middle, had_gaps) = (question.quantiles == [0.5], self.has_gaps);
+        if !had_gaps {
+            self.has_gaps = sort(is_middle);
         }
-        if self.has_gaps {
+        // Where a NaN only spoils its own line, the panel is still of use once all its rows are sorted.
+        let leaves_out = question.skips_nan || lines.mask.is_some();
+        if !leaves_out && (had_gaps || self.has_gaps && is_middle) {
+            self.has_gaps = sort(false);
+        }
+        if self.has_gaps && leaves_out {
             let keys = &mut self.spare[..len * width];
             let gaps = self.reader.read(lines, block, keys);
             gaps.count_columns(keys, masked, nans);
             self.has_gaps = !gaps.are_none();
             return self.sort_spare([len, width]);
         }
-        if let &[q] = question.quantiles {
-            let position = question.position(q, len);
-            return self.writer.add_alike(
-                position.between.map(|rank| &panel[rank * width..][..width]),
-                position.fraction,
-            );
-        }
         let ranks = self.ranks.among(question, len);
+        if self.has_gaps {
+            spread_nan(panel, &ranks.ranks, &mut self.spare[..width]);
+        }
+        if let [position] = ranks.positions[..] {
+            let rows = position.between.map(|at| &panel[ranks.ranks[at] * width..][..width]);
+            return self.writer.add_alike(rows, position.fraction);
+        }
         (0..width).for_each(|column| {
             self.writer.add_found(ranks, |at| panel[ranks.ranks[at] * width + column])
         });
@@ -190,7 +195,7 @@ impl<K: Key> Worker<'_, K> {
 
     /// Adds the results of a panel whose keys are in `spare`, and whose gaps are counted.
     fn sort_spare(&mut self, [len, width]: [usize; 2]) {
-        let (Arrangement { question, options, .. }, panel) =
+        let (Arrangement { question, options, kernels, .. }, panel) =
             (self.job.arranged, &mut self.keys[..len * width]);
         sort_columns(
             options.isa,
@@ -199,6 +204,22 @@ impl<K: Key> Worker<'_, K> {
             false,
             panel,
         );
+        if question.is_median() && kernels.has_nan && len > 1 && !self.writer.has_if_empty() {
+            // The middle of one key and itself is that key, so all these results are alike.
+            let (low, high) = self.spare[..2 * width].split_at_mut(width);
+            let gaps = self.masked.iter().zip(&*self.nans);
+            for (column, ((low, high), (&masked, &nans))) in
+                low.iter_mut().zip(&mut *high).zip(gaps).enumerate()
+            {
+                let count = len - (masked + nans) as usize;
+                let is_blank = (count < question.min_count) | (nans > 0) & !question.skips_nan;
+                let key = |rank: usize| {
+                    select_unpredictable(is_blank, K::NAN, panel[rank * width + column])
+                };
+                (*low, *high) = (key(count.saturating_sub(1) / 2), key(count / 2));
+            }
+            return self.writer.add_alike([low, high], 0.5);
+        }
         for column in 0..width {
             let missing =
                 Missing { masked: self.masked[column] as usize, nans: self.nans[column] as usize };
@@ -268,6 +289,21 @@ impl<K: Key> Worker<'_, K> {
                 }
                 blank => self.writer.add_blank(blank),
             }
+        }
+    }
+}
+
+/// Puts NaN in some `rows` of each column of a sorted panel that has one, which is then at an end. `spoiled` has the width.
+fn spread_nan<K: Key>(panel: &mut [K], rows: &[usize], spoiled: &mut [K]) {
+    let width = spoiled.len();
+    for ((flag, &first), &last) in
+        spoiled.iter_mut().zip(&*panel).zip(&panel[panel.len() - width..])
+    {
+        *flag = if (first < !K::INFINITY) | (last > K::INFINITY) { K::NAN } else { K::ZERO };
+    }
+    for row in rows {
+        for (key, &flag) in panel[row * width..].iter_mut().zip(&*spoiled) {
+            *key = if flag == K::ZERO { *key } else { flag };
         }
     }
 }

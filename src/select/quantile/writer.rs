@@ -42,6 +42,10 @@ impl<'a, K: Key> Writer<'a, K> {
         Self { job, output, part, low, high, fractions, empties: [false; BATCH], held: 0 }
     }
 
+    pub(super) fn has_if_empty(&self) -> bool {
+        self.output.has_if_empty()
+    }
+
     /// Adds one result.
     #[inline(always)]
     pub(super) fn push(&mut self, [low, high]: [K; 2], fraction: f64, is_empty: bool) {
