@@ -30,11 +30,15 @@ pub(crate) fn find_nearest<V: OutputElement + PartialOrd>(
     let height = all_rows.div_ceil(LOCKS).next_power_of_two();
     let mut groups = Vec::with_capacity(all_rows.div_ceil(height));
     groups.extend(std::iter::from_fn(|| all.take(height).map(Mutex::new)));
+    // Offers leading results, of one row or of several whole ones, and returns how many.
     let offer_to = |row: usize, first: usize, results: &[V]| {
         let mut group =
             groups[row >> height.ilog2()].lock().unwrap_or_else(PoisonError::into_inner);
-        let offered = Offered { first, values: results, flags: &[], bar: None };
-        group.line(row & (height - 1)).offer(call.reducing.isa, largest, offered)
+        let (line, len) = (row & (height - 1), results.len().min(columns - first));
+        let lines = if first > 0 { 1 } else { divide(results.len(), len).0.min(height - line) };
+        let offered = Offered { first, values: &results[..lines * len], flags: &[], bar: None };
+        group.some(line, lines).offer(call.reducing.isa, largest, offered);
+        lines * len
     };
 
     // The table is never stored, so on a 32-bit target it may have too many results to number at once.
@@ -49,13 +53,9 @@ pub(crate) fn find_nearest<V: OutputElement + PartialOrd>(
         let offer = |mut at: usize, stride: isize, mut results: &[V]| {
             while !results.is_empty() {
                 let (row, column) = divide(at, columns);
-                let (some, rest) = results.split_at(if stride == 1 {
-                    results.len().min(columns - column)
-                } else {
-                    1
-                });
-                offer_to(first_row + row, column, some);
-                (at, results) = (at.wrapping_add_signed(stride * some.len() as isize), rest);
+                let some = if stride == 1 { results } else { &results[..1] };
+                let done = offer_to(first_row + row, column, some);
+                (at, results) = (at.wrapping_add_signed(stride * done as isize), &results[done..]);
             }
         };
         let results = (&call.reducing.table.result, rows.len() * columns);

@@ -16,6 +16,9 @@ use crate::simd::{
 /// The most rows that are folded together. The others divide it.
 pub(crate) const GRID_ROWS: usize = 6;
 
+/// Against up to this many columns, rows are folded faster than the hardware fetches them.
+const FEW_COLUMNS: usize = 128;
+
 /// One block of some sub-arrays.
 pub(crate) struct GridInput<'a> {
     /// A contiguous line of words in each item. `None` computes the squared norms of the panels.
@@ -120,6 +123,10 @@ impl<F: Fold<L>, T: Stored, W: Pod, L: Lane> Grid<F, T, W, L> {
             let mut rows: [&[W]; ROWS] = [&[]; ROWS];
             for (index, row) in rows.iter_mut().enumerate() {
                 *row = bytemuck::cast_slice(lines.line((group * ROWS + index).min(count - 1), 0));
+            }
+            for row in rows.iter().filter(|_| input.width <= FEW_COLUMNS) {
+                let ahead = tile.items().stride.wrapping_mul((2 * GRID_ROWS * T::SIZE) as isize);
+                prefetch(row.as_ptr().cast::<u8>().wrapping_offset(ahead), size_of_val(*row));
             }
             let destination = input.destination.map(|it| it.below(group * ROWS));
             let input = &GridInput { destination, ..*input };

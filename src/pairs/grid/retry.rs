@@ -33,12 +33,12 @@ impl<'a> Retrier<'a> {
         Self { tiler, finishing: kernels.with_norms.as_ref().unwrap_or(&retry.finishing) }
     }
 
-    /// Mends faults of the first of `rows`, which are the rest of a strip. Their numbers count from the start of `tile`.
+    /// Mends faults of the first of `rows`, which are the rest of a strip. The start of `tile` has the number `first`.
     #[cold]
     pub(crate) fn mend(
         &mut self,
         rows: Range<usize>,
-        tile: &Range<usize>,
+        (tile, first): (&Range<usize>, usize),
         mut batch: Batch<'_>,
         mender: &mut Mender<'_>,
     ) {
@@ -48,7 +48,8 @@ impl<'a> Retrier<'a> {
             self.tiler.fold(rows, tile.clone(), None);
         }
         while let Some(some) = batch.next_stretch(BRIDGED_GAP) {
-            let columns = tile.start + some.first..tile.start + some.numbers().end;
+            let start = tile.start + some.first - first;
+            let columns = start..start + some.flags.len();
             if !self.tiler.has(row, &columns) {
                 self.tiler.fold(row..row + 1, columns.clone(), None);
             }

@@ -44,6 +44,11 @@ impl GridTable {
     pub(crate) fn has_norms(&self) -> bool {
         self.with_norms.is_some() || self.is_centred
     }
+
+    /// Whether a total is one number, which is finished by itself.
+    pub(crate) fn has_plain_totals(&self) -> bool {
+        self.totals.arrays == 1 && !self.has_norms()
+    }
 }
 
 pub(crate) struct GridTableOf<O, T>(PhantomData<(O, T)>);

@@ -150,6 +150,21 @@ impl<'a> Tiler<'a> {
         Totals { extras, stayed_in_range, ..Totals::new(states, count, reducing.params) }
     }
 
+    /// All of the last fold's totals, row by row, if they are [plain](GridTable::has_plain_totals). It moves them, and so
+    /// no longer has them for `totals`.
+    pub(crate) fn joined_totals(&mut self, stayed_in_range: bool) -> Totals<'_> {
+        let (Reader { kernels, sides, reducing, .. }, [rows, tile]) =
+            (self.reader, &mut self.folded);
+        let [pitch, len] = [self.tiling.width, tile.len()].map(|it| it * kernels.totals.bytes());
+        let count = std::mem::take(rows).len();
+        let totals = &mut self.scratch.bytes()[self.sizes[0] + pitch..][..count * pitch];
+        for row in (1..count).take_while(|_| len < pitch) {
+            totals.copy_within(row * pitch..row * pitch + len, row * len);
+        }
+        let states = StateArrays::filling(totals, kernels.totals).window(0, count * tile.len());
+        Totals { stayed_in_range, ..Totals::new(states, sides[0].elements.len, reducing.params) }
+    }
+
     /// Finds the centres of the patch's rows, or of a tile.
     fn find_centres(&mut self, side: usize, subarrays: Range<usize>) {
         let ([_, _, stage, _, _, x, y, _], staged) =

@@ -7,8 +7,8 @@ use std::marker::PhantomData;
 
 use super::partition::{Wanted, find_ranks};
 use crate::select::ordered::{Ordered, turn};
-use crate::select::top::best::{Best, Offered};
-use crate::select::top::kept::Top;
+use crate::select::top::best::Offered;
+use crate::select::top::kept::{Kept, Top};
 use crate::simd::{AHEAD_BYTES, Entry, Kernel, Shuffles, Signature, Supported, Vector, prefetch};
 
 /// The most vectors in a stripe.
@@ -35,13 +35,13 @@ impl<V: Ordered> Shortlist<V> {
         Self { leaders: Vec::new(), fewer: Vec::new(), keys: Vec::new(), stripes: Vec::new() }
     }
 
-    /// As [`Best::offer`]. Returns a bar for the line's later offers, if it knows one.
+    /// As [`Kept::offer`], for one line. Returns a bar for the line's later offers, if it knows one.
     pub(crate) fn offer(
         &mut self,
         isa: Supported,
         largest: bool,
         offered: Offered<'_, V>,
-        best: Best<'_, V>,
+        best: Kept<'_, V>,
     ) -> Option<V> {
         let top = Top { count: best.values.len(), largest };
         const { Entry::new::<Shortlisting<V>>() }.call(isa, (isa, top, &offered), (self, best))
@@ -94,7 +94,7 @@ struct Shortlisting<V>(PhantomData<V>);
 
 impl<V: Ordered> Signature for Shortlisting<V> {
     type Input<'a> = (Supported, Top, &'a Offered<'a, V>);
-    type Output<'a> = (&'a mut Shortlist<V>, Best<'a, V>);
+    type Output<'a> = (&'a mut Shortlist<V>, Kept<'a, V>);
     type Result = Option<V>;
 }
 
@@ -112,7 +112,7 @@ impl<V: Ordered> Kernel<Self> for Shortlisting<V> {
         find_leaders::<S, V>((values, flags), depth, largest, &mut buffers.leaders);
 
         // The worst value means that there is no bar, since NaN and masked elements count as that value too.
-        let known = [offered.bar, best.last()].into_iter().flatten().map(turned);
+        let known = [offered.bar, best.line(0).last()].into_iter().flatten().map(turned);
         let mut bar = known.fold(V::HIGHEST, |bar, other| if other < bar { other } else { bar });
         let enough = count + count / 2;
         // With no bar yet, every leader would pass, so there is no need to count them.
@@ -131,7 +131,7 @@ impl<V: Ordered> Kernel<Self> for Shortlisting<V> {
             let positions = run[0] * stripe..values.len().min((run[0] + run.len()) * stripe);
             let (first, flags) =
                 (offered.first + positions.start, flags.get(positions.clone()).unwrap_or_default());
-            best.reborrow().offer(
+            best.some(0, 1).offer(
                 isa,
                 largest,
                 Offered { first, values: &values[positions], flags, bar },

@@ -1,10 +1,9 @@
 //! Keeps the best few values of one line, whatever the order in which they are offered.
 
 use std::cmp::Ordering;
-use std::marker::PhantomData;
 
 use crate::NO_INDEX;
-use crate::simd::{Entry, Kernel, Shuffles, Signature, Supported};
+use crate::simd::barrier;
 
 /// How many values are first compared with the worst that is kept, with no branch.
 const SCREENED: usize = 32;
@@ -127,33 +126,7 @@ pub(crate) struct Best<'a, V> {
     pub(crate) candidates: &'a mut [Ranked<V>],
 }
 
-/// The kernel that offers values to a list, so that the compiler vectorises its screening for each instruction set.
-struct Offer<V>(PhantomData<V>);
-
-impl<V: Rankable> Signature for Offer<V> {
-    type Input<'a> = (bool, &'a Offered<'a, V>);
-    type Output<'a> = Best<'a, V>;
-    type Result = ();
-}
-
-impl<V: Rankable> Kernel<Self> for Offer<V> {
-    #[inline(always)]
-    fn run<S: Shuffles>((largest, offered): (bool, &Offered<'_, V>), mut best: Best<'_, V>) {
-        if largest { best.screen::<true>(offered) } else { best.screen::<false>(offered) }
-    }
-}
-
 impl<V: Rankable> Best<'_, V> {
-    #[inline]
-    pub(crate) fn offer(self, isa: Supported, largest: bool, offered: Offered<'_, V>) {
-        const { Entry::new::<Offer<V>>() }.call(isa, (largest, &offered), self)
-    }
-
-    #[inline]
-    pub(crate) fn reborrow(&mut self) -> Best<'_, V> {
-        Best { values: self.values, indices: self.indices, candidates: self.candidates }
-    }
-
     /// The worst value that is kept, once there are enough.
     #[inline]
     pub(crate) fn last(&self) -> Option<V> {
@@ -161,7 +134,7 @@ impl<V: Rankable> Best<'_, V> {
     }
 
     #[inline(always)]
-    fn screen<const LARGEST: bool>(
+    pub(super) fn screen<const LARGEST: bool>(
         &mut self,
         offered @ &Offered { first, values, flags, bar }: &Offered<'_, V>,
     ) {
@@ -169,10 +142,14 @@ impl<V: Rankable> Best<'_, V> {
         let bar = bar.map(|value| Ranked { value, tie: !NAN_BIT });
         let mut worst = Self::better::<LARGEST>(self.worst(), bar);
         if self.values.len() == 1 && flags.is_empty() {
-            let at = Self::find_best::<LARGEST>(values);
-            let new = Ranked::new(values[at], first + at);
-            if worst.is_none_or(|worst| new.precedes::<LARGEST>(&worst)) {
-                (self.values[0], self.indices[0]) = (new.value, new.index());
+            // Most offers to a list that has a value hold none as good, and then need no search.
+            let best = best_of::<V, LARGEST>(values);
+            if worst.is_none_or(|worst| !beats::<V, LARGEST>(worst.value, best)) {
+                let at = first_place(values, best);
+                let new = Ranked::new(values[at], first + at);
+                if worst.is_none_or(|worst| new.precedes::<LARGEST>(&worst)) {
+                    (self.values[0], self.indices[0]) = (new.value, new.index());
+                }
             }
             return;
         }
@@ -218,21 +195,6 @@ impl<V: Rankable> Best<'_, V> {
     #[inline(always)]
     fn listed(&self, at: usize) -> Ranked<V> {
         Ranked::new(self.values[at], self.indices[at])
-    }
-
-    /// Where the best of `values` is. The compiler vectorises the search for it.
-    #[inline(always)]
-    fn find_best<const LARGEST: bool>(values: &[V]) -> usize {
-        let better = |a: V, b: V| if beats::<V, LARGEST>(b, a) { b } else { a };
-        let Some(&number) = values.iter().find(|&&it| !is_nan(it)) else { return 0 };
-        let ((groups, rest), mut lanes) = (values.as_chunks::<8>(), [number; 8]);
-        for group in groups {
-            lanes = std::array::from_fn(|lane| better(lanes[lane], group[lane]));
-        }
-        let best = lanes.into_iter().chain(rest.iter().copied()).fold(number, better);
-        let lacks_it = |group: &&[V; 8]| !group.iter().fold(false, |any, &it| any | (it == best));
-        let start = 8 * groups.iter().take_while(lacks_it).count();
-        start + values[start..].iter().position(|&it| it == best).unwrap_or(0)
     }
 
     /// Keeps those of the group from `start` on that precede `worst`, and brings that up to date.
@@ -303,6 +265,7 @@ impl<V: Rankable> Best<'_, V> {
     }
 
     /// Leaves the list in order, once all of the line has been offered.
+    #[inline]
     pub(crate) fn finish(mut self, largest: bool) {
         if !self.candidates.is_empty() {
             if largest { self.sort::<true>() } else { self.sort::<false>() }
@@ -324,6 +287,62 @@ impl<V: Rankable> Best<'_, V> {
             (*value, *index) = (best.value, best.index());
         }
     }
+}
+
+/// The values that the two searches below take at a time. The compiler makes vectors of them.
+const SEARCHED: usize = 16;
+
+/// Takes each group of `values`, of which there is at least one, into `lanes`, and then merges those. The last group may
+/// overlap the one before.
+#[inline(always)]
+fn search<V: Copy, X: Copy>(
+    values: &[V],
+    mut lanes: [X; SEARCHED],
+    step: impl Fn(X, V, usize) -> X,
+    merge: impl Fn(X, X) -> X,
+) -> X {
+    let last = values.len() - SEARCHED;
+    for start in (0..values.len().div_ceil(SEARCHED)).map(|it| last.min(it * SEARCHED)) {
+        let group = &values[start..][..SEARCHED];
+        for lane in 0..SEARCHED {
+            lanes[lane] = step(lanes[lane], group[lane], start + lane);
+        }
+        barrier();
+    }
+    // With a tree of merges, the compiler would make its vectors as narrow as the last of those.
+    let halves: [X; SEARCHED / 2] =
+        std::array::from_fn(|lane| merge(lanes[lane], lanes[SEARCHED / 2 + lane]));
+    halves[1..].iter().fold(halves[0], |all, &it| merge(all, it))
+}
+
+/// The best of `values`, which is NaN only if all are.
+#[inline(always)]
+fn best_of<V: Rankable, const LARGEST: bool>(values: &[V]) -> V {
+    let better = |a: V, b: V| if beats::<V, LARGEST>(b, a) { b } else { a };
+    match values.iter().find(|&&it| !is_nan(it)) {
+        None => values[0],
+        Some(&number) if values.len() < SEARCHED => values.iter().copied().fold(number, better),
+        Some(&number) => search(values, [number; SEARCHED], |a, b, _| better(a, b), better),
+    }
+}
+
+/// Where `wanted` first is, or else 0. A loop that stops there would be mispredicted, which takes as long as many values.
+#[inline(always)]
+fn first_place<V: Rankable>(values: &[V], wanted: V) -> usize {
+    const BLOCK: usize = 16 * SEARCHED;
+    let step = |first: u32, it: V, at: usize| {
+        first.min(at as u32 | u32::from(it != wanted).wrapping_neg())
+    };
+    for (number, block) in values.chunks(BLOCK).enumerate() {
+        let place = match block.len() {
+            ..SEARCHED => (0..block.len()).fold(u32::MAX, |first, at| step(first, block[at], at)),
+            _ => search(block, [u32::MAX; SEARCHED], step, u32::min),
+        };
+        if place < u32::MAX {
+            return number * BLOCK + place as usize;
+        }
+    }
+    0
 }
 
 /// Fills an empty list from the finished ones of a few pieces of its line.

@@ -195,7 +195,7 @@ impl<V: Ordered> TopJob<'_, V> {
                     bar: bars[line],
                 };
                 bars[line] =
-                    buffers.shortlist.offer(self.options.isa, largest, offered, kept.line(line));
+                    buffers.shortlist.offer(self.options.isa, largest, offered, kept.some(line, 1));
             }
         }
         (0..lines).for_each(|line| kept.line(line).finish(largest));

@@ -1,10 +1,12 @@
 //! The lists of many lines, and how they become a call's two arrays.
 
 use std::any::Any;
+use std::marker::PhantomData;
 
-use super::best::{Best, Rankable, Ranked};
+use super::best::{Best, Offered, Rankable, Ranked};
 use crate::array::{Array, Shape, checked_size, reserve};
-use crate::simd::DefaultFloatMode;
+use crate::engine::indexing::divide;
+use crate::simd::{DefaultFloatMode, Entry, Kernel, Shuffles, Signature, Supported};
 use crate::{Error, NO_INDEX};
 
 /// Which values of a line to keep.
@@ -29,13 +31,21 @@ impl<'a, V> Kept<'a, V> {
         self.values.len() / self.sizes[0]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn line(&mut self, line: usize) -> Best<'_, V> {
+        let Kept { values, indices, candidates, .. } = self.some(line, 1);
+        Best { values, indices, candidates }
+    }
+
+    /// `lines` of the lines, from number `first` on.
+    #[inline(always)]
+    pub(crate) fn some(&mut self, first: usize, lines: usize) -> Kept<'_, V> {
         let [count, room] = self.sizes;
-        Best {
-            values: &mut self.values[line * count..][..count],
-            indices: &mut self.indices[line * count..][..count],
-            candidates: &mut self.candidates[line * room..][..room],
+        Kept {
+            values: &mut self.values[first * count..][..lines * count],
+            indices: &mut self.indices[first * count..][..lines * count],
+            candidates: &mut self.candidates[first * room..][..lines * room],
+            sizes: self.sizes,
         }
     }
 
@@ -49,6 +59,36 @@ impl<'a, V> Kept<'a, V> {
             candidates: self.candidates.split_off_mut(..lines * room)?,
             sizes: self.sizes,
         })
+    }
+}
+
+/// The kernel that offers values to lists, so that the compiler vectorises its screening for each instruction set.
+struct Offer<V>(PhantomData<V>);
+
+impl<V: Rankable> Signature for Offer<V> {
+    type Input<'a> = (bool, &'a Offered<'a, V>);
+    type Output<'a> = Kept<'a, V>;
+    type Result = ();
+}
+
+impl<V: Rankable> Kernel<Self> for Offer<V> {
+    #[inline(always)]
+    fn run<S: Shuffles>((largest, offered): (bool, &Offered<'_, V>), mut kept: Kept<'_, V>) {
+        let lines = divide(kept.values.len(), kept.sizes[0]).0;
+        let len = divide(offered.values.len(), lines).0;
+        for line in 0..lines {
+            let values = &offered.values[line * len..][..len];
+            let (offered, mut best) = (&Offered { values, ..*offered }, kept.line(line));
+            if largest { best.screen::<true>(offered) } else { best.screen::<false>(offered) }
+        }
+    }
+}
+
+impl<V: Rankable> Kept<'_, V> {
+    /// Offers an equal share of the values to each line. Only one line may have flags.
+    #[inline]
+    pub(crate) fn offer(self, isa: Supported, largest: bool, offered: Offered<'_, V>) {
+        const { Entry::new::<Offer<V>>() }.call(isa, (largest, &offered), self)
     }
 }
 
