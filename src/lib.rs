@@ -43,6 +43,7 @@
 //! | `arrow` | The module `arrow`. |
 //! | `cuda` | The module `cuda`, which runs the same ops on an NVIDIA GPU. It has not yet run on one. |
 //! | `dynamic` | The module `dynamic`, for ops and types that are chosen at run time. |
+//! | `serde` | An [`Accumulator`] can be written to bytes, and read back. |
 //! | `precompile-f32`, `precompile-f64` | That type's kernels compile once, in this crate, and not at each edit of yours. |
 //!
 //! What these docs do not show is not for users, and may change, even where a trait bound reaches it.

@@ -13,7 +13,7 @@ use super::view::Placed;
 use crate::array::{AxisSet, Dims, Layout};
 use crate::engine::axes::{Axis, Place, Request, SimpleAxes};
 use crate::engine::plan;
-use crate::slices::plan::Sliced;
+use crate::engine::sliced::Sliced;
 
 /// A run shorter than this is too little for a warp to read along, if the next axis in memory is a kept one.
 const SHORT_RUN: usize = 8;

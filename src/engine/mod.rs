@@ -28,6 +28,7 @@ pub(crate) mod schedule;
 pub(crate) mod setup;
 pub(crate) mod sharing;
 pub(crate) mod sizes;
+pub(crate) mod sliced;
 pub(crate) mod steps;
 pub(crate) mod table;
 pub(crate) mod taken;

@@ -29,6 +29,19 @@ pub(crate) fn left_leaves(leaves: usize) -> Option<usize> {
     Some(1 << (leaves - 1).checked_ilog2()?)
 }
 
+/// The levels of merges above so many `leaves`.
+#[inline]
+pub(crate) fn levels(leaves: usize) -> usize {
+    leaves.next_power_of_two().ilog2() as usize
+}
+
+/// The merges of that tree from the bottom up, as the earlier and the later leaf. A subtree is held in its first leaf.
+pub(crate) fn merges(leaves: usize) -> impl Iterator<Item = [usize; 2]> {
+    (0..levels(leaves)).map(|level| 1 << level).flat_map(move |apart| {
+        (apart..leaves).step_by(2 * apart).map(move |later| [later - apart, later])
+    })
+}
+
 impl Plan {
     #[inline]
     pub(crate) fn root(&self) -> Node {
@@ -100,7 +113,6 @@ impl Plan {
     /// The levels below the root, at most.
     #[inline]
     pub(crate) fn depth(&self) -> usize {
-        let levels = |parts: usize| (usize::BITS - (parts - 1).leading_zeros()) as usize;
         let run = levels(self.blocks(self.run().len));
         self.axes.reduced[1..].iter().fold(run, |depth, axis| depth + levels(axis.len))
     }

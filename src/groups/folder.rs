@@ -17,7 +17,7 @@ use crate::engine::kernel::input::KernelInput;
 use crate::engine::kernel::order::GROUP_COPIES;
 use crate::engine::loader::{Loader, Tiles};
 use crate::engine::table::Kernels;
-use crate::engine::tree::left_leaves;
+use crate::engine::tree::{left_leaves, levels};
 use crate::input::piece::Piece;
 use crate::op::members::MAX_MEMBERS;
 use crate::simd::{Extent, MAX_VECTOR_BYTES, Scratch};
@@ -116,8 +116,7 @@ impl<'a> PatchFolder<'a> {
                 .unwrap_or(0),
         ]
         .map(|bytes: usize| bytes.next_multiple_of(MAX_VECTOR_BYTES));
-        let pending = tables_bytes(ops, plan, most)
-            .saturating_mul(blocks.len().next_power_of_two().ilog2() as usize);
+        let pending = tables_bytes(ops, plan, most).saturating_mul(levels(blocks.len()));
         let bytes = sizes
             .clone()
             .map(|it| it.passes_bytes())

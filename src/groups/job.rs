@@ -9,6 +9,7 @@ use super::folder::{Fault, PatchFolder, Scattering, Tables, tables_bytes, take_t
 use super::labels::Groups;
 use super::plan::GroupPlan;
 use super::sharing::GroupSharing;
+use crate::engine::tree::merges;
 use crate::op::members::MAX_MEMBERS;
 use crate::simd::{DefaultFloatMode, Scratch, has_stayed_in_range, watch_range};
 
@@ -81,21 +82,15 @@ impl GroupJob<'_> {
         Ok(folded)
     }
 
-    /// Merges the pieces of patch number `number` into the first. Merging neighbours from the bottom up makes the tree.
+    /// Merges the pieces of patch number `number` into the first.
     fn merge_pieces(&self, number: usize, memory: &mut [u8], piece_bytes: usize) {
         let patch = &self.sharing.patch(self.plan, number);
         let pieces = memory
             .chunks_exact_mut(piece_bytes)
             .map(|mut it| take_tables(self.ops, self.plan, patch, &mut it));
         let pieces: Vec<Tables<'_>> = pieces.collect();
-        for apart in (0..pieces.len().next_power_of_two().ilog2()).map(|level| 1 << level) {
-            for later in (apart..pieces.len()).step_by(2 * apart) {
-                Scattering::merge_all(
-                    self.ops,
-                    [&pieces[later - apart], &pieces[later]],
-                    patch.groups.len(),
-                );
-            }
+        for pair in merges(pieces.len()) {
+            Scattering::merge_all(self.ops, pair.map(|it| &pieces[it]), patch.groups.len());
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::array::Layout;
 use crate::engine::axes::Axis;
 use crate::engine::job::Reducing;
 use crate::engine::kernel::order::{group_blocks, group_copies, has_wide_rows};
-use crate::slices::plan::Sliced;
+use crate::engine::sliced::Sliced;
 
 pub(super) struct GroupPlan {
     /// It numbers the lines, and places their results in a row-major output.

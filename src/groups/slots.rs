@@ -8,6 +8,7 @@ use std::cell::Cell;
 
 use crate::engine::kernel::merge::Merge;
 use crate::engine::table::Kernels;
+use crate::engine::tree::merges;
 use crate::simd::{MAX_VECTOR_BYTES, StateArrays, StateForm, Supported};
 
 /// Takes the room for `len` states off the start of `memory`, with that for a vector past their end.
@@ -191,11 +192,8 @@ impl Passes<'_> {
         order.iter_mut().zip(0..).for_each(|(place, number)| *place = number);
         order.sort_unstable_by_key(|&number| (slot_of(number), number));
         for own in order.chunk_by(|&a, &b| slot_of(a) == slot_of(b)) {
-            for apart in (0..own.len().next_power_of_two().ilog2()).map(|level| 1 << level) {
-                (apart..own.len())
-                    .step_by(2 * apart)
-                    .for_each(|at| merge(spill(own[at - apart]), spill(own[at])));
-            }
+            merges(own.len())
+                .for_each(|[earlier, later]| merge(spill(own[earlier]), spill(own[later])));
             let last = totals.window(slot_of(own[0]), 1).states;
             merge(spill(own[0]), last);
             last.copy_from(&spill(own[0]));

@@ -24,10 +24,10 @@ use crate::engine::output::store::Places;
 use crate::engine::results::ResultWriter;
 use crate::engine::retry::{RETRIED_TOGETHER, find_faults};
 use crate::engine::schedule::Schedule;
+use crate::engine::sliced::Sliced;
 use crate::engine::tuple::Member;
 use crate::op::members::MAX_MEMBERS;
 use crate::simd::{DefaultFloatMode, StateArrays};
-use crate::slices::plan::Sliced;
 
 /// The totals that are finished together, which a strip's width does not pass.
 const BATCH: usize = RETRIED_TOGETHER;

@@ -9,7 +9,7 @@ use crate::engine::taken::Taken;
 use crate::input::integers::Integers;
 use crate::input::mask::LentMask;
 use crate::input::source::Lent;
-use crate::simd::{Supported, with_scratch};
+use crate::simd::{Supported, packed_flags, with_scratch};
 
 /// The flags that are read at a time.
 const CHUNK: usize = 4096;
@@ -68,12 +68,8 @@ pub(super) fn find_allowed(
 /// into a word with no branch.
 fn add_set_flags(flags: &[u8], first: usize, numbers: &mut Vec<usize>) {
     for (group, first) in flags.as_chunks::<64>().0.iter().zip((first..).step_by(64)) {
-        let bytes = group
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&eight| u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56);
-        let mut word = bytes.rev().fold(0, |word, byte| word << 8 | byte);
+        let bytes = group.as_chunks().0.iter().map(|&eight| packed_flags(eight));
+        let mut word = bytes.rev().fold(0, |word, byte| word << 8 | u64::from(byte));
         while word != 0 {
             numbers.push(first + word.trailing_zeros() as usize);
             word &= word - 1;

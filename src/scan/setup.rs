@@ -18,11 +18,11 @@ use crate::engine::kernel::order::scan_block;
 use crate::engine::output::fields::{MemberDestination, MemberParts};
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::setup::Setup;
+use crate::engine::sliced::Sliced;
 use crate::engine::tuple::Member;
 use crate::input::source::Lent;
 use crate::op::members::MAX_MEMBERS;
 use crate::simd::{DefaultFloatMode, can_allocate};
-use crate::slices::plan::Sliced;
 
 /// Shorter windows need too little memory for it to be worth asking first.
 const CHECKED_WINDOW: usize = 1 << 24;

@@ -10,8 +10,8 @@ use super::windows::Spans;
 use crate::engine::axes::Axis;
 use crate::engine::kernel::order::{LISTED_WINDOWS, longest_run, scan_superblock};
 use crate::engine::schedule::Schedule;
+use crate::engine::sliced::Sliced;
 use crate::engine::table::Kernels;
-use crate::slices::plan::Sliced;
 
 /// The states of a strip's panel stay in the second-level cache.
 const TABLE_BYTES: usize = 256 << 10;

@@ -18,8 +18,8 @@ use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
 use crate::engine::output::store::Places;
 use crate::engine::results::ResultWriter;
+use crate::engine::sliced::Sliced;
 use crate::simd::{StateArrays, StateForm};
-use crate::slices::plan::Sliced;
 
 /// The results of a window on this many lines pay for a call of their own, which can go straight to the output.
 const WIDE_ROW: usize = 256;

@@ -79,6 +79,11 @@ ordered! {
     i64: u64, f64;
 }
 
+#[inline(always)]
+pub(super) fn is_nan<V: PartialOrd>(value: V) -> bool {
+    value.partial_cmp(&value).is_none()
+}
+
 /// The bits to flip in a number, so that lower is better.
 #[inline(always)]
 pub(super) fn turn<V: Ordered>(largest: bool) -> V {

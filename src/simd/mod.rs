@@ -80,7 +80,7 @@ pub(crate) use scratch::{
     KEPT_SCRATCH_BYTES, Scratch, can_allocate, with_scratch, with_spare, with_uninit_scratch,
     with_zeroed,
 };
-pub(crate) use set_bits::SET_BITS;
+pub(crate) use set_bits::{SET_BITS, packed_flags};
 pub(crate) use short_lines::{
     SHORT_LINE_BYTES, Strided, copy_short_lines, gather_short_lines, shuffle_granules,
 };

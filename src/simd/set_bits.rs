@@ -1,4 +1,4 @@
-//! Tables of where the set bits of a small number are.
+//! Tables of where the set bits of a small number are, and flags as bits.
 
 use super::GRANULE_BYTES;
 
@@ -27,3 +27,9 @@ pub(super) static GRANULE_ORDERS: [([u8; GRANULE_BYTES], u8); 16] = {
     }
     table
 };
+
+/// A bit for each of eight flags, which are 0 or 1. The product gathers the lowest bit of each byte in its top byte.
+#[inline(always)]
+pub(crate) fn packed_flags(flags: [u8; 8]) -> u8 {
+    (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+}

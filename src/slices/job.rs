@@ -7,7 +7,6 @@ use std::sync::atomic::AtomicBool;
 
 use super::batch::BATCH;
 use super::kernel::segments::{FIND_SEGMENTS, SliceBatch, Survey};
-use super::plan::{SliceLoop, Sliced};
 use super::ranges::Slices;
 use super::table::{SliceTable, TakenRows};
 use crate::engine::job::{Job, Reducing};
@@ -17,6 +16,7 @@ use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
 use crate::engine::plan::Plan;
 use crate::engine::results::ResultWriter;
+use crate::engine::sliced::{SliceLoop, Sliced};
 use crate::engine::table::Kernels;
 
 /// What is staged at once stays in the first-level cache.

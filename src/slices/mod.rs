@@ -8,7 +8,6 @@ pub(crate) mod builder;
 pub(crate) mod columns;
 pub(crate) mod job;
 pub(crate) mod kernel;
-pub(crate) mod plan;
 pub(crate) mod ranges;
 mod retry;
 pub(crate) mod rows;

@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 
 use super::job::SlicedJob;
-use super::plan::{SliceLoop, Sliced};
 use super::sharing::SliceSharing;
 use crate::engine::job::Job;
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
 use crate::engine::sizes::Sizes;
+use crate::engine::sliced::{SliceLoop, Sliced};
 use crate::simd::{DefaultFloatMode, KEPT_SCRATCH_BYTES, with_scratch, with_zeroed};
 
 /// Every slice of a *panel* of lines is reduced before the next panel is read. It stays in the

@@ -5,7 +5,6 @@ use std::fmt;
 use arrayvec::ArrayVec;
 
 use super::job::SlicedJob;
-use super::plan::Sliced;
 use super::ranges::Slices;
 use super::table::{SliceTable, TakenRows};
 use super::take::Taking;
@@ -20,6 +19,7 @@ use crate::engine::output::fields::{MemberDestination, MemberParts};
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::output::part::OutputPart;
 use crate::engine::setup::Setup;
+use crate::engine::sliced::Sliced;
 use crate::engine::table::OpTable;
 use crate::engine::tuple::Member;
 use crate::input::source::Lent;

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use super::batch::BATCH;
 use super::job::{SlicedJob, batches};
-use super::plan::SliceLoop;
 use crate::engine::schedule::{PARALLEL_BYTES, Schedule};
+use crate::engine::sliced::SliceLoop;
 
 /// What a slice costs to start in each loop, in the bytes that could be read in that time.
 const ROW_START: usize = 128;

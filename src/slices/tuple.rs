@@ -3,11 +3,11 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::job::SlicedJob;
-use super::plan::SliceLoop;
 use super::sharing::SliceSharing;
 use crate::engine::output::fields::MemberParts;
 use crate::engine::output::memory::OutputMemory;
 use crate::engine::schedule::PARALLEL_BYTES;
+use crate::engine::sliced::SliceLoop;
 use crate::engine::together::{JointJob, TURN_BYTES, run_together};
 use crate::simd::DefaultFloatMode;
 

@@ -14,7 +14,7 @@ use crate::engine::job::Reducing;
 use crate::engine::kernel::finish::{Extras, Totals};
 use crate::engine::kernel::merge::Merge;
 use crate::engine::table::Kernels;
-use crate::engine::tree::left_leaves;
+use crate::engine::tree::{left_leaves, levels};
 use crate::pairs::call::AllPairsCall;
 use crate::simd::{MAX_VECTOR_BYTES, Scratch, StateArrays};
 
@@ -59,10 +59,7 @@ impl<'a> Tiler<'a> {
     ) -> Self {
         let (Tiling { strip, width, words, word_bytes, staged, .. }, size) =
             (tiling, kernels.totals.number_bytes);
-        let (slot, depth) = (
-            (1 + strip * kernels.totals.arrays) * width,
-            tiling.blocks.next_power_of_two().ilog2(),
-        );
+        let (slot, depth) = ((1 + strip * kernels.totals.arrays) * width, levels(tiling.blocks));
         let reader = Reader {
             kernels,
             ordinary,
@@ -73,7 +70,7 @@ impl<'a> Tiler<'a> {
         let centred = usize::from(kernels.is_centred);
         let sizes = [
             if kernels.has_norms() { rows.len() * size } else { 0 },
-            (1 + depth as usize) * slot * size,
+            (1 + depth) * slot * size,
             reader.stage_bytes(staged[0].max(staged[1]) * words * kernels.per_word),
             width * words * word_bytes,
             if kernels.promote.is_some() { slot * word_bytes } else { 0 },

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use crate::select::ordered::{Key, Ordered};
+use crate::select::ordered::{Key, Ordered, is_nan};
 use crate::simd::{Kernel, Shuffles, Signature, Tile};
 
 /// The signature that fills the start of a buffer with the keys of a tile's contiguous lines. It tells whether any
@@ -27,7 +27,7 @@ impl<V: Ordered> Kernel<Encode> for Encoder<V> {
                 let line = tile.line_of_parts::<V>(item, row);
                 let keys = rest.split_off_mut(..line.len()).expect("the buffer holds the tile");
                 for (key, &element) in keys.iter_mut().zip(line) {
-                    let is_nan = element.partial_cmp(&element).is_none();
+                    let is_nan = is_nan(element);
                     *key = if is_nan { V::Key::NAN } else { element.key() };
                     has_nan |= is_nan;
                 }

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 
 use crate::NO_INDEX;
-use crate::simd::barrier;
+use crate::select::ordered::is_nan;
+use crate::simd::{barrier, packed_flags};
 
 /// How many values are first compared with the worst that is kept, with no branch.
 const SCREENED: usize = 32;
@@ -36,11 +37,6 @@ pub(crate) struct Ranked<V> {
     value: V,
     /// What decides where the values do not: the index, with `NAN_BIT` for a NaN.
     tie: usize,
-}
-
-#[inline(always)]
-fn is_nan<V: PartialOrd>(value: V) -> bool {
-    value.partial_cmp(&value).is_none()
 }
 
 #[inline(always)]
@@ -109,10 +105,7 @@ impl<V: Copy + PartialOrd> Ranked<V> {
                 .zip(values)
                 .for_each(|(flag, &it)| *flag = u8::from(test(it)))
         });
-        // The product gathers the lowest bit of each byte in its top byte.
-        let gather =
-            |eight| (u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u32;
-        flags.into_iter().rfold(0, |bits, eight| bits << 8 | gather(eight))
+        flags.into_iter().rfold(0, |bits, eight| bits << 8 | u32::from(packed_flags(eight)))
     }
 }
 

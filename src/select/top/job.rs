@@ -9,7 +9,7 @@ use crate::engine::schedule::Schedule;
 use crate::select::kernel::insertion::{Panel, best_rows};
 use crate::select::kernel::shortlist::Shortlist;
 use crate::select::lines::{BLOCK_BYTES, Block, Lines, ROW_BYTES, padded, panel_width, take};
-use crate::select::ordered::Ordered;
+use crate::select::ordered::{Ordered, is_nan};
 use crate::simd::{can_allocate, with_scratch};
 use crate::{Error, NO_INDEX};
 
@@ -138,12 +138,11 @@ impl<V: Ordered> TopJob<'_, V> {
         {
             if rows[count - 1] == NO_INDEX {
                 // The kernel skips the worst value and NaN. They fill the rest of the list, in that order.
-                let is_nan =
-                    |row: &usize| values[row * width + column].partial_cmp(&V::ZERO).is_none();
+                let value = |row: &usize| values[row * width + column];
                 let worst = if largest { V::LOWEST } else { V::HIGHEST };
                 let left = (0..self.len).filter(|row| flags.get(row * width + column) != Some(&0));
-                let nans = left.clone().filter(|row| !self.skips_nan && is_nan(row));
-                let late = left.filter(|row| values[row * width + column] == worst).chain(nans);
+                let nans = left.clone().filter(|row| !self.skips_nan && is_nan(value(row)));
+                let late = left.filter(|row| value(row) == worst).chain(nans);
                 rows.iter_mut()
                     .skip_while(|row| **row != NO_INDEX)
                     .zip(late)
@@ -231,7 +230,7 @@ impl<V: Ordered> TopJob<'_, V> {
 
     fn fill_gaps(&self, kept: &mut Kept<'_, V>) {
         for (value, index) in kept.values.iter_mut().zip(&mut *kept.indices) {
-            if *index == NO_INDEX || self.skips_nan && V::partial_cmp(value, value).is_none() {
+            if *index == NO_INDEX || self.skips_nan && is_nan(*value) {
                 (*value, *index) = (self.filler, NO_INDEX);
             }
         }

@@ -6,17 +6,17 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 
-use crate::array::{AxisSet, Dims, Layout, Shape};
-use crate::engine::axes::{Axis, MAX_OPERANDS, Place, Request};
-use crate::engine::indexing::divide;
-use crate::engine::job::Reducing;
-use crate::engine::kernel::order::{
+use super::axes::{Axis, MAX_OPERANDS, Place, Request};
+use super::indexing::divide;
+use super::job::Reducing;
+use super::kernel::order::{
     COLUMN_SEGMENT_BYTES, COLUMN_SEGMENT_WIDTH, GATHERED_LINES, RAGGED_SLICES, TINY_SEGMENT_ROWS,
     is_small_slice,
 };
-use crate::engine::output::store::Places;
-use crate::engine::plan::Plan;
-use crate::engine::table::KernelTraits;
+use super::output::store::Places;
+use super::plan::Plan;
+use super::table::KernelTraits;
+use crate::array::{AxisSet, Dims, Layout, Shape};
 use crate::simd::Extent;
 
 /// How short slices are folded. Long ones always have a plan of their own.
