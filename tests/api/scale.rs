@@ -1,11 +1,12 @@
-//! A real buffer of more than 2³² elements. It needs 5 GB: `cargo test --test api scale -- --ignored`.
+//! A real buffer of more than 2³² elements. It needs 9 GB: `cargo test --test api scale -- --ignored`.
 
 #![cfg(target_pointer_width = "64")]
 
-use lanefold::{Slices, View, Windows, op, reduce, reduce_slices, reduce_windows};
+use lanefold::{Groups, Rounding, Slices, View, Windows, op};
+use lanefold::{reduce, reduce_groups, reduce_slices, reduce_windows, scan, select};
 
 #[test]
-#[ignore = "it needs 5 GB of memory"]
+#[ignore = "it needs 9 GB of memory"]
 fn counts_and_indices_pass_32_bits() {
     const EDGE: usize = 1 << 32;
     const LEN: usize = EDGE + (1 << 20);
@@ -50,6 +51,30 @@ fn counts_and_indices_pass_32_bits() {
             assert_eq!(peaks.as_slice(), [EDGE + 5, EDGE + 5, LEN - 1]);
             let peaks = reduce_slices(op::ArgMax, &data, 0, Slices::offsets(&short)).run().unwrap();
             assert_eq!(peaks.as_slice()[49..53], [EDGE - 4, EDGE, EDGE + 5, EDGE + 8]);
+
+            let (_, best) = select(&data).largest(3).unwrap();
+            assert_eq!(best.as_slice(), [EDGE + 5, LEN - 1, 0]);
+            let ranked = select(&data).quantile_elements(&[0.0, 0.5, 1.0], Rounding::Down);
+            assert_eq!(ranked.unwrap().as_slice(), [0, 3, 9]);
+            let both = reduce((op::Sum, op::ArgMax), &data).scalar();
+            assert_eq!(both, Ok((total, EDGE + 5)));
+            let ids = [EDGE + 5, EDGE - 2, LEN - 1];
+            let bag = reduce_slices(op::Sum, &data, 0, Slices::offsets(&[0, 3])).take(&ids);
+            assert_eq!(bag.scalar(), Ok(18));
+
+            // Each element is its own label.
+            let groups = Groups::labels(&data, 10);
+            let sums = reduce_groups(op::Sum, &data, 0, groups).run().unwrap();
+            assert_eq!(sums.as_slice(), [0, 0, 0, 3 * (LEN as u64 - 3), 0, 0, 0, 0, 0, 18]);
+            let firsts = reduce_groups(op::ArgMax, &data, 0, groups).run().unwrap();
+            assert_eq!([0, 3, 9].map(|it| firsts.as_slice()[it]), [EDGE - 2, 0, EDGE + 5]);
+
+            let peaks = scan(op::Max, &data, 0).run().unwrap().into_vec();
+            assert_eq!(peaks[EDGE + 3..][..4], [3, 3, 9, 9]);
+            drop(peaks);
+            let peaks = reduce_windows(op::Max, &data, 0, Windows::trailing(200)).run().unwrap();
+            let nines = peaks.as_slice()[EDGE - 1000..].iter().map(|&it| usize::from(it == 9));
+            assert_eq!((nines.sum::<usize>(), peaks.as_slice()[EDGE + 204]), (201, 9));
         });
     }
 }
