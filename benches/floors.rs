@@ -1,5 +1,5 @@
 //! `cargo bench --bench floors -- [FILTER]` checks the speed floors, and prints the table in
-//! `docs/performance.md`.
+//! `docs/figures/floors.md`.
 
 #[path = "suite/race.rs"]
 mod race;
@@ -31,7 +31,7 @@ fn check_floors(cases: impl Iterator<Item = Case>) -> usize {
         let ours = || (contest.ours)(isa);
         let routines: Vec<&dyn Fn()> =
             contest.rivals.iter().map(|rival| &**rival).chain([&ours as _]).collect();
-        let mut times = race(&routines, Duration::from_secs(2));
+        let mut times = race(&routines, Duration::from_secs(1));
         let ours = times.pop().unwrap();
         let share = |time: fn(&Timing) -> f64| {
             100.0 * times.iter().map(time).fold(f64::INFINITY, f64::min) / time(&ours)

@@ -124,7 +124,7 @@ fn main() -> ExitCode {
         (sizes.map(calls_of), [10 * GROWN_FROM_KIB, GROWN_FROM_KIB].map(calls_of));
 
     println!(
-        "The speed-up on {} threads at each size, and the growth:\n",
+        "The speed-up on {} threads at each size, and the growth, in the fastest turns and (in brackets) the median ones:\n",
         rayon::current_num_threads()
     );
     let headings = sizes.map(|kibibytes| format!(" {} MiB |", kibibytes as f64 / 1024.0));

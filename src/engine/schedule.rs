@@ -7,7 +7,7 @@ use super::threads;
 use crate::simd::Supported;
 
 /// Jobs that read less than this stay on the caller's thread, since waking another costs as much as
-/// it saves. `docs/performance.md` has the measurement.
+/// it saves. `docs/figures/scaling.md` has the measurement.
 pub(crate) const PARALLEL_BYTES: usize = 2 << 20;
 
 /// The least that a task should read.
