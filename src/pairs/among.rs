@@ -1,14 +1,16 @@
 //! The step `among`: which sub-arrays of `y` may be the nearest.
 
+use std::ops::Range;
+
 use super::call::AllPairsCall;
 use crate::Error;
-use crate::array::{Dims, reserve};
+use crate::array::{Dims, Layout, reserve};
 use crate::engine::indexing::{Indexing, Placing};
 use crate::engine::job::Reducing;
 use crate::engine::taken::Taken;
 use crate::input::integers::Integers;
 use crate::input::mask::LentMask;
-use crate::input::source::Lent;
+use crate::input::source::{Lent, Source};
 use crate::simd::{Supported, with_scratch};
 
 /// The flags that are read at a time.
@@ -26,11 +28,7 @@ pub(super) struct Allowed {
 type WithCall<'w> = &'w mut dyn FnMut(&AllPairsCall<'_>) -> Result<(), Error>;
 
 /// `kept` has the lengths of the axes that the sub-arrays lie along.
-pub(super) fn find_allowed(
-    flags: &LentMask<'_>,
-    kept: &[usize],
-    isa: Supported,
-) -> Result<Allowed, Error> {
+fn fitted<'f>(flags: &'f LentMask<'_>, kept: &[usize]) -> Result<(Source<'f>, Layout), Error> {
     let expected = kept.iter().product();
     let line = [expected];
     let shape = if let LentMask::Bools(bools) = flags { bools.dims.shape() } else { &line };
@@ -43,25 +41,64 @@ pub(super) fn find_allowed(
             of: "sub-arrays of y",
         });
     }
-    let ((source, layout), mut allowed) = (flags.fit(shape)?, Vec::new());
-    let Placing { first, order } = Placing::of(&Dims::Strided(&layout));
+    flags.fit(shape)
+}
+
+/// Calls `visit` with each chunk of flags, padded to whole words, and with the numbers of its flags.
+fn each_chunk(
+    (source, layout): (Source<'_>, &Layout),
+    isa: Supported,
+    visit: &mut dyn FnMut(&[u8], Range<usize>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let (Placing { first, order }, len) = (Placing::of(&Dims::Strided(layout)), layout.size());
     with_scratch(CHUNK, |chunk| {
         let mut done = 0;
-        while done < expected {
-            let piece = order.piece(first, done..expected.min(done + CHUNK));
+        while done < len {
+            let piece = order.piece(first, done..len.min(done + CHUNK));
             let size = piece.size();
             source.copy(isa, &piece, chunk);
             let chunk = &mut chunk[..size.next_multiple_of(64)];
             chunk[size..].fill(0);
-            if allowed.capacity() - allowed.len() < size {
-                let room = (2 * allowed.len() + size).min(expected) - allowed.len();
-                reserve(&mut allowed, room, &line)?;
-            }
-            add_set_flags(chunk, done, &mut allowed);
+            visit(chunk, done..done + size)?;
             done += size;
         }
-        Ok(Allowed { numbers: allowed, with_call: |it, call, then| it.with_call(call, then) })
+        Ok(())
     })
+}
+
+pub(super) fn find_allowed(
+    flags: &LentMask<'_>,
+    kept: &[usize],
+    isa: Supported,
+) -> Result<Allowed, Error> {
+    let ((source, layout), mut allowed) = (fitted(flags, kept)?, Vec::new());
+    let expected = layout.size();
+    each_chunk((source, &layout), isa, &mut |chunk, numbers| {
+        if allowed.capacity() - allowed.len() < numbers.len() {
+            let room = (2 * allowed.len() + numbers.len()).min(expected) - allowed.len();
+            reserve(&mut allowed, room, &[expected])?;
+        }
+        add_set_flags(chunk, numbers.start, &mut allowed);
+        Ok(())
+    })?;
+    Ok(Allowed { numbers: allowed, with_call: |it, call, then| it.with_call(call, then) })
+}
+
+/// A plan must be cheap even where its call is not. So this lists nothing, and reads a repeated flag once.
+pub(super) fn count_allowed(
+    flags: &LentMask<'_>,
+    kept: &[usize],
+    isa: Supported,
+) -> Result<usize, Error> {
+    let ((source, layout), mut count) = (fitted(flags, kept)?, 0);
+    let axes =
+        layout.axes().map(|(len, stride)| (if stride == 0 { len.min(1) } else { len }, stride));
+    let distinct = Layout::of_axes(axes, layout.offset);
+    each_chunk((source, &distinct), isa, &mut |chunk, _| {
+        count += chunk.iter().filter(|&&flag| flag != 0).count();
+        Ok(())
+    })?;
+    Ok(count * (layout.size() / distinct.size().max(1)))
 }
 
 /// Adds the number of each flag that is set, counted from `first`. Whether one is, is as good as random, so 64 are packed

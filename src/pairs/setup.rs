@@ -4,7 +4,7 @@ use std::fmt;
 
 use arrayvec::ArrayVec;
 
-use super::among::{Allowed, find_allowed};
+use super::among::{Allowed, count_allowed, find_allowed};
 use super::call::AllPairsCall;
 use super::grid::patch::GridOutput;
 use super::grid::run::{describe_grid, run_grid};
@@ -28,11 +28,11 @@ pub(crate) struct Pairing<'a> {
     grid: Option<&'static GridTable>,
     /// The reduced axes as the caller numbered them. Any axis that is in range fits.
     pub(crate) axes: Result<ArrayVec<i8, MAX_RANK>, AxisFault>,
-    among: Option<(LentMask<'a>, FindAllowed)>,
+    among: Option<(LentMask<'a>, ReadFlags<Allowed>, ReadFlags<usize>)>,
 }
 
-/// [`find_allowed`], as a pointer, so that a program without the step `among` lacks it.
-type FindAllowed = fn(&LentMask<'_>, &[usize], Supported) -> Result<Allowed, Error>;
+/// [`find_allowed`] or [`count_allowed`], as a pointer, so that a program without the step `among` lacks it.
+type ReadFlags<R> = fn(&LentMask<'_>, &[usize], Supported) -> Result<R, Error>;
 
 /// The arguments, once they are checked.
 struct Checked {
@@ -75,12 +75,12 @@ impl<'a> Pairing<'a> {
 
     #[inline]
     pub(crate) fn set_among(&mut self, flags: LentMask<'a>) {
-        self.among = Some((flags, find_allowed));
+        self.among = Some((flags, find_allowed, count_allowed));
     }
 
     /// The sub-arrays of `y` that may be the nearest, unless all may.
     fn allowed(&self, setup: &Setup<'_>, checked: &Checked) -> Result<Option<Allowed>, Error> {
-        let (kept, find) = (&checked.kept[1], |(flags, find): &(_, FindAllowed)| {
+        let (kept, find) = (&checked.kept[1], |(flags, find, _): &(_, ReadFlags<Allowed>, _)| {
             find(flags, &checked.kept[1], setup.options.isa)
         });
         Ok(self
@@ -239,8 +239,12 @@ impl<'a> Pairing<'a> {
     ) -> fmt::Result {
         write!(f, "{:?} and {:?}", inputs[0].dims.shape(), inputs[1].dims.shape())?;
         let checked = params.and_then(|()| self.check(setup, inputs, has_if_empty));
-        let planned = checked
-            .and_then(|it| Ok((it.table_shape(), it.plan(inputs)?, self.allowed(setup, &it)?)));
+        let planned = checked.and_then(|it| {
+            let (plan, among) = (it.plan(inputs)?, self.among.as_ref());
+            let allowed =
+                among.map(|(flags, _, count)| count(flags, &it.kept[1], setup.options.isa));
+            Ok((it.table_shape(), plan, allowed.transpose()?))
+        });
         let (shape, plan, allowed) = match planned {
             Ok((shape, Some(plan), allowed)) => (shape, plan, allowed),
             Ok((shape, None, _)) => {
@@ -250,12 +254,8 @@ impl<'a> Pairing<'a> {
         };
         writeln!(f, " to {shape:?}")?;
         let (call, [rows, columns, _]) = (self.call(setup, inputs, &plan), plan.sizes());
-        if let Some(allowed) = allowed {
-            writeln!(
-                f,
-                "  among:   {} of the {columns} sub-arrays of y, gathered",
-                allowed.numbers.len()
-            )?;
+        if let Some(allowed) = allowed.filter(|&it| it < columns) {
+            writeln!(f, "  among:   {allowed} of the {columns} sub-arrays of y, gathered")?;
         }
         match call.grid {
             Some(grid) => describe_grid(&call, grid, f),

@@ -311,3 +311,12 @@ fn the_plan_names_the_grid_or_the_loop_that_stands_in() {
     assert!(reduce_all_pairs(op::Dot, &rows, &rows).to_string().contains("loop:    grid"));
     assert!(reduce_all_pairs(op::Dot, &data[..100], &rows).to_string().contains("loop:    rows"));
 }
+
+#[test]
+fn a_plan_counts_the_allowed_rows_without_listing_them() {
+    let (repeats, flags) = (1 << (usize::BITS - 8), View::new(&[true, false, true], &[3]).unwrap());
+    let y = View::new(&[1.0f32], &[1]).unwrap().broadcast_to(&[repeats, 3, 1]).unwrap();
+    let flags = flags.broadcast_to(&[repeats, 3]).unwrap();
+    let plan = reduce_all_pairs(op::Dot, &[1.0f32], &y).among(&flags).to_string();
+    assert!(plan.contains(&format!("{} of the {} sub-arrays", 2 * repeats, 3 * repeats)), "{plan}");
+}
