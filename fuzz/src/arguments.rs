@@ -6,5 +6,5 @@
 mod hostile;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _: (usize, hostile::Verdict) = hostile::check(bytes);
+    let _: hostile::Verdict = hostile::check(bytes);
 });

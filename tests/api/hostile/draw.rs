@@ -56,6 +56,28 @@ impl<'a> Draw<'a> {
         self.spoil(plausible as usize, odds) as isize
     }
 
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+
+    /// A number of groups, of results to keep, or of elements in a window.
+    pub fn count(&mut self) -> usize {
+        let most = self.pick(&[4, 4, 20, 70, 256]);
+        let count = 1 + self.below(most);
+        self.spoil(count, 5)
+    }
+
+    /// The `q` of a quantile.
+    pub fn fraction(&mut self) -> f64 {
+        let inside = [-0.0, 5e-324, 1e-20, 0.1, 1.0 / 3.0, 0.999, 1f64.next_down()];
+        let outside = [-5e-324, -1.0, 1f64.next_up(), 50.0, f64::INFINITY, f64::NAN];
+        match self.below(16) {
+            15 => self.pick(&outside),
+            12.. => self.pick(&inside),
+            _ => self.below(17) as f64 / 16.0,
+        }
+    }
+
     pub fn shape(&mut self) -> Vec<usize> {
         let mut shape = Vec::new();
         for _ in 0..self.below(5) {
@@ -81,6 +103,16 @@ impl<'a> Draw<'a> {
     pub fn axis(&mut self, rank: usize) -> isize {
         let axis = self.below(2 * rank.max(1)) as isize - rank as isize;
         self.spoil_signed(axis, 24)
+    }
+
+    /// A shape, and an axis that it probably has.
+    pub fn shape_and_axis(&mut self) -> (Vec<usize>, isize) {
+        let mut shape = self.shape();
+        if shape.is_empty() && !self.one_in(8) {
+            shape.push(self.below(2000));
+        }
+        let axis = self.axis(shape.len());
+        (shape, axis)
     }
 
     pub fn axes(&mut self, rank: usize) -> Vec<isize> {
@@ -128,6 +160,23 @@ impl<'a> Draw<'a> {
     /// Whole numbers, so small that every sum of them or of their products is exact.
     pub fn numbers(&mut self, shape: Vec<usize>) -> Option<Tensor<f32>> {
         self.tensor(shape, |number| (number % 23) as f32 - 11.0)
+    }
+
+    /// Such numbers, often with a few or many that are not finite.
+    pub fn floats(&mut self, shape: Vec<usize>) -> Option<Tensor<f32>> {
+        let mut tensor = self.numbers(shape)?;
+        for odd in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY] {
+            if self.one_in(if odd.is_nan() { 3 } else { 8 }) {
+                let step = self.pick(&[1, 2, 3, 7, 50, 1000]);
+                tensor
+                    .data
+                    .iter_mut()
+                    .skip(self.below(step))
+                    .step_by(step)
+                    .for_each(|it| *it = odd);
+            }
+        }
+        Some(tensor)
     }
 
     /// Changes both forms of a view in the same way, unless both refuse.
