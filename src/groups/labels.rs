@@ -5,6 +5,9 @@ use std::fmt;
 use crate::Error;
 use crate::input::integers::{Integer, Integers};
 
+/// The plan of [sparse](Groups::are_sparse) groups that run as slices. To say more would take an offset for each.
+pub(crate) const SPARSE_PLAN: &str = "there are more groups than labels, and each is a slice";
+
 /// The groups that [`reduce_groups`](crate::reduce_groups) reduces. It borrows its labels.
 ///
 /// ```
@@ -60,6 +63,12 @@ impl<'a> Groups<'a> {
                 of: "positions on the axis",
             }),
         }
+    }
+
+    /// Whether there are far more groups than labels. Nothing but `count` then bounds the memory of a call, so its
+    /// arguments are all checked before it takes any, and its plan takes none.
+    pub(crate) fn are_sparse(&self) -> bool {
+        self.count > self.labels.len().max(1 << 16)
     }
 
     /// Refuses the first label that is no group's.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use arrayvec::ArrayVec;
 
-use super::labels::Groups;
+use super::labels::{Groups, SPARSE_PLAN};
 use super::table::GroupTable;
 use super::totals::{GroupCall, GroupTotals};
 use crate::array::{Shape, axis_index, checked_size};
@@ -74,6 +74,10 @@ impl Grouping<'_> {
         destination: &mut dyn MemberDestination,
     ) -> Result<(), Error> {
         self.check(arguments, |call| {
+            if self.groups.are_sparse() {
+                self.groups.check_labels()?;
+                destination.check_shape(call.shape)?;
+            }
             if !call.shape.contains(&0) && self.groups.are_sorted(setup.options.isa) {
                 return self
                     .as_slices(|slicing| slicing.run_tuple(setup, members, input, destination));
@@ -88,13 +92,20 @@ impl Grouping<'_> {
         })
     }
 
-    /// Checks the arguments, and runs `then` with the totals.
+    /// Checks the arguments, and runs `then` with the totals. `check_shape` may refuse the shape of the results first.
     pub(crate) fn with_totals(
         &self,
         arguments: Arguments<'_>,
+        check_shape: &dyn Fn(&[usize]) -> Result<(), Error>,
         then: WithTotals<'_>,
     ) -> Result<(), Error> {
-        self.check(arguments, |call| then(call.shape, self.groups.labels.len(), self.fold(call)?))
+        self.check(arguments, |call| {
+            if self.groups.are_sparse() {
+                self.groups.check_labels()?;
+                check_shape(call.shape)?;
+            }
+            then(call.shape, self.groups.labels.len(), self.fold(call)?)
+        })
     }
 
     /// The shapes and the plan, or what is wrong. `params` is the check of the op's parameters.
@@ -108,6 +119,10 @@ impl Grouping<'_> {
             self.check(arguments, |call @ GroupCall { shape, .. }| {
                 self.groups.check_labels()?;
                 if !shape.contains(&0) && self.groups.are_sorted(setup.options.isa) {
+                    if self.groups.are_sparse() {
+                        let from = input[0].dims.shape();
+                        return Ok(write!(f, "{from:?} to {shape:?}: {SPARSE_PLAN}"));
+                    }
                     return self.as_slices(|slicing| Ok(slicing.describe(setup, input, Ok(()), f)));
                 }
                 Ok(write!(f, "{:?} to {shape:?}", input[0].dims.shape()).and_then(|()| match shape

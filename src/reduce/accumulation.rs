@@ -8,7 +8,7 @@ use super::pending::Pending;
 #[cfg(feature = "serde")]
 use super::stored::{StoredHeld, StoredOp, StoredReduction, StoredState, element_name, require};
 use crate::Error;
-use crate::array::{AxisSet, Element, Memory};
+use crate::array::{AxisSet, Element, Memory, Shape};
 use crate::engine::call::Call;
 use crate::engine::job::Reducing;
 use crate::engine::options::Options;
@@ -46,6 +46,14 @@ struct Held {
 
 /// A chunk's mask, and each member's kernels for it.
 pub(crate) type ChunkMask<'a> = (LentMask<'a>, &'a [Masking]);
+
+/// Refuses results of another shape than those that are held.
+fn check_chunk(new: &[usize], held: &[usize]) -> Result<(), Error> {
+    if new == held {
+        return Ok(());
+    }
+    Err(Error::ChunkShape { new: new.to_vec(), held: held.to_vec() })
+}
 
 impl Accumulation {
     pub(crate) fn new<T: Element + 'static>(members: MemberList, may_wait: bool) -> Self {
@@ -110,7 +118,10 @@ impl Accumulation {
         (mask, maskings): (Option<LentMask<'_>>, &[Masking]),
     ) -> Result<(), Error> {
         let (setup, members) = self.masked_setup(input, mask.map(|mask| (mask, maskings)));
-        grouping.with_totals((&setup, &members, input), &mut |shape, len, totals| {
+        let held = self.held.as_ref().map(|it| Shape::from_slice(&it.shape));
+        let check_shape =
+            &|shape: &[usize]| held.as_ref().map_or(Ok(()), |it| check_chunk(shape, it));
+        grouping.with_totals((&setup, &members, input), check_shape, &mut |shape, len, totals| {
             self.extend(shape, len.max(1), None, |held| {
                 let Some(mut totals) = totals else { return Ok(()) };
                 held.take_masks(maskings)?;
@@ -196,9 +207,7 @@ impl Accumulation {
         add: impl FnOnce(&mut Held) -> Result<(), OutOfMemory>,
     ) -> Result<(), Error> {
         if let Some(held) = &self.held {
-            if held.shape != shape {
-                return Err(Error::ChunkShape { new: shape.to_vec(), held: held.shape.clone() });
-            }
+            check_chunk(shape, &held.shape)?;
             if held.load().checked_add(count).is_none() {
                 return Err(Error::CountOverflow { new: count, held: held.load() });
             }

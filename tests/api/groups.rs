@@ -193,3 +193,28 @@ fn a_refused_batch_leaves_the_accumulator_as_it_was() {
     }
     assert_eq!(sums.finish().unwrap().as_slice(), [2.0, 1.0]);
 }
+
+#[test]
+fn a_huge_count_takes_no_memory_in_a_plan_or_a_refusal() {
+    // No allocator has room for this many, so an attempt would show as `Error::Allocation`.
+    let (x, count, output) = (&[1.0f32, 2.0, 4.0], usize::MAX / 4, &mut [7.0f32]);
+    for labels in [[0, 1, 2], [2, 0, 1]] {
+        let groups = Groups::labels(&labels, count);
+        let (sums, medians) =
+            (reduce_groups(op::Sum, x, 0, groups), reduce_groups(op::Median, x, 0, groups));
+        for plan in [sums.to_string(), medians.to_string()] {
+            assert!(plan.contains(&format!("[3] to [{count}]")), "{plan}");
+        }
+        for outcome in [sums.run_into(output), medians.run_into(output)] {
+            assert!(matches!(outcome, Err(Error::OutputShape { .. })), "{outcome:?}");
+        }
+        for outcome in [sums.scalar(), medians.scalar()] {
+            assert!(matches!(outcome, Err(Error::NotScalar { .. })), "{outcome:?}");
+        }
+        let mut totals = Accumulator::new(op::Sum);
+        totals.update_groups(x, 0, Groups::labels(&labels, 3)).unwrap();
+        assert!(matches!(totals.update_groups(x, 0, groups), Err(Error::ChunkShape { .. })));
+    }
+    let bad = reduce_groups(op::Sum, x, 0, Groups::labels(&[2, -1, 1], count)).run();
+    assert!(matches!(bad, Err(Error::Label { position: 1, .. })), "{bad:?}");
+}

@@ -81,23 +81,28 @@ impl<'a> Destination<'a> {
         }
     }
 
+    /// Refuses results of `shape` if the caller's output cannot take them. It allocates nothing.
+    pub(crate) fn check_shape(&self, shape: &[usize]) -> Result<(), Error> {
+        match self.target {
+            Target::Room(_, len) if len != shape.iter().product() => {
+                Err(Error::NotScalar { shape: shape.to_vec() })
+            }
+            Target::Given { layout, .. } if layout.shape() != shape => {
+                Err(Error::OutputShape { output: layout.shape().to_vec(), result: shape.to_vec() })
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Checks or allocates the output for results of `shape`, so that opening it cannot fail. A call with several
     /// outputs does this for them all before it opens any.
     pub(crate) fn reserve(&mut self, shape: &[usize]) -> Result<(), Error> {
         self.check_size(shape)?;
+        self.check_shape(shape)?;
         let (count, element_bytes) = (shape.iter().product(), self.format.element_bytes);
-        match &mut self.target {
-            Target::New(allocate) => {
-                let too_large = || Error::Allocation { shape: shape.to_vec(), element_bytes };
-                self.target = Target::Room(allocate(count).ok_or_else(too_large)?, count);
-            }
-            Target::Given { layout, .. } if layout.shape() != shape => {
-                return Err(Error::OutputShape {
-                    output: layout.shape().to_vec(),
-                    result: shape.to_vec(),
-                });
-            }
-            _ => {}
+        if let Target::New(allocate) = &mut self.target {
+            let too_large = || Error::Allocation { shape: shape.to_vec(), element_bytes };
+            self.target = Target::Room(allocate(count).ok_or_else(too_large)?, count);
         }
         Ok(())
     }

@@ -25,6 +25,11 @@ pub(crate) trait MemberDestination {
         false
     }
 
+    /// Refuses results of `shape` if it is already known that `open` will.
+    fn check_shape(&self, _shape: &[usize]) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Checks or allocates an output of `shape` for each member's type of `results`, and has them written.
     fn open(
         &mut self,
@@ -38,6 +43,10 @@ pub(crate) trait MemberDestination {
 impl MemberDestination for (&mut Destination<'_>, ResultType) {
     fn has_if_empty(&self) -> bool {
         self.0.has_if_empty()
+    }
+
+    fn check_shape(&self, shape: &[usize]) -> Result<(), Error> {
+        self.0.check_shape(shape)
     }
 
     fn open(

@@ -10,6 +10,7 @@ use super::table::QuantileTable;
 use crate::array::{AxisSet, Layout, Shape, axis_index, checked_size};
 use crate::engine::output::destination::Destination;
 use crate::engine::setup::Setup;
+use crate::groups::labels::SPARSE_PLAN;
 use crate::input::integers::Integers;
 use crate::input::source::Lent;
 use crate::op::Quantile;
@@ -32,8 +33,27 @@ pub(crate) struct QuantileCall<'a> {
 type WithChecked<'w> = &'w mut dyn FnMut(&[usize], Option<&Arrangement<'_>>) -> Result<(), Error>;
 
 impl QuantileCall<'_> {
+    /// For sparse groups, checks all that takes no memory, and gives the shape of the results.
+    fn check_sparse_groups(&self) -> Result<Option<Shape>, Error> {
+        let Cut::Groups { axis, groups } = self.cut else { return Ok(None) };
+        if !groups.are_sparse() {
+            return Ok(None);
+        }
+        self.check_quantiles()?;
+        let mut shape = Shape::from_slice(self.input.dims.shape());
+        let axis = axis_index(axis, shape.len())?;
+        shape[axis] = groups.count_on(shape[axis])?;
+        checked_size(&shape)?;
+        self.table.widening.with_operands(self.setup, self.input, |_| groups.check_labels())?;
+        Ok(Some(shape))
+    }
+
+    fn check_quantiles(&self) -> Result<(), Error> {
+        self.question.quantiles.iter().try_for_each(|&q| Quantile { q }.check_params())
+    }
+
     fn check(&self, then: WithChecked<'_>) -> Result<(), Error> {
-        self.question.quantiles.iter().try_for_each(|&q| Quantile { q }.check_params())?;
+        self.check_quantiles()?;
         let shape = &mut Shape::from_slice(self.input.dims.shape());
         let mut spans = None;
         let (axis, count) = match self.cut {
@@ -114,6 +134,9 @@ impl QuantileCall<'_> {
 
     /// Checks the arguments, and writes the results.
     pub(crate) fn run(&self, destination: &mut Destination<'_>) -> Result<(), Error> {
+        if let Some(shape) = self.check_sparse_groups()? {
+            destination.check_shape(&shape)?;
+        }
         self.check(&mut |shape, arrangement| {
             let has_no_result = self.question.rounding.is_some()
                 && !self.table.kernels.has_nan
@@ -139,6 +162,9 @@ impl QuantileCall<'_> {
     /// The shapes and the plan, or what is wrong.
     pub(crate) fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut written = write!(f, "{:?}", self.input.dims.shape());
+        if let Ok(Some(shape)) = self.check_sparse_groups() {
+            return written.and_then(|()| write!(f, " to {shape:?}: {SPARSE_PLAN}"));
+        }
         let described = self.check(&mut |shape, arrangement| {
             written =
                 written.and_then(|()| write!(f, " to {shape:?}")).and_then(
