@@ -23,7 +23,9 @@ struct Arguments {
 }
 
 /// The mean and the variance.
-fn moments(terms: Terms) -> (Near, Near) {
+type Moments = (Near, Near);
+
+fn moments(terms: Terms) -> Moments {
     let mean_of = |term: &dyn Fn(f64) -> f64| {
         terms.each.iter().map(|it| term(it.1.into())).sum::<f64>() / terms.each.len() as f64
     };
@@ -58,7 +60,7 @@ impl Arguments {
     }
 
     /// The results, and the statistics.
-    fn expected(&self) -> Option<(Expected<Near>, Expected<(Near, Near)>)> {
+    fn expected(&self) -> Option<(Expected<Near>, Expected<Moments>)> {
         let Input { x, mask } = &self.input;
         let shape = &x.layout.shape;
         let axes = self.axes.as_deref().unwrap_or(if shape.is_empty() { &[] } else { &[-1] });
