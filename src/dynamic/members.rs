@@ -88,6 +88,11 @@ struct Chain<'c, 'd> {
 }
 
 impl MemberDestination for Chain<'_, '_> {
+    fn check_shape(&self, shape: &[usize]) -> Result<(), Error> {
+        self.last.check_shape(shape)?;
+        self.earlier.check_shape(shape)
+    }
+
     fn open(
         &mut self,
         results: &[ResultType],
@@ -109,17 +114,22 @@ impl MemberDestination for Chain<'_, '_> {
 struct GivenShapes(Vec<Vec<usize>>);
 
 impl MemberDestination for GivenShapes {
+    fn check_shape(&self, shape: &[usize]) -> Result<(), Error> {
+        match self.0.iter().find(|&output| output != shape) {
+            Some(output) => {
+                Err(Error::OutputShape { output: output.clone(), result: shape.to_vec() })
+            }
+            None => Ok(()),
+        }
+    }
+
     fn open(
         &mut self,
         _: &[ResultType],
         shape: &[usize],
         write: WriteMembers<'_>,
     ) -> Result<(), Error> {
-        match self.0.iter().find(|&output| output != shape) {
-            Some(output) => {
-                Err(Error::OutputShape { output: output.clone(), result: shape.to_vec() })
-            }
-            None => write(&[], MemberParts::new()),
-        }
+        self.check_shape(shape)?;
+        write(&[], MemberParts::new())
     }
 }

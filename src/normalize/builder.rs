@@ -16,6 +16,7 @@ use crate::op::normalization::Normalization;
 
 /// Starts to normalise each *line* of `input`, by an op such as [`Softmax`](crate::op::Softmax) or
 /// [`LayerNorm`](crate::op::LayerNorm). A line lies along the last axis, unless [`axes`](Normalize::axes) says otherwise.
+/// An input with no axes is one line of one element.
 ///
 /// The op reduces a line, and then maps the same elements while they are in the cache. The result has the input's
 /// shape. Floats keep their type, and half floats are computed in `f32` and rounded once. Integers give `f64`. Under

@@ -147,8 +147,9 @@ where
     /// Lets only some sub-arrays of `y` be the [`smallest`](Self::smallest) or the [`largest`](Self::largest). The others
     /// are never read, and there are fewer than `k` results if fewer are allowed.
     ///
-    /// `flags` has a `bool` or a bit for each sub-array, in a line or in the shape of the kept axes of `y`. The call holds an
-    /// index for each that is set. With this step, asking for the whole table is an error.
+    /// `flags` has a `bool` or a bit for each sub-array, in a line or in the shape of the kept axes of `y`, where axes of
+    /// length 1 do not count. The call holds an index for each that is set. With this step, asking for the whole
+    /// table is an error.
     ///
     /// ```
     /// use lanefold::{View, op, reduce_all_pairs};

@@ -140,6 +140,16 @@ fn groups_take_every_filter_in_a_call_and_in_batches() {
 }
 
 #[test]
+fn a_wrong_output_for_a_huge_count_of_groups_is_refused_before_any_allocation() {
+    let (x, groups) = (&matrix(&[1.0f32; 6]), Groups::labels(&[2, 0, 1], usize::MAX / 8));
+    let (first, second) = (&mut [0.0f32; 2], &mut [0.0f32; 2]);
+    let outputs = &mut [first, second].map(|it| ViewMut::new(it, &[2, 1]).unwrap().into());
+    let outcome =
+        Call::reduce_groups(Op::Sum, x, 1, groups, &options()).and(Op::Min).run_into(outputs);
+    assert!(matches!(outcome, Err(Error::OutputShape { .. })), "{outcome:?}");
+}
+
+#[test]
 fn scans_and_windows_take_every_step() {
     let (x, mask, all) =
         (&matrix(&[1.0, NAN, 5.0, 2.0, 4.0, 8.0]), &[false, true, true], &options());
