@@ -44,11 +44,13 @@ fn fitted<'f>(flags: &'f LentMask<'_>, kept: &[usize]) -> Result<(Source<'f>, La
     flags.fit(shape)
 }
 
-/// Calls `visit` with each chunk of flags, padded to whole words, and with the numbers of its flags.
+/// Takes a chunk of flags, padded to whole words, and the numbers of its flags.
+type VisitChunk<'v> = dyn FnMut(&[u8], Range<usize>) -> Result<(), Error> + 'v;
+
 fn each_chunk(
     (source, layout): (Source<'_>, &Layout),
     isa: Supported,
-    visit: &mut dyn FnMut(&[u8], Range<usize>) -> Result<(), Error>,
+    visit: &mut VisitChunk<'_>,
 ) -> Result<(), Error> {
     let (Placing { first, order }, len) = (Placing::of(&Dims::Strided(layout)), layout.size());
     with_scratch(CHUNK, |chunk| {
