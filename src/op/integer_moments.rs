@@ -42,21 +42,34 @@ impl<I: Lane> Fold<f64> for IntegerMoments<I> {
         _: Position<S, f64>,
         _: &Params,
     ) -> Sums<S, f64> {
-        with_distance(sums, x[0].reinterpret::<I>().difference(sums.0.reinterpret()))
+        S::frame(
+            #[inline(always)]
+            move || with_distance(sums, x[0].reinterpret::<I>().difference(sums.0.reinterpret())),
+        )
     }
 
     /// Moves the origin to the integer nearest the true mean. It starts from the side with more
     /// elements, so that rounding cannot carry it past the type's limits.
     #[inline(always)]
     fn merge<S: Simd>(a: Sums<S, f64>, b: Sums<S, f64>) -> Sums<S, f64> {
-        let (gap, from_b, zero) =
-            (b.0.reinterpret::<I>().difference(a.0.reinterpret()), b.3.gt(a.3), Vector::zero());
-        let (to_a, to_b) = (zero.replace(from_b, -gap), gap.replace(from_b, zero));
-        let to_mean = (a.3.quick_mul_add(to_a, a.1) + b.3.quick_mul_add(to_b, b.1)) / (a.3 + b.3);
-        // Merging with the identity must change nothing.
-        let (shift, step) = zero.replace(a.3.at_most(b.3).gt(zero), to_mean).nearest_integer();
-        let origin = Vector::from_bits(a.0.replace(from_b, b.0).bits() + step);
-        joined(origin, (a, to_a - shift), (b, to_b - shift))
+        S::frame(
+            #[inline(always)]
+            move || {
+                let (gap, from_b, zero) = (
+                    b.0.reinterpret::<I>().difference(a.0.reinterpret()),
+                    b.3.gt(a.3),
+                    Vector::zero(),
+                );
+                let (to_a, to_b) = (zero.replace(from_b, -gap), gap.replace(from_b, zero));
+                let to_mean =
+                    (a.3.quick_mul_add(to_a, a.1) + b.3.quick_mul_add(to_b, b.1)) / (a.3 + b.3);
+                // Merging with the identity must change nothing.
+                let (shift, step) =
+                    zero.replace(a.3.at_most(b.3).gt(zero), to_mean).nearest_integer();
+                let origin = Vector::from_bits(a.0.replace(from_b, b.0).bits() + step);
+                joined(origin, (a, to_a - shift), (b, to_b - shift))
+            },
+        )
     }
 }
 
