@@ -16,5 +16,5 @@ machine_of() {
 
 # Prints the feature avx512 if this CPU might run those kernels, for a build that no emulator will run.
 avx512_if_native() {
-  if [ ! -r /proc/cpuinfo ] || grep -qw avx512f /proc/cpuinfo; then echo lanefold/avx512; fi
+  if [ ! -r /proc/cpuinfo ] || grep -qw avx512f /proc/cpuinfo; then echo avx512; fi
 }
