@@ -164,7 +164,7 @@ pub mod __private {
     pub use crate::groups::table::scatter_address;
     pub use crate::normalize::table::normalize_addresses;
     pub use crate::op::Max;
-    pub use crate::op::declaration::{Declaration, Total, VectorFinish};
+    pub use crate::op::declaration::{Declaration, FinishedVector, Total, VectorFinish};
     pub use crate::op::elementwise::{MapDeclaration, Outcome, Residuals};
     pub use crate::op::filter::Counting;
     pub use crate::op::fold::{Fold, Folding, State};

@@ -257,6 +257,18 @@ fn declaration(op: &Op, case: &Case, instance: &Instance, subject: Subject) -> T
     let vector_finish = op
         .finishes_in_vectors
         .then(|| quote!(impl __lanefold::VectorFinish<#element> for #name { #in_vectors }));
+    let finish_vector = (op.finishes_in_vectors && op.is_built_in).then(|| {
+        quote! {
+            #[inline(always)]
+            fn finish_vector<__S: __lanefold::Simd>(
+                total: __lanefold::State<Self::Fold, __S, Self::Total>,
+                count: __lanefold::Vector<__S, Self::Total>,
+                params: &__lanefold::Params,
+            ) -> __lanefold::FinishedVector<__S, Self::Total> {
+                __lanefold::FinishedVector::of::<Self, #element>(total, count, params)
+            }
+        }
+    });
     quote! {
         #condition
         const _: () = {
@@ -283,6 +295,7 @@ fn declaration(op: &Op, case: &Case, instance: &Instance, subject: Subject) -> T
                 const INLINE_FINISH: bool = #inline_finish;
 
                 #methods
+                #finish_vector
             }
         };
     }

@@ -54,29 +54,41 @@ pub fn vector_ending(
 ) -> [TokenStream; 2] {
     let (name, span, state) = (&sig.ident, sig.ident.span(), &sig.inputs[0]);
     let in_lanes = format_ident!("{name}_lanes");
-    let result = match name.to_string().as_str() {
-        "finish" => quote_spanned!(span=> Output),
-        "excess" => quote_spanned!(span=> i8),
-        _ => quote_spanned!(span=> bool),
+    let of_numbers = |result: TokenStream| {
+        [
+            quote_spanned!(span=> <#result as __lanefold::ResultLanes>::Of<__S>),
+            quote_spanned!(sig.output.span()=> __lanefold::IntoResult::<__S, #result>::into_result),
+            quote_spanned!(span=> <#result as __lanefold::ResultLanes>::from_lanes),
+            result,
+        ]
+    };
+    let [lanes, into_lanes, from_lanes, result] = match name.to_string().as_str() {
+        "finish" => of_numbers(quote_spanned!(span=> Output)),
+        "excess" => of_numbers(quote_spanned!(span=> i8)),
+        // Only a built-in op has `needs_retry`, so this may use what is private to the library.
+        _ => [
+            quote_spanned!(span=> __lanefold::Mask<__S, Lane>),
+            quote_spanned!(sig.output.span()=> __lanefold::Mask::<__S, _>::for_lanes::<Lane>),
+            quote_spanned!(span=> __lanefold::Mask::is_set),
+            quote_spanned!(span=> bool),
+        ],
     };
     let count = sig.inputs.get(1).map_or_else(|| quote_spanned!(span=> _: V), |it| quote!(#it));
     let (variables, declared) =
         (variables(op, true, span), any_lanes(sig.output.to_token_stream()));
-    let conversion =
-        quote_spanned!(sig.output.span()=> __lanefold::IntoResult::<__S, #result>::into_result);
     let vector = quote_spanned! {span=>
         #(#attrs)*
         #[inline(always)]
-        fn #in_lanes<__S: __lanefold::Simd>(#state, #count, __params: &__lanefold::Params) -> <#result as __lanefold::ResultLanes>::Of<__S> {
+        fn #in_lanes<__S: __lanefold::Simd>(#state, #count, __params: &__lanefold::Params) -> #lanes {
             #variables
-            #conversion(<__S as __lanefold::Backend>::frame(#[inline(always)] move || #declared #block))
+            #into_lanes(<__S as __lanefold::Backend>::frame(#[inline(always)] move || #declared #block))
         }
     };
     let scalar = quote_spanned! {span=>
         #[inline(always)]
         fn #name(__total: State, __count: Lane, __params: &__lanefold::Params) -> #result {
             let __lanes = <Self as __lanefold::VectorFinish<#element>>::#in_lanes::<__lanefold::Scalar>(__total, V::splat(__count), __params);
-            <#result as __lanefold::ResultLanes>::from_lanes(__lanes)
+            #from_lanes(__lanes)
         }
     };
     [vector, scalar]

@@ -1,11 +1,13 @@
 //! What the declaration of a reduction expands to, for each element type.
 
+use std::any::Any;
+
 use super::conversion::Conversion;
 use super::filter::Tally;
 use super::fold::{Fold, Folding, State};
 use super::params::Params;
 use crate::array::{Cast, Convert, Element};
-use crate::simd::{Arity, Fields, Lane, Position, ResultLanes, Scalar, Simd, Vector};
+use crate::simd::{Arity, Fields, Lane, Mask, Position, ResultLanes, Scalar, Simd, Vector};
 
 /// All that kernels need to know of a reduction of elements `T`. Its fold reads all of its inputs.
 pub trait Declaration<T: Element>: Sized + 'static {
@@ -58,6 +60,17 @@ pub trait Declaration<T: Element>: Sized + 'static {
         false
     }
 
+    /// Both of those for a whole vector of totals. Only a built-in op has it, and only if its results are numbers of the type of
+    /// its totals.
+    #[inline(always)]
+    fn finish_vector<S: Simd>(
+        _total: State<Self::Fold, S, Self::Total>,
+        _count: Vector<S, Self::Total>,
+        _params: &Params,
+    ) -> FinishedVector<S, Self::Total> {
+        const { panic!("the op's `finish` is not vector code") }
+    }
+
     /// Whether a total that `needs_retry` gives the very result of its retry, if nothing overflowed or underflowed
     /// on the way to it. Only its own elements can then have made it 0, infinite or NaN.
     #[inline(always)]
@@ -105,14 +118,14 @@ pub trait VectorFinish<T: Element>: Declaration<T, Output: ResultLanes> {
         params: &Params,
     ) -> <Self::Output as ResultLanes>::Of<S>;
 
-    /// As [`Declaration::needs_retry`]: 1 if it does, and else 0.
+    /// As [`Declaration::needs_retry`].
     #[inline(always)]
     fn needs_retry_lanes<S: Simd>(
         _total: State<Self::Fold, S, Self::Total>,
         _count: Vector<S, Self::Total>,
         _params: &Params,
-    ) -> Vector<S, u8> {
-        Vector::zero()
+    ) -> Mask<S, Self::Total> {
+        Mask::none()
     }
 
     /// As [`Declaration::excess`].
@@ -130,6 +143,34 @@ pub trait VectorFinish<T: Element>: Declaration<T, Output: ResultLanes> {
     fn is_vacant_lanes<S: Simd>(_total: State<Self::Fold, S, Self::Total>) -> Vector<S, u8> {
         Vector::zero()
     }
+}
+
+/// A vector of results, and the lanes that need a retry.
+pub struct FinishedVector<S: Simd, W: Lane> {
+    pub(crate) results: Vector<S, W>,
+    pub(crate) needs_retry: Mask<S, W>,
+}
+
+impl<S: Simd, W: Lane> FinishedVector<S, W> {
+    /// Those of op `O`.
+    #[inline(always)]
+    pub fn of<O: VectorFinish<T, Total = W>, T: Element>(
+        total: State<O::Fold, S, W>,
+        count: Vector<S, W>,
+        params: &Params,
+    ) -> Self
+    where
+        O::Fold: Fold<W>,
+    {
+        let results = same_type(O::finish_lanes(total, count, params));
+        Self { results, needs_retry: O::needs_retry_lanes(total, count, params) }
+    }
+}
+
+/// For generic code that runs only where results have the type of totals.
+#[inline(always)]
+pub(super) fn same_type<A: 'static, B: Copy + 'static>(result: A) -> B {
+    *(&result as &dyn Any).downcast_ref().expect("a result has the type of a total")
 }
 
 /// The state that op `O` merges and finishes.

@@ -114,7 +114,7 @@ impl<F: Fold<L>, P: Predicate, C: Tally, L: Lane> Fold<L> for Filter<F, P, C> {
         if const { F::SHIFTED }
             && let Some(next) = F::step_where::<S>(state, x, passes.to_bits())
         {
-            if selects_none(is_empty::<C, S, L>(tally)) {
+            if is_empty::<C, S, L>(tally).selects_none() {
                 return (
                     next,
                     if C::COUNTS { step_tally::<C, S, L>(tally, passes) } else { tally },
@@ -158,16 +158,6 @@ impl<F: Fold<L>, P: Predicate, C: Tally, L: Lane> Fold<L> for Filter<F, P, C> {
     #[inline(always)]
     fn is_number<S: Simd>(x: Vector<S, L>) -> Mask<S, L> {
         F::is_number::<S>(x)
-    }
-}
-
-/// For lanes of floats.
-#[inline(always)]
-fn selects_none<S: Simd, L: Lane>(mask: Mask<S, L>) -> bool {
-    if const { L::SIZE == 4 } {
-        S::selects_none::<f32>(mask.0)
-    } else {
-        S::selects_none::<f64>(mask.0)
     }
 }
 

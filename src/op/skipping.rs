@@ -1,13 +1,13 @@
 //! The ops that put a filter before another op.
 
-use super::declaration::{Declaration, Total, VectorFinish, reduce_two};
+use super::declaration::{Declaration, FinishedVector, Total, VectorFinish, reduce_two, same_type};
 use super::filter::{Counting, Filter, Flagged, NotNan, Tally, is_empty};
 use super::fold::State;
 use super::params::{Op, Params};
 use super::traits::{Accumulate, BuiltIn, ManyInputs, OneInput, Takes, TwoInputs};
 use crate::Error;
 use crate::array::{Convert, Element, FloatElement};
-use crate::simd::{ResultLanes, Simd, Vector};
+use crate::simd::{Mask, ResultLanes, Simd, Vector};
 
 /// Another op, with every NaN left out. It takes `f16`, `bf16`, `f32` and `f64`.
 ///
@@ -101,6 +101,20 @@ macro_rules! filtered {
             }
 
             #[inline(always)]
+            fn finish_vector<S: Simd>(
+                (total, tally): State<Self::Fold, S, O::Total>,
+                _: Vector<S, O::Total>,
+                params: &Params,
+            ) -> FinishedVector<S, O::Total> {
+                let FinishedVector { mut results, needs_retry } = O::finish_vector(total, tally, params);
+                let is_empty = is_empty::<O::Tally, _, _>(tally);
+                if let Some(vacant) = $vacant {
+                    results = results.replace(is_empty, Vector::<S, O::Total>::splat(same_type(vacant)));
+                }
+                FinishedVector { results, needs_retry: needs_retry & !is_empty }
+            }
+
+            #[inline(always)]
             fn stands_in_range((total, tally): Total<Self, T>, _: O::Total, params: &Params) -> bool {
                 O::stands_in_range(total, tally.get(), params)
             }
@@ -153,9 +167,8 @@ macro_rules! filtered {
                 (total, tally): State<Self::Fold, S, O::Total>,
                 _: Vector<S, O::Total>,
                 params: &Params,
-            ) -> Vector<S, u8> {
-                let needs_retry = O::needs_retry_lanes(total, tally, params);
-                false.replacing(needs_retry, is_empty::<O::Tally, _, _>(tally))
+            ) -> Mask<S, O::Total> {
+                O::needs_retry_lanes(total, tally, params) & !is_empty::<O::Tally, _, _>(tally)
             }
 
             #[inline(always)]

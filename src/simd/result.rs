@@ -9,7 +9,7 @@ use crate::array::Word;
 /// A type of result, as the bits of each of its numbers in a lane.
 pub trait ResultLanes: Copy {
     /// The lanes.
-    type Of<S: Simd>: Copy;
+    type Of<S: Simd>: Copy + 'static;
 
     /// The result that the lanes hold.
     fn from_lanes(lanes: Self::Of<Scalar>) -> Self;

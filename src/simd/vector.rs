@@ -143,6 +143,22 @@ impl<S: Simd, L: Lane> Mask<S, L> {
         Self(mask, PhantomData)
     }
 
+    /// No lane is set.
+    #[inline(always)]
+    pub(crate) fn none() -> Self {
+        !Vector::<S, L>::zero().same_bits(Vector::zero())
+    }
+
+    /// For lanes of floats. A backend that only records its steps never knows.
+    #[inline(always)]
+    pub(crate) fn selects_none(self) -> bool {
+        if const { L::SIZE == 4 } {
+            S::selects_none::<f32>(self.0)
+        } else {
+            S::selects_none::<f64>(self.0)
+        }
+    }
+
     /// The same truth values, to go with lanes of another type. Their size may differ only in `finish`.
     #[inline(always)]
     pub(crate) fn for_lanes<U: Lane>(self) -> Mask<S, U> {
@@ -154,6 +170,13 @@ impl<S: Simd, L: Lane> Mask<S, L> {
     #[inline(always)]
     pub(crate) fn to_bits(self) -> Vector<S, L> {
         Vector(S::set_bits::<L>(self.0, Vector::<S, L>::zero().0))
+    }
+}
+
+impl<L: Lane> Mask<super::Scalar, L> {
+    #[inline(always)]
+    pub(crate) fn is_set(self) -> bool {
+        self.0
     }
 }
 

@@ -14,7 +14,7 @@ use crate::op::declaration::VectorFinish;
 use crate::op::fold::{Fold, Folding, State};
 use crate::op::lane_conversion::LaneConversion;
 use crate::op::params::Params;
-use crate::simd::{Arity, Backend, Fields, Lane, Position, ResultLanes, Vector};
+use crate::simd::{Arity, Backend, Fields, IntoResult, Lane, Position, ResultLanes, Vector};
 
 /// A declaration whose code is all vector code, so that it can be recorded.
 pub trait Traceable<T: Element>:
@@ -171,7 +171,8 @@ pub(in crate::cuda) fn print<O: Traceable<T>, T: Element>(output: &[Field]) -> S
             O::is_vacant_lanes::<InTotals>(total("total")).0
         }),
         question(&format!("bool needs_retry({ENDING})"), &|| {
-            O::needs_retry_lanes::<InTotals>(total("total"), count(), PARAMS).0
+            let needs_retry = O::needs_retry_lanes::<InTotals>(total("total"), count(), PARAMS);
+            IntoResult::<InTotals, bool>::into_result(needs_retry).0
         }),
         question(&format!("i8 excess({ENDING})"), &|| {
             O::excess_lanes::<InTotals>(total("total"), count(), PARAMS).0

@@ -11,11 +11,12 @@ use super::input::KernelInput;
 use super::state::States;
 use crate::array::{Convert, Element, Stored};
 use crate::op::conversion::Conversion;
-use crate::op::declaration::Declaration;
+use crate::op::declaration::{Declaration, FinishedVector};
 use crate::op::fold::{Fold, Folding, State};
 use crate::op::params::Params;
 use crate::simd::{
-    Fields, Lane, Scalar, Signature, Simd, StateArrays, StateForm, barrier, has_stayed_in_range,
+    Fields, Lane, Scalar, Signature, Simd, StateArrays, StateForm, Vector, barrier,
+    has_stayed_in_range,
 };
 
 /// All the types that the kernels for short rows and columns depend on.
@@ -39,6 +40,15 @@ pub(crate) trait Ending: 'static {
         count: Self::Total,
         params: &Params,
     ) -> (Self::Output, bool, bool);
+
+    /// As [`Declaration::finish_vector`].
+    fn finish_vector<S: Simd>(
+        _: State<Self::Fold, S, Self::Total>,
+        _: Vector<S, Self::Total>,
+        _: &Params,
+    ) -> FinishedVector<S, Self::Total> {
+        unreachable!("it does not finish inline")
+    }
 }
 
 /// Whether a state in lanes of `L` is a total as it is. A position would still need scaling.
@@ -67,6 +77,15 @@ impl<O: Declaration<T>, T: Element> Ending for InlineFinish<O, T> {
     ) -> (O::Output, bool, bool) {
         let stands = O::stands_in_range(total, count, params);
         (O::finish(total, count, params), O::needs_retry(total, count, params), stands)
+    }
+
+    #[inline(always)]
+    fn finish_vector<S: Simd>(
+        totals: State<O::Fold, S, O::Total>,
+        count: Vector<S, O::Total>,
+        params: &Params,
+    ) -> FinishedVector<S, O::Total> {
+        O::finish_vector(totals, count, params)
     }
 }
 

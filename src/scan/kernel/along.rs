@@ -48,7 +48,7 @@ impl<E: Ending, const IN_ORDER: bool> Along<E, IN_ORDER> {
     /// Writes the results of a vector of columns, from `row` on.
     #[inline(always)]
     fn finish<S: Shuffles, const ROWS: usize>(
-        finishing: &mut Finishing<'_, E>,
+        finishing: &mut Finishing<'_, E, S>,
         rows: [State<E::Fold, S, E::Total>; ROWS],
         slots: &mut LineSlots<'_>,
         row: usize,
@@ -56,7 +56,7 @@ impl<E: Ending, const IN_ORDER: bool> Along<E, IN_ORDER> {
         let mut results = [Vector::zero(); ROWS];
         each_row::<ROWS>(
             #[inline(always)]
-            |at| results[at] = finishing.finish::<S>(rows[at]),
+            |at| results[at] = finishing.finish(rows[at]),
         );
         for (index, &results) in transpose_granules(results).iter().enumerate() {
             // The compiler would otherwise shuffle each granule by itself.
@@ -105,7 +105,7 @@ impl<E: Ending, const IN_ORDER: bool> Along<E, IN_ORDER> {
         let (tile, width, params) =
             (input.input.tiles[0], S::lanes::<E::Lane>(), &{ *input.input.params });
         let (together, len, backwards) = (COUNT * width, running.rows.len(), running.backwards);
-        let mut finishing = Finishing::<E>::new(slots.as_ref().map_or(0, |it| it.count), params);
+        let mut finishing = Finishing::<E, S>::new(slots.as_ref().map_or(0, |it| it.count), params);
         // The hardware sees no stream in so many short lines. They are asked for in order, some way past these.
         let ahead =
             (together * tile.items().stride as usize).max(AHEAD_BYTES / size_of::<E::Stored>());

@@ -1,6 +1,5 @@
 //! Where the running fold of elements leaves its totals: in a table, or finished, in the output.
 
-use std::any::Any;
 use std::mem::MaybeUninit;
 
 use super::running::Running;
@@ -9,9 +8,10 @@ use crate::engine::kernel::input::KernelInput;
 use crate::engine::kernel::kernel_output::Ending;
 use crate::engine::kernel::state::States;
 use crate::engine::output::lines::LineSlots;
+use crate::op::declaration::FinishedVector;
 use crate::op::fold::State;
 use crate::op::params::Params;
-use crate::simd::{Arithmetic, Lane, Signature, Simd, Vector};
+use crate::simd::{Arithmetic, Lane, Mask, Signature, Simd, Vector, seldom};
 
 /// Rows of elements. For an op with positions, each column has that of its row 0, and a row adds `position_step`.
 pub(crate) struct ElementRows<'a> {
@@ -47,55 +47,50 @@ impl Signature for FoldElements {
 const MAX_LANES: usize = 16;
 
 /// Finishes vectors of totals.
-pub(super) struct Finishing<'p, E: Ending> {
+pub(super) struct Finishing<'p, E: Ending, S: Simd> {
     count: E::Total,
     pub(super) params: &'p Params,
     /// The doubts of each lane, which are combined only at the end.
-    fails: [E::Total; MAX_LANES],
-    faults: [E::Total; MAX_LANES],
+    fails: Mask<S, E::Total>,
+    faults: Mask<S, E::Total>,
 }
 
-impl<'p, E: Ending> Finishing<'p, E> {
+impl<'p, E: Ending, S: Simd> Finishing<'p, E, S> {
     #[inline(always)]
     pub(super) fn new(count: usize, params: &'p Params) -> Self {
-        let none = [E::Total::ZERO; MAX_LANES];
-        Self { count: count.convert(), params, fails: none, faults: none }
+        Self { count: count.convert(), params, fails: Mask::none(), faults: Mask::none() }
     }
 
-    /// The result of each lane, for an op whose results have the type of its totals. The compiler makes vector code of it.
+    /// The result of each lane, for an op whose results have the type of its totals.
     #[inline(always)]
-    pub(super) fn finish<S: Simd>(
-        &mut self,
-        totals: State<E::Fold, S, E::Total>,
-    ) -> Vector<S, E::Total> {
-        let (spilled, mut results) =
-            (&States::<E::Fold, S, E::Total>::spill(totals), [E::Total::ZERO; MAX_LANES]);
-        for (lane, slot) in results[..S::lanes::<E::Total>()].iter_mut().enumerate() {
-            let total = States::<E::Fold, S, E::Total>::lane::<E::Total>(spilled, lane);
-            let (result, fails, stands) = E::finish(total, self.count, self.params);
-            *slot =
-                *(&result as &dyn Any).downcast_ref().expect("a result has the type of a total");
-            if const { E::RETRIES } {
-                self.fails[lane] = flagged(self.fails[lane], fails);
-                self.faults[lane] = flagged(self.faults[lane], fails & !stands);
-            }
+    pub(super) fn finish(&mut self, totals: State<E::Fold, S, E::Total>) -> Vector<S, E::Total> {
+        let FinishedVector { results, needs_retry } =
+            E::finish_vector::<S>(totals, Vector::splat(self.count), self.params);
+        if const { E::RETRIES } && !needs_retry.selects_none() {
+            seldom();
+            self.fails = self.fails | needs_retry;
+            self.faults = self.faults | needs_retry & !self.standing(totals);
         }
-        // Seeing what becomes of the lanes, the compiler might finish only a granule at a time.
-        Vector(S::pinned::<E::Total>(S::load(&results, S::lanes::<E::Total>())))
+        results
+    }
+
+    /// The lanes whose results stand if no float left its range.
+    #[inline(always)]
+    fn standing(&self, totals: State<E::Fold, S, E::Total>) -> Mask<S, E::Total> {
+        let (spilled, mut flags) =
+            (&States::<E::Fold, S, E::Total>::spill(totals), [E::Total::ZERO; MAX_LANES]);
+        for (lane, flag) in flags[..S::lanes::<E::Total>()].iter_mut().enumerate() {
+            let total = States::<E::Fold, S, E::Total>::lane::<E::Total>(spilled, lane);
+            let (.., stands) = E::finish(total, self.count, self.params);
+            *flag = E::Total::with_bits(u64::from(stands).wrapping_neg());
+        }
+        !Vector::<S, E::Total>::load(&flags).same_bits(Vector::zero())
     }
 
     #[inline(always)]
     pub(super) fn doubts(&self) -> Doubts {
-        let any =
-            |flags: &[E::Total]| flags.iter().fold(0, |any, flag| any | flag.bit_pattern()) != 0;
-        Doubts { any_fails: any(&self.fails), any_is_fault: any(&self.faults) }
+        Doubts { any_fails: !self.fails.selects_none(), any_is_fault: !self.faults.selects_none() }
     }
-}
-
-/// All bits are set if `flag` is, as a comparison of vectors leaves them.
-#[inline(always)]
-fn flagged<L: Lane>(held: L, flag: bool) -> L {
-    L::with_bits(held.bit_pattern() | u64::from(flag).wrapping_neg())
 }
 
 /// Writes the lanes of `results` from number `first` on, as many as there are slots.

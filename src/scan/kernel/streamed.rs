@@ -23,7 +23,7 @@ impl<E: Ending> Streamed<E> {
     fn fold_row<S: Shuffles, const COUNT: usize>(
         elements: &[E::Stored],
         pass: &Running<'_>,
-        finishing: &mut Finishing<'_, E>,
+        finishing: &mut Finishing<'_, E, S>,
         (slots, line): (&mut Option<ResultSlots<'_>>, usize),
     ) {
         let width = S::lanes::<E::Total>();
@@ -53,7 +53,7 @@ impl<E: Ending> Streamed<E> {
                 );
                 for (index, &totals) in lanes.totals().iter().enumerate() {
                     write_lanes(
-                        finishing.finish::<S>(totals),
+                        finishing.finish(totals),
                         0,
                         &mut results[index * width..][..width],
                     );
@@ -74,7 +74,7 @@ impl<E: Ending> Kernel<FoldElements> for Streamed<E> {
             unreachable!("the fallback takes no shortcut")
         }
         let (lines, params) = (input.input.tiles[0].lines::<E::Stored>(), &{ *input.input.params });
-        let mut finishing = Finishing::<E>::new(slots.as_ref().map_or(0, |it| it.count), params);
+        let mut finishing = Finishing::<E, S>::new(slots.as_ref().map_or(0, |it| it.count), params);
         let (mut before, (mut row, step)) = (running.start, running.order());
         for line in 0..running.rows.len() {
             let elements = lines.line(0, row);
