@@ -6,6 +6,7 @@ window is as accurate as if it were reduced alone.
 """
 
 import functools
+import math
 import operator
 from typing import Any
 
@@ -68,7 +69,7 @@ def _move(
     if a.dtype.kind == "c":
         raise TypeError(f"moving windows do not take elements of type {a.dtype}")
 
-    spec = or_else(spec_of(op, result_type("Mean", element_type(a.dtype)), True, parameter), np.nan)
+    spec = spec_of(op, result_type("Mean", element_type(a.dtype)), True, parameter)
     run = functools.partial(_windows, spec, axis, window, min_count)
     if is_lazy(a):
         from . import _dask
@@ -81,4 +82,16 @@ def _move(
 def _windows(spec: Spec, axis: int, window: int, min_count: int, a: Array) -> Array:
     if is_masked(a):
         a = filled(cast(a, spec.result), kept(a), np.nan)
-    return _native.reduce_windows(spec, split(a)[0], axis, window, min_count)
+    a = split(a)[0]
+    if _has_nan(a):
+        return _native.reduce_windows(or_else(spec, np.nan), a, axis, window, min_count)
+    # Only the first windows can then have too few elements, and counting would take most of the time.
+    results = _native.reduce_windows(spec, a, axis, window, 1)
+    results.swapaxes(0, axis)[: min_count - 1] = np.nan
+    return results
+
+
+def _has_nan(a: Array) -> bool:
+    if a.dtype.kind in "biu" or a.size == 0:
+        return False
+    return math.isnan(_native.reduce(spec_of("Max", a.dtype), a, None, range(a.ndim), False))

@@ -123,6 +123,17 @@ def test_wide_integers_are_exact():
     assert lanefold.sum(np.array([2**62, 2**62, -(2**62)])) == 2**62
 
 
+@pytest.mark.parametrize("dtype", ["f2", "f4", ">f8", ml_dtypes.bfloat16])
+@pytest.mark.parametrize("last", [9, np.inf, np.nan])
+def test_a_window_needs_min_count_numbers_whether_or_not_the_array_has_a_nan(dtype, last):
+    a = np.array([[1, 2, 3, 4], [5, 6, 7, last]], dtype)
+    sums = np.array([[np.nan, np.nan, 6, 9], [np.nan, np.nan, 18, 13 + last]])
+    np.testing.assert_array_equal(lanefold.move_sum(a, 3), sums)
+    sums[:, 1], sums[1, 3] = [3, 11], np.nansum([13, last])
+    np.testing.assert_array_equal(lanefold.move_sum(a.T, 3, 2, axis=0), sums.T)
+    assert lanefold.move_sum(a[:0], 3).shape == (0, 4)
+
+
 def test_a_mask_counts_in_every_family():
     a = np.ma.MaskedArray([1.0, 99.0, 1.0], [False, True, False])
     assert lanefold.softmax(a).tolist() == [0.5, None, 0.5]
