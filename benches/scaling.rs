@@ -11,8 +11,8 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use lanefold::{
-    Groups, Slices, View, Windows, broadcast, op, reduce, reduce_all_pairs, reduce_groups,
-    reduce_pair, reduce_slices, reduce_windows, scan, select,
+    Groups, Slices, View, ViewMut, Windows, broadcast, normalize, op, reduce, reduce_all_pairs,
+    reduce_groups, reduce_pair, reduce_slices, reduce_windows, scan, select,
 };
 use race::{Timing, race};
 
@@ -41,12 +41,12 @@ fn calls(data: &[f32]) -> Vec<(&'static str, Call<'_>)> {
         };
     }
     let rows_of = move |width| View::new(data, &[data.len() / width, width]).unwrap();
-    let [all, narrow, tall, wide, rows, corpus, long_rows] =
-        [1, 2, 1024, 1024, 256, 256, 1024].map(rows_of);
+    let [all, narrow, tall, wide, rows, corpus, long_rows, logits] =
+        [1, 2, 1024, 1024, 256, 256, 1024, 1024].map(rows_of);
     let short = sample::offsets(data.len(), &(0..=16));
     // Allocating these would add the page faults of only the largest results.
     let sums = RefCell::new(vec![0.0; short.len() - 1]);
-    let [totals, means] = [(); 2].map(|()| RefCell::new(vec![0.0; data.len()]));
+    let [totals, means, shares] = [(); 3].map(|()| RefCell::new(vec![0.0; data.len()]));
     let one_huge = Vec::from_iter((0..2000).chain([data.len() as i64]));
     let [labels, row_labels] =
         [(1000, data.len()), (64, data.len() / 256)].map(|(count, len)| sample::below(count, len));
@@ -82,6 +82,13 @@ fn calls(data: &[f32]) -> Vec<(&'static str, Call<'_>)> {
             call!(
                 reduce_windows(op::Mean, data, 0, Windows::trailing(100)),
                 run_into(&mut *means.borrow_mut())
+            ),
+        ),
+        (
+            "`Softmax` of rows of 1024",
+            call!(
+                normalize(op::Softmax, &logits),
+                run_into(&mut ViewMut::new(&mut shares.borrow_mut(), logits.shape()).unwrap())
             ),
         ),
         ("`Median` of all", call!(reduce(op::Median, data), run())),
