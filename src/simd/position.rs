@@ -40,7 +40,8 @@ pub struct Position<S: Simd, L: Lane> {
 impl<S: Simd, L: Lane> Position<S, L> {
     pub(super) const SPLIT: bool = L::SIZE == 1;
 
-    /// The position for an identity.
+    /// The position for an identity. If `step` keeps it, it stands for the first element that the state has taken, which need not
+    /// be the first of all. So a state that may find nothing needs a value that says so.
     ///
     /// ```
     /// # use lanefold::declare::*;

@@ -3,12 +3,19 @@
 
 use half::bf16;
 
-use super::{Backend, Float, Lane, Simd, Vector, bytes, emulate};
+use super::{Backend, Float, Lane, Mask, Simd, Vector, bytes, emulate};
 use crate::array::{Convert, Stored, kind};
 
 /// Plain numbers, as vectors of one lane.
 #[derive(Clone, Copy)]
 pub struct Scalar;
+
+impl<L: Lane> Mask<Scalar, L> {
+    #[inline(always)]
+    pub(crate) fn is_set(self) -> bool {
+        self.0
+    }
+}
 
 impl Backend for Scalar {
     type Reg<T: Stored> = T;

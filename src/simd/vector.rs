@@ -173,13 +173,6 @@ impl<S: Simd, L: Lane> Mask<S, L> {
     }
 }
 
-impl<L: Lane> Mask<super::Scalar, L> {
-    #[inline(always)]
-    pub(crate) fn is_set(self) -> bool {
-        self.0
-    }
-}
-
 impl<S: Simd, L: Lane> Vector<S, L> {
     /// `value` in every lane.
     ///
