@@ -43,6 +43,26 @@ fn a_users_op_keeps_the_digits_of_large_integers_under_a_mask() {
 }
 
 #[test]
+fn each_of_many_long_columns_is_mapped_with_its_own_results() {
+    // The terms of so many are made a few columns at a time, and the last columns are a second strip.
+    let (len, width) = (4096, 4200);
+    let row = Vec::from_iter((0..width).map(|column| column as f32));
+    let data = row.repeat(len);
+    let x = View::new(&data, &[len, width]).unwrap();
+    let shares = normalize(op::Softmax, &x).axis(0).run().unwrap();
+    assert!(shares.iter().all(|&share| share == 1.0 / len as f32));
+}
+
+#[test]
+fn a_norm_with_no_shift_keeps_the_sign_of_zero() {
+    let x = [-0.0f32, 0.0, 4.0, -0.0];
+    let call = || normalize(op::RmsNorm { eps: 0.0 }, &x);
+    for results in [call().run(), call().scale(&[1f32; 4]).run(), call().scale(&[1f32]).run()] {
+        assert_eq!(format!("{:?}", results.unwrap().as_slice()), "[-0.0, 0.0, 2.0, -0.0]");
+    }
+}
+
+#[test]
 fn a_refused_call_names_the_cause_and_writes_nothing() {
     let (mut elements, mut output) = ([1f32, 2.0, 3.0, 4.0], [7f32; 3]);
     let x = &View::new(&[1f32; 4], &[2, 2]).unwrap();

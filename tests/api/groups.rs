@@ -45,6 +45,26 @@ fn an_empty_group_is_as_an_empty_slice() {
 }
 
 #[test]
+fn a_rare_group_of_the_lowest_values_gets_its_own_index() {
+    // It is missing from most of the tables that are merged, whose states for no elements tie with it.
+    for (len, at) in [(1000, 5), (1000, 998), (200_000, 150_001)] {
+        let (x, mut labels) = (vec![f32::NEG_INFINITY; len], vec![0i64; len]);
+        labels[at] = 1;
+        let found = reduce_groups(op::ArgMax, &x, 0, Groups::labels(&labels, 2)).run().unwrap();
+        assert_eq!(found.as_slice(), [0, at]);
+    }
+}
+
+#[test]
+fn a_large_term_rounds_away_only_the_rest_of_its_pass_of_64() {
+    let (tiny, mut labels) = (f32::EPSILON / 2.0, [0; 257]);
+    let mut x = [tiny; 257];
+    (labels[0], x[1]) = (1, 1.0);
+    let sums = reduce_groups(op::Sum, &x, 0, Groups::labels(&labels, 1000)).run().unwrap();
+    assert_eq!(sums.as_slice()[0], 1.0 + 192.0 * tiny);
+}
+
+#[test]
 fn the_axis_the_lines_or_the_groups_may_be_none() {
     let of = |shape: &[usize], labels: &[u8], count| {
         let x = View::new(&[0f32; 0], shape).unwrap();

@@ -100,6 +100,23 @@ fn a_converted_input_is_scanned_in_its_new_type() {
 }
 
 #[test]
+fn windows_far_into_a_line_have_their_retry_and_their_result_for_only_nan() {
+    let (huge, windows, mut x) = (2f32.powi(127), Windows::full(16), vec![1f32; 20_000]);
+    x[5000..5016].fill(huge);
+    x[15_000..15_016].fill(f32::NAN);
+    let means = reduce_windows(SkipNan(op::Mean), &x, 0, windows).run().unwrap().into_vec();
+    assert_eq!([means[5000], means[14_999], means[15_001]], [huge, 1.0, 1.0]);
+    assert_eq!(Vec::from_iter((0..means.len()).filter(|&at| means[at].is_nan())), [15_000]);
+}
+
+#[test]
+fn an_index_among_the_lowest_values_is_one_of_its_own_elements() {
+    let x = [f32::NEG_INFINITY; 100];
+    let found = scan(op::ArgMax, &x, 0).reverse().run().unwrap();
+    assert!(found.into_vec().into_iter().eq(0..100));
+}
+
+#[test]
 fn the_plan_names_each_section() {
     let plan = reduce_windows(op::Sum, &[0f32; 100], 0, Windows::centered(5)).to_string();
     for section in ["0..2 are a scan", "2..98 are windows of 5", "98..100 are a reversed scan"] {

@@ -94,6 +94,30 @@ fn casts_strided_outputs_and_if_empty_apply_to_every_result() {
 }
 
 #[test]
+fn a_nan_of_either_sign_spoils_only_the_median_of_its_own_line() {
+    for (len, nan) in [3, 9, 101, 5001].into_iter().flat_map(|it| [(it, f32::NAN), (it, -f32::NAN)])
+    {
+        let mut data = Vec::from_iter((0..len * 40).map(|at| (at / 40) as f32));
+        data[40 + 17] = nan;
+        let x = View::new(&data, &[len, 40]).unwrap();
+        for (line, median) in reduce(Median, &x).axis(0).run().unwrap().iter().enumerate() {
+            assert!(
+                if line == 17 { median.is_nan() } else { *median == (len / 2) as f32 },
+                "{len}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_last_element_of_a_long_line_can_decide_between_two_values() {
+    for last in [0f32, 1.0] {
+        let x = Vec::from_iter((0..100_000).map(|at| (at % 2) as f32).chain([last]));
+        assert_eq!(reduce(Median, &x).scalar(), Ok(last));
+    }
+}
+
+#[test]
 fn a_repeated_axis_takes_no_time() {
     let x = View::new(&[4f32, 1.0, 2.0], &[3]).unwrap().broadcast_to(&[usize::MAX / 8, 3]).unwrap();
     assert_eq!(
