@@ -60,7 +60,7 @@ pub trait Declaration<T: Element>: Sized + 'static {
         false
     }
 
-    /// Both of those for a whole vector of totals. Only a built-in op has it, and only if its results are numbers of the type of
+    /// `finish` and `needs_retry` for a whole vector of totals. Only a built-in op has it, and only if its results are numbers of the type of
     /// its totals.
     #[inline(always)]
     fn finish_vector<S: Simd>(
@@ -152,7 +152,7 @@ pub struct FinishedVector<S: Simd, W: Lane> {
 }
 
 impl<S: Simd, W: Lane> FinishedVector<S, W> {
-    /// Those of op `O`.
+    /// Finishes a vector of totals by op `O`.
     #[inline(always)]
     pub fn of<O: VectorFinish<T, Total = W>, T: Element>(
         total: State<O::Fold, S, W>,
@@ -167,7 +167,7 @@ impl<S: Simd, W: Lane> FinishedVector<S, W> {
     }
 }
 
-/// For generic code that runs only where results have the type of totals.
+/// Gives `result` as type `B`, which it must already have. Generic code cannot state that as a bound.
 #[inline(always)]
 pub(super) fn same_type<A: 'static, B: Copy + 'static>(result: A) -> B {
     *(&result as &dyn Any).downcast_ref().expect("a result has the type of a total")

@@ -149,7 +149,7 @@ impl<S: Simd, L: Lane> Mask<S, L> {
         !Vector::<S, L>::zero().same_bits(Vector::zero())
     }
 
-    /// For lanes of floats. A backend that only records its steps never knows.
+    /// Whether no lane is set, for lanes of floats. A backend that only records its steps always says false.
     #[inline(always)]
     pub(crate) fn selects_none(self) -> bool {
         if const { L::SIZE == 4 } {

@@ -183,6 +183,7 @@ impl<'a, F: Fold<W>, S: Simd, W: Lane, const COUNT: usize> Lanes<'a, F, S, W, CO
 
     #[inline(always)]
     fn load_part(part: StateArrays<'_>, column: usize) -> [State<F, S, W>; COUNT] {
+        // Without this, the compiler tests the size of a missing carry's numbers, and valgrind reports that branch.
         let part = part.of(States::<F, S, W>::FORM);
         if part.len() > 1 {
             return Self::load(&Self::strip(part, column));
